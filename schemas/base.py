@@ -1,0 +1,16 @@
+"""Everything on the bus is frozen and checked at the edge."""
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Value(BaseModel):
+    # Validators are built on first use, so a short command pays only for the events it touches.
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+class Event(Value):
+    """Each subclass has a literal `type`, which is also its topic on the bus."""
+
+    @classmethod
+    def topic(cls) -> str:
+        return str(cls.model_fields["type"].default)

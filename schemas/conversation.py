@@ -1,0 +1,44 @@
+"""The record of the talk."""
+
+from typing import Literal
+
+from pydantic import AwareDatetime
+
+from schemas.actions import Action
+from schemas.base import Event, Value
+
+
+class Turn(Value):
+    """A later turn with the same `id` replaces this one: the user had not finished after all."""
+
+    id: str
+    at: AwareDatetime
+    role: Literal["user", "assistant"]
+    text: str  # of a reply, everything that was generated
+    interrupted: bool = False
+    heard: str | None = None  # of an interrupted reply, the part that was played
+    action: Action | None = None
+
+
+class TurnRecorded(Event):
+    """A turn was appended to the conversation."""
+
+    type: Literal["turn_recorded"] = "turn_recorded"
+    turn: Turn
+
+
+class History(Event):
+    """The latest turns, oldest first. Sent after each change and on `state_requested`."""
+
+    type: Literal["history"] = "history"
+    turns: tuple[Turn, ...]
+
+
+class TurnTraced(Event):
+    """Where the time went between the end of a turn and the start of its answer."""
+
+    type: Literal["turn_traced"] = "turn_traced"
+    reply_id: str
+    latency_ms: float  # to the first sound, or to the first text when nothing is spoken
+    stages_ms: dict[str, float]  # when each stage was reached; negative if it was worked ahead
+    requests: int  # asked of the model for this turn, the discarded guesses included

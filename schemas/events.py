@@ -1,0 +1,44 @@
+"""The one list of events."""
+
+from typing import get_args
+
+from schemas import conversation, hearing, replies, system, triggers, vision
+from schemas.base import Event
+
+AnyEvent = (
+    hearing.UserStartedSpeaking
+    | hearing.UserAudio
+    | hearing.UserPaused
+    | hearing.PartialTranscript
+    | hearing.FinalTranscript
+    | hearing.EndingJudged
+    | hearing.UserFinishedSpeaking
+    | hearing.SpeechDismissed
+    | hearing.UserTyped
+    | replies.ReplyOpened
+    | replies.ReplyText
+    | replies.ActionUnderstood
+    | replies.ReplyFinished
+    | replies.ReplyReleased
+    | replies.ReplyPaused
+    | replies.ReplyCancelled
+    | replies.SpeechAudio
+    | replies.PlaybackProgress
+    | replies.ReplyHeard
+    | replies.AnnouncementRequested
+    | conversation.TurnRecorded
+    | conversation.History
+    | conversation.TurnTraced
+    | triggers.TriggersChanged
+    | vision.PersonCountChanged
+    | vision.PoseStateChanged
+    | vision.HandRaised
+    | vision.RepetitionCompleted
+    | vision.PostureResetRequested
+    | system.Ping
+    | system.Heartbeat
+    | system.StateRequested
+    | system.Notice
+)
+
+EVENTS: dict[str, type[Event]] = {event.topic(): event for event in get_args(AnyEvent)}

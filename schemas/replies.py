@@ -1,0 +1,104 @@
+"""What Deskmate says.
+
+One reply exists at a time: the last one opened. Text and audio carry its id and die with it.
+A reply is written and synthesised at once, but nothing is played or shown until it is released.
+"""
+
+from typing import Literal
+
+from schemas.actions import Action
+from schemas.base import Event
+
+
+class ReplyOpened(Event):
+    """A new reply replaces any earlier one."""
+
+    type: Literal["reply_opened"] = "reply_opened"
+    reply_id: str
+    turn_id: str | None = None  # the user's turn that it answers; None when speaking unasked
+    question: str | None = None  # for the model; None when the broker supplies the words
+
+
+class ReplyText(Event):
+    """The next piece of a reply, cut anywhere."""
+
+    type: Literal["reply_text"] = "reply_text"
+    reply_id: str
+    text: str
+
+
+class ActionUnderstood(Event):
+    """The question is a command. The broker carries it out, if the turn stands, and words it."""
+
+    type: Literal["action_understood"] = "action_understood"
+    reply_id: str
+    action: Action
+
+
+class ReplyFinished(Event):
+    """No more text will come."""
+
+    type: Literal["reply_finished"] = "reply_finished"
+    reply_id: str
+    action: Action | None = None  # what was carried out
+    error: str | None = None  # cause and cure, when the text is an apology
+
+
+class ReplyReleased(Event):
+    """Play the reply, or carry on from where it was paused."""
+
+    type: Literal["reply_released"] = "reply_released"
+    reply_id: str
+
+
+class ReplyPaused(Event):
+    """Hold the reply while what the user said is judged."""
+
+    type: Literal["reply_paused"] = "reply_paused"
+    reply_id: str
+
+
+class ReplyCancelled(Event):
+    """Stop writing, synthesising and playing the reply, and flush what is left of it."""
+
+    type: Literal["reply_cancelled"] = "reply_cancelled"
+    reply_id: str
+
+
+class SpeechAudio(Event):
+    """The next piece of a reply's sound."""
+
+    type: Literal["speech_audio"] = "speech_audio"
+    reply_id: str
+    pcm: bytes  # mono little-endian int16; may be empty
+    sample_rate: int  # Hz
+    last: bool = False
+
+
+class PlaybackProgress(Event):
+    """Sent when a reply's first sample goes out, then ten times a second, and at each halt."""
+
+    type: Literal["playback_progress"] = "playback_progress"
+    reply_id: str
+    played_s: float  # of the reply's audio; steps back when ducked audio will be played again
+    output_latency_s: float = 0
+    finished: bool = False
+
+
+class ReplyHeard(Event):
+    """How much of the reply's text has left the loudspeaker."""
+
+    type: Literal["reply_heard"] = "reply_heard"
+    reply_id: str
+    characters: int  # a prefix of the joined `reply_text`, in whole words
+    finished: bool = False
+
+
+class AnnouncementRequested(Event):
+    """Say this when the floor is free, unless it has gone stale by then."""
+
+    type: Literal["announcement_requested"] = "announcement_requested"
+    text: str
+    is_prompt: bool = False  # `text` is an instruction for the model, not the words themselves
+    fresh_for_s: float = 10
+    urgent: bool = False  # may be said over the user, who asked to be interrupted

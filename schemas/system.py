@@ -1,0 +1,39 @@
+"""The health of the processes."""
+
+from typing import Literal
+
+from schemas.base import Event
+
+ServiceState = Literal["starting", "ready", "unavailable"]
+
+
+class Ping(Event):
+    """Sent to oneself through the hub: its return proves that both directions work."""
+
+    type: Literal["ping"] = "ping"
+    nonce: str
+
+
+class Heartbeat(Event):
+    """Sent every second, at each change of state, and on `state_requested`."""
+
+    type: Literal["heartbeat"] = "heartbeat"
+    service: str
+    pid: int
+    state: ServiceState
+    detail: str = ""  # cause and cure, when unavailable
+    bad_messages: int = 0
+    lost_messages: int = 0
+
+
+class StateRequested(Event):
+    """Someone joined. Whoever owns state publishes it again."""
+
+    type: Literal["state_requested"] = "state_requested"
+
+
+class Notice(Event):
+    """Something that the user should read: its cause and its cure."""
+
+    type: Literal["notice"] = "notice"
+    text: str

@@ -1,0 +1,1 @@
+"""One package per process. They share `runtime` and never import each other."""

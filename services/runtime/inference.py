@@ -1,0 +1,14 @@
+"""Two cores are shared by everything, so each model gets a thread budget and never spin-waits."""
+
+from pathlib import Path
+
+import onnxruntime
+
+
+def onnx_session(model: Path | bytes, threads: int = 1) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.inter_op_num_threads = 1
+    options.log_severity_level = 3
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])

@@ -1,0 +1,52 @@
+"""Where an instance keeps its things. Two homes are two independent instances."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+# A Unix socket's path holds 103 bytes on macOS; this leaves room for the socket's name.
+_LONGEST_RUN_FOLDER = 80
+
+
+def private_folder(path: Path) -> Path:
+    """Make a folder that only this user can enter."""
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if path.lstat().st_uid != os.getuid():
+        raise PermissionError(f"{path} belongs to another user. Set DESKMATE_HOME to your own.")
+    path.chmod(0o700)
+    return path
+
+
+@dataclass(frozen=True)
+class Paths:
+    home: Path
+
+    @property
+    def settings_file(self) -> Path:
+        return self.home / "settings.toml"
+
+    @property
+    def conversations(self) -> Path:
+        return private_folder(self.home / "conversations")
+
+    @property
+    def logs(self) -> Path:
+        return private_folder(self.home / "logs")
+
+    @property
+    def state(self) -> Path:
+        """What outlives a restart, other than conversations."""
+        return private_folder(self.home / "state")
+
+    @property
+    def watchers(self) -> Path:
+        return self.home / "watchers"
+
+    @property
+    def run(self) -> Path:
+        """Sockets and locks. Only the folder's permissions keep other users off the bus."""
+        folder = self.home.resolve() / "run"
+        if len(bytes(folder)) > _LONGEST_RUN_FOLDER:
+            folder = Path("/tmp", f"deskmate-{hashlib.sha256(bytes(folder)).hexdigest()[:16]}")
+        return private_folder(folder)

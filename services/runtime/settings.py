@@ -1,0 +1,121 @@
+"""Every setting. A flag beats the environment, which beats `.env`, which beats the TOML file.
+
+Flags reach the services as environment variables, so each process loads the same settings.
+"""
+
+import difflib
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import platformdirs
+from pydantic import AfterValidator, BeforeValidator, Field, HttpUrl, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from services.runtime.paths import Paths
+
+Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+Url = Annotated[str, AfterValidator(lambda url: str(HttpUrl(url)).rstrip("/"))]
+Name = Annotated[str, Field(coerce_numbers_to_str=True)]
+LogLevel = Annotated[
+    Literal["debug", "info", "warning", "error"], BeforeValidator(lambda level: str(level).lower())
+]
+
+PERSONA = (
+    "You are Deskmate, a friendly voice assistant. "
+    "Answer in one or two short spoken sentences, with no lists or markup."
+)
+
+
+class SettingsError(Exception):
+    """Names the setting at fault and what it may be."""
+
+
+class Location(BaseSettings):
+    """The one setting that cannot be in the TOML file, as it says where that file is."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="DESKMATE_",
+        env_file=".env",
+        env_file_encoding="utf-8-sig",
+        env_ignore_empty=True,
+        extra="ignore",  # a `.env` is shared with other programs
+        frozen=True,
+    )
+
+    home: Folder = platformdirs.user_data_path("deskmate")
+
+    @property
+    def paths(self) -> Paths:
+        return Paths(self.home)
+
+
+class Settings(Location):
+    version: Literal[1] = 1
+    models: Folder = platformdirs.user_cache_path("deskmate") / "models"
+    log_level: LogLevel = "info"
+
+    audio: bool = True
+    microphone: Name | None = None
+    loudspeaker: Name | None = None
+    # A device made of files, for the demo, the benchmark and tests.
+    microphone_script: Path | None = None
+    audio_capture: Path | None = None
+
+    asr_model: str = "whisper-base.en"
+    voice: str = "en_US-ljspeech-medium"
+
+    persona: str = PERSONA
+    llm_url: Url | None = None
+    llm_model: str | None = None
+    llm_api_key: SecretStr | None = None
+    llm_tools: bool | None = None
+    llm_extra: dict[str, Any] = Field(default_factory=dict)
+    llm_timeout_s: float = Field(default=60, gt=0)
+    history_tokens: int = Field(default=2000, ge=200)
+    reply_tokens: int = Field(default=300, ge=16)
+    guesses_per_turn: int | None = Field(default=None, ge=0)
+
+    cam: bool = True
+    cam_debug: bool = False
+    camera: Name = "0"
+    pose_model: str = "yolo11n-pose"
+
+    port: int = Field(default=8765, ge=0, le=65535)
+
+
+def load_settings() -> Settings:
+    try:
+        file = Location().paths.settings_file
+        overrides = Settings().model_dump(exclude_unset=True)
+    except ValidationError as error:
+        raise SettingsError(_explain(error, "DESKMATE_{upper}")) from None
+    except ValueError as error:
+        raise SettingsError(f"The environment or .env cannot be read: {error}") from None
+    try:
+        return Settings(**_read_toml(file) | overrides)
+    except ValidationError as error:
+        raise SettingsError(f"{file}: {_explain(error, '{key}')}") from None
+
+
+def _read_toml(file: Path) -> dict[str, Any]:
+    if not file.exists():
+        return {}
+    try:
+        table = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except ValueError as error:
+        raise SettingsError(f"{file} is not valid TOML in UTF-8: {error}") from None
+    values = {key.lower().replace("-", "_"): value for key, value in table.items()}
+    known = Settings.model_fields.keys() - Location.model_fields.keys()
+    for key in values.keys() - known:
+        nearest = difflib.get_close_matches(key, known, n=1, cutoff=0)[0]
+        raise SettingsError(f"{file}: there is no setting {key!r}. The nearest is {nearest!r}.")
+    return values
+
+
+def _explain(error: ValidationError, name: str) -> str:
+    fault = error.errors()[0]
+    key = str(fault["loc"][0])
+    return (
+        f"{name.format(key=key, upper=key.upper())} cannot be {fault['input']!r}. {fault['msg']}."
+    )
