@@ -1,0 +1,151 @@
+"""Every model that can be fetched by name. An entry's sources are tried in order."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from models.sources import Hub, Source, Url, Wheel
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    purpose: str
+    licence: str
+    sources: tuple[Source, ...]
+    file: str | None = None  # a pattern for the one file that callers want; else the folder
+
+
+def _convert_whisper(source: Path, target: Path) -> None:
+    from models.convert_whisper import convert
+
+    convert(source, target)
+
+
+def _convert_smollm(source: Path, target: Path) -> None:
+    from models.convert_smollm import convert
+
+    convert(source, target / "model.gguf")
+
+
+def _whisper(size: str, ready_mb: int, original_mb: int, sha256: str | None = None) -> Model:
+    vocabulary = "vocabulary.json" if size == "large-v3" else "vocabulary.txt"
+    ready = Hub(
+        f"Systran/faster-whisper-{size}",
+        ("model.bin", "config.json", "tokenizer.json", vocabulary),
+        megabytes=ready_mb,
+    )
+    original = Hub(
+        f"openai/whisper-{size}",
+        ("model.safetensors", "config.json", "generation_config.json", "tokenizer.json"),
+        megabytes=original_mb,
+        sha256=sha256,
+        convert=_convert_whisper,
+    )
+    purpose = "English speech recognition" if size.endswith(".en") else "speech recognition"
+    return Model(f"whisper-{size}", purpose, "MIT", (ready, original))
+
+
+def _smollm(size: str, original_mb: int, sha256: str, *ready: Source) -> Model:
+    original = Hub(
+        f"HuggingFaceTB/SmolLM2-{size}-Instruct",
+        ("model.safetensors", "config.json", "tokenizer.json", "tokenizer_config.json"),
+        megabytes=original_mb,
+        sha256=sha256,
+        convert=_convert_smollm,
+    )
+    return Model(f"smollm2-{size.lower()}", "chat", "Apache-2.0", (*ready, original), "*.gguf")
+
+
+_VOICE_NAME = re.compile(r"[a-z]{2,3}_[A-Z]{2}-\w+-(x_low|low|medium|high)")
+_VOICE_MEGABYTES = {"x_low": 28, "low": 64, "medium": 64, "high": 114}
+
+
+def _voice(name: str, sha256: str | None = None) -> Model:
+    locale, speaker, quality = name.split("-")
+    path = f"{locale.partition('_')[0]}/{locale}/{speaker}/{quality}/{name}.onnx"
+    source = Hub(
+        "rhasspy/piper-voices",
+        (path, f"{path}.json"),
+        megabytes=_VOICE_MEGABYTES[quality],
+        sha256=sha256,
+    )
+    return Model(name, "voice", "see its MODEL_CARD", (source,), "*.onnx")
+
+
+_SILERO = Wheel(
+    "silero-vad==6.3",
+    "silero_vad/data/silero_vad.onnx",
+    megabytes=7,
+    sha256="f6f4407b41e05e277e7f5cfd9b9ae957b1dfe763c6076a934734c0b448e09b31",
+)
+_SMART_TURN = Wheel(
+    "pipecat-ai==1.19.0",
+    "pipecat/audio/turn/smart_turn/data/smart-turn-v3.2-cpu.onnx",
+    megabytes=13,
+    sha256="2bb026316b14a660486a75b1733cd3fbab8c2fd0314dc9af7be49f8cca967e4f",
+)
+_MINILM = Hub(
+    "Xenova/all-MiniLM-L6-v2",
+    ("onnx/model.onnx", "tokenizer.json"),
+    megabytes=91,
+    sha256="759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e",
+)
+_YOLO = Url(
+    "https://github.com/ultralytics/assets/releases/download/v8.3.0/yolo11n-pose.onnx",
+    megabytes=12,
+    sha256="93e2866b0ce678f99b4dd88af0c12e9ea2edf079a361dc2ecbc6226b77ff6408",
+)
+
+_MODELS = (
+    Model("silero-vad", "voice activity", "MIT", (_SILERO,), "*.onnx"),
+    Model("smart-turn", "end of turn", "BSD-2-Clause", (_SMART_TURN,), "*.onnx"),
+    _whisper("tiny", 78, 154, "7ebd0e69e78190ffe1438491fa05cc1f5c1aa3a4c4db3bc1723adbb551ea2395"),
+    _whisper(
+        "tiny.en", 78, 154, "db59695928ded6043adaef491a53ef4e12da9611184d77c53baa691a60b958ad"
+    ),
+    _whisper("base", 148, 293, "07cadb9f25677c8d50df603e66a98fbd842cce45047139baeb16e6219a1e807b"),
+    _whisper(
+        "base.en", 148, 293, "d4dd5542fd6a1d35639e21384238f3bfe6c557c849d392b5905d33ee29e71db5"
+    ),
+    _whisper("small", 486, 969, "1d7734884874f1a1513ed9aa760a4f8e97aaa02fd6d93a3a85d27b2ae9ca596b"),
+    _whisper(
+        "small.en", 486, 969, "6014ac49b506df900f66f4aca6b0801eed7245594ace97bcaf73e0ae5b863066"
+    ),
+    _whisper("medium", 1530, 3060),
+    _whisper("large-v3", 3090, 3090),
+    _smollm("135M", 271, "5af571cbf074e6d21a03528d2330792e532ca608f24ac70a143f6b369968ab8c"),
+    _smollm(
+        "360M",
+        726,
+        "e6bffe7435d7ddc10fd3b9a9efd429dafbacb1cb17015fb5562664e7532bf86e",
+        Hub(
+            "HuggingFaceTB/SmolLM2-360M-Instruct-GGUF",
+            ("smollm2-360m-instruct-q8_0.gguf",),
+            megabytes=386,
+        ),
+    ),
+    _smollm(
+        "1.7B",
+        3425,
+        "f55217be716b6a997b97b9d8d7eb6fad02e00858f5010ec24f64603c3a98a0e8",
+        Hub(
+            "HuggingFaceTB/SmolLM2-1.7B-Instruct-GGUF",
+            ("smollm2-1.7b-instruct-q4_k_m.gguf",),
+            megabytes=1056,
+        ),
+    ),
+    _voice(
+        "en_US-ljspeech-medium", "6f52a751e2349abe7a76735eb09dc1875298c77ea2342ffd2fef79ff81b87f22"
+    ),
+    Model("minilm", "sentence embeddings", "Apache-2.0", (_MINILM,)),
+    Model("yolo11n-pose", "people and poses", "AGPL-3.0", (_YOLO,), "*.onnx"),
+)
+CATALOGUE = {model.name.lower(): model for model in _MODELS}
+
+
+def find(name: str) -> Model | None:
+    """Piper has too many voices to list, but a voice's name says where it is."""
+    if model := CATALOGUE.get(name.lower()):
+        return model
+    return _voice(name) if _VOICE_NAME.fullmatch(name) else None

@@ -1,0 +1,93 @@
+"""SmolLM2's safetensors to a Q4_0 GGUF, holding one tensor in memory at a time."""
+
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+import gguf
+import ml_dtypes  # noqa: F401 (teaches numpy bfloat16)
+import numpy as np
+from gguf import GGMLQuantizationType as Kind
+from numpy.typing import NDArray
+from safetensors import safe_open
+from tqdm import tqdm
+
+ROWS_AT_ONCE = 1024
+
+
+def convert(source: Path, target: Path) -> None:
+    config = json.loads((source / "config.json").read_bytes())
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    writer = gguf.GGUFWriter(target, "llama")
+    _describe_network(writer, config)
+    _describe_tokenizer(writer, source, config)
+    with safe_open(source / "model.safetensors", "numpy") as weights:
+        kinds = {}
+        for key in weights.keys():  # noqa: SIM118 (not a dict)
+            shape = weights.get_slice(key).get_shape()
+            kinds[key] = kind = _kind(key, shape)
+            size = math.prod(gguf.quant_shape_to_byte_shape(shape, kind))
+            name = names.get_name(key, try_suffixes=(".weight",))
+            writer.add_tensor_info(str(name), shape, np.dtype(np.float32), size, kind)
+        writer.write_header_to_file()
+        writer.write_kv_data_to_file()
+        writer.write_ti_data_to_file()
+        for key, kind in tqdm(kinds.items(), desc=target.name, unit="tensor", disable=None):
+            tensor = _in_llama_order(key, weights.get_tensor(key), config)
+            writer.write_tensor_data(_quantize(tensor, kind))
+    writer.close()
+
+
+def _kind(key: str, shape: list[int]) -> Kind:
+    if len(shape) == 1:
+        return Kind.F32
+    return Kind.Q8_0 if "embed_tokens" in key else Kind.Q4_0
+
+
+def _quantize(tensor: NDArray[Any], kind: Kind) -> NDArray[Any]:
+    pieces = np.split(tensor, range(ROWS_AT_ONCE, len(tensor), ROWS_AT_ONCE))
+    return np.concatenate([gguf.quantize(piece.astype(np.float32), kind) for piece in pieces])
+
+
+def _in_llama_order(key: str, tensor: NDArray[Any], config: dict[str, Any]) -> NDArray[Any]:
+    """Rotary embedding pairs a head's two halves in the source, but neighbours in llama.cpp."""
+    if not key.endswith(("q_proj.weight", "k_proj.weight")):
+        return tensor
+    head_size = config["hidden_size"] // config["num_attention_heads"]
+    halves = tensor.reshape(-1, 2, head_size // 2, tensor.shape[1])
+    return halves.swapaxes(1, 2).reshape(tensor.shape)
+
+
+def _describe_network(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
+    writer.add_name("SmolLM2-Instruct")
+    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q4_0)
+    writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
+    writer.add_vocab_size(config["vocab_size"])
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_block_count(config["num_hidden_layers"])
+    writer.add_head_count(config["num_attention_heads"])
+    writer.add_head_count_kv(config["num_key_value_heads"])
+    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    writer.add_rope_freq_base(config["rope_theta"])
+
+
+def _describe_tokenizer(writer: gguf.GGUFWriter, source: Path, config: dict[str, Any]) -> None:
+    tokenizer = json.loads((source / "tokenizer.json").read_bytes())
+    ids = tokenizer["model"]["vocab"]
+    tokens = sorted(ids, key=ids.__getitem__)
+    special = {token["content"] for token in tokenizer["added_tokens"]}
+    writer.add_tokenizer_model("gpt2")
+    writer.add_tokenizer_pre("smollm")
+    writer.add_token_list(tokens)
+    writer.add_token_types(
+        [gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens]
+    )
+    writer.add_token_merges(tokenizer["model"]["merges"])
+    writer.add_bos_token_id(config["bos_token_id"])
+    writer.add_eos_token_id(config["eos_token_id"])
+    writer.add_add_bos_token(False)
+    chat = json.loads((source / "tokenizer_config.json").read_bytes())
+    writer.add_chat_template(chat["chat_template"])

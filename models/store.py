@@ -1,0 +1,151 @@
+"""The user's cache of weights. The network is touched only for a model that is missing."""
+
+import difflib
+import logging
+import os
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from models import shelf
+from models.catalogue import CATALOGUE, Model, find
+from models.sources import Source, SourceError
+
+log = logging.getLogger(__name__)
+
+LAYOUT = "v1"  # raise it when a converter's output or a pinned file changes
+
+
+class ModelError(Exception):
+    """The message gives the cause and the cure."""
+
+
+@dataclass(frozen=True)
+class Listing:
+    name: str
+    purpose: str
+    licence: str
+    installed: bool
+    megabytes: int  # on disk if installed, else to download from its first source
+
+
+class Store:
+    """`report` hears of each slow step. Progress bars go to stderr, if that is a terminal."""
+
+    def __init__(self, root: Path, report: Callable[[str], None] = log.info) -> None:
+        self._root = root / LAYOUT
+        self._report = report
+
+    def get(self, name_or_path: str | Path) -> Path:
+        """A catalogue model, fetched if need be, or the user's own file or folder as it is."""
+        model = _resolve(name_or_path)
+        if isinstance(model, Path):
+            return model
+        with self._writing():
+            folder = shelf.build_once(self._root / model.name, lambda to: self._fetch(model, to))
+        return next(folder.glob(model.file)) if model.file else folder
+
+    def derived(self, name: str, build: Callable[[Path], None]) -> Path:
+        """A folder made locally, once. Put a hash of what it is made from in its name."""
+        with self._writing():
+            return shelf.build_once(self._root / "derived" / name, build)
+
+    def missing(self, names: Iterable[str]) -> list[str]:
+        """Those that `get` would have to download."""
+        models = dict.fromkeys(map(_resolve, names))
+        return [m.name for m in models if isinstance(m, Model) and self._size(m) is None]
+
+    def download_megabytes(self, names: Iterable[str]) -> int:
+        """Asks which sources answer, as a second choice can be three times the size of a first."""
+        return sum(_likely_source(_named(name)).megabytes for name in self.missing(names))
+
+    def listing(self) -> list[Listing]:
+        """The catalogue, then any other voices that are installed."""
+        held = filter(None, (find(folder.name) for folder in sorted(self._root.glob("*"))))
+        return [self._describe(model) for model in dict.fromkeys((*CATALOGUE.values(), *held))]
+
+    def remove(self, name: str) -> bool:
+        """Say whether it was installed. Takes only names, so it never deletes a user's own file."""
+        folder = self._root / _named(name).name
+        installed = folder.exists()
+        with self._writing():
+            shelf.discard(folder)
+        return installed
+
+    def _size(self, model: Model) -> int | None:
+        return shelf.size_if_whole(self._root / model.name)
+
+    def _describe(self, model: Model) -> Listing:
+        size = self._size(model)
+        megabytes = model.sources[0].megabytes if size is None else round(size / 1e6)
+        return Listing(model.name, model.purpose, model.licence, size is not None, megabytes)
+
+    def _fetch(self, model: Model, folder: Path) -> None:
+        failures = []
+        for source in model.sources:
+            try:
+                source.probe()
+                self._report(f"Downloading {model.name} ({source.megabytes} MB) from {source}")
+                return self._install(model, source, folder)
+            except SourceError as error:
+                failures.append(f"{source}: {error}.")
+        cure = "Check the connection and try again, or give the path of your own copy."
+        if model.name.lower() not in CATALOGUE:
+            cure = f"Check the name: the nearest known is {_nearest(model.name)!r}. {cure}"
+        raise ModelError(f"Cannot download {model.name}. {' '.join(failures)} {cure}")
+
+    def _install(self, model: Model, source: Source, folder: Path) -> None:
+        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+            downloads = Path(scratch)
+            source.fetch(downloads)
+            if source.convert:
+                self._report(f"Converting {model.name}")
+                source.convert(downloads, folder)
+            else:
+                for file in list(downloads.iterdir()):
+                    file.rename(folder / file.name)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise ModelError(
+                f"Cannot write to {self._root}: {error}. "
+                "Free some space, or set DESKMATE_MODELS to a folder of your own."
+            ) from error
+
+
+def _resolve(name_or_path: str | Path) -> Model | Path:
+    text = str(name_or_path).strip()
+    if isinstance(name_or_path, str) and (model := find(text)):
+        return model
+    # Unlike pathlib's, these two take any text without raising.
+    path = os.path.expanduser(text)  # noqa: PTH111
+    if os.path.exists(path):  # noqa: PTH110
+        return Path(path)
+    raise ModelError(
+        f"{text!r} is neither a model's name nor a file or folder that exists. "
+        f"The nearest name is {_nearest(text)!r}; `deskmate models` lists them all."
+    )
+
+
+def _named(name: str) -> Model:
+    if model := find(name.strip()):
+        return model
+    raise ModelError(f"There is no model named {name!r}. The nearest is {_nearest(name)!r}.")
+
+
+def _nearest(text: str) -> str:
+    (key,) = difflib.get_close_matches(Path(text).name.lower(), CATALOGUE, n=1, cutoff=0)
+    return CATALOGUE[key].name
+
+
+def _likely_source(model: Model) -> Source:
+    for source in model.sources[:-1]:
+        with suppress(SourceError):
+            source.probe()
+            return source
+    return model.sources[-1]
