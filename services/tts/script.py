@@ -1,0 +1,167 @@
+"""Turns streamed text into words to say. The words never depend on where the stream was cut.
+
+That holds because text is judged a whole token at a time, and a token whose reading depends on
+the next one waits for it.
+"""
+
+import html
+import re
+import unicodedata
+from dataclasses import dataclass, replace
+
+from services.tts import english
+from services.tts.voice import Word
+
+_TOKEN_LIMIT = 300  # characters kept of a run without spaces; a long URL fits
+_WORD_LIMIT = 80  # characters read of one word, which bounds the work of one phrase
+
+_MARKUP = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in [
+        (r"\]\([^)]*\)?|\[\^?\d+\]|\[x\]", ""),  # a link's target, a footnote, a ticked box
+        (r"<?(?:https?://|\bwww\.)(?:www\.)?([\w.-]*\w)(?:\S*[\w/])?>?", r"\1"),
+        (r"</?[a-z]+/?>|~~|^>+(?=[A-Za-z])|!(?=\[)", " "),
+        (r"^[-=]+>$", "→"),
+        (r"(?<=\d)\*(?=\d)", "x"),
+        (r"[*`\"“”\[\]\N{VARIATION SELECTOR-16}]|^[('\N{LEFT SINGLE QUOTATION MARK}]+", ""),
+        (r"\N{RIGHT SINGLE QUOTATION MARK}", "'"),
+        (r"[_{}]", " "),
+        (r"\N{EM DASH}|--+|\||…|\.\.+(?=\w)", ", "),
+    ]
+]
+_DASHES = ("-", "\N{EN DASH}")
+_LINE_MARKER = re.compile(r"[-+*•>#]+")
+_ITEM_NUMBER = re.compile(r"(\d{1,3})[.)]")
+_JSON_OPENING = re.compile(r"\{[\"']|\{$")
+_WORD_OPENING = re.compile(r"[$€£(\"*]*([^\W_]+)")
+_ENDING = re.compile(r"(?<![.,;:!?])[.,;:!?][^\w%]*$")
+_STRAY_PUNCTUATION = re.compile(r"(?<!\d)[.:]|[.:](?!\d)|(?<!\w)['-]|['-](?!\w)")
+
+
+@dataclass(frozen=True)
+class _Token:
+    text: str
+    end: int
+
+
+class Script:
+    def __init__(self, in_english: bool = True) -> None:
+        self.words: list[Word] = []  # only the last can still change, and only in its mark
+        self.length = 0  # raw characters
+        self.finished = False
+        self._in_english = in_english
+        self._partial = ""
+        self._waiting: _Token | None = None
+        self._line_start = True
+        self._item = 0
+        self._in_code = False
+        self._open_braces = 0
+
+    @property
+    def upcoming(self) -> str:
+        """How the next word begins, if it is certain that there is one."""
+        if self._in_code or self._open_braces:
+            return ""
+        opening = _WORD_OPENING.match(self._waiting.text if self._waiting else self._partial)
+        return opening[1][:_WORD_LIMIT] if opening else ""
+
+    def feed(self, text: str) -> None:
+        for character in text:
+            if character.isspace():
+                self._end_token()
+                if character == "\n":
+                    self._end_line()
+            elif len(self._partial) < _TOKEN_LIMIT:
+                self._partial += character
+            self.length += 1
+            if character in ",;!?" and self._partial[:-1].isalpha():
+                self._end_token()  # "Sure!" need not wait for the space after it
+
+    def finish(self) -> None:
+        self.finished = True
+        self._end_token()
+        self._end_line()
+
+    def _end_line(self) -> None:
+        self._settle("")
+        self._mark(".")
+        self._line_start = True
+
+    def _end_token(self) -> None:
+        raw, self._partial = self._partial, ""
+        if not raw or not (raw := self._prose(raw)):
+            return
+        text = raw if raw == "*" else _without_markup(raw)
+        if self._line_start and self._is_line_marker(raw, text):
+            return
+        self._line_start = False
+        waiting = self._waiting
+        if waiting and len(waiting.text) < _WORD_LIMIT and english.bonded(waiting.text, text):
+            text, self._waiting = f"{waiting.text} {text}", None
+        self._settle(text)
+        self._waiting = _Token(text, self.length)
+        if not (self._in_english and english.depends_on_next(text)):
+            self._settle(text)
+
+    def _prose(self, raw: str) -> str:
+        """What is left of a token outside fenced code and JSON."""
+        if raw.count("```") == 1:
+            self._in_code = not self._in_code
+            return ""
+        if self._in_code:
+            return ""
+        kept = ""
+        for index, character in enumerate(raw):
+            if self._open_braces or _JSON_OPENING.match(raw, index):
+                self._open_braces += (character == "{") - (character == "}")
+            else:
+                kept += character
+        return kept
+
+    def _is_line_marker(self, raw: str, text: str) -> bool:
+        # Only a number that continues a count: "42." is more likely to be the answer.
+        if (item := _ITEM_NUMBER.fullmatch(text)) and int(item[1]) <= self._item + 1:
+            self._item = int(item[1])
+            return not self.finished  # with nothing after it, it numbers no item
+        return bool(_LINE_MARKER.fullmatch(raw))
+
+    def _settle(self, following: str) -> None:
+        token, self._waiting = self._waiting, None
+        if token is None:
+            return
+        ending = _ENDING.search(token.text)
+        text = token.text[: ending.start()] if ending else token.text
+        mark = "," if text in _DASHES else _mark_for(ending[0] if ending else "")
+        if self._in_english:
+            if following and english.stop_is_abbreviation(token.text, following):
+                mark = ""
+            text = english.spell_out(text[:_WORD_LIMIT])
+        if text := _sayable(text):
+            self.words.append(Word(text, token.end, mark))
+        elif mark:
+            self._mark(mark)
+
+    def _mark(self, mark: str) -> None:
+        if self.words and not self.words[-1].ends_sentence:
+            self.words[-1] = replace(self.words[-1], mark=mark)
+
+
+def _without_markup(raw: str) -> str:
+    text = html.unescape(raw)
+    for pattern, replacement in _MARKUP:
+        text = pattern.sub(replacement, text)
+    return text.strip()
+
+
+def _mark_for(punctuation: str) -> str:
+    return next((mark for mark in "?!." if mark in punctuation), "," if punctuation else "")
+
+
+def _sayable(text: str) -> str:
+    """Drop emoji and other signs, which espeak would read out by name."""
+    kept = "".join(
+        character if unicodedata.category(character)[0] in "LMN" or character in "'-.,:%+" else " "
+        for character in text
+    )
+    kept = " ".join(_STRAY_PUNCTUATION.sub(" ", kept).split()).strip(", ").replace(" ,", ",")
+    return kept if re.search(r"[\w%+]", kept) else ""

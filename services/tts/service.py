@@ -1,0 +1,113 @@
+"""Synthesises the current reply as its text arrives, a little ahead of the loudspeaker."""
+
+import asyncio
+from collections import deque
+from concurrent.futures import ThreadPoolExecutor
+
+from models.store import ModelError, Store
+from schemas.base import Event
+from schemas.replies import (
+    PlaybackProgress,
+    ReplyCancelled,
+    ReplyFinished,
+    ReplyOpened,
+    ReplyText,
+    SpeechAudio,
+)
+from services.runtime.pcm import to_pcm
+from services.runtime.service import Publish, Service, Unavailable
+from services.runtime.settings import Settings
+from services.tts.pauses import Pauses
+from services.tts.piper_voice import PiperVoice
+from services.tts.reply import Reply
+from services.tts.voice import Phrase, Sound, Voice
+
+_REMEMBERED_REPLIES = 4  # word of where a reply was cut can come after the next has opened
+
+
+def load_voice(settings: Settings) -> Voice:
+    store = Store(settings.models)
+    try:
+        return PiperVoice(store.get(settings.voice), store)
+    except ModelError as error:
+        raise Unavailable(str(error)) from error
+    except (OSError, ValueError, KeyError) as error:
+        raise Unavailable(
+            f"The voice {settings.voice} cannot be used: {error}. Set DESKMATE_VOICE to the name "
+            "of a Piper voice, or to its .onnx file with the .onnx.json beside it."
+        ) from error
+
+
+class Tts(Service):
+    inputs = (ReplyOpened, ReplyText, ReplyFinished, ReplyCancelled, PlaybackProgress)
+
+    def __init__(self, settings: Settings, publish: Publish) -> None:
+        super().__init__(settings, publish)
+        self._voice = load_voice(settings)
+        self._worker = ThreadPoolExecutor(1, "voice")
+        self._replies: deque[Reply] = deque(maxlen=_REMEMBERED_REPLIES)
+        self._changed = asyncio.Event()
+
+    def handle(self, event: Event, now: float) -> None:
+        assert isinstance(event, self.inputs)
+        reply = next((r for r in reversed(self._replies) if r.id == event.reply_id), None)
+        match event:
+            case ReplyOpened():
+                if self._replies:
+                    self._replies[-1].closed = True
+                voice = self._voice
+                self._replies.append(Reply(event.reply_id, voice.sample_rate, voice.english))
+            case ReplyText() if reply:
+                reply.add_text(event.text, now)
+            case ReplyFinished() if reply:
+                reply.finish_text()
+            case ReplyCancelled() if reply:
+                reply.closed = True
+            case PlaybackProgress() if reply and (heard := reply.progress(event)):
+                self.publish(heard)
+        self._changed.set()
+
+    async def run(self) -> None:
+        while True:
+            if self._replies and not self._replies[-1].closed:
+                await self._speak(self._replies[-1])
+            else:
+                await self._next_change()
+
+    def close(self) -> None:
+        self._worker.shutdown()
+
+    async def _speak(self, reply: Reply) -> None:
+        pauses = Pauses(self._voice.sample_rate)
+        while not (reply.closed or reply.all_said):
+            if reply.wants_sound and (phrase := reply.next_phrase()):
+                await self._say(reply, phrase, pauses)
+            else:
+                await self._next_change()
+        if not reply.closed:
+            reply.closed = True
+            rate = self._voice.sample_rate
+            self.publish(SpeechAudio(reply_id=reply.id, pcm=b"", sample_rate=rate, last=True))
+
+    async def _say(self, reply: Reply, phrase: Phrase, pauses: Pauses) -> None:
+        if not phrase.before:
+            self._send(reply, pauses.between_sentences())
+        sounds = self._voice.say(phrase)
+        loop = asyncio.get_running_loop()
+        while not reply.closed:
+            if not reply.wants_sound:
+                await self._next_change()
+            elif sound := await loop.run_in_executor(self._worker, next, sounds, None):
+                self._send(reply, pauses.trim(sound))
+            else:
+                return
+
+    def _send(self, reply: Reply, sound: Sound) -> None:
+        reply.add_sound(sound)
+        if len(sound.samples) and not reply.closed:
+            pcm, rate = to_pcm(sound.samples), self._voice.sample_rate
+            self.publish(SpeechAudio(reply_id=reply.id, pcm=pcm, sample_rate=rate))
+
+    async def _next_change(self) -> None:
+        self._changed.clear()
+        await self._changed.wait()

@@ -1,0 +1,50 @@
+"""The seam between what is said and the engine that says it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+from services.runtime.pcm import Samples
+
+
+@dataclass(frozen=True)
+class Word:
+    """What is never cut: one word, or a group such as "Dr. Wu" or "$12.50 million"."""
+
+    text: str  # as it is to be read, with no markup
+    end: int  # characters of the raw reply, up to and including this word
+    mark: str = ""  # the punctuation that follows: "", ",", ".", "?" or "!"
+
+    @property
+    def ends_sentence(self) -> bool:
+        return self.mark not in ("", ",")
+
+    def __str__(self) -> str:
+        return self.text + self.mark
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """Part or all of one sentence. Its neighbours shape its melody but are not sounded."""
+
+    words: tuple[Word, ...]
+    before: tuple[Word, ...] = ()  # just said; empty at the start of a sentence
+    after: str = ""  # what is known of the rest of the sentence
+
+
+@dataclass(frozen=True)
+class Sound:
+    samples: Samples
+    word_ends: tuple[tuple[int, int], ...] = ()  # (index into `samples`, `Word.end`)
+
+
+class Voice(Protocol):
+    sample_rate: int  # Hz
+    english: bool
+
+    def say(self, phrase: Phrase) -> Iterator[Sound]:
+        """Each step is short, so that the caller can stop between steps.
+
+        The phrases of a sentence come in order, and their sounds join without a seam.
+        """
+        ...
