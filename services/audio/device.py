@@ -1,0 +1,26 @@
+"""The seam between Deskmate and whatever hears and sounds for it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from services.runtime.pcm import Samples
+
+# Takes a mono frame from the microphone and returns one for the loudspeaker.
+Step = Callable[[Samples], Samples]
+
+
+@dataclass(frozen=True)
+class Format:
+    rate: int  # Hz, of both directions; a multiple of 100, so that a frame is whole
+    input_latency_s: float = 0
+    output_latency_s: float = 0
+
+
+class Device(Protocol):
+    format: Format
+
+    async def run(self, step: Step) -> None:
+        """Call `step` every 10 ms, from any one thread, until cancelled or `Unavailable`."""
+
+    def close(self) -> None: ...

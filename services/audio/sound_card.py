@@ -1,0 +1,154 @@
+"""A microphone and a loudspeaker as one PortAudio stream, so that both share a clock."""
+
+import asyncio
+import logging
+import os
+from contextlib import suppress
+from typing import Any, Literal
+
+from services.audio.device import Format, Step
+from services.audio.frames import FRAMES_PER_S
+from services.runtime.pcm import Samples
+from services.runtime.service import Unavailable
+from services.runtime.settings import Settings
+
+log = logging.getLogger(__name__)
+
+Direction = Literal["input", "output"]
+
+# Hz, best first. Those from 24 kHz up carry the whole voice.
+RATES = (48_000, 44_100, 32_000, 24_000, 96_000, 88_200, 192_000, 16_000, 8_000)
+STALLED_S = 2.0  # a Bluetooth headset can take over a second to switch to its microphone
+NICENESS = -11  # what PulseAudio gives itself
+_ROLES = {"input": "microphone", "output": "loudspeaker"}
+
+
+def sound_card_fault(settings: Settings) -> str | None:
+    """Why no sound card can be used, with the cure, or None if one can. Records nothing."""
+    try:
+        _negotiate(_portaudio(), settings)
+    except Unavailable as fault:
+        return str(fault)
+    return None
+
+
+class SoundCard:
+    def __init__(self, settings: Settings) -> None:
+        self._step: Step | None = None
+        self._error: Exception | None = None
+        self._frames = self._glitches = 0
+        self._portaudio = _portaudio()
+        options = _negotiate(self._portaudio, settings)
+        _favour_this_thread()  # the sound server's client thread starts now, and inherits it
+        try:
+            self._stream = self._portaudio.Stream(
+                **options,
+                blocksize=options["samplerate"] // FRAMES_PER_S,
+                latency="low",
+                callback=self._exchange,
+            )
+        except self._portaudio.PortAudioError as error:
+            raise _refused(error) from error
+        self.format = Format(options["samplerate"], *self._stream.latency)
+        log.info("opened %s with latencies of %s s", options, self._stream.latency)
+
+    async def run(self, step: Step) -> None:
+        self._step = step
+        _favour_this_thread()  # it shares the interpreter's lock with the callback
+        try:
+            self._stream.start()
+        except self._portaudio.PortAudioError as error:
+            raise _refused(error) from error
+        while True:
+            self._frames = self._glitches = 0
+            await asyncio.sleep(STALLED_S)
+            if self._error:
+                raise self._error
+            if not self._frames:
+                raise Unavailable(
+                    "The microphone or the loudspeaker stopped. Plug it back in, "
+                    "and Deskmate will find it again."
+                )
+            if self._glitches:
+                log.warning("the sound card ran dry or over %d times", self._glitches)
+
+    def close(self) -> None:
+        self._stream.close()
+
+    def _exchange(self, heard: Samples, out: Samples, _count: int, _time: Any, fault: Any) -> None:
+        assert self._step
+        self._frames += 1
+        self._glitches += bool(fault)
+        try:
+            out[:] = self._step(heard.mean(axis=1))[:, None]
+        except Exception as error:  # PortAudio would swallow it
+            self._error = error
+            raise self._portaudio.CallbackAbort from error
+
+
+def _portaudio() -> Any:
+    try:
+        import sounddevice
+
+        # PortAudio lists the devices only as it starts, and would never see a replugged one.
+        sounddevice._terminate()
+        sounddevice._initialize()
+    except OSError as error:
+        raise Unavailable(
+            "PortAudio is not installed, so there is no sound. Install it with "
+            "`sudo apt install libportaudio2` (Fedora and Homebrew call it `portaudio`)."
+        ) from error
+    return sounddevice
+
+
+def _negotiate(portaudio: Any, settings: Settings) -> dict[str, Any]:
+    """The best rate that both devices take, and the fewest channels that each does."""
+    microphone = _find(portaudio, settings.microphone, "input")
+    loudspeaker = _find(portaudio, settings.loudspeaker, "output")
+    for rate in RATES:
+        channels = (
+            _fewest_channels(portaudio, microphone, "input", rate),
+            _fewest_channels(portaudio, loudspeaker, "output", rate),
+        )
+        if all(channels):
+            devices = microphone["index"], loudspeaker["index"]
+            return {"device": devices, "channels": channels, "samplerate": rate}
+    raise _refused(f"{microphone['name']!r} and {loudspeaker['name']!r} share no sample rate")
+
+
+def _find(portaudio: Any, wanted: str | None, direction: Direction) -> Any:
+    with suppress(ValueError, OverflowError, portaudio.PortAudioError):
+        choice = int(wanted) if wanted and wanted.isdecimal() else wanted
+        return portaudio.query_devices(choice, direction)
+    role = _ROLES[direction]
+    present = ", ".join(
+        f"{device['index']} ({device['name']})"
+        for device in portaudio.query_devices()
+        if device[f"max_{direction}_channels"]
+    )
+    if not present:
+        raise Unavailable(f"There is no {role}. Plug one in, or type instead with --no-audio.")
+    cause = f"No one {role} matches {wanted!r}" if wanted else f"There is no default {role}"
+    raise Unavailable(f"{cause}. Set DESKMATE_{role.upper()} to one of: {present}.")
+
+
+def _fewest_channels(portaudio: Any, device: Any, direction: Direction, rate: int) -> int | None:
+    check = getattr(portaudio, f"check_{direction}_settings")
+    for channels in (1, 2, device[f"max_{direction}_channels"]):
+        with suppress(portaudio.PortAudioError):
+            check(device["index"], channels=channels, samplerate=rate)
+            return int(channels)
+    return None
+
+
+def _refused(cause: object) -> Unavailable:
+    return Unavailable(
+        f"The sound card cannot be opened: {cause}. Close any program that holds it, "
+        "or choose another with DESKMATE_MICROPHONE and DESKMATE_LOUDSPEAKER."
+    )
+
+
+def _favour_this_thread() -> None:
+    """Recognition fills every core just when a reply is due. Few users may raise a priority."""
+    with suppress(PermissionError):
+        os.setpriority(os.PRIO_PROCESS, 0, NICENESS)
