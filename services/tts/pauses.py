@@ -6,7 +6,7 @@ from services.tts.voice import Sound
 
 PAUSE_S = 0.28
 _BLOCK = 128  # samples
-_QUIET_DB = -50  # under a soft "f" or "h", and over the voices' own hiss
+_QUIET_DB = -46  # the default voice's own hiss reaches -50 dBFS
 
 
 class Pauses:

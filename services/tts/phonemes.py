@@ -11,11 +11,14 @@ from piper.phonemize_espeak import EspeakPhonemizer
 
 _REMEMBERED_WORDS = 4096
 
+# Espeak's state is global, and initialising it a second time corrupts its phoneme tables.
+_espeak = functools.cache(EspeakPhonemizer)
+
 
 class Phonemes:
     def __init__(self, config: PiperConfig) -> None:
         self._config = config
-        self._espeak = EspeakPhonemizer()
+        self._espeak = _espeak()
         self._alone = functools.lru_cache(_REMEMBERED_WORDS)(self._read)
 
     def of(self, words: Sequence[str]) -> tuple[list[str], list[int]]:
