@@ -1,0 +1,125 @@
+"""`python -m services NAME` runs one service. supervisord restarts it unless it exits with 0."""
+
+import asyncio
+import faulthandler
+import logging
+import os
+import signal
+import sys
+import time
+from contextlib import nullcontext, suppress
+from io import TextIOWrapper
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+from typing import BinaryIO, NoReturn
+
+from services.runtime.bus import Address, Bus, hub
+from services.runtime.lifetime import claim, end_with_parent
+from services.runtime.processes import (
+    CONTROL_SOCKET,
+    PROCESSES,
+    STOP_WAIT_S,
+    Process,
+    limit_thread_pools,
+)
+from services.runtime.settings import Settings, SettingsError, load_settings
+from services.runtime.shell import HUB_HOST, Shell
+
+log = logging.getLogger("services")
+
+LOG_BYTES = 5 * 2**20
+CRASH_PAUSE_S = 3.0  # between starts that end badly: supervisord itself never backs off
+SUPERVISOR_URL = os.environ.get("SUPERVISOR_SERVER_URL")
+
+
+class ServiceLog(RotatingFileHandler):
+    """Also takes what native libraries print."""
+
+    def _open(self) -> TextIOWrapper:
+        stream = super()._open()
+        for descriptor in (1, 2):
+            os.dup2(stream.fileno(), descriptor)
+        return stream
+
+
+def main(process: Process) -> NoReturn:
+    if SUPERVISOR_URL:
+        end_with_parent(STOP_WAIT_S)
+    try:
+        settings = load_settings()
+        if not process.wanted(settings):
+            print(f"The settings turn {process.name} off.")
+            sys.exit(0)
+        lock = claim(settings.paths, process.name)
+    except (SettingsError, OSError) as error:
+        if SUPERVISOR_URL:
+            os.kill(os.getppid(), signal.SIGTERM)  # starting it again would cure nothing
+        sys.exit(str(error))
+
+    _open_log(process, settings)
+    _pause_after_a_crash(lock)
+    limit_thread_pools()
+    os.nice(process.niceness)
+    if SUPERVISOR_URL and process.name == HUB_HOST:
+        _link_supervisor(Path(SUPERVISOR_URL.removeprefix("unix://")), settings)
+    try:
+        # Not `asyncio.run`, and no ordinary exit: both would wait for a model to finish loading.
+        asyncio.new_event_loop().run_until_complete(_serve(process, settings))
+    except Exception:
+        log.exception("crashed")
+        os._exit(1)
+    log.info("stopped on request")
+    lock.truncate(0)
+    os._exit(128 + signal.SIGTERM)
+
+
+async def _serve(process: Process, settings: Settings) -> None:
+    async def run() -> None:
+        kind = await asyncio.to_thread(process.load)
+        await Shell(kind, settings, bus).run()
+
+    address = Address.ipc(settings.paths.run)
+    hosting = hub(address) if process.name == HUB_HOST else nullcontext()
+    with hosting, Bus(address, process.name) as bus, suppress(asyncio.CancelledError):
+        task = asyncio.create_task(run())
+        for stop in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(stop, task.cancel)
+        await task
+
+
+def _open_log(process: Process, settings: Settings) -> None:
+    file = settings.paths.logs / f"{process.name}.log"
+    if sys.stderr.isatty():
+        print(f"Logging to {file}", file=sys.stderr)
+    os.dup(2)  # supervisord notices an exit at once only if its pipe closes then
+    logging.basicConfig(
+        level=settings.log_level.upper(),
+        format="%(asctime)s %(levelname)s %(name)s: %(message)s",
+        handlers=[ServiceLog(file, maxBytes=LOG_BYTES, backupCount=1, encoding="utf-8")],
+    )
+    logging.captureWarnings(True)
+    faulthandler.enable()
+
+
+def _pause_after_a_crash(lock: BinaryIO) -> None:
+    """The lock file is written at each start and emptied at each orderly stop."""
+    last_start = os.fstat(lock.fileno())
+    if last_start.st_size:
+        log.warning("the last run crashed or was killed")
+        time.sleep(max(0, CRASH_PAUSE_S - abs(time.time() - last_start.st_mtime)))
+    lock.truncate(0)
+    lock.write(b"%d\n" % os.getpid())
+
+
+def _link_supervisor(socket: Path, settings: Settings) -> None:
+    """A checkout's supervisord listens in the checkout, and the commands look in the home."""
+    link = settings.paths.run / CONTROL_SOCKET
+    if link.resolve() != socket.resolve():
+        link.unlink(missing_ok=True)
+        link.symlink_to(socket)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2 or sys.argv[1] not in PROCESSES:
+        sys.exit(f"usage: python -m services {'|'.join(PROCESSES)}")
+    main(PROCESSES[sys.argv[1]])

@@ -1,0 +1,1 @@
+"""The `deskmate` command. As the composition root, it alone may import the services."""

@@ -1,0 +1,116 @@
+"""The command line's grammar. Imports nothing heavy, so that `--help` is instant."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+# Flags that are settings. Each is passed on as the variable DESKMATE_<its name>.
+SETTING_FLAGS = {
+    "audio": "--no-audio",
+    "cam": "--no-cam",
+    "cam_debug": "--cam-debug",
+    "camera": "--camera",
+    "llm_url": "--llm-url",
+    "llm_model": "--llm-model",
+    "port": "--port",
+    "log_level": "--log-level",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number")
+    return int(text)
+
+
+def _settings_flags() -> argparse.ArgumentParser:
+    """Taken before or after a command's name. One that is not given leaves no trace."""
+    parser = _Parser(add_help=False, argument_default=argparse.SUPPRESS)
+    flag = parser.add_argument_group("settings").add_argument
+    flag("--no-audio", dest="audio", action="store_false", help="type at you> instead of speaking")
+    flag("--no-cam", dest="cam", action="store_false", help="leave the camera off")
+    flag("--cam-debug", action="store_true", help="show what the camera sees")
+    flag("--camera", metavar="INDEX|FILE", help="which camera, or a video in its place")
+    flag(
+        "--llm-url", metavar="URL", help="an OpenAI-compatible server, in place of the embedded one"
+    )
+    flag("--llm-model", metavar="NAME", help="that server's model, or else a GGUF's name or path")
+    flag("--port", metavar="N", help="the page's port; 0 picks one")
+    flag("--log-level", metavar="LEVEL", help="debug, info, warning or error")
+    return parser
+
+
+def parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    flags = _settings_flags()
+    parser = _Parser(
+        prog="deskmate",
+        description="A local voice and vision companion. With no command, it runs `up`.",
+        parents=[flags],
+    )
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", title="commands")
+    parser.set_defaults(command="up")
+
+    def command(name: str, does: str, *parents: argparse.ArgumentParser) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=does, description=does, parents=parents)
+
+    command("up", "run everything and show the conversation", flags)
+
+    add = command(
+        "demo", "hold a scripted talk, with no microphone or loudspeaker", flags
+    ).add_argument
+    add(
+        "--wav",
+        type=Path,
+        default=Path("deskmate-demo.wav"),
+        metavar="FILE",
+        help="where to save it",
+    )
+
+    add = command("say", "type one turn to the running instance and print the reply").add_argument
+    add("text", nargs="+", metavar="TEXT")
+    add("--json", action="store_true", help="print the reply and the action taken")
+
+    add = command("status", "show each service; exit 0 once all are ready").add_argument
+    add("--json", action="store_true")
+
+    command("restart", "restart one service").add_argument("service", metavar="SERVICE")
+    command("down", "stop the running instance")
+
+    add = command("logs", "show what the services logged").add_argument
+    add("services", nargs="*", metavar="SERVICE")
+    add("-n", "--lines", type=_count, default=100, metavar="N", help="how many (default: 100)")
+    add("-f", "--follow", action="store_true", help="keep showing new lines")
+
+    add = command("tail", "show the live events").add_argument
+    add("events", nargs="*", metavar="EVENT", help="part of a name, such as reply; '*' is all")
+    add("--source", action="append", default=[], metavar="SERVICE", help="only what this one sends")
+    add("--json", action="store_true", help="one JSON object a line")
+
+    add = command("record", "record the events, speech included, until stopped").add_argument
+    add("file", type=Path, metavar="FILE")
+
+    add = command("replay", "feed a recording to one service and compare", flags).add_argument
+    add("file", type=Path, metavar="FILE")
+    add("--into", required=True, metavar="SERVICE")
+    add("--paced", action="store_true", help="at the recorded pace instead of flat out")
+
+    command("see", "print a video's vision events").add_argument(
+        "video", type=Path, metavar="VIDEO"
+    )
+
+    add = command("models", "list, fetch or remove weights", flags).add_argument
+    add("verb", nargs="?", choices=("list", "fetch", "remove"), default="list")
+    add("names", nargs="*", metavar="NAME", help="for fetch, the default is all that are in use")
+
+    add = command("bench", "measure how fast it answers, or what it costs", flags).add_argument
+    add("recordings", nargs="?", type=Path, metavar="FOLDER", help="default: synthesised speech")
+    add("-n", "--turns", type=_count, metavar="N", help="default: each recording once")
+    add("--system", action="store_true", help="bus hop, start time, idle CPU and memory instead")
+
+    return parser.parse_args(argv)

@@ -1,0 +1,113 @@
+"""The entry point. Each command imports what it needs, and no more, so the short ones are quick."""
+
+import os
+import signal
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from services.cli.arguments import SETTING_FLAGS, parse
+from services.cli.output import Failure, one_line
+
+if TYPE_CHECKING:
+    from services.runtime.settings import Settings
+
+# These run until they are stopped, so being stopped is their success.
+_ENDLESS = ("up", "tail", "record", "logs")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = parse(argv)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if sys.stdout:
+        sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        _run(args, _settings(args))
+    except KeyboardInterrupt:
+        return 0 if args.command in _ENDLESS else 128 + signal.SIGINT
+    except BrokenPipeError:  # as in `deskmate tail | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    except (Failure, OSError) as error:
+        print(f"deskmate: {one_line(_explain(error))}", file=sys.stderr)
+        return 1
+    return 0
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"Cannot use {error.filename}: {error.strerror}. Check the path and its permissions."
+    return str(error)
+
+
+def _settings(args: Namespace) -> "Settings":
+    from services.runtime.settings import SettingsError, load_settings
+
+    given = {f"DESKMATE_{name.upper()}": name for name in SETTING_FLAGS if name in args}
+    os.environ.update({variable: str(getattr(args, name)) for variable, name in given.items()})
+    try:
+        return load_settings()
+    except SettingsError as error:
+        culprit, _, fault = str(error).partition(" ")
+        raise Failure(f"{SETTING_FLAGS.get(given.get(culprit, ''), culprit)} {fault}") from None
+
+
+def _run(args: Namespace, settings: "Settings") -> None:
+    from services.cli.tasks import run
+    from services.runtime.processes import limit_thread_pools
+
+    limit_thread_pools()
+    paths = settings.paths
+    match args.command:
+        case "up":
+            from services.cli.up import up
+
+            up(settings)
+        case "demo":
+            from services.cli.demo import demo
+
+            demo(settings, args.wav)
+        case "say":
+            from services.cli.say import say
+
+            run(say(settings, " ".join(args.text), args.json))
+        case "status":
+            from services.cli.manage import status
+
+            run(status(paths, args.json))
+        case "restart":
+            from services.cli.manage import restart
+
+            run(restart(paths, args.service))
+        case "down":
+            from services.cli.manage import down
+
+            down(paths)
+        case "logs":
+            from services.cli.logs import logs
+
+            logs(paths, args.services, args.lines, args.follow)
+        case "tail":
+            from services.cli.tail import tail
+
+            run(tail(paths, args.events, args.source, args.json))
+        case "record":
+            from services.cli.recording import record
+
+            run(record(paths, args.file))
+        case "replay":
+            from services.cli.replay import replay
+
+            replay(settings, args.file, args.into, args.paced)
+        case "see":
+            from services.cli.see import see
+
+            see(args.video, settings)
+        case "models":
+            from services.cli.weights import manage
+
+            manage(settings, args.verb, args.names)
+        case "bench":
+            from services.cli.bench import bench
+
+            bench(settings, args.recordings, args.turns, args.system)

@@ -1,0 +1,37 @@
+"""How a command waits, and how it is stopped."""
+
+import asyncio
+import signal
+from collections.abc import Coroutine
+from typing import Any
+
+Work = Coroutine[Any, Any, object]
+
+
+def run(work: Work) -> None:
+    """Ctrl-C, SIGTERM or a lost terminal lets the work tidy up, then raises KeyboardInterrupt."""
+
+    async def stoppable() -> None:
+        task = asyncio.create_task(work)
+        for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if (stop, signal.getsignal(stop)) != (signal.SIGHUP, signal.SIG_IGN):  # under `nohup`
+                asyncio.get_running_loop().add_signal_handler(stop, task.cancel)
+        await task
+
+    try:
+        asyncio.run(stoppable())
+    except asyncio.CancelledError:
+        raise KeyboardInterrupt from None
+
+
+async def first_to_end(*works: Work) -> None:
+    """Run all until one returns or raises, then cancel the rest."""
+    tasks = [asyncio.create_task(work) for work in works]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+    for task in done:
+        task.result()

@@ -1,0 +1,137 @@
+"""The one table of processes. supervisord's configuration and the downloads derive from it."""
+
+import os
+import pkgutil
+import shlex
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from services.runtime.chat_endpoint import EMBEDDED_MODEL
+from services.runtime.settings import Settings
+
+if TYPE_CHECKING:
+    from services.runtime.service import Service
+
+CONTROL_SOCKET = ".control.sock"
+STOP_WAIT_S = 4  # from being asked to stop to being killed
+
+
+@dataclass(frozen=True)
+class Process:
+    name: str
+    service: str  # module:class
+    wanted: Callable[[Settings], bool] = lambda _: True
+    models: Callable[[Settings], list[str]] = lambda _: []
+    fetches_own_models: bool = False  # so that a failed download cannot hold up the start
+    optional: bool = False  # the talk goes on while it is unavailable
+    niceness: int = 0
+
+    def load(self) -> "type[Service]":
+        kind: type[Service] = pkgutil.resolve_name(self.service)
+        return kind
+
+
+_TABLE = (
+    Process("broker", "services.broker.service:Broker"),
+    Process(
+        "llm",
+        "services.llm.service:Llm",
+        wanted=lambda settings: not settings.llm_url,
+        models=lambda settings: [settings.llm_model or EMBEDDED_MODEL],
+    ),
+    Process("foreground", "services.foreground.service:Foreground", models=lambda _: ["minilm"]),
+    Process(
+        "asr",
+        "services.asr.service:Asr",
+        wanted=lambda settings: settings.audio,
+        models=lambda settings: [settings.asr_model, "smart-turn"],
+    ),
+    Process(
+        "tts",
+        "services.tts.service:Tts",
+        wanted=lambda settings: settings.audio,
+        models=lambda settings: [settings.voice],
+    ),
+    Process(
+        "audio",
+        "services.audio.service:Audio",
+        wanted=lambda settings: settings.audio,
+        models=lambda _: ["silero-vad"],
+        optional=True,
+    ),
+    Process(
+        "vision",
+        "services.vision.service:Vision",
+        wanted=lambda settings: settings.cam,
+        models=lambda settings: [settings.pose_model],
+        fetches_own_models=True,
+        optional=True,
+        niceness=10,
+    ),
+    Process(
+        "watchers",
+        "services.watchers.service:Watchers",
+        wanted=lambda settings: any(settings.paths.watchers.glob("*.py")),
+    ),
+)
+PROCESSES = {process.name: process for process in _TABLE}
+
+
+def wanted(settings: Settings) -> list[Process]:
+    return [process for process in PROCESSES.values() if process.wanted(settings)]
+
+
+def limit_thread_pools() -> None:
+    """Call before numpy is imported: by default each process spins a thread on every core."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("VECLIB_MAXIMUM_THREADS", "1")
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+
+
+_SUPERVISORD = f"""\
+; Derived from the process table. To refresh it:
+;   python -m services.runtime.processes > supervisord.conf
+
+[supervisord]
+nodaemon=true
+pidfile=%(here)s/.supervisord.pid
+logfile=/dev/null
+logfile_maxbytes=0
+; At this level it shows what a service prints before it has opened its own log.
+loglevel=debug
+environment=PATH="%(here)s/.venv/bin:%(ENV_PATH)s"
+
+[unix_http_server]
+file=%(here)s/{CONTROL_SOCKET}
+chmod=0700
+
+[supervisorctl]
+serverurl=unix://%(here)s/{CONTROL_SOCKET}
+
+[rpcinterface:supervisor]
+supervisor.rpcinterface_factory=supervisor.rpcinterface:make_main_rpcinterface
+
+; A service that the settings turn off exits at once with status 0, hence `startsecs=0`.
+"""
+
+_PROGRAM = f"""
+[program:{{name}}]
+command={{python}} -P -m services {{name}}
+startsecs=0
+stopwaitsecs={STOP_WAIT_S}
+killasgroup=true
+redirect_stderr=true
+stdout_logfile=NONE
+"""
+
+
+def supervisord_conf(processes: Iterable[Process], python: str = "python") -> str:
+    python = shlex.quote(python).replace("%", "%%")
+    programs = (_PROGRAM.format(name=process.name, python=python) for process in processes)
+    return _SUPERVISORD + "".join(programs)
+
+
+if __name__ == "__main__":
+    print(supervisord_conf(PROCESSES.values()), end="")
