@@ -1,0 +1,1 @@
+"""From what the user said to an action: a classifier picks the kind and code fills the slots."""

@@ -1,0 +1,61 @@
+"""The model-written examples of each action, and of talk that only looks like one.
+
+`examples/KIND.txt` holds templates under `[label]` headings. `{a|b|}` is a choice and `<name>` is
+any line under `[name]` in `slots.txt`. The first line of a section is a plain sentence, which the
+action's tool definition quotes.
+"""
+
+import hashlib
+import random
+import re
+from pathlib import Path
+
+FOLDER = Path(__file__).with_name("examples")
+TALK = "talk"
+DRAWS_PER_CHOICE = 3  # a template with more choices has more to teach
+MOST_DRAWS = 20  # per template; embedding the draws is most of the training time
+WRAPPED_SHARE = 0.3  # of draws, which get an opening or closing remark
+
+_TRAINERS = ("classifier", "clock_times", "corpus", "durations", "features", "languages")
+_CHOICE = re.compile(r"\{([^{}]*)\}")
+_SLOT = re.compile(r"<(\w+)>")
+
+
+def sections(name: str) -> dict[str, list[str]]:
+    parts = re.split(r"^\[(.+)\]$", (FOLDER / f"{name}.txt").read_text("utf-8"), flags=re.M)
+    return {
+        heading: [line for line in body.splitlines() if line and not line.startswith("#")]
+        for heading, body in zip(parts[1::2], parts[2::2], strict=True)
+    }
+
+
+def templates() -> dict[str, list[str]]:
+    names = sorted(file.stem for file in FOLDER.glob("*.txt") if file.stem != "slots")
+    return {label: lines for name in names for label, lines in sections(name).items()}
+
+
+def fingerprint() -> str:
+    """Changes with the examples and with the code that turns them into weights."""
+    files = [*sorted(FOLDER.glob("*.txt")), *(FOLDER.parent / f"{name}.py" for name in _TRAINERS)]
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
+
+
+def draw_examples(seed: int) -> list[tuple[str, str]]:
+    """Pairs of text and label. Every label gets the same remarks, so they say nothing of it."""
+    dice, slots = random.Random(seed), sections("slots")
+    examples = []
+    for label, lines in templates().items():
+        for line in lines:
+            choices = 1 + line.count("|") / 2 + 1.5 * line.count("<")
+            for draw in range(min(MOST_DRAWS, round(DRAWS_PER_CHOICE * choices))):
+                wrapped = draw > 0 and dice.random() < WRAPPED_SHARE
+                frame = dice.choice(slots["frame"]) if wrapped else "@"
+                examples.append((_expand(frame.replace("@", line), slots, dice), label))
+    return list(dict.fromkeys(examples))
+
+
+def _expand(template: str, slots: dict[str, list[str]], dice: random.Random) -> str:
+    while _CHOICE.search(template) or _SLOT.search(template):
+        template = _CHOICE.sub(lambda choice: dice.choice(choice[1].split("|")), template)
+        template = _SLOT.sub(lambda slot: dice.choice(slots[slot[1]]), template)
+    return " ".join(template.split())

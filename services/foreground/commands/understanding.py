@@ -1,0 +1,147 @@
+"""Is this turn a command? Decided locally, before any chat model hears of it.
+
+The classifier proposes a label, a cue word must bear it out, and code fills the slots.
+"""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+from models.store import Store
+from schemas.actions import (
+    LONGEST_TEXT,
+    Action,
+    Cancel,
+    Chart,
+    ListTriggers,
+    Report,
+    ResetPosture,
+    Timer,
+    Watch,
+)
+from services.foreground.commands.cancels import fill_cancel
+from services.foreground.commands.classifier import Classifier
+from services.foreground.commands.corpus import TALK
+from services.foreground.commands.cues import borne_out
+from services.foreground.commands.languages import fill_translate
+from services.foreground.commands.searches import fill_search
+from services.foreground.commands.timers import fill_timer
+from services.foreground.commands.watches import fill_watch
+from services.foreground.commands.wording import (
+    SENTENCE_END,
+    Clarification,
+    fluent,
+    pattern,
+    tidy,
+)
+
+__all__ = ["Clarification", "Understanding"]
+
+SURE = 0.5  # probability from which a command is carried out
+DOUBTFUL = 0.4  # and from which it is asked about
+MOST_CHARACTERS = 260  # of a turn that are read: about the 64 tokens that are embedded
+
+_YES = pattern(r"\W*(?:yes|yeah|yep|yup|sure|ok|okay|please|correct|right|do it|go ahead|I do)\b")
+_NO = pattern(r"\W*(?:no|nope|nah|never ?mind|forget (?:it|that)|cancel(?: that| it)?|stop)\W*$")
+_DRAWING = pattern(r"\b(?:chart|graph|plot)\b")
+_OFFERS = {
+    "watch": "Do you want me to watch for that?",
+    "timer": "Do you want me to set a timer?",
+    "cancel": "Do you want me to cancel that?",
+    "translate": "Do you want me to start interpreting into English?",
+    "search": "Do you want me to search the web for that?",
+    "chart": "Do you want me to draw a chart?",
+}
+_APOLOGIES = {
+    "watch": "I can't notice that. I can see people come and go, slouching, a raised hand and "
+    "exercise repetitions, listen for a phrase, or set a timer.",
+    "pause": "I can't pause or extend a timer, but I can cancel it and set a new one.",
+}
+
+
+class Understanding:
+    def __init__(self, store: Store, now: Callable[[], datetime] = datetime.now) -> None:
+        self._classifier = Classifier(store)
+        self._now = now  # tells which "five o'clock" comes next
+
+    def understand(
+        self, text: str, previous: str | None = None, last_action: Action | None = None
+    ) -> Action | Clarification | None:
+        """None is plain talk. `previous` is the turn that a clarification asked about."""
+        text = _gist(text)
+        if previous is not None and _NO.match(text):
+            return None
+        label, probability = self._label(text, last_action)
+        meant = self._fill(label, text, last_action) if probability >= SURE else None
+        if previous is not None and (meant is None or isinstance(meant, Clarification)):
+            return self._complete(_gist(previous), text, last_action) or meant
+        if DOUBTFUL <= probability < SURE and (offer := _OFFERS.get(label.partition(".")[0])):
+            return Clarification(offer)
+        return meant
+
+    def _label(self, text: str, last_action: Action | None) -> tuple[str, float]:
+        """The likeliest label that the words and the context allow."""
+        allowed = borne_out(text)
+        if not isinstance(last_action, Chart) and not _DRAWING.search(text):
+            allowed.discard("chart.edit")
+        if not isinstance(last_action, Timer):
+            allowed.discard("timer.edit")
+        if not isinstance(last_action, Timer | Watch):
+            allowed.discard("cancel.retract")
+        if not allowed:
+            return TALK, 1
+        scores = self._classifier.probabilities(text)
+        label = max(sorted(allowed), key=scores.__getitem__)
+        # Doubt between two labels of one kind is no doubt about the kind.
+        kind = label.partition(".")[0]
+        return label, sum(scores[other] for other in allowed if other.partition(".")[0] == kind)
+
+    def _complete(self, previous: str, answer: str, last_action: Action | None) -> Action | None:
+        label, probability = self._label(previous, last_action)
+        if probability < DOUBTFUL or (probability < SURE and not _YES.match(answer)):
+            return None
+        meant = self._fill(label, previous, last_action, answer if probability >= SURE else "")
+        return None if isinstance(meant, Clarification) else meant
+
+    def _fill(
+        self, label: str, text: str, last_action: Action | None, answer: str = ""
+    ) -> Action | Clarification | None:
+        detail: Any
+        kind, _, detail = label.partition(".")
+        if detail != "phrase":  # "tell me when I say um"
+            text = fluent(text)
+        match kind:
+            case "watch":
+                return fill_watch(detail, text, answer)
+            case "timer":
+                timer = fill_timer(text, self._now(), fluent(answer))
+                if detail and isinstance(timer, Timer) and isinstance(last_action, Timer):
+                    return last_action.model_copy(update={"seconds": timer.seconds, "at": timer.at})
+                return timer
+            case "cancel":
+                return Cancel(target="latest") if detail else fill_cancel(text)
+            case "list":
+                return ListTriggers()
+            case "reset_posture":
+                return ResetPosture()
+            case "report":
+                return Report(about=detail)
+            case "translate":
+                return fill_translate(text)
+            case "search":
+                return fill_search(text)
+            case "chart":
+                return Chart(request=text[:LONGEST_TEXT])
+            case "unable":
+                return Clarification(_APOLOGIES[detail])
+        return None
+
+
+def _gist(text: str) -> str:
+    """A long turn has its request at one end, so the middle is left out."""
+    text = tidy(text)
+    if len(text) <= MOST_CHARACTERS:
+        return text
+    opening = SENTENCE_END.split(text[: MOST_CHARACTERS // 2])[0]
+    ending = text[len(opening) - MOST_CHARACTERS :]
+    return f"{opening} {SENTENCE_END.split(ending, maxsplit=1)[-1]}"

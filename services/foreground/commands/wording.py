@@ -1,0 +1,75 @@
+"""Small tools for cutting phrases out of a turn and for saying them back to the user."""
+
+import re
+from dataclasses import dataclass
+
+from schemas.actions import LONGEST_TEXT
+
+
+@dataclass(frozen=True)
+class Clarification:
+    """Said in place of acting: a question about what is missing, or why it cannot be done."""
+
+    question: str
+
+
+def pattern(source: str) -> re.Pattern[str]:
+    return re.compile(source, re.IGNORECASE)
+
+
+QUOTED = r"""(?<!\w)(?:"(?P<double>[^"]+)"|'(?P<single>.+?)'(?!\w))"""
+SENTENCE_END = pattern(r"(?<=[.?!])(?<!\b[a-z]\.)(?<!\b[dm]r\.)(?<!\bmrs\.)(?<!\bst\.) ")
+
+_EDGE = " ,.;:!?-\"'"
+_TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\ufeff", "''\"\"-, ")
+_HESITATION = pattern(r"""(?<![\w"'])(?:u+[mh]+|erm?|hm+)\b(?!["'-])[,.]*""")
+_LEADING = pattern(r"^(?:(?:and|then|please|just|deskmate)\b[ ,]*)+")
+_TRAILING = pattern(
+    r"(?:[ ,.?!]+(?:please|for me|would you|will you|(?:can|could) you|deskmate|and|then|"
+    r"out loud|aloud|if you (?:can|could|would|don't mind))|"
+    r"[,.?!] (?:thanks|thank you|ok|okay|alright|yeah|cheers))$"
+)
+_SECOND_PERSON = {
+    "i am": "you are",
+    "i was": "you were",
+    "i'm": "you're",
+    "i've": "you've",
+    "i'll": "you'll",
+    "i'd": "you'd",
+    "i": "you",
+    "me": "you",
+    "my": "your",
+    "mine": "yours",
+    "myself": "yourself",
+}
+_FIRST_PERSON = pattern(rf"\b(?:{'|'.join(_SECOND_PERSON)})\b")
+
+
+def tidy(text: str) -> str:
+    return " ".join(text.translate(_TYPOGRAPHY).split())
+
+
+def fluent(text: str) -> str:
+    return " ".join(_HESITATION.sub("", text).split())
+
+
+def trim(phrase: str) -> str:
+    """Without the quotes, punctuation and courtesies at either end."""
+    phrase = " ".join(phrase.split())[:LONGEST_TEXT].strip(_EDGE)
+    while tail := _TRAILING.search(phrase):
+        phrase = phrase[: tail.start()].strip(_EDGE)
+    return _LEADING.sub("", phrase) or phrase
+
+
+def to_user(phrase: str) -> str:
+    """ "call my bank" becomes "call your bank"."""
+    return _FIRST_PERSON.sub(lambda word: _SECOND_PERSON.get(word[0].lower(), word[0]), phrase)
+
+
+def sentence(phrase: str) -> str:
+    return f"{phrase[:1].upper()}{phrase[1 : LONGEST_TEXT - 1]}."
+
+
+def without(text: str, span: tuple[int, int]) -> str:
+    """Leaves `|` in the gap, so that no later phrase runs across it."""
+    return f"{text[: span[0]]} | {text[span[1] :]}"
