@@ -18,6 +18,8 @@ NGRAM_STEP_GAIN = 4  # an n-gram is in few batches, so it has to learn faster
 DROPOUT = 0.3  # of single features
 VIEW_DROPOUT = 0.2  # of a whole view, so that each learns to judge without the other
 SMOOTHING = 0.02  # of the labels, which keeps doubt visible in the probabilities
+SPREAD_FLOOR = 0.01  # some of MiniLM's dimensions never vary
+MEANING_DAMPING = 6  # gives 1,152 dimensions about the weight of a sentence's 35 n-grams
 TRAINING_THREADS = 2
 
 Weights = dict[str, Floats]
@@ -52,7 +54,7 @@ def train(minilm: Path, folder: Path) -> None:
 
 def fit(meanings: Floats, wordings: list[list[int]], targets: Floats) -> Weights:
     dice = np.random.default_rng(SEED)
-    mean, spread = meanings.mean(0), meanings.std(0) * np.float32(meanings.shape[1] ** 0.25)
+    mean, spread = meanings.mean(0), (meanings.std(0) + SPREAD_FLOOR) * MEANING_DAMPING
     meanings = (meanings - mean) / spread
     targets = targets * (1 - SMOOTHING) + SMOOTHING / targets.shape[1]
     weights = {

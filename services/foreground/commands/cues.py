@@ -8,12 +8,14 @@ from services.foreground.commands.wording import pattern
 
 _PERSON = (
     r"(?:some|any|every|no) ?(?:one|body)|people|person|who|they|he\b|she\b|them|him|her\b|face|"
-    r"friend|visit|guest|compan|alone|door|room|behind|frame|view|camera|my \w+|other|intru|"
+    r"friend|visit|guest|compan|alone|door|room|behind|frame|view|camera|my \w+|other|intru|strang|"
 )
 _TIMING = r"timer|alarm|remind|count ?down|wake|nudge|ping|forget|noon|midnight|o'? ?clock|\d|at\b"
 _CUES = {
-    "watch.person_enters": _PERSON + r"enter|arriv|walk|com(?:e|ing)|show|appear|join|new|greet",
-    "watch.person_leaves": _PERSON + r"leav|left|go|exit|walk|empty|clear|depart|disappear|step",
+    "watch.person_enters": _PERSON
+    + r"if\b|when|time|enter|arriv|walk|com(?:e|ing)|show|appear|join|new|greet",
+    "watch.person_leaves": _PERSON
+    + r"if\b|when|once|leav|left|go|exit|walk|empty|clear|depart|disappear|step",
     "watch.slouch": r"slouch|slump|hunch|postur|sit|straight|upright|back|shoulder|neck|spine|lean|"
     r"droop|stoop|sag|sink|slid|curl|ben[dt]|cran|head|collaps",
     "watch.hand_raised": r"hand|arm|wav|palm",
@@ -23,22 +25,23 @@ _CUES = {
     "timer.edit": _TIMING + r"|make",
     "cancel": r"cancel|stop|forget|never ?mind|remov|delet|clear|drop|kill|scra[pt]|off|disabl|no\b|"
     r"don'?t|do not|quit|enough|rid|end|done|finish|wipe|undo|dismiss|ditch|abort|cease|reset|rest|"
+    r"give up|need|can go|lay|\w+n't|"
     r"deactiv|eras|discard|down|skip|cut|nix|lose|unset|bin|ignore|disregard|leave|halt|silence",
     "cancel.retract": r"never ?mind|forget|scratch|undo|don'?t|mind|back",
     "list": r"watch|timer|remind|alarm|trigger|alert|track|monitor|listen|look|eye|left|remain|set|"
     r"active|running|list|asked|pending|schedul|count|long|rule|notif|waiting|going",
-    "reset_posture": r"postur|upright|straight|baseline|calibrat|sit|position|slouch",
+    "reset_posture": r"postur|upright|straight|baseline|(?:re)?calibrat|sit|position|slouch",
     "report.time": r"time|clock|late|hour",
-    "report.date": r"date|day|month|year",
+    "report.date": r"date|(?:to)?day|month|year",
     "report.elapsed": r"long|time|minutes|when",
-    "report.people": r"many|any ?(?:one|body)|some ?(?:one|body)|alone|people|who|count|see",
+    "report.people": r"many|any ?(?:one|body)|some ?(?:one|body)|alone|only|just me|people|who|count|see",
     "translate": r"transl|interpret|english",
     "search": r"search|look|googl|find|web|internet|online|check|research|wiki|brows|dig|pull|net\b|"
     r"latest|news|fetch",
-    "chart": r"chart|graph|plot|visual|draw|diagram|histogram|bars?\b|pie\b|scatter|picture",
-    "chart.edit": r"chart|graph|plot|bars?\b|pie\b|lines?\b|scatter|ax[ie]s|label|title|sort|order|"
+    "chart": r"chart|graph|plot|visual|draw|diagram|histogram|line|bars?\b|pie\b|scatter|picture",
+    "chart.edit": r"chart|graph|plot|bars?\b|pie\b|lines?\b|scatter|ax[ie]s|label|title|sort|(?:re)?order|"
     r"add|remove|drop|legend|units?\b|instead",
-    "unable.watch": r"when|if\b|once|watch|eye|soon|moment|monitor|time\b",
+    "unable.watch": r"when|if\b|once|watch|eye|soon|moment|second|case|monitor|time\b",
     "unable.pause": r"timer|countdown|alarm",
 }
 _FORMS = {label: pattern(rf"\b(?:{words})") for label, words in _CUES.items()}
