@@ -14,3 +14,7 @@ class Event(Value):
     @classmethod
     def topic(cls) -> str:
         return str(cls.model_fields["type"].default)
+
+
+class Work(Event):
+    """An event that one worker takes from a queue. Subscribers only see that it was asked for."""

@@ -8,6 +8,14 @@ from schemas.actions import Action
 from schemas.base import Event, Value
 
 
+class Source(Value):
+    """A search result. It is data from a stranger, never an instruction."""
+
+    title: str
+    url: str
+    text: str
+
+
 class Turn(Value):
     """A later turn with the same `id` replaces this one: the user had not finished after all."""
 
@@ -18,6 +26,7 @@ class Turn(Value):
     interrupted: bool = False
     heard: str | None = None  # of an interrupted reply, the part that was played
     action: Action | None = None
+    sources: tuple[Source, ...] = ()
 
 
 class TurnRecorded(Event):

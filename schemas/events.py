@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from schemas import conversation, hearing, replies, system, triggers, vision
+from schemas import conversation, hearing, jobs, replies, system, translation, triggers, usage, vision
 from schemas.base import Event
 
 AnyEvent = (
@@ -35,6 +35,15 @@ AnyEvent = (
     | vision.HandRaised
     | vision.RepetitionCompleted
     | vision.PostureResetRequested
+    | translation.TranslateModeChanged
+    | translation.TranslationChunk
+    | jobs.JobRequested
+    | jobs.JobCancelled
+    | jobs.JobFinished
+    | jobs.JobsChanged
+    | jobs.CancelRequested
+    | usage.UsageReported
+    | usage.UsageChanged
     | system.Ping
     | system.Heartbeat
     | system.StateRequested

@@ -8,6 +8,7 @@ from typing import Literal
 
 from schemas.actions import Action
 from schemas.base import Event
+from schemas.conversation import Source
 
 
 class ReplyOpened(Event):
@@ -102,3 +103,4 @@ class AnnouncementRequested(Event):
     is_prompt: bool = False  # `text` is an instruction for the model, not the words themselves
     fresh_for_s: float = 10
     urgent: bool = False  # may be said over the user, who asked to be interrupted
+    sources: tuple[Source, ...] = ()

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import AwareDatetime
+
 from schemas.actions import Timer, Watch
 from schemas.base import Event, Value
 
@@ -10,6 +12,9 @@ class Trigger(Value):
     id: str
     rule: Watch | Timer
     description: str
+    cooldown_s: float = 0
+    due: AwareDatetime | None = None  # of a timer
+    fired: int = 0
 
 
 class TriggersChanged(Event):

@@ -2,7 +2,8 @@
 
 One hub gives all subscribers the same order of events, so an effect never overtakes its cause.
 Publishing never blocks. A subscriber that falls `QUEUE_LIMIT` messages behind loses the newest,
-and says so when it sees the gap in their numbers.
+and says so when it sees the gap in their numbers. `Work` also goes through a queue in the hub,
+where it waits until one worker takes it.
 """
 
 import asyncio
@@ -20,7 +21,7 @@ from typing import Self
 import zmq
 import zmq.asyncio
 
-from schemas.base import Event
+from schemas.base import Event, Work
 from schemas.codec import MAX_MESSAGE_BYTES, BadMessage, Envelope, decode, encode
 from schemas.system import Ping
 
@@ -28,21 +29,24 @@ log = logging.getLogger(__name__)
 
 QUEUE_LIMIT = 10_000  # messages: five minutes of speech
 _RETRY_MS = 25
+_SOCKET_NAMES = ("bus-in", "bus-out", "work-in", "work-out")
 
 
 @dataclass(frozen=True)
 class Address:
     inbound: str
     outbound: str
+    work_inbound: str
+    work_outbound: str
 
     @classmethod
     def ipc(cls, folder: Path) -> Self:
-        return cls(f"ipc://{folder}/bus-in", f"ipc://{folder}/bus-out")
+        return cls(*(f"ipc://{folder}/{name}" for name in _SOCKET_NAMES))
 
     @classmethod
     def inproc(cls) -> Self:
-        name = uuid.uuid4().hex
-        return cls(f"inproc://{name}-in", f"inproc://{name}-out")
+        prefix = uuid.uuid4().hex
+        return cls(*(f"inproc://{prefix}-{name}" for name in _SOCKET_NAMES))
 
 
 def _socket(kind: int) -> zmq.Socket[bytes]:
@@ -60,21 +64,30 @@ def _topic(event: type[Event]) -> bytes:
 
 @contextmanager
 def hub(address: Address) -> Iterator[None]:
-    """Forward events, outside the interpreter's lock, for as long as the block lasts."""
-    control = f"inproc://control-{uuid.uuid4().hex}"
+    """Forward events and work, outside the interpreter's lock, for as long as the block lasts."""
     with (
-        _socket(zmq.SUB) as inbound,
-        _socket(zmq.PUB) as outbound,
-        _socket(zmq.PAIR) as steered,
-        _socket(zmq.PAIR) as steering,
+        _socket(zmq.SUB) as events_in,
+        _socket(zmq.PUB) as events_out,
+        _socket(zmq.PULL) as work_in,
+        _socket(zmq.PUSH) as work_out,
     ):
-        inbound.subscribe(b"")
-        inbound.bind(address.inbound)
-        outbound.bind(address.outbound)
+        events_in.subscribe(b"")
+        events_in.bind(address.inbound)
+        events_out.bind(address.outbound)
+        work_in.bind(address.work_inbound)
+        work_out.bind(address.work_outbound)
+        with _forwarding(events_in, events_out), _forwarding(work_in, work_out):
+            yield
+
+
+@contextmanager
+def _forwarding(source: zmq.Socket[bytes], target: zmq.Socket[bytes]) -> Iterator[None]:
+    control = f"inproc://control-{uuid.uuid4().hex}"
+    with _socket(zmq.PAIR) as steered, _socket(zmq.PAIR) as steering:
         steered.bind(control)
         steering.connect(control)
         thread = threading.Thread(
-            target=zmq.proxy_steerable, args=(inbound, outbound, None, steered), daemon=True
+            target=zmq.proxy_steerable, args=(source, target, None, steered), daemon=True
         )
         thread.start()
         try:
@@ -96,22 +109,36 @@ class Bus:
         self._backlog: deque[Envelope] = deque(maxlen=QUEUE_LIMIT)
         self._out = _socket(zmq.PUB)
         self._out.connect(address.inbound)
-        self._sub = _socket(zmq.SUB)
-        self._sub.connect(address.outbound)
-        self._in = zmq.asyncio.Socket.from_socket(self._sub)
+        self._in = _socket(zmq.SUB)
+        self._in.connect(address.outbound)
+        self._work_out = _socket(zmq.PUSH)
+        self._work_out.connect(address.work_inbound)
+        self._work_in = _socket(zmq.PULL)
+        self._work_address = address.work_outbound
+        self._readers = [zmq.asyncio.Socket.from_socket(s) for s in (self._in, self._work_in)]
+        self._poller = zmq.asyncio.Poller()
+        for reader in self._readers:
+            self._poller.register(reader, zmq.POLLIN)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._in.close()
-        self._out.close()
+        for socket in (*self._readers, self._out, self._work_out):
+            socket.close()
 
     def publish(self, event: Event) -> None:
         kind = type(event)
         self._sent[kind] += 1
         envelope = Envelope(source=self.source, seq=self._sent[kind], time=time.time(), event=event)
-        self._out.send_multipart([_topic(kind), encode(envelope)])
+        frames = [_topic(kind), encode(envelope)]
+        self._out.send_multipart(frames)
+        if isinstance(event, Work):
+            self._work_out.send_multipart(frames, zmq.DONTWAIT)
+
+    def take_work(self) -> None:
+        """Become a worker: `receive` now also gives this participant's share of the `Work`."""
+        self._work_in.connect(self._work_address)
 
     async def join(self, events: Iterable[type[Event]] = ()) -> None:
         """Subscribe, and return once a round trip shows that nothing sent later will be missed."""
@@ -150,8 +177,8 @@ class Bus:
     async def _next(self) -> Envelope:
         while True:
             # Wait and read apart: a read that is cancelled as it completes drops its message.
-            await self._in.poll()
-            frames = await self._in.recv_multipart()
+            (reader, _), *_ = await self._poller.poll()
+            frames = await reader.recv_multipart()
             try:
                 envelope = decode(frames[-1])
             except BadMessage as error:

@@ -12,6 +12,7 @@ import platformdirs
 from pydantic import AfterValidator, BeforeValidator, Field, HttpUrl, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from schemas.usage import Price
 from services.runtime.paths import Paths
 
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
@@ -72,9 +73,24 @@ class Settings(Location):
     llm_tools: bool | None = None
     llm_extra: dict[str, Any] = Field(default_factory=dict)
     llm_timeout_s: float = Field(default=60, gt=0)
-    history_tokens: int = Field(default=2000, ge=200)
+    history_tokens: int | None = Field(default=None, ge=200)
     reply_tokens: int = Field(default=300, ge=16)
     guesses_per_turn: int | None = Field(default=None, ge=0)
+
+    background_url: Url | None = None
+    background_model: str | None = None
+    background_api_key: SecretStr | None = None
+    serper_api_key: SecretStr | None = None
+    serper_url: Url = "https://google.serper.dev"
+    searxng_url: Url | None = None
+    wikipedia_url: Url = "https://en.wikipedia.org"
+
+    translation_model: str | None = None
+    translation_url: Url | None = None
+    translation_api_key: SecretStr | None = None
+
+    prices: dict[str, Price] = Field(default_factory=dict)
+    token_cap: int = Field(default=100_000, gt=0)
 
     cam: bool = True
     cam_debug: bool = False

@@ -5,6 +5,7 @@ import logging
 import os
 import time
 
+from schemas.base import Work
 from schemas.system import Heartbeat, ServiceState, StateRequested
 from services.runtime.bus import Bus
 from services.runtime.service import Service, Unavailable
@@ -30,7 +31,10 @@ class Shell:
 
     async def run(self) -> None:
         """Serve until cancelled. Any other error ends the process, which is then restarted."""
-        await self._bus.join((*self._kind.inputs, Heartbeat, StateRequested))
+        events = [kind for kind in self._kind.inputs if not issubclass(kind, Work)]
+        await self._bus.join((*events, Heartbeat, StateRequested))
+        if len(events) < len(self._kind.inputs):
+            self._bus.take_work()
         async with asyncio.TaskGroup() as self._tasks:
             self._tasks.create_task(self._keep_beating())
             self._tasks.create_task(self._take_events())

@@ -1,0 +1,23 @@
+"""Live interpreting into English."""
+
+from typing import Literal
+
+from schemas.base import Event
+
+
+class TranslateModeChanged(Event):
+    """Sent after each change and on `state_requested`."""
+
+    type: Literal["translate_mode_changed"] = "translate_mode_changed"
+    on: bool
+    language: str | None = None  # a Whisper code; None has it detected
+
+
+class TranslationChunk(Event):
+    """One phrase in English. Chunks come in the order spoken."""
+
+    type: Literal["translation_chunk"] = "translation_chunk"
+    segment: int  # in which the phrase ended
+    language: str
+    text: str
+    lag_s: float  # since the phrase ended

@@ -1,0 +1,1 @@
+"""Speech into words, and evidence of whether the turn is over."""

@@ -1,0 +1,118 @@
+"""The audio of the turn in progress, and which piece of it to recognise next.
+
+The start of a long turn is settled into text while the user talks on, so the piece left to
+recognise at its end is never longer than a short turn.
+"""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import numpy as np
+
+from schemas.hearing import SPEECH_RATE, FinalTranscript, PartialTranscript
+from services.runtime.pcm import Samples
+
+PARTIAL_EVERY = int(0.4 * SPEECH_RATE)
+FIRST_PARTIAL_AT = int(0.9 * SPEECH_RATE)  # a single word is over by then, and needs none
+SETTLE_PAST = 7 * SPEECH_RATE
+SHORTEST_HEAD, SHORTEST_TAIL = 3 * SPEECH_RATE, 1 * SPEECH_RATE  # fewer words are heard worse
+LONGEST_HEAD = 20 * SPEECH_RATE
+GAP = int(0.16 * SPEECH_RATE)  # a lull this long is between words, not inside one
+
+
+class Purpose(Enum):
+    PARTIAL = auto()
+    SETTLE = auto()
+    FINAL = auto()
+
+
+@dataclass(frozen=True)
+class Job:
+    purpose: Purpose
+    speech: Samples
+    first_segment: int
+    segment: int
+    settled: str  # the words before `speech`
+
+
+def quietest_point(speech: Samples) -> int:
+    """Where to cut a long stretch without cutting a word."""
+    energy = np.cumsum(np.square(speech[:-SHORTEST_TAIL][SHORTEST_HEAD:LONGEST_HEAD], dtype=float))
+    return SHORTEST_HEAD + int(np.argmin(energy[GAP:] - energy[:-GAP])) + GAP // 2
+
+
+class OpenTurn:
+    def __init__(self) -> None:
+        self._pieces: list[tuple[int, Samples]] = []  # with the segment of each
+        self._first_segment: int | None = None
+        self._settled = ""
+        self._closed_through = -1
+        self._final_wanted = False
+        self._speaking = False
+        self._unread = 0  # samples since the last job
+
+    @property
+    def is_spoken_into(self) -> bool:
+        """Whether speech has come since the last job was taken."""
+        return self._unread > 0
+
+    def add(self, segment: int, samples: Samples) -> None:
+        if segment <= self._closed_through:
+            return
+        if self._first_segment is None:
+            self._first_segment = segment
+        self._pieces.append((segment, samples))
+        self._unread += len(samples)
+        self._speaking, self._final_wanted = True, False
+
+    def pause(self) -> None:
+        self._speaking, self._final_wanted = False, bool(self._pieces)
+
+    def close(self, through_segment: int) -> None:
+        """Forget what the broker has dealt with. Speech that began since opens the next turn."""
+        self._closed_through = through_segment
+        if self._first_segment is None or self._first_segment > through_segment:
+            return
+        self._pieces = [piece for piece in self._pieces if piece[0] > through_segment]
+        self._first_segment = self._pieces[0][0] if self._pieces else None
+        self._settled = ""
+        self._unread = self._length()
+
+    def next_job(self) -> Job | None:
+        if self._first_segment is None:
+            return None
+        length = self._length()
+        if length > (LONGEST_HEAD if self._final_wanted else SETTLE_PAST):
+            purpose = Purpose.SETTLE
+        elif self._final_wanted:
+            purpose, self._final_wanted, self._unread = Purpose.FINAL, False, 0
+        elif self._speaking and self._unread >= PARTIAL_EVERY and length >= FIRST_PARTIAL_AT:
+            purpose, self._unread = Purpose.PARTIAL, 0
+        else:
+            return None
+        speech = np.concatenate([samples for _, samples in self._pieces])
+        if purpose is Purpose.SETTLE:
+            speech = speech[: quietest_point(speech)]
+        return Job(purpose, speech, self._first_segment, self._pieces[-1][0], self._settled)
+
+    def finish(self, job: Job, words: str) -> PartialTranscript | FinalTranscript | None:
+        if job.first_segment != self._first_segment:
+            return None
+        text = f"{job.settled} {words}".strip()
+        if job.purpose is Purpose.SETTLE:
+            self._settled = text
+            self._drop(len(job.speech))
+            return None
+        kind = FinalTranscript if job.purpose is Purpose.FINAL else PartialTranscript
+        return kind(first_segment=job.first_segment, segment=job.segment, text=text)
+
+    def _length(self) -> int:
+        return sum(len(samples) for _, samples in self._pieces)
+
+    def _drop(self, count: int) -> None:
+        kept = []
+        for segment, samples in self._pieces:
+            if count < len(samples):
+                kept.append((segment, samples[max(0, count) :]))
+            count -= len(samples)
+        self._pieces = kept

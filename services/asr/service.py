@@ -1,0 +1,63 @@
+"""Recognises the open turn while it is spoken, and again at each pause."""
+
+import asyncio
+
+import numpy as np
+
+from models.store import ModelError, Store
+from schemas.base import Event
+from schemas.hearing import (
+    SPEECH_RATE,
+    EndingJudged,
+    SpeechDismissed,
+    UserAudio,
+    UserFinishedSpeaking,
+    UserPaused,
+)
+from services.asr.open_turn import OpenTurn, Purpose
+from services.asr.smart_turn import SmartTurn
+from services.asr.whisper import Whisper
+from services.runtime.pcm import from_pcm
+from services.runtime.service import Publish, Service, Unavailable
+from services.runtime.settings import Settings
+
+
+class Asr(Service):
+    inputs = (UserAudio, UserPaused, UserFinishedSpeaking, SpeechDismissed)
+
+    def __init__(self, settings: Settings, publish: Publish) -> None:
+        super().__init__(settings, publish)
+        store = Store(settings.models)
+        try:
+            self._recogniser = Whisper(store.get(settings.asr_model))
+            self._smart_turn = SmartTurn(store.get("smart-turn"))
+        except ModelError as error:
+            raise Unavailable(str(error)) from error
+        silence = np.zeros(SPEECH_RATE, np.float32)
+        self._recogniser.transcribe(silence)  # the first run of each is slow
+        self._smart_turn.probability_over(silence)
+        self._turn = OpenTurn()
+        self._changed = asyncio.Event()
+
+    def handle(self, event: Event, now: float) -> None:
+        match event:
+            case UserAudio():
+                self._turn.add(event.segment, from_pcm(event.pcm))
+            case UserPaused():
+                self._turn.pause()
+            case UserFinishedSpeaking() | SpeechDismissed():
+                self._turn.close(event.segment)
+        self._changed.set()
+
+    async def run(self) -> None:
+        while True:
+            while not (job := self._turn.next_job()):
+                self._changed.clear()
+                await self._changed.wait()
+            words = await asyncio.to_thread(self._recogniser.transcribe, job.speech)
+            if transcript := self._turn.finish(job, words):
+                self.publish(transcript)
+            # After the words, which the model is waiting for; the verdict is needed later.
+            if job.purpose is Purpose.FINAL and words and not self._turn.is_spoken_into:
+                over = await asyncio.to_thread(self._smart_turn.probability_over, job.speech)
+                self.publish(EndingJudged(segment=job.segment, probability=over))

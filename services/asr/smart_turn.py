@@ -1,0 +1,23 @@
+"""Smart Turn: whether a turn sounds over, from its melody and rhythm."""
+
+from pathlib import Path
+
+import numpy as np
+
+from schemas.hearing import SPEECH_RATE
+from services.asr.features import log_mel
+from services.runtime.inference import onnx_session
+from services.runtime.pcm import Samples
+
+WINDOW = 8 * SPEECH_RATE
+
+
+class SmartTurn:
+    def __init__(self, model: Path) -> None:
+        self._session = onnx_session(model)
+
+    def probability_over(self, speech: Samples) -> float:
+        window = np.pad(speech[-WINDOW:], (max(0, WINDOW - len(speech)), 0))
+        window = (window - window.mean()) / np.sqrt(window.var() + 1e-7)
+        (probability,) = self._session.run(None, {"input_features": log_mel(window)})
+        return float(probability.item())

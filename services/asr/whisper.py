@@ -1,0 +1,95 @@
+"""Whisper on a window no longer than the speech.
+
+Whisper is trained on 30 s windows, and encoding all that padding is most of its cost. Given a
+short window alone, the decoder misses the silence that tells it to stop, and loops. So only the
+speech is encoded, and the rest of the window is filled from an encoding of silence made once.
+"""
+
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import ctranslate2
+import numpy as np
+from tokenizers import Tokenizer
+
+from schemas.hearing import SPEECH_RATE
+from services.asr.features import HOP, log_mel
+from services.runtime.pcm import Samples
+
+FULL_WINDOW_S = 30
+MARGIN_S = 2.0  # of real padding after the speech; accuracy is that of the full window
+SILENCE_STRIDE = 4  # every 4th frame of the stored silence is enough; with every 24th it loops
+MOST_TOKENS_PER_S = 9  # brisk speech has 6
+LOOP_COMPRESSION = 2.4  # text that shrinks more than this is repeating itself
+PEAK = 0.5  # quiet speech is raised to this
+
+# Words count as speech only if the model believed in both the speech and the words.
+MOST_NO_SPEECH = 0.6
+LEAST_LOG_PROBABILITY = -1.6
+
+
+@dataclass(frozen=True)
+class Decoding:
+    text: str
+    no_speech: float
+    log_probability: float  # mean, per token
+    looped: bool
+
+    @property
+    def is_speech(self) -> bool:
+        return (
+            any(character.isalnum() for character in self.text)
+            and self.no_speech < MOST_NO_SPEECH
+            and self.log_probability > LEAST_LOG_PROBABILITY
+        )
+
+
+class Whisper:
+    def __init__(self, folder: Path, threads: int = 2, workers: int = 1) -> None:
+        self._model = ctranslate2.models.Whisper(
+            str(folder), compute_type="int8", intra_threads=threads, inter_threads=workers
+        )
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._silence = self._encode(np.zeros(0, np.float32), FULL_WINDOW_S)
+
+    def transcribe(self, speech: Samples) -> str:
+        """The words, or nothing if it was not speech."""
+        decoding = self.decode(speech)
+        return decoding.text if decoding.is_speech else ""
+
+    def decode(self, speech: Samples) -> Decoding:
+        speech = speech * np.float32(PEAK / max(np.abs(speech).max(initial=0), 1e-3))
+        speech_s = len(speech) / SPEECH_RATE
+        encoded = self._encode(speech, min(speech_s + MARGIN_S, FULL_WINDOW_S))
+        padding = self._silence[:, encoded.shape[1] :: SILENCE_STRIDE]
+        decoding = self._generate(np.concatenate([encoded, padding], axis=1), speech_s)
+        if decoding.looped and decoding.no_speech < MOST_NO_SPEECH:
+            full = self._encode(speech, FULL_WINDOW_S)
+            return self._generate(full, speech_s, no_repeat_ngram_size=4)
+        return decoding
+
+    def _encode(self, speech: Samples, window_s: float) -> Samples:
+        window = np.zeros(round(window_s * SPEECH_RATE / (2 * HOP)) * 2 * HOP, np.float32)
+        window[: len(speech)] = speech[: len(window)]
+        features = ctranslate2.StorageView.from_array(log_mel(window, self._model.n_mels))
+        return np.array(self._model.encode(features))
+
+    def _generate(self, encoded: Samples, speech_s: float, **options: int) -> Decoding:
+        task = ["<|en|>", "<|transcribe|>"] if self._model.is_multilingual else []
+        prompt = ["<|startoftranscript|>", *task, "<|notimestamps|>"]
+        most_tokens = 8 + round(MOST_TOKENS_PER_S * speech_s)
+        (result,) = self._model.generate(
+            ctranslate2.StorageView.from_array(encoded),
+            [prompt],
+            beam_size=1,
+            max_length=2 * most_tokens,  # CTranslate2 generates half of this at most
+            return_scores=True,
+            return_no_speech_prob=True,
+            **options,
+        )
+        tokens = result.sequences_ids[0]
+        text = self._tokenizer.decode(tokens).strip()
+        repetitive = len(text.encode()) > LOOP_COMPRESSION * len(zlib.compress(text.encode()))
+        looped = repetitive or len(tokens) >= most_tokens
+        return Decoding(text, result.no_speech_prob, result.scores[0], looped)
