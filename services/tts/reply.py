@@ -17,6 +17,7 @@ LEAD_S = 3.0
 HURRY_S = 0.6  # progress is up to 0.1 s old, and a phrase can take 0.3 s on busy cores
 
 _LETTER_S = 0.06  # the default voice says about 16 letters a second
+_FLEETING = {"the", "a", "an", "of", "to"}  # over in well under 0.1 s
 _SECOND_PHRASE_S = 0.12  # from having its words to its first sound, on busy cores
 _TOKENS_TO_NEXT_WORD = 2.5  # most words are one token, and few are over three
 
@@ -113,13 +114,14 @@ class Reply:
     def _just_said(self) -> tuple[Word, ...]:
         before: tuple[Word, ...] = ()
         for word in self._script.words[max(0, self._said - _CONTEXT_WORDS) : self._said]:
-            before = () if word.ends_sentence else (*before, word)
+            before = () if word.mark else (*before, word)
         return before
 
     def _outlasts_wait(self, words: list[Word]) -> bool:
         """Whether saying these takes longer than getting the next word ready."""
         needed_s = _SECOND_PHRASE_S + _TOKENS_TO_NEXT_WORD * self._token_gap_s
-        return bool(words[-1].mark) or _LETTER_S * sum(len(w.text) for w in words) >= needed_s
+        letters = sum(len(word.text) for word in words if word.text.lower() not in _FLEETING)
+        return bool(words[-1].mark) or _LETTER_S * letters >= needed_s
 
 
 def _fitting(words: list[Word], limit: float) -> int:

@@ -23,7 +23,7 @@ _MARKUP = [
         (r"</?[a-z]+/?>|~~|^>+(?=[A-Za-z])|!(?=\[)", " "),
         (r"^[-=]+>$", "→"),
         (r"(?<=\d)\*(?=\d)", "x"),
-        (r"[*`\"“”\[\]\N{VARIATION SELECTOR-16}]|^[('\N{LEFT SINGLE QUOTATION MARK}]+", ""),
+        (r"[*`\"“”\[\]\ufe0f\u20e3\ufeff]|^[('\N{LEFT SINGLE QUOTATION MARK}]+", ""),
         (r"\N{RIGHT SINGLE QUOTATION MARK}", "'"),
         (r"[_{}]", " "),
         (r"\N{EM DASH}|--+|\||…|\.\.+(?=\w)", ", "),

@@ -82,6 +82,8 @@ class Tts(Service):
         while not (reply.closed or reply.all_said):
             if reply.wants_sound and (phrase := reply.next_phrase()):
                 await self._say(reply, phrase, pauses)
+                if phrase.words[-1].ends_sentence and not reply.all_said:
+                    self._send(reply, pauses.between_sentences())
             else:
                 await self._next_change()
         if not reply.closed:
@@ -90,8 +92,6 @@ class Tts(Service):
             self.publish(SpeechAudio(reply_id=reply.id, pcm=b"", sample_rate=rate, last=True))
 
     async def _say(self, reply: Reply, phrase: Phrase, pauses: Pauses) -> None:
-        if not phrase.before:
-            self._send(reply, pauses.between_sentences())
         sounds = self._voice.say(phrase)
         loop = asyncio.get_running_loop()
         while not reply.closed:

@@ -28,7 +28,7 @@ class Phrase:
     """Part or all of one sentence. Its neighbours shape its melody but are not sounded."""
 
     words: tuple[Word, ...]
-    before: tuple[Word, ...] = ()  # just said; empty at the start of a sentence
+    before: tuple[Word, ...] = ()  # just said; empty after punctuation
     after: str = ""  # what is known of the rest of the sentence
 
 
@@ -45,6 +45,6 @@ class Voice(Protocol):
     def say(self, phrase: Phrase) -> Iterator[Sound]:
         """Each step is short, so that the caller can stop between steps.
 
-        The phrases of a sentence come in order, and their sounds join without a seam.
+        Phrases come in order. One that ends without punctuation joins the next with no seam.
         """
         ...
