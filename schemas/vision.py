@@ -8,10 +8,15 @@ from schemas.base import Event
 class Sighting(Event):
     at_s: float  # when the deciding frame was captured, from the start of the video
     age_s: float = 0  # how old that frame was when this was sent
+    restated: bool = False  # no news: the state as it stands, at the start or when asked
 
 
 class PersonCountChanged(Sighting):
-    """People came or went. Also sent on `state_requested`, with nobody entering or leaving."""
+    """People came or went.
+
+    While the primary person is away, a newcomer is in `count` at once, and in `entered` only in a
+    later event, when it is clear that they are not taking the seat.
+    """
 
     type: Literal["person_count_changed"] = "person_count_changed"
     count: int
@@ -27,13 +32,13 @@ class PoseStateChanged(Sighting):
 
 
 class HandRaised(Sighting):
-    """The primary person put a hand up."""
+    """The primary person, or while there is none the longest in view, put a hand up."""
 
     type: Literal["hand_raised"] = "hand_raised"
 
 
 class RepetitionCompleted(Sighting):
-    """The primary person finished one repetition of an exercise."""
+    """The primary person, or while there is none the longest in view, finished a squat."""
 
     type: Literal["repetition_completed"] = "repetition_completed"
 
