@@ -73,13 +73,12 @@ class Chat:
         self._publish = publish
         self._model = server.model
         self._refused: set[str] = set()
-        direct = server.socket or is_loopback(server.url)  # never through a proxy
+        socket = str(server.socket) if server.socket else None
+        direct = socket or is_loopback(server.url)  # a transport of its own goes through no proxy
         self._http = httpx.AsyncClient(
             base_url=server.url,
             headers=bearer(server.key),
-            transport=httpx.AsyncHTTPTransport(uds=server.socket and str(server.socket))
-            if direct
-            else None,
+            transport=httpx.AsyncHTTPTransport(uds=socket) if direct else None,
             limits=httpx.Limits(keepalive_expiry=120),  # spares most turns a TLS handshake
             timeout=httpx.Timeout(None, connect=5),
         )

@@ -1,11 +1,20 @@
-"""Where the chat model is: at the user's URL, or else on the embedded server's private socket."""
+"""Where the chat model is: at the user's URL, or else on the embedded server's private socket.
+
+A client of the embedded server names its `id_slot`, streams with `return_progress` so that a closed
+connection is noticed after each batch of the prompt, and never reuses a connection, because the
+server drops it without notice after a stream.
+"""
 
 from pathlib import Path
 
 from services.runtime.settings import Settings
 
 EMBEDDED_MODEL = "smollm2-1.7b"
-EMBEDDED_CONTEXT_TOKENS = 4096
+EMBEDDED_CONTEXT_TOKENS = 4096  # for each slot
+
+# Each slot has a prompt cache of its own, so a job never evicts the conversation.
+CONVERSATION_SLOT = 0
+BACKGROUND_SLOT = 1
 
 
 def embedded_socket(settings: Settings) -> Path:

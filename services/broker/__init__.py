@@ -1,0 +1,1 @@
+"""Whose turn it is, what is being watched for, and the record of the talk."""

@@ -1,0 +1,115 @@
+"""Carries out each action. What is said of it is read back from what was done."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import assert_never
+
+from schemas import actions
+from schemas.triggers import Trigger
+from schemas.vision import PostureResetRequested
+from services.broker import phrasing
+from services.broker.conversation import Calendar
+from services.broker.interpreting import Interpreting
+from services.broker.jobs import Jobs
+from services.broker.roster import Roster
+from services.broker.triggers import Refused, Triggers
+from services.runtime.service import Publish
+
+BLIND = "I can't see right now, because the camera is off."
+MOST_READ_OUT = 6
+
+
+@dataclass
+class Actions:
+    triggers: Triggers
+    jobs: Jobs
+    interpreting: Interpreting
+    roster: Roster
+    began: datetime
+    calendar: Calendar
+    emit: Publish
+    people_in_view: int = 0
+
+    def perform(self, action: actions.Action, turn_id: str, now: float) -> str:
+        try:
+            return self._perform(action, turn_id, now)
+        except Refused as refusal:
+            return str(refusal)
+
+    def _perform(self, action: actions.Action, turn_id: str, now: float) -> str:
+        date, sees = self.calendar(now), self.roster.ready("vision", now=now)
+        match action:
+            case actions.Watch() | actions.Timer():
+                row = self.triggers.add(action, turn_id, date)
+                if sees or isinstance(action, actions.Timer) or action.when == "phrase":
+                    return f"Okay, I'll {row.description}."
+                return f"{BLIND} Once it's on, I'll {row.description}."
+            case actions.Cancel():
+                return self._cancel(action)
+            case actions.ListTriggers():
+                return self._list(date)
+            case actions.ResetPosture():
+                if not sees:
+                    return BLIND
+                self.emit(PostureResetRequested())
+                return "Okay, I'll take the way you sit now as upright."
+            case actions.Report():
+                return self._report(action, date, sees)
+            case actions.Translate():
+                if not self.roster.ready("audio", "asr", now=now):
+                    return "I can't interpret, because I can't hear you right now."
+                self.interpreting.switch(on=True, language=action.language)
+                return "Sure, go ahead. Speak English when you're done."
+            case actions.Search() | actions.Chart():
+                self.jobs.start(action, turn_id, date)
+                return (
+                    "I'll look that up." if action.kind == "search" else "I'll work on the chart."
+                )
+            case _:
+                assert_never(action)
+
+    def _cancel(self, cancel: actions.Cancel) -> str:
+        jobs = [entry.job for entry in self.jobs.queue]
+        if cancel.about:
+            jobs = [job for job in jobs if job.action.kind in cancel.about.lower()]
+        elif cancel.target != "everything":
+            jobs = jobs[-1:] if cancel.target == "latest" else []
+        rows = [] if jobs and cancel.target == "latest" else self.triggers.matching(cancel)
+        self.jobs.cancel([job.id for job in jobs])
+        self.triggers.remove([row.id for row in rows])
+        dropped = [row.description for row in rows] + [f"finish the {j.action.kind}" for j in jobs]
+        if not dropped:
+            return "I found nothing like that to cancel."
+        if len(dropped) > 2:
+            return f"Okay, I've cancelled all {len(dropped)}."
+        return f"Okay, I won't {', or '.join(dropped)}."
+
+    def _list(self, date: datetime) -> str:
+        rows: Sequence[Trigger] = self.triggers.rows
+        if not rows:
+            return "I'm not watching for anything, and no timer is running."
+        said = [f"I'll {row.description}{_time_left(row, date)}." for row in rows[:MOST_READ_OUT]]
+        more = [f"And {len(rows) - MOST_READ_OUT} more."] if len(rows) > MOST_READ_OUT else []
+        return " ".join(said + more)
+
+    def _report(self, report: actions.Report, date: datetime, sees: bool) -> str:
+        match report.about:
+            case "time":
+                return f"It's {phrasing.clock(date.time())}."
+            case "date":
+                return f"It's {date:%A, %B} {date.day}, {date.year}."
+            case "elapsed":
+                elapsed = phrasing.roughly((date - self.began).total_seconds())
+                return f"We've been talking for {elapsed}."
+            case "people" if not sees:
+                return BLIND
+            case "people" if self.people_in_view:
+                return f"I see {phrasing.counted(self.people_in_view, 'person', 'people')}."
+        return "I don't see anyone."
+
+
+def _time_left(row: Trigger, date: datetime) -> str:
+    if row.due is None or not isinstance(row.rule, actions.Timer) or row.rule.repeating:
+        return ""
+    return f", with {phrasing.roughly((row.due - date).total_seconds())} to go"

@@ -1,0 +1,91 @@
+"""Translate mode. Phrases are passed on in English, until the user finishes a turn in English.
+
+While it is on, the turn machine hears nothing of the user, so nothing pauses the translation.
+"""
+
+import re
+from collections import deque
+
+from schemas.base import Event
+from schemas.hearing import FinalTranscript, UserPaused, UserStartedSpeaking
+from schemas.replies import AnnouncementRequested
+from schemas.translation import TranslateModeChanged, TranslationChunk
+from services.broker import words
+from services.runtime.service import Publish
+
+TURN_END_S = 1.4
+CHUNK_FRESH_S = 600.0  # a backlog is caught up, not dropped
+SWITCH_WORDS = 4  # fewer at the end of a foreign turn are borrowed words, not a change of language
+_ENOUGH = re.compile(r"\b(stop|done|enough|finished|end|quit|no more)\b.*\b(translat|interpret)")
+
+
+class Interpreting:
+    def __init__(self, mode: TranslateModeChanged, emit: Publish) -> None:
+        self.mode = mode
+        self._emit = emit
+        self._spoken: deque[str] = deque(maxlen=3)
+        self._segment = self._read_through = -1
+        self._quiet_since: float | None = None
+        self._maybe_echo = False
+        self._english: list[str] = []  # this turn's phrases since its last foreign one
+        self._foreign = False  # whether it has had one
+
+    @property
+    def due(self) -> float | None:
+        if self._quiet_since is None or self._read_through < self._segment:
+            return None
+        return self._quiet_since + TURN_END_S
+
+    def switch(self, on: bool, language: str | None = None) -> None:
+        self.mode = TranslateModeChanged(on=on, language=language)
+        self._quiet_since = None
+        self._begin_turn()
+        self._emit(self.mode)
+
+    def note_spoken(self, text: str) -> None:
+        self._spoken.append(text)
+
+    def hear(self, event: Event, now: float) -> None:
+        match event:
+            case UserStartedSpeaking():
+                caught_up = self._read_through >= self._segment
+                self._maybe_echo = event.maybe_echo or (self._maybe_echo and not caught_up)
+                self._segment, self._quiet_since = event.segment, None
+            case UserPaused():
+                self._quiet_since = now - event.silence_s
+            case TranslationChunk():
+                self._read_through = event.segment
+                if event.text:
+                    self._read(event)
+
+    def tick(self, now: float) -> FinalTranscript | None:
+        """The English turn that ends the mode, if one just finished and wants an answer."""
+        if (due := self.due) is None or now < due:
+            return None
+        self._quiet_since = None
+        english = " ".join(self._english)
+        if not english or (self._foreign and len(english.split()) < SWITCH_WORDS):
+            self._pass_on("")
+            self._begin_turn()
+            return None
+        self.switch(on=False)
+        if _ENOUGH.search(words.plain(english)):
+            self._emit(AnnouncementRequested(text="Okay, I've stopped translating."))
+            return None
+        return FinalTranscript(first_segment=self._segment, segment=self._segment, text=english)
+
+    def _read(self, chunk: TranslationChunk) -> None:
+        if chunk.language != "en":
+            self._foreign = True
+            self._pass_on(chunk.text)
+        elif not (self._maybe_echo and words.is_echo(chunk.text, " ".join(self._spoken))):
+            self._english.append(chunk.text)
+
+    def _pass_on(self, translation: str) -> None:
+        """English in the middle of a foreign turn is part of what the listener should hear."""
+        text, self._english = " ".join([*self._english, translation]).strip(), []
+        if text:
+            self._emit(AnnouncementRequested(text=text, fresh_for_s=CHUNK_FRESH_S))
+
+    def _begin_turn(self) -> None:
+        self._english, self._foreign = [], False

@@ -1,0 +1,121 @@
+"""The table of background jobs. Each ends in one result or one failure, told once. Free of I/O.
+
+Jobs run one at a time, in order: a chart may need the search that was asked for before it.
+"""
+
+import zlib
+from collections.abc import Callable, Iterable
+from datetime import datetime, timedelta
+
+from pydantic import AwareDatetime
+
+from schemas.actions import Chart, Search
+from schemas.base import Value
+from schemas.conversation import Turn
+from schemas.jobs import Drawing, Job, JobCancelled, JobFinished, JobRequested, JobsChanged
+from schemas.replies import AnnouncementRequested
+from schemas.system import Notice
+from services.broker.triggers import Refused
+from services.runtime.service import Publish
+
+MOST_JOBS = 8
+MOST_ATTEMPTS = 3
+MOST_DRAWINGS = 20
+DEADLINE_S = 180  # generous, as on the embedded model a job waits while the talk goes on
+RESULT_FRESH_S = 3600.0
+
+
+class Queued(Value):
+    job: Job
+    deadline: AwareDatetime | None = None  # set when its turn comes
+    attempts: int = 0
+
+
+class Jobs:
+    def __init__(
+        self,
+        queue: Iterable[Queued],
+        drawings: Iterable[Drawing],
+        context: Callable[[datetime], tuple[Turn, ...]],
+        emit: Publish,
+    ) -> None:
+        self.queue = list(queue)
+        self.drawings = tuple(drawings)
+        self._context = context
+        self._emit = emit
+
+    @property
+    def due(self) -> datetime | None:
+        return self.queue[0].deadline if self.queue else None
+
+    def start(self, action: Search | Chart, turn_id: str, now: datetime) -> None:
+        """A turn that the user went on with replaces its job."""
+        of_turn = f"{turn_id}-{action.kind}"
+        self.cancel([entry.job.id for entry in self.queue if entry.job.id.startswith(of_turn)])
+        if len(self.queue) >= MOST_JOBS:
+            raise Refused(f"I'm already working on {MOST_JOBS} things. Ask me again in a moment.")
+        job_id = f"{of_turn}-{zlib.crc32(action.model_dump_json().encode()):x}"
+        self.queue.append(Queued(job=Job(id=job_id, action=action)))
+        self.publish()
+
+    def cancel(self, ids: Iterable[str]) -> None:
+        for job_id in ids:
+            if self._remove(job_id):
+                self._emit(JobCancelled(job_id=job_id))
+                self.publish()
+
+    def finish(self, result: JobFinished) -> None:
+        if not self._remove(result.job_id):
+            return
+        if drawing := result.drawing:
+            others = (old for old in self.drawings if old.id != drawing.id)
+            self.drawings = (*others, drawing)[-MOST_DRAWINGS:]
+        if result.error:
+            self._emit(Notice(text=result.error))
+        told = AnnouncementRequested(
+            text=result.text, sources=result.sources, fresh_for_s=RESULT_FRESH_S
+        )
+        self._emit(told)
+        self.publish()
+
+    def tick(self, now: datetime) -> None:
+        if self.queue and self.queue[0].deadline is None:
+            self._dispatch(now)
+        elif (due := self.due) and due <= now:
+            self._give_up("it took too long")
+
+    def worker_joined(self, now: datetime) -> None:
+        """It may be a new worker that knows nothing of the job. An old one ignores the repeat."""
+        if self.queue and self.queue[0].attempts >= MOST_ATTEMPTS:
+            self._give_up("the background service kept stopping")
+        elif self.queue:
+            self._dispatch(now)
+
+    def publish(self) -> None:
+        running = tuple(entry.job for entry in self.queue)
+        self._emit(JobsChanged(running=running, drawings=self.drawings))
+
+    def _dispatch(self, now: datetime) -> None:
+        first = self.queue[0]
+        deadline = first.deadline or now + timedelta(seconds=DEADLINE_S)
+        self.queue[0] = Queued(job=first.job, deadline=deadline, attempts=first.attempts + 1)
+        self._emit(
+            JobRequested(
+                job=first.job,
+                time_left_s=(deadline - now).total_seconds(),
+                turns=self._context(now),
+                last_drawing=self.drawings[-1] if self.drawings else None,
+            )
+        )
+
+    def _give_up(self, reason: str) -> None:
+        job = self.queue[0].job
+        text = f"Sorry, I gave up on that {job.action.kind}: {reason}."
+        self._emit(JobCancelled(job_id=job.id))
+        error = f"{text} `deskmate logs background` should say why."
+        self.finish(JobFinished(job_id=job.id, text=text, error=error))
+
+    def _remove(self, job_id: str) -> bool:
+        before = len(self.queue)
+        self.queue = [entry for entry in self.queue if entry.job.id != job_id]
+        return len(self.queue) < before

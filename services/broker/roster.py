@@ -1,0 +1,21 @@
+"""Which services are there, by their heartbeats."""
+
+from schemas.system import Heartbeat
+
+SILENT_S = 3.5  # three missed beats
+
+
+class Roster:
+    def __init__(self) -> None:
+        self._last: dict[str, tuple[Heartbeat, float]] = {}
+
+    def note(self, beat: Heartbeat, now: float) -> bool:
+        """Whether this service has just become ready, and so remembers nothing."""
+        before, _ = self._last.get(beat.service, (None, now))
+        self._last[beat.service] = (beat, now)
+        was_ready = before is not None and (before.pid, before.state) == (beat.pid, "ready")
+        return beat.state == "ready" and not was_ready
+
+    def ready(self, *services: str, now: float) -> bool:
+        lasts = [self._last.get(service) for service in services]
+        return all(last and last[0].state == "ready" and now - last[1] < SILENT_S for last in lasts)

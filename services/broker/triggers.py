@@ -1,0 +1,187 @@
+"""The triggers table: what to speak up about, and when. Free of I/O.
+
+Its times are calendar times, as a timer must outlast a restart and count a laptop's sleep.
+"""
+
+import re
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+from schemas.actions import Cancel, Condition, Timer, Watch
+from schemas.base import Event
+from schemas.hearing import FinalTranscript, PartialTranscript
+from schemas.replies import AnnouncementRequested
+from schemas.triggers import Trigger, TriggersChanged
+from schemas.vision import Sighting
+from services.broker import conditions, phrasing
+from services.broker.words import plain
+from services.runtime.service import Publish
+
+MOST_TRIGGERS = 100
+SHORTEST_INTERVAL_S = 1.0
+OLDEST_FRAME_S = 2.0  # what an older frame shows may be over by now
+SIGHTING_FRESH_S = 6.0
+SLOUCH_FRESH_S = 20.0  # it lasts, so it can wait for the end of a reply
+TIMER_FRESH_S = 3600.0
+LATE_S = 60.0  # a timer that fires later than this says so
+
+
+class Refused(Exception):
+    """Why a trigger cannot be set, in words to be spoken."""
+
+
+class Triggers:
+    def __init__(self, rows: Iterable[Trigger], emit: Publish) -> None:
+        self._rows = {row.id: row for row in rows}
+        self._emit = emit
+        self._fired_at: dict[str, datetime] = {}
+        self._turn_start = -1
+        self._said_this_turn: dict[str, int] = {}
+
+    @property
+    def rows(self) -> tuple[Trigger, ...]:
+        return tuple(self._rows.values())
+
+    @property
+    def due(self) -> datetime | None:
+        return min((row.due for row in self._rows.values() if row.due), default=None)
+
+    def add(self, rule: Watch | Timer, turn_id: str, now: datetime) -> Trigger:
+        """A turn that the user went on with replaces its row. So does the same watch, set again."""
+        due = _first_due(rule, now) if isinstance(rule, Timer) else None
+        if isinstance(rule, Watch) and rule.when == "phrase" and not plain(rule.phrase or ""):
+            raise Refused("I didn't catch which words to listen for.")
+        row = Trigger(
+            id=f"{turn_id}-{_subject(rule)}",
+            rule=rule,
+            description=conditions.describe(rule),
+            due=due,
+            cooldown_s=conditions.WORDINGS[rule.when].cooldown_s if isinstance(rule, Watch) else 0,
+        )
+        others = {id: old for id, old in self._rows.items() if not _replaces(row, old)}
+        if len(others) >= MOST_TRIGGERS:
+            raise Refused(f"I can keep {MOST_TRIGGERS} triggers at most. Cancel some first.")
+        self._rows = others | {row.id: row}
+        self.publish()
+        return row
+
+    def matching(self, cancel: Cancel) -> list[Trigger]:
+        if cancel.target == "latest":
+            return list(self.rows[-1:])
+        rows = [row for row in self.rows if cancel.target in _targets(row.rule)]
+        if cancel.seconds is not None:
+            rows = [row for row in rows if getattr(row.rule, "seconds", None) == cancel.seconds]
+        if cancel.about:
+            named = [row for row in rows if _mentions(row, cancel.about)]
+            # The condition alone identifies a watch; a timer may be one of many.
+            if named or cancel.target not in conditions.WORDINGS or cancel.target == "phrase":
+                return named
+        return rows
+
+    def remove(self, ids: Iterable[str]) -> None:
+        if [self._rows.pop(id) for id in ids if id in self._rows]:
+            self._fired_at = {id: at for id, at in self._fired_at.items() if id in self._rows}
+            self.publish()
+
+    def publish(self) -> None:
+        self._emit(TriggersChanged(triggers=self.rows))
+
+    def notice(self, event: Event, now: datetime) -> None:
+        if isinstance(event, Sighting) and event.age_s <= OLDEST_FRAME_S:
+            seen = conditions.seen_in(event)
+            for row, rule in self._watches(seen):
+                fresh_s = SLOUCH_FRESH_S if rule.when == "slouch" else SIGHTING_FRESH_S
+                self._fire_watch(row, rule, fresh_s, now)
+        elif isinstance(event, PartialTranscript | FinalTranscript):
+            self._listen(event, now)
+
+    def tick(self, now: datetime) -> None:
+        for row in self.rows:
+            if isinstance(row.rule, Timer) and row.due and row.due <= now:
+                self._fire_timer(row, row.rule, row.due, now)
+
+    def _watches(self, wanted: set[Condition]) -> list[tuple[Trigger, Watch]]:
+        rules = ((row, row.rule) for row in self.rows)
+        return [(row, r) for row, r in rules if isinstance(r, Watch) and r.when in wanted]
+
+    def _listen(self, heard: PartialTranscript | FinalTranscript, now: datetime) -> None:
+        """Each transcript repeats the turn's words, so only a further mention fires."""
+        if heard.first_segment != self._turn_start:
+            self._turn_start, self._said_this_turn = heard.first_segment, {}
+        for row, rule in self._watches({"phrase"}):
+            phrase = re.escape(plain(rule.phrase or ""))
+            mentions = len(re.findall(rf"(?<!\S){phrase}(?!\S)", plain(heard.text)))
+            if mentions > self._said_this_turn.get(row.id, 0):
+                self._said_this_turn[row.id] = mentions
+                self._fire_watch(row, rule, SIGHTING_FRESH_S, now)
+
+    def _fire_watch(self, row: Trigger, rule: Watch, fresh_s: float, now: datetime) -> None:
+        last = self._fired_at.get(row.id)
+        if last and abs(now - last).total_seconds() < row.cooldown_s:
+            return
+        self._fired_at[row.id] = now
+        self._emit(
+            AnnouncementRequested(
+                text=conditions.words_for(rule, row.fired + 1),
+                is_prompt=bool(rule.respond and not rule.say),
+                fresh_for_s=fresh_s,
+                urgent=rule.when == "phrase",
+            )
+        )
+        self._count_firing(row, again=not rule.once, due=None)
+
+    def _fire_timer(self, row: Trigger, rule: Timer, due: datetime, now: datetime) -> None:
+        text = conditions.words_for(rule, row.fired + 1)
+        late_s = (now - due).total_seconds()
+        if late_s > LATE_S and not rule.repeating:
+            text = f"{phrasing.sentence(text)} That was due {phrasing.roughly(late_s)} ago."
+        if rule.at is None and rule.seconds:
+            # Counted from the schedule, not from now, so that the beat never drifts.
+            due += timedelta(seconds=rule.seconds * (late_s // rule.seconds + 1))
+        else:
+            due = _first_due(rule, now)
+        until_next_s = (due - now).total_seconds() if rule.repeating else TIMER_FRESH_S
+        self._emit(AnnouncementRequested(text=text, fresh_for_s=min(until_next_s, TIMER_FRESH_S)))
+        self._count_firing(row, again=rule.repeating, due=due)
+
+    def _count_firing(self, row: Trigger, again: bool, due: datetime | None) -> None:
+        if again:
+            self._rows[row.id] = row.model_copy(update={"fired": row.fired + 1, "due": due})
+            self.publish()
+        else:
+            self.remove([row.id])
+
+
+def _first_due(timer: Timer, now: datetime) -> datetime:
+    if timer.at is not None:
+        # By local date, so that "at seven" stays at seven when the clocks change.
+        days = (now.astimezone().date() + timedelta(days=ahead) for ahead in (0, 1))
+        return next(
+            at for day in days if (at := datetime.combine(day, timer.at).astimezone()) > now
+        )
+    seconds = timer.seconds or 0
+    if timer.repeating and seconds < SHORTEST_INTERVAL_S:
+        raise Refused("I can't repeat something more often than once a second.")
+    return now + timedelta(seconds=seconds)
+
+
+def _subject(rule: Watch | Timer) -> str:
+    return rule.when if isinstance(rule, Watch) else "timer"
+
+
+def _targets(rule: Watch | Timer) -> set[str]:
+    return {_subject(rule), "everything", "watches" if isinstance(rule, Watch) else "timer"}
+
+
+def _replaces(new: Trigger, old: Trigger) -> bool:
+    return new.id == old.id or (isinstance(new.rule, Watch) and new.rule == old.rule)
+
+
+def _mentions(row: Trigger, about: str) -> bool:
+    """By the first letters of words, so that "stretching" finds "stretch"."""
+
+    def stems(text: str) -> set[str]:
+        return {word[:5].rstrip("s") for word in plain(text).split()} - {"the", "my", "to", "a"}
+
+    own_words = f"{row.rule.say or ''} {getattr(row.rule, 'phrase', None) or ''}"
+    return bool(stems(about) & stems(own_words))

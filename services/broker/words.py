@@ -1,0 +1,68 @@
+"""What a few words mean for the floor: an ending, a nod, an echo, or an order to stop."""
+
+import re
+from difflib import SequenceMatcher
+
+# No English sentence ends on these, bar a question that strands its preposition.
+_PREPOSITION = re.compile("with|of|for|to|from|at|into|about|without|by")
+_NEVER_LAST = re.compile(
+    "and|or|but|a|an|the|my|your|our|their|because|if|than|whether|although|unless|"
+    "um|uh|er|erm|i'd|i'm|i'll|i've|it's|very|plus"
+)
+_ASKS_WHICH = re.compile(r"\b(what|who|whom|which|where|how much|how many|how long)\b")
+
+_NOD = re.compile(
+    r"((y(eah?|ah?|es|ep|up)|ok(ay)?|k|(all ?|al|w)?ri(ght|te)|sure|true|cool|nice|good|great|"
+    r"wow|really|exactly|indeed|interesting|fine|of course|i (see|sea|know)|ic[ey]|got ?(it|cha)|"
+    r"(that )?makes sense|that's (right|true)|go on|[aeou]+h*|h+[aeu]+h*|[au]h+[au]+h*|[hm]+|"
+    r"u+m+) ?){1,4}"
+)
+_ASSENT = re.compile(r"\b(y(eah?|es|ep|up)|ok(ay)?|sure|of course|uh huh|mm hmm|fine)\b")
+_STOP = re.compile(
+    r"((ok|okay|no|please|just|oh|hey) )*"
+    r"((stop( it| that| talking)?|wait|hold on|hang on|(be )?quiet|shut up|(that's )?enough|"
+    r"hush|sh+|never ?mind|pause) ?){1,4}(please|now|thanks|thank you|a (second|moment|minute))?"
+)
+_GO_ON = re.compile(
+    r"((ok|okay|sorry|please|yes|yeah|right|now|you can|can you|could you) )*"
+    r"(go on|go ahead|continue|carry on|keep (going|talking)|resume|you were saying|"
+    r"what were you saying)( please| then| now)?"
+)
+ECHO_SHARE = 0.75  # of the letters heard that were also just played, in order
+
+
+def plain(text: str) -> str:
+    """Lower-case words without punctuation, so that two hearings of one sentence compare equal."""
+    return " ".join(re.findall(r"\w+(?:[.:']\w+)*", text.lower().replace("\u2019", "'")))
+
+
+def dangles(text: str) -> bool:
+    last = plain(text).rpartition(" ")[2]
+    if _PREPOSITION.fullmatch(last):
+        sentence = re.split(r"[.?!] ", text)[-1]
+        return not _ASKS_WHICH.search(plain(sentence))
+    return bool(_NEVER_LAST.fullmatch(last))
+
+
+def is_nod(text: str) -> bool:
+    return len(text) < 40 and bool(_NOD.fullmatch(plain(text)))
+
+
+def is_assent(text: str) -> bool:
+    return bool(_ASSENT.search(plain(text)))
+
+
+def is_stop(text: str) -> bool:
+    return bool(_STOP.fullmatch(plain(text)))
+
+
+def is_go_on(text: str) -> bool:
+    return bool(_GO_ON.fullmatch(plain(text)))
+
+
+def is_echo(text: str, played: str) -> bool:
+    heard, played = plain(text), plain(played)
+    if " " not in heard:
+        return heard in played.split()
+    runs = SequenceMatcher(None, heard, played, autojunk=False).get_matching_blocks()
+    return sum(run.size for run in runs if run.size > 3) >= ECHO_SHARE * len(heard)

@@ -1,0 +1,1 @@
+"""Understands a turn, and streams the model's reply to it."""

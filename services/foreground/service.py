@@ -1,0 +1,149 @@
+"""Answers each question that the broker opens, and keeps the model's cache warm in between."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Coroutine, Sequence
+from functools import partial
+
+from models.store import ModelError, Store
+from schemas.actions import Action
+from schemas.base import Event
+from schemas.conversation import History, Turn
+from schemas.hearing import PartialTranscript
+from schemas.replies import (
+    ActionUnderstood,
+    ReplyCancelled,
+    ReplyFinished,
+    ReplyOpened,
+    ReplyText,
+)
+from schemas.system import Heartbeat, Notice
+from services.foreground.commands.tools import TOOLS
+from services.foreground.commands.understanding import Clarification, Understanding
+from services.foreground.prompt import Prompt
+from services.foreground.writer import Writer
+from services.runtime.chat import Chat, Server
+from services.runtime.chat_stream import ChatError
+from services.runtime.service import Publish, Service, Unavailable
+from services.runtime.settings import Settings
+
+log = logging.getLogger(__name__)
+
+# On a CPU every token of history slows each new one; other servers commonly hold 4,096.
+EMBEDDED_HISTORY_TOKENS, REMOTE_HISTORY_TOKENS = 800, 2000
+ACTION_IN_MIND_TURNS = 8  # how far back "that" in "cancel that" reaches
+
+Request = Callable[[], Coroutine[None, None, None]]
+
+
+class Foreground(Service):
+    inputs = (ReplyOpened, ReplyCancelled, History, PartialTranscript, Heartbeat)
+
+    def __init__(self, settings: Settings, publish: Publish) -> None:
+        super().__init__(settings, publish)
+        try:
+            self._understanding = Understanding(Store(settings.models))
+        except ModelError as error:
+            raise Unavailable(str(error)) from error
+        self._embedded = settings.llm_url is None
+        self._offer_tools = not self._embedded if settings.llm_tools is None else settings.llm_tools
+        server = Server.of(settings, slot=0)
+        self._chat = Chat(server, publish)
+        # Filling the embedded model's cache consumes nothing that the user should be told of.
+        self._warming_chat = Chat(server, lambda _: None) if self._embedded else self._chat
+        budget = EMBEDDED_HISTORY_TOKENS if self._embedded else REMOTE_HISTORY_TOKENS
+        self._prompt = Prompt(settings.persona, settings.history_tokens or budget)
+        self._turns: Sequence[Turn] = ()
+        self._asked_back: dict[str, str] = {}  # the reply that asked, and the command it was about
+        self._model_pid: int | None = None
+        self._reply_id: str | None = None
+        self._request: asyncio.Task[None] | None = None
+        self._next: asyncio.Queue[Request] = asyncio.Queue(maxsize=1)
+
+    def handle(self, event: Event, now: float) -> None:
+        match event:
+            case ReplyOpened():
+                self._drop_request()
+                if event.question is not None and not self._obey(event, event.question):
+                    self._reply_id = event.reply_id
+                    self._ask_next(partial(self._write, event))
+            case ReplyCancelled() if event.reply_id == self._reply_id:
+                self._drop_request()
+            case History():
+                self._turns = event.turns
+                self._prompt.remember(event.turns)
+                if event.turns and event.turns[-1].role == "assistant":
+                    self._prefill("")
+            case PartialTranscript():
+                # The last word is often heard wrongly until it is whole.
+                self._prefill(event.text.rpartition(" ")[0])
+            case Heartbeat(service="llm", state="ready") if event.pid != self._model_pid:
+                self._model_pid = event.pid
+                self._prefill("")
+
+    async def run(self) -> None:
+        """One request at a time, as a server with one slot would queue them anyway."""
+        if not self._embedded and self._next.empty():
+            self._ask_next(partial(self._warm, "Hello."))
+        async with asyncio.TaskGroup() as tasks:
+            while True:
+                self._request = tasks.create_task((await self._next.get())())
+                await asyncio.wait([self._request])
+
+    def _obey(self, opened: ReplyOpened, question: str) -> bool:
+        """Whether the question is a command, which needs no model."""
+        if opened.turn_id is None:
+            return False
+        meaning = self._understanding.understand(
+            question, self._unfinished_command(opened.turn_id), self._action_in_mind()
+        )
+        if isinstance(meaning, Clarification):
+            self._asked_back[opened.reply_id] = question
+            self.publish(ReplyText(reply_id=opened.reply_id, text=meaning.question))
+            self.publish(ReplyFinished(reply_id=opened.reply_id))
+        elif meaning:
+            self.publish(ActionUnderstood(reply_id=opened.reply_id, action=meaning))
+        return meaning is not None
+
+    def _unfinished_command(self, turn_id: str) -> str | None:
+        earlier = [turn.id for turn in self._turns[-2:] if turn.id != turn_id]
+        self._asked_back = {id: text for id, text in self._asked_back.items() if id in earlier}
+        if any(id.startswith(f"{turn_id}.") for id in self._asked_back):
+            return None  # it asked back about the first half of this very turn
+        return next(iter(self._asked_back.values()), None)
+
+    def _action_in_mind(self) -> Action | None:
+        recent = reversed(self._turns[-ACTION_IN_MIND_TURNS:])
+        return next((turn.action for turn in recent if turn.action), None)
+
+    async def _write(self, opened: ReplyOpened) -> None:
+        writer = Writer(opened, self._chat, self._prompt, self.publish)
+        await writer.write(self.settings.reply_tokens, self._offer_tools)
+        self._reply_id = None
+
+    def _prefill(self, words_so_far: str) -> None:
+        if self._embedded and self._reply_id is None:
+            self._ask_next(partial(self._warm, words_so_far))
+
+    async def _warm(self, words: str) -> None:
+        tools = TOOLS if self._offer_tools else None
+        try:
+            await self._warming_chat.complete(self._prompt.messages(words), 1, tools=tools)
+        except ChatError as error:
+            log.info("could not warm the model: %s", error)
+            if not self._embedded:
+                self.publish(Notice(text=str(error)))
+
+    def _ask_next(self, request: Request) -> None:
+        self._forget_next()
+        self._next.put_nowait(request)
+
+    def _forget_next(self) -> None:
+        if self._next.full():
+            self._next.get_nowait()
+
+    def _drop_request(self) -> None:
+        self._reply_id = None
+        self._forget_next()
+        if self._request:
+            self._request.cancel()
