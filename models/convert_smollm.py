@@ -22,26 +22,29 @@ def convert(source: Path, target: Path) -> None:
     writer = gguf.GGUFWriter(target, "llama")
     _describe_network(writer, config)
     _describe_tokenizer(writer, source, config)
-    with safe_open(source / "model.safetensors", "numpy") as weights:
-        kinds = {}
-        for key in weights.keys():  # noqa: SIM118 (not a dict)
-            shape = weights.get_slice(key).get_shape()
-            kinds[key] = kind = _kind(key, shape)
-            size = math.prod(gguf.quant_shape_to_byte_shape(shape, kind))
-            name = names.get_name(key, try_suffixes=(".weight",))
-            writer.add_tensor_info(str(name), shape, np.dtype(np.float32), size, kind)
-        writer.write_header_to_file()
-        writer.write_kv_data_to_file()
-        writer.write_ti_data_to_file()
-        for key, kind in tqdm(kinds.items(), desc=target.name, unit="tensor", disable=None):
+    file = source / "model.safetensors"
+    with safe_open(file, "numpy") as weights:
+        shapes = {key: weights.get_slice(key).get_shape() for key in weights.offset_keys()}
+    for key, shape in shapes.items():
+        kind = _kind(key, shape)
+        size = math.prod(gguf.quant_shape_to_byte_shape(shape, kind))
+        name = names.get_name(key, try_suffixes=(".weight",))
+        writer.add_tensor_info(str(name), shape, np.dtype(np.float32), size, kind)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_ti_data_to_file()
+    for key, shape in tqdm(shapes.items(), desc=target.name, unit="tensor", disable=None):
+        with safe_open(file, "numpy") as weights:  # afresh, or every page read stays resident
             tensor = _in_llama_order(key, weights.get_tensor(key), config)
-            writer.write_tensor_data(_quantize(tensor, kind))
+        writer.write_tensor_data(_quantize(tensor, _kind(key, shape)))
     writer.close()
 
 
 def _kind(key: str, shape: list[int]) -> Kind:
     if len(shape) == 1:
         return Kind.F32
+    # The embedding is also the output layer. At 4 bits the 1.7B wrote 6% faster, but started no
+    # sooner and changed its likeliest token at 9 of 110 places.
     return Kind.Q8_0 if "embed_tokens" in key else Kind.Q4_0
 
 
