@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from models.javascript import Npm, Release
 from models.sources import Hub, Source, Url, Wheel
 
 
@@ -55,6 +56,16 @@ def _smollm(size: str, original_mb: int, sha256: str, *ready: Source) -> Model:
         convert=_convert_smollm,
     )
     return Model(f"smollm2-{size.lower()}", "chat", "Apache-2.0", (*ready, original), "*.gguf")
+
+
+def _chart_js(version: str, sha256: str) -> Model:
+    script = "dist/chart.umd.min.js"
+    release = f"https://github.com/chartjs/Chart.js/releases/download/v{version}"
+    sources = (
+        Npm(f"chart.js@{version}", script, megabytes=2, sha256=sha256),
+        Release(f"{release}/chart.js-{version}.tgz", script, megabytes=2, sha256=sha256),
+    )
+    return Model("chart.js", "charts on the page", "MIT", sources, "*.js")
 
 
 _VOICE_NAME = re.compile(r"[a-z]{2,3}_[A-Z]{2}-\w+-(x_low|low|medium|high)")
@@ -140,6 +151,7 @@ _MODELS = (
     ),
     Model("minilm", "sentence embeddings", "Apache-2.0", (_MINILM,)),
     Model("yolo11n-pose", "people and poses", "AGPL-3.0", (_YOLO,), "*.onnx"),
+    _chart_js("4.6.4", "372b48e7d4d88925b6209150e6089664f6fa8665bddf265d9996498c4d9f1f2f"),
 )
 CATALOGUE = {model.name.lower(): model for model in _MODELS}
 

@@ -2,7 +2,19 @@
 
 from typing import get_args
 
-from schemas import conversation, hearing, jobs, replies, system, translation, triggers, usage, vision
+from schemas import (
+    conversation,
+    hearing,
+    jobs,
+    page,
+    preview,
+    replies,
+    system,
+    translation,
+    triggers,
+    usage,
+    vision,
+)
 from schemas.base import Event
 
 AnyEvent = (
@@ -44,6 +56,9 @@ AnyEvent = (
     | jobs.CancelRequested
     | usage.UsageReported
     | usage.UsageChanged
+    | page.PageServed
+    | preview.PreviewRequested
+    | preview.PreviewFrame
     | system.Ping
     | system.Heartbeat
     | system.StateRequested

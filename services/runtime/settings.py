@@ -98,6 +98,7 @@ class Settings(Location):
     pose_model: str = "yolo11n-pose"
 
     port: int = Field(default=8765, ge=0, le=65535)
+    chart_js: str = "chart.js"
 
 
 def load_settings() -> Settings:
