@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from services.runtime.service import Service
 
 CONTROL_SOCKET = ".control.sock"
+SETTINGS_IN_USE = "settings.json"
 STOP_WAIT_S = 4  # from being asked to stop to being killed
 
 
@@ -41,6 +42,7 @@ _TABLE = (
         models=lambda settings: [settings.llm_model or EMBEDDED_MODEL],
     ),
     Process("foreground", "services.foreground.service:Foreground", models=lambda _: ["minilm"]),
+    Process("background", "services.background.service:Background"),
     Process(
         "asr",
         "services.asr.service:Asr",

@@ -1,0 +1,1 @@
+"""Searches and charts, done beside the talk."""

@@ -1,0 +1,70 @@
+"""A chart job. Code does what it can, which is quicker and surer; the model reads prose."""
+
+from schemas.jobs import Drawing, JobFinished, JobRequested
+from services.background.charts import edits
+from services.background.charts.dictation import read_list
+from services.background.charts.evidence import Evidence, find_evidence
+from services.background.charts.extraction import extract
+from services.background.charts.table import Table, as_kind, obstacle
+from services.background.charts.wording import Kind, kind_named, topic
+from services.background.failure import Failure
+from services.background.model import Model
+from services.background.quantities import in_digits, numbers_stated
+from services.background.talk import earlier_turns
+from services.runtime.chat_stream import ChatError
+
+NO_DATA = "I don't have numbers to chart for that. Tell me them, or ask me to search first."
+WHAT_CAN_CHANGE = (
+    "I can't make that change. I can switch the kind of chart, sort it, give it a title, "
+    "and add, change or remove a value."
+)
+
+
+async def chart(words: str, request: JobRequested, model: Model) -> JobFinished:
+    job_id, last = request.job.id, request.last_drawing
+    words = in_digits(words)
+    kind = kind_named(words)
+    if last and (changed := edits.edited(last, words)):
+        return _shown(job_id, changed, kind)
+    if last and edits.is_beyond_editing(words):
+        return JobFinished(job_id=job_id, text=WHAT_CAN_CHANGE)
+    evidence = find_evidence(words, earlier_turns(request))
+    if last and (edits.only_restyles(last, words) or _drawn_already(last, words, evidence)):
+        return _shown(job_id, last, kind)
+    drawing_id = job_id
+    if last and evidence and not evidence.dictated and edits.ADDS.search(words):
+        drawing_id, kind = last.id, kind or last.kind
+        words = f"Chart {', '.join(last.labels)}. {words}"
+        evidence = find_evidence(words, earlier_turns(request))
+    table = await _tabulate(evidence, words, kind, model) if evidence else None
+    if not (evidence and table and len(table.rows) > 1):
+        return JobFinished(job_id=job_id, text=NO_DATA)
+    drawing = table.drawing(drawing_id).model_copy(update={"sources": evidence.sources})
+    some = "I left out the values that don't fit. " if len(drawing.labels) < len(table.rows) else ""
+    return _shown(job_id, drawing, kind, some)
+
+
+def _drawn_already(last: Drawing, words: str, evidence: Evidence | None) -> bool:
+    """Whether "show them as a pie" points at the numbers that are on the page."""
+    if topic(words):
+        return False
+    drawn = {value for series in last.series for value in series.values}
+    return evidence is None or drawn <= numbers_stated(evidence.text)
+
+
+async def _tabulate(evidence: Evidence, words: str, kind: Kind | None, model: Model) -> Table:
+    if evidence.dictated and (table := read_list(evidence.text, scatter=kind == "scatter")):
+        return table
+    try:
+        return await extract(evidence.text, words, model)
+    except ChatError as error:
+        raise Failure("Sorry, I couldn't get the model to make that chart.", str(error)) from error
+
+
+def _shown(job_id: str, drawing: Drawing, kind: Kind | None, remark: str = "") -> JobFinished:
+    if kind and (reason := obstacle(drawing, kind)):
+        remark += f"{reason} "
+    elif kind:
+        drawing = as_kind(drawing, kind)
+    text = f"{remark}The {drawing.kind} chart is on the page."
+    return JobFinished(job_id=job_id, text=text, drawing=drawing)

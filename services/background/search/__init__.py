@@ -1,0 +1,1 @@
+"""From a question to a spoken answer that names its source."""
