@@ -46,15 +46,10 @@ class OpenTurn:
         self._pieces: list[tuple[int, Samples]] = []  # with the segment of each
         self._first_segment: int | None = None
         self._settled = ""
-        self._closed_through = -1
+        self._closed_through = self._final_through = -1
         self._final_wanted = False
         self._speaking = False
         self._unread = 0  # samples since the last job
-
-    @property
-    def is_spoken_into(self) -> bool:
-        """Whether speech has come since the last job was taken."""
-        return self._unread > 0
 
     def add(self, segment: int, samples: Samples) -> None:
         if segment <= self._closed_through:
@@ -78,22 +73,21 @@ class OpenTurn:
         self._settled = ""
         self._unread = self._length()
 
-    def next_job(self) -> Job | None:
-        if self._first_segment is None:
+    def next_final(self) -> Job | None:
+        if not self._final_wanted or self._length() > LONGEST_HEAD:
             return None
+        self._final_wanted, self._unread = False, 0
+        return self._job(Purpose.FINAL)
+
+    def next_interim(self) -> Job | None:
+        """A partial transcript or a settling. These may run beside a final, but one at a time."""
         length = self._length()
-        if length > (LONGEST_HEAD if self._final_wanted else SETTLE_PAST):
-            purpose = Purpose.SETTLE
-        elif self._final_wanted:
-            purpose, self._final_wanted, self._unread = Purpose.FINAL, False, 0
-        elif self._speaking and self._unread >= PARTIAL_EVERY and length >= FIRST_PARTIAL_AT:
-            purpose, self._unread = Purpose.PARTIAL, 0
-        else:
-            return None
-        speech = np.concatenate([samples for _, samples in self._pieces])
-        if purpose is Purpose.SETTLE:
-            speech = speech[: quietest_point(speech)]
-        return Job(purpose, speech, self._first_segment, self._pieces[-1][0], self._settled)
+        if length > (SETTLE_PAST if self._speaking else LONGEST_HEAD):
+            return self._job(Purpose.SETTLE)
+        if self._speaking and self._unread >= PARTIAL_EVERY and length >= FIRST_PARTIAL_AT:
+            self._unread = 0
+            return self._job(Purpose.PARTIAL)
+        return None
 
     def finish(self, job: Job, words: str) -> PartialTranscript | FinalTranscript | None:
         if job.first_segment != self._first_segment:
@@ -103,8 +97,23 @@ class OpenTurn:
             self._settled = text
             self._drop(len(job.speech))
             return None
+        if job.purpose is Purpose.FINAL:
+            self._final_through = job.segment
+        elif job.segment <= self._final_through:
+            return None  # overtaken
         kind = FinalTranscript if job.purpose is Purpose.FINAL else PartialTranscript
         return kind(first_segment=job.first_segment, segment=job.segment, text=text)
+
+    def ends_with(self, job: Job) -> bool:
+        return bool(self._pieces) and self._pieces[-1][0] == job.segment
+
+    def _job(self, purpose: Purpose) -> Job | None:
+        if self._first_segment is None:
+            return None
+        speech = np.concatenate([samples for _, samples in self._pieces])
+        if purpose is Purpose.SETTLE:
+            speech = speech[: quietest_point(speech)]
+        return Job(purpose, speech, self._first_segment, self._pieces[-1][0], self._settled)
 
     def _length(self) -> int:
         return sum(len(samples) for _, samples in self._pieces)

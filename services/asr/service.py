@@ -1,6 +1,7 @@
 """Recognises the open turn while it is spoken, and again at each pause."""
 
 import asyncio
+from collections.abc import Callable
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from schemas.hearing import (
     UserFinishedSpeaking,
     UserPaused,
 )
-from services.asr.open_turn import OpenTurn, Purpose
+from services.asr.open_turn import Job, OpenTurn, Purpose
 from services.asr.smart_turn import SmartTurn
 from services.asr.whisper import Whisper
 from services.runtime.pcm import from_pcm
@@ -29,7 +30,7 @@ class Asr(Service):
         super().__init__(settings, publish)
         store = Store(settings.models)
         try:
-            self._recogniser = Whisper(store.get(settings.asr_model))
+            self._recogniser = Whisper(store.get(settings.asr_model), workers=2)
             self._smart_turn = SmartTurn(store.get("smart-turn"))
         except ModelError as error:
             raise Unavailable(str(error)) from error
@@ -50,14 +51,21 @@ class Asr(Service):
         self._changed.set()
 
     async def run(self) -> None:
+        """Two lanes, so that a final never waits for a partial."""
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._work(self._turn.next_final))
+            tasks.create_task(self._work(self._turn.next_interim))
+
+    async def _work(self, next_job: Callable[[], Job | None]) -> None:
         while True:
-            while not (job := self._turn.next_job()):
+            while not (job := next_job()):
                 self._changed.clear()
                 await self._changed.wait()
             words = await asyncio.to_thread(self._recogniser.transcribe, job.speech)
             if transcript := self._turn.finish(job, words):
                 self.publish(transcript)
+            self._changed.set()
             # After the words, which the model is waiting for; the verdict is needed later.
-            if job.purpose is Purpose.FINAL and words and not self._turn.is_spoken_into:
+            if job.purpose is Purpose.FINAL and words and self._turn.ends_with(job):
                 over = await asyncio.to_thread(self._smart_turn.probability_over, job.speech)
                 self.publish(EndingJudged(segment=job.segment, probability=over))

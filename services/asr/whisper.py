@@ -46,11 +46,12 @@ class Decoding:
 
 
 class Whisper:
-    def __init__(self, folder: Path, threads: int = 2, workers: int = 1) -> None:
+    def __init__(self, folder: Path, threads: int = 1, workers: int = 1) -> None:
+        """`workers` calls can run at once, each on `threads` threads."""
         self._model = ctranslate2.models.Whisper(
             str(folder), compute_type="int8", intra_threads=threads, inter_threads=workers
         )
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
         self._silence = self._encode(np.zeros(0, np.float32), FULL_WINDOW_S)
 
     def transcribe(self, speech: Samples) -> str:
