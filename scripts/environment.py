@@ -51,7 +51,7 @@ def _install(requirement):
         if not PYTHON.exists():
             create = [uv, "venv", "--quiet", "--allow-existing", "--python", python or "3.12", VENV]
             _run(create, "Install Python 3.11 or later.")
-        install = [uv, "pip", "install", "--python", PYTHON]
+        install = [uv, "pip", "install", "--compile-bytecode", "--python", PYTHON]
     else:
         _run([python, "-m", "venv", VENV], "On Debian or Ubuntu, install python3-venv.")
         install = [PYTHON, "-m", "pip", "install", "--disable-pip-version-check"]

@@ -18,6 +18,7 @@ from services.runtime.lifetime import claim, end_with_parent
 from services.runtime.processes import (
     CONTROL_SOCKET,
     PROCESSES,
+    SETTINGS_IN_USE,
     STOP_WAIT_S,
     Process,
     limit_thread_pools,
@@ -61,7 +62,7 @@ def main(process: Process) -> NoReturn:
     limit_thread_pools()
     os.nice(process.niceness)
     if SUPERVISOR_URL and process.name == HUB_HOST:
-        _link_supervisor(Path(SUPERVISOR_URL.removeprefix("unix://")), settings)
+        _introduce_instance(Path(SUPERVISOR_URL.removeprefix("unix://")), settings)
     try:
         # Not `asyncio.run`, and no ordinary exit: both would wait for a model to finish loading.
         asyncio.new_event_loop().run_until_complete(_serve(process, settings))
@@ -111,8 +112,9 @@ def _pause_after_a_crash(lock: BinaryIO) -> None:
     lock.write(b"%d\n" % os.getpid())
 
 
-def _link_supervisor(socket: Path, settings: Settings) -> None:
-    """A checkout's supervisord listens in the checkout, and the commands look in the home."""
+def _introduce_instance(socket: Path, settings: Settings) -> None:
+    """Commands know only the home, while a checkout's supervisord listens in the checkout."""
+    (settings.paths.run / SETTINGS_IN_USE).write_text(settings.model_dump_json(), encoding="utf-8")
     link = settings.paths.run / CONTROL_SOCKET
     if link.resolve() != socket.resolve():
         link.unlink(missing_ok=True)

@@ -10,7 +10,8 @@ from supervisor.xmlrpc import Faults, SupervisorTransport
 
 from services.cli.output import Failure
 from services.runtime.paths import Paths
-from services.runtime.processes import CONTROL_SOCKET
+from services.runtime.processes import CONTROL_SOCKET, SETTINGS_IN_USE
+from services.runtime.settings import Settings
 
 # supervisord acts once a second, or when spoken to. Asking this often keeps it prompt.
 POLL_S = 0.02
@@ -26,6 +27,7 @@ class ProcessInfo(TypedDict):
     pid: int  # 0 unless it runs
     statename: str
     exitstatus: int
+    start: int  # Unix seconds; 0 before the first
 
 
 class Supervisor:
@@ -46,6 +48,14 @@ class Supervisor:
         except NotRunning:
             return False
         return True
+
+    def settings(self) -> Settings:
+        """Those that the instance runs with, flags included and keys masked."""
+        self._call("getPID")
+        try:
+            return Settings.model_validate_json((self._paths.run / SETTINGS_IN_USE).read_bytes())
+        except (FileNotFoundError, ValueError):
+            raise Failure("Deskmate is still starting. Try again in a moment.") from None
 
     def restart(self, name: str) -> None:
         self._call("stopProcess", name, False, harmless=Faults.NOT_RUNNING)

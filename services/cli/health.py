@@ -2,20 +2,23 @@
 
 import asyncio
 import os
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 
 from schemas.system import Heartbeat, StateRequested
 from schemas.triggers import Trigger, TriggersChanged
 from services.cli.control import ProcessInfo, Supervisor
+from services.cli.logs import last_words
 from services.cli.output import Failure
 from services.runtime.bus import Address, Bus
 from services.runtime.paths import Paths
 from services.runtime.processes import PROCESSES
-from services.runtime.shell import HEARTBEAT_S, HUB_HOST
+from services.runtime.shell import HEARTBEAT_S
 
 SILENCE_S = 2 * HEARTBEAT_S  # a service that is alive has been heard by then, asked or not
-START_LIMIT_S = 180  # the first start also builds caches, and the machine may be busy
+START_LIMIT_S = 300  # the first start also builds caches, and the machine may be busy
+MOST_FAILED_STARTS = 2
 
 
 @dataclass(frozen=True)
@@ -32,13 +35,9 @@ class Survey:
     services: dict[str, Health]
     triggers: tuple[Trigger, ...]
 
-    @property
-    def failing(self) -> dict[str, Health]:
-        return {name: it for name, it in self.services.items() if not _will_do(name, it.state)}
 
-
-def _will_do(name: str, state: str) -> bool:
-    return state == "ready" or (state == "unavailable" and PROCESSES[name].optional)
+def will_do(name: str, health: Health) -> bool:
+    return health.state == "ready" or (health.state == "unavailable" and PROCESSES[name].optional)
 
 
 def _health(process: ProcessInfo, beat: Heartbeat | None) -> Health:
@@ -75,40 +74,64 @@ async def survey(paths: Paths) -> Survey:
     return Survey(services, triggers or ())
 
 
-async def until_loaded(paths: Paths, *names: str) -> Survey:
-    """Wait until these services (by default, all that the talk needs) are ready or say why not."""
+async def until_loaded(paths: Paths, *names: str) -> dict[str, Health]:
+    """Wait until these services, or all that a typed turn needs, are ready or say why not."""
     supervisor = Supervisor(paths)
-    loaded: set[int] = set()
-    waiting = [HUB_HOST]
-    try:
-        async with asyncio.timeout(START_LIMIT_S):
-            with connect(paths, "wait") as bus:
-                await bus.join([Heartbeat])
-                bus.publish(StateRequested())
-                while waiting := [
-                    name
+    beats: dict[int, Heartbeat] = {}
+    starts: set[tuple[str, int]] = set()
+    deadline = asyncio.get_running_loop().time() + START_LIMIT_S
+    with connect(paths, "wait") as bus:
+        listening = asyncio.create_task(_collect_loaded(bus, beats, news := asyncio.Event()))
+        try:
+            while True:
+                processes = {
+                    name: info
                     for name, info in supervisor.processes().items()
                     if (name in names if names else not PROCESSES[name].optional)
-                    and info["statename"] != "STOPPED"
-                    and info["pid"] not in loaded
-                ]:
-                    loaded |= await _next_loaded(bus, loaded)
-    except TimeoutError:
-        raise Failure(
-            f"{waiting[0]} did not start in {START_LIMIT_S} s. See `deskmate logs {waiting[0]}`."
-        ) from None
-    return await survey(paths)
+                }
+                waiting = [
+                    (name, info["pid"])
+                    for name, info in processes.items()
+                    if info["pid"] not in beats and not _was_stopped(info)
+                ]
+                if not waiting:
+                    return {n: _health(it, beats.get(it["pid"])) for n, it in processes.items()}
+                starts.update(start for start in waiting if start[1])
+                _refuse_a_crash_loop(paths, starts)
+                if asyncio.get_running_loop().time() > deadline:
+                    name = waiting[0][0]
+                    raise Failure(f"{name} is not starting. See `deskmate logs {name}`.")
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(news.wait(), HEARTBEAT_S / 2)
+                news.clear()
+        finally:
+            listening.cancel()
 
 
-async def _next_loaded(bus: Bus, known: set[int]) -> set[int]:
-    with suppress(TimeoutError):
-        async with asyncio.timeout(HEARTBEAT_S):
-            async for envelope in bus:
-                beat = envelope.event
-                if (
-                    isinstance(beat, Heartbeat)
-                    and beat.state != "starting"
-                    and beat.pid not in known
-                ):
-                    return {beat.pid}
-    return set()
+async def _collect_loaded(bus: Bus, beats: dict[int, Heartbeat], news: asyncio.Event) -> None:
+    await bus.join([Heartbeat])
+    bus.publish(StateRequested())
+    async for envelope in bus:
+        if isinstance(beat := envelope.event, Heartbeat) and beat.state != "starting":
+            beats[beat.pid] = beat
+            news.set()
+
+
+def _was_stopped(process: ProcessInfo) -> bool:
+    """supervisord also calls a process stopped before its first start."""
+    return process["statename"] == "STOPPED" and process["start"] > 0
+
+
+def _refuse_a_crash_loop(paths: Paths, starts: set[tuple[str, int]]) -> None:
+    for name, count in Counter(name for name, _ in starts).items():
+        if count > MOST_FAILED_STARTS:
+            raise Failure(f"{name} keeps crashing as it starts: {last_words(paths, name)}")
+
+
+async def until_all_ready(paths: Paths) -> dict[str, int]:
+    """Gives each service's process id."""
+    services = await until_loaded(paths, *PROCESSES)
+    for name, health in services.items():
+        if health.state != "ready":
+            raise Failure(f"{name} is {health.state}. {health.detail}")
+    return {name: health.pid or 0 for name, health in services.items()}

@@ -22,13 +22,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if sys.stdout:
         sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    from services.runtime.service import Unavailable
+
     try:
         _run(args, _settings(args))
     except KeyboardInterrupt:
         return 0 if args.command in _ENDLESS else 128 + signal.SIGINT
     except BrokenPipeError:  # as in `deskmate tail | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    except (Failure, OSError) as error:
+    except (Failure, Unavailable, OSError) as error:
         print(f"deskmate: {one_line(_explain(error))}", file=sys.stderr)
         return 1
     return 0

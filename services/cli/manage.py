@@ -4,7 +4,7 @@ import dataclasses
 import json
 
 from services.cli.control import NotRunning, Supervisor
-from services.cli.health import Survey, survey, until_loaded
+from services.cli.health import Survey, survey, until_loaded, will_do
 from services.cli.output import Failure, one_line
 from services.runtime.paths import Paths
 
@@ -17,8 +17,8 @@ async def status(paths: Paths, as_json: bool) -> None:
             print(_as_json(Survey({}, ())))
         raise
     print(_as_json(found) if as_json else _as_table(found))
-    if found.failing:
-        raise Failure(f"Not ready: {', '.join(found.failing)}.")
+    if failing := [name for name, health in found.services.items() if not will_do(name, health)]:
+        raise Failure(f"Not ready: {', '.join(failing)}.")
 
 
 async def restart(paths: Paths, name: str) -> None:
@@ -26,10 +26,9 @@ async def restart(paths: Paths, name: str) -> None:
     if name not in (names := supervisor.processes()):
         raise Failure(f"This instance has no service {name!r}. It has {', '.join(names)}.")
     supervisor.restart(name)
-    found = await until_loaded(paths, name)
-    health = found.services[name]
+    health = (await until_loaded(paths, name))[name]
     outcome = one_line(f"{name} is {health.state}. {health.detail}")
-    if name in found.failing:
+    if not will_do(name, health):
         raise Failure(outcome)
     print(outcome)
 

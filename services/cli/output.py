@@ -1,6 +1,9 @@
 """What reaches the terminal is text, whoever wrote it."""
 
+import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 # Control characters, and the marks that reverse the direction of the text that follows.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -16,3 +19,14 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return printable(" ".join(text.split()))
+
+
+@contextmanager
+def libraries_silenced() -> Iterator[None]:
+    """ALSA, llama.cpp and their like write straight to the process's standard error."""
+    with open(os.dup(2), "wb") as stderr, open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(stderr.fileno(), 2)

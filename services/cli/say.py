@@ -55,7 +55,7 @@ class Answer:
 
 
 async def ask(settings: Settings, turn: UserTyped) -> Answer:
-    found = await until_loaded(settings.paths)
+    services = await until_loaded(settings.paths)
     answer = Answer(turn.turn_id)
     with connect(settings.paths, "say") as bus:
         try:
@@ -71,7 +71,7 @@ async def ask(settings: Settings, turn: UserTyped) -> Answer:
                         limit.reschedule(asyncio.get_running_loop().time() + wait_s)
         except TimeoutError:
             if not answer.cancelled:
-                cures = (f"{name}: {health.detail}" for name, health in found.failing.items())
+                cures = (f"{name}: {it.detail}" for name, it in services.items() if it.detail)
                 answer.error = f"No answer came. {next(cures, 'See `deskmate status`.')}"
     return answer
 

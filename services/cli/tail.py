@@ -1,9 +1,10 @@
 """`tail`: the live event stream."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from fnmatch import fnmatchcase
+from typing import Any
 
 from schemas.base import Event
 from schemas.codec import Envelope
@@ -51,12 +52,19 @@ def as_text(envelope: Envelope) -> str:
     return "\n".join(map(printable, [(head + lines[0]).rstrip(), *lines[1:]]))
 
 
-def describe(event: Event) -> str:
+def describe(event: Event, without: Collection[str] = ()) -> str:
     return " ".join(
         f"{name}={json.dumps(value, ensure_ascii=False)}"
-        for name, value in fields(event).items()
-        if name != "type" and value is not None
+        for name, value in _prune(fields(event), {"type", *without}).items()
     )
+
+
+def _prune(value: Any, names: Collection[str]) -> Any:
+    """Drop empty fields and those of these names, at any depth."""
+    if isinstance(value, dict):
+        kept = {name: it for name, it in value.items() if name not in names and it is not None}
+        return {name: _prune(it, names) for name, it in kept.items()}
+    return [_prune(it, names) for it in value] if isinstance(value, list) else value
 
 
 def _trace(trace: TurnTraced) -> list[str]:

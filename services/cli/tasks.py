@@ -3,23 +3,24 @@
 import asyncio
 import signal
 from collections.abc import Coroutine
-from typing import Any
+from typing import Any, TypeVar
 
+Result = TypeVar("Result")
 Work = Coroutine[Any, Any, object]
 
 
-def run(work: Work) -> None:
+def run(work: Coroutine[Any, Any, Result]) -> Result:
     """Ctrl-C, SIGTERM or a lost terminal lets the work tidy up, then raises KeyboardInterrupt."""
 
-    async def stoppable() -> None:
+    async def stoppable() -> Result:
         task = asyncio.create_task(work)
         for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if (stop, signal.getsignal(stop)) != (signal.SIGHUP, signal.SIG_IGN):  # under `nohup`
                 asyncio.get_running_loop().add_signal_handler(stop, task.cancel)
-        await task
+        return await task
 
     try:
-        asyncio.run(stoppable())
+        return asyncio.run(stoppable())
     except asyncio.CancelledError:
         raise KeyboardInterrupt from None
 

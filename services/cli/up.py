@@ -9,7 +9,7 @@ from services.cli.control import NotRunning, Supervisor
 from services.cli.dialogue import Dialogue, Line
 from services.cli.health import connect, until_loaded
 from services.cli.instance import running, sole_instance
-from services.cli.output import Failure
+from services.cli.output import Failure, libraries_silenced
 from services.cli.say import ask, typed
 from services.cli.tasks import first_to_end, run
 from services.cli.terminal import Prompt, is_interactive, piped_lines, show
@@ -21,8 +21,20 @@ from services.runtime.shell import HEARTBEAT_S
 
 def up(settings: Settings) -> None:
     with sole_instance(settings):
+        if fault := _sound_card_fault(settings):
+            show(Line("warning", f"{fault} Carrying on in text."))
+            settings = settings.model_copy(update={"audio": False})
         fetch(settings, needed(settings, to_start=True))
         run(_converse(settings))
+
+
+def _sound_card_fault(settings: Settings) -> str | None:
+    if not settings.audio or settings.microphone_script:
+        return None
+    from services.audio.sound_card import sound_card_fault
+
+    with libraries_silenced():
+        return sound_card_fault(settings)
 
 
 async def _converse(settings: Settings) -> None:
@@ -75,12 +87,8 @@ class _Console:
     async def _greet(self) -> None:
         started = time.monotonic()
         show(Line("note", "Starting…"))
-        found = await until_loaded(self._settings.paths)
-        state = (
-            "Started"
-            if any(it.state == "unavailable" for it in found.failing.values())
-            else "Ready"
-        )
+        services = await until_loaded(self._settings.paths)
+        state = "Ready" if all(it.state == "ready" for it in services.values()) else "Started"
         ways = "Speak or type" if self._settings.audio else "Type"
         show(Line("note", f"{state} in {time.monotonic() - started:.1f} s. {ways}; Ctrl-C stops."))
 

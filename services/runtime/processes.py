@@ -72,6 +72,14 @@ _TABLE = (
         niceness=10,
     ),
     Process(
+        "web",
+        "services.web.service:Web",
+        models=lambda settings: [settings.chart_js],
+        fetches_own_models=True,
+        optional=True,
+        niceness=5,
+    ),
+    Process(
         "watchers",
         "services.watchers.service:Watchers",
         wanted=lambda settings: any(settings.paths.watchers.glob("*.py")),

@@ -1,0 +1,138 @@
+"""What it means for a service to say the same again: what is ignored, and how close is close."""
+
+import difflib
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from schemas.base import Event
+from schemas.conversation import History, TurnTraced
+from schemas.hearing import (
+    EndingJudged,
+    FinalTranscript,
+    PartialTranscript,
+    UserAudio,
+    UserPaused,
+    UserStartedSpeaking,
+)
+from schemas.replies import PlaybackProgress, ReplyHeard, ReplyText, SpeechAudio
+from schemas.system import Heartbeat, Notice, Ping, StateRequested
+from schemas.usage import UsageChanged, UsageReported
+from services.cli.tail import describe
+
+_SHELL_EVENTS = (Heartbeat, Ping, StateRequested)
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    of: str
+    absolute: float = 0
+    relative: float = 0
+
+    def __str__(self) -> str:
+        share = f" + {self.relative:.0%}" if self.relative else ""
+        return f"{self.of} within {self.absolute:g}{share}"
+
+    def allows(self, then: float | str, now: float | str) -> bool:
+        if isinstance(then, str) or isinstance(now, str):
+            old, new = (re.findall(r"\w+", str(text).lower()) for text in (then, now))
+            return 1 - difflib.SequenceMatcher(None, old, new, False).ratio() <= self.absolute
+        return abs(now - then) <= self.absolute + self.relative * abs(then)
+
+
+WORDS = Tolerance("share of words changed", 0.2)  # a final may build on partials, which vary
+ENDING = Tolerance("end-of-turn probability", 0.1)
+SYNTHESISED = Tolerance("seconds synthesised", 0.3, 0.2)  # Piper draws its durations at random
+PLAYED = Tolerance("seconds played", 0.1)
+LATENCY = Tolerance("latency in ms", 250)  # the time that an event waited is not recorded
+
+
+@dataclass(frozen=True)
+class Rules:
+    ignored_events: tuple[type[Event], ...] = ()
+    ignored_fields: tuple[str, ...] = ()
+    # Flat out, it may finish work that was overtaken the first time, so it may say more.
+    works_aside: bool = False
+    has_own_clock: bool = False  # a device's, so it can only be paced
+    beside: tuple[str, ...] = ()  # services that it calls directly
+
+
+_RULES = {
+    "broker": Rules((History, UsageChanged), ("at", "due")),
+    "asr": Rules((PartialTranscript,), works_aside=True),
+    "tts": Rules(works_aside=True),
+    "foreground": Rules((ReplyText, UsageReported, Notice), works_aside=True, beside=("llm",)),
+    "audio": Rules(
+        (UserStartedSpeaking, UserAudio, UserPaused), works_aside=True, has_own_clock=True
+    ),
+    "vision": Rules(ignored_fields=("at_s", "age_s"), works_aside=True, has_own_clock=True),
+}
+
+
+def rules_for(service: str) -> Rules:
+    """Unless the table says otherwise, a service must repeat itself exactly."""
+    return _RULES.get(service, Rules())
+
+
+@dataclass(frozen=True)
+class Fact:
+    """`claim` must recur exactly, and `value` within `tolerance`."""
+
+    claim: str
+    value: float | str = 0
+    tolerance: Tolerance | None = None
+
+
+class Testimony:
+    """One run's events, reduced to the facts that do not depend on how they were cut or timed."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.facts: list[Fact] = []
+        self._rules = rules
+        self._seconds: defaultdict[str, float] = defaultdict(float)
+
+    def take(self, event: Event) -> Fact | None:
+        if isinstance(event, _SHELL_EVENTS + self._rules.ignored_events):
+            return None
+        if fact := self._fact(event):
+            self.facts.append(fact)
+        return fact
+
+    def _fact(self, event: Event) -> Fact | None:
+        name = event.topic()
+        match event:
+            case FinalTranscript():
+                return Fact(
+                    f"{name} of {event.first_segment} to {event.segment}", event.text, WORDS
+                )
+            case EndingJudged():
+                return Fact(f"{name} of {event.segment}", event.probability, ENDING)
+            case TurnTraced():
+                return Fact(f"{name} of {event.reply_id}", event.latency_ms, LATENCY)
+            case SpeechAudio():
+                self._seconds[event.reply_id] += len(event.pcm) / 2 / event.sample_rate
+                if not event.last:
+                    return None
+                seconds = self._seconds.pop(event.reply_id)
+                return Fact(f"{name} of {event.reply_id}", seconds, SYNTHESISED)
+            case PlaybackProgress(finished=True):
+                return Fact(f"{name} to the end of {event.reply_id}", event.played_s, PLAYED)
+            case PlaybackProgress() | ReplyHeard(finished=False):
+                return None
+        return Fact(f"{name} {describe(event, without=self._rules.ignored_fields)}")
+
+
+def differences(then: list[Fact], now: list[Fact], rules: Rules) -> Iterator[str]:
+    if rules.works_aside:  # the order of separate pieces of work is chance
+        then, now = (sorted(facts, key=lambda fact: fact.claim) for facts in (then, now))
+    matcher = difflib.SequenceMatcher(None, [f.claim for f in then], [f.claim for f in now], False)
+    for change, first, last, new_first, new_last in matcher.get_opcodes():
+        old, new = then[first:last], now[new_first:new_last]
+        if change == "equal":
+            for a, b in zip(old, new, strict=True):
+                if a.tolerance and not a.tolerance.allows(a.value, b.value):
+                    yield f"changed: {a.claim}: was {a.value!r}, is {b.value!r}"
+        else:
+            yield from (f"missing: {fact.claim}" for fact in old)
+            yield from (f"extra: {fact.claim}" for fact in new if not rules.works_aside)
