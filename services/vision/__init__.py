@@ -1,0 +1,1 @@
+"""The camera: who is in view, and what the person at the desk is doing."""

@@ -1,0 +1,54 @@
+"""A video, a GIF or a photo as four frames a second, on the file's own clock."""
+
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+from cv2.typing import MatLike
+
+from services.runtime.service import Unavailable
+
+PERIOD_S = 0.25
+_PHOTO_FRAMES = 4  # enough to get through the debouncing of a count and a raised hand
+_ROUNDING_S = 0.002  # containers keep time in whole milliseconds
+
+
+class Frame(NamedTuple):
+    at_s: float
+    image: MatLike
+
+
+def frames(file: Path) -> Iterator[Frame]:
+    """Raises `Unavailable` at once if the file holds no picture."""
+    if not file.is_file():
+        raise Unavailable(f"There is no file {file}. Give the path of a video or a picture.")
+    name = str(file.absolute())  # so that FFmpeg takes no part of it for a protocol
+    is_photo = cv2.haveImageReader(name) and cv2.imcount(name) == 1
+    images = _photo(name) if is_photo else _video(name)
+    if (first := next(images, None)) is None:
+        raise Unavailable(f"{file} cannot be read as a video or a picture. Try MP4, GIF or JPEG.")
+    return (Frame(n * PERIOD_S, image) for n, image in enumerate(itertools.chain([first], images)))
+
+
+def _photo(name: str) -> Iterator[MatLike]:
+    if (image := cv2.imread(name)) is not None:
+        yield from itertools.repeat(image, _PHOTO_FRAMES)
+
+
+def _video(name: str) -> Iterator[MatLike]:
+    """One image a period. Only those are converted, and a slower video's are repeated."""
+    video = cv2.VideoCapture(name, cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
+    try:
+        rate = video.get(cv2.CAP_PROP_FPS)
+        due_s = 0.0
+        while video.grab():
+            ends_s = video.get(cv2.CAP_PROP_POS_MSEC) / 1000 + 1 / rate - _ROUNDING_S
+            if due_s < ends_s:
+                decoded, image = video.retrieve()
+                while decoded and due_s < ends_s:
+                    yield image
+                    due_s += PERIOD_S
+    finally:
+        video.release()

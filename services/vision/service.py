@@ -1,0 +1,136 @@
+"""Looks at the newest frame whenever speech can spare the processor."""
+
+import asyncio
+import logging
+import os
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from schemas.base import Event
+from schemas.system import Notice, StateRequested
+from schemas.vision import PostureResetRequested, Sighting
+from services.runtime.service import Publish, Service, Unavailable
+from services.runtime.settings import Settings
+from services.vision.courtesy import CUES, Courtesy
+from services.vision.opencv import load_opencv
+from services.vision.scene import Scene
+from services.vision.weights import pose_model
+
+if TYPE_CHECKING:
+    from services.vision.footage import Frame
+
+log = logging.getLogger(__name__)
+
+STALE_S = 1.5  # what an older frame shows may no longer be so
+_SILENT_CAMERA_S = 10.0
+_RETRY_MODEL_S = 300.0
+
+# The shell builds the service afresh every few seconds. A model that failed is not tried that
+# often: each try would go to the network and flash the camera's light.
+_model_failures: dict[str, tuple[float, str]] = {}
+
+
+def yield_to_everything() -> None:
+    """On Linux this lowers only the calling thread, so heartbeats stay on time."""
+    if sys.platform == "linux":
+        with suppress(OSError):  # some sandboxes have only the default policy
+            os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+    os.nice(19)
+
+
+class Vision(Service):
+    inputs = (StateRequested, PostureResetRequested, *CUES)
+
+    def __init__(self, settings: Settings, publish: Publish) -> None:
+        super().__init__(settings, publish)
+        load_opencv()
+        from services.vision.camera import Camera
+        from services.vision.detector import Detector
+        from services.vision.lookout import Lookout
+        from services.vision.window import Window
+
+        retry_at, reason = _model_failures.get(settings.pose_model, (0, ""))
+        if time.monotonic() < retry_at:
+            raise Unavailable(reason)
+        self._camera = Camera(settings.camera)
+        try:
+            self._lookout = Lookout(Detector(pose_model(settings)))
+        except Unavailable as failure:
+            self._camera.close()
+            reason = f"{failure} Then run `deskmate restart vision`."
+            _model_failures[settings.pose_model] = time.monotonic() + _RETRY_MODEL_S, reason
+            raise Unavailable(reason) from failure
+        self._worker = ThreadPoolExecutor(1, "vision", initializer=yield_to_everything)
+        self._window = Window() if settings.cam_debug else None
+        self._scene = Scene()
+        self._courtesy = Courtesy()
+        self._fresh_frame = asyncio.Event()
+
+    def handle(self, event: Event, now: float) -> None:
+        match event:
+            case StateRequested():
+                self._send(self._scene.state())
+            case PostureResetRequested():
+                self._scene.reset_posture()
+            case _:
+                self._courtesy.hear(event, now)
+
+    async def run(self) -> None:
+        loop = asyncio.get_running_loop()
+        self._camera.start(lambda: loop.call_soon_threadsafe(self._fresh_frame.set))
+        window = asyncio.create_task(self._keep_window())
+        try:
+            seen_s = -1.0
+            while True:
+                frame = await self._frame_after(seen_s)
+                seen_s = frame.at_s
+                if self._courtesy.take_turn(time.monotonic()):
+                    await self._look(frame)
+        finally:
+            window.cancel()
+            await asyncio.wait([window])
+
+    def close(self) -> None:
+        self._camera.close()
+        self._worker.shutdown(wait=False)
+
+    async def _frame_after(self, seen_s: float) -> "Frame":
+        while (frame := self._camera.newest()) is None or frame.at_s <= seen_s:
+            self._fresh_frame.clear()
+            try:
+                async with asyncio.timeout(_SILENT_CAMERA_S):
+                    await self._fresh_frame.wait()
+            except TimeoutError:
+                raise Unavailable("The camera has stopped. Unplug it and plug it in.") from None
+        return frame
+
+    async def _look(self, frame: "Frame") -> None:
+        from services.vision.overlay import draw
+
+        loop = asyncio.get_running_loop()
+        bodies = await loop.run_in_executor(self._worker, self._lookout, frame)
+        if (age_s := self._age_s(frame.at_s)) > STALE_S:
+            log.debug("dropped a frame that was %.1f s old", age_s)
+            return
+        could_count = bool(self._scene.state())
+        sightings = self._scene.observe(bodies, frame.at_s)
+        # An empty room causes no sighting, yet others are waiting to hear that it is empty.
+        self._send(sightings or ([] if could_count else self._scene.state()))
+        if self._window:
+            self._window.show(draw(frame.image, self._scene))
+
+    async def _keep_window(self) -> None:
+        if self._window and not await self._window.run():
+            cure = "It needs a desktop display; on Linux, set DISPLAY. Vision runs on without it."
+            self.publish(Notice(text=f"The camera window cannot be shown. {cure}"))
+        self._window = None
+
+    def _send(self, sightings: list[Sighting]) -> None:
+        for sighting in sightings:
+            self.publish(sighting.model_copy(update={"age_s": self._age_s(sighting.at_s)}))
+
+    def _age_s(self, at_s: float) -> float:
+        return time.monotonic() - self._camera.started - at_s

@@ -1,0 +1,1 @@
+"""The user's own watchers, kept apart from everything that they could harm."""

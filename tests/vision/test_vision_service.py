@@ -1,0 +1,181 @@
+import os
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import cv2
+import numpy as np
+import pytest
+
+from schemas.system import Heartbeat, Notice, StateRequested
+from schemas.vision import PersonCountChanged, PoseStateChanged, PostureResetRequested
+from services.runtime.service import Unavailable
+from services.vision import service
+from services.vision.detector import Detector
+from services.vision.overlay import draw
+from services.vision.scene import Scene
+from services.vision.service import Vision, yield_to_everything
+from services.vision.weights import pose_model
+
+EMPTY = np.zeros((224, 224, 3), np.uint8)
+
+
+@pytest.fixture(autouse=True)
+def fair_share(monkeypatch):
+    """At its real priority, vision would rightly get no time on a busy test machine."""
+    monkeypatch.setattr(service, "yield_to_everything", lambda: None)
+    monkeypatch.setattr(service, "_model_failures", {})
+
+
+@pytest.fixture
+def webcam(monkeypatch):
+    """Stands in for OpenCV's device: 30 frames a second of whatever `image` is."""
+
+    class Webcam:
+        image = EMPTY
+        plugged_in = True
+
+        def open(self, index):
+            return self.plugged_in
+
+        def grab(self):
+            time.sleep(1 / 30)
+            return self.plugged_in
+
+        def retrieve(self):
+            return True, self.image
+
+        def release(self):
+            pass
+
+    device = Webcam()
+    monkeypatch.setattr(cv2, "VideoCapture", lambda: device)
+    return device
+
+
+async def test_a_file_is_looped_and_state_is_restated(start, settings, film, photos):
+    video = film(photos("A", "upright")[:1], fps=2)
+    probe = await start(Vision, settings.model_copy(update={"camera": str(video)}))
+    pose = await probe.expect(PoseStateChanged)
+    assert pose.at_s > 0.5 and not pose.restated
+    probe.send(StateRequested())
+    count = await probe.expect(PersonCountChanged)
+    assert (count.count, count.entered, count.restated) == (1, 0, True)
+    again = await probe.expect(PoseStateChanged)
+    assert (again.state, again.restated) == ("upright", True)
+
+
+async def test_a_reset_takes_the_slouch_as_upright(start, settings, webcam, photos):
+    webcam.image = photos("B", "upright")[0]
+    probe = await start(Vision, settings)
+    await probe.expect(PoseStateChanged)
+    webcam.image = photos("B", "slouching")[0]
+    assert (await probe.expect(PoseStateChanged)).state == "slouching"
+    probe.send(PostureResetRequested())
+    assert (await probe.expect(PoseStateChanged)).state == "upright"
+
+
+async def test_fault_36_nothing_fires_on_an_old_frame(start, settings, webcam, photos, monkeypatch):
+    person, detect = photos("A", "upright")[0], Detector.__call__
+    looks, caught_up = [], threading.Event()
+
+    def stall_on_the_deciding_frame(detector, image):
+        looks.append(image)
+        if image is person and sum(look is person for look in looks) == 2:
+            webcam.image = EMPTY
+            time.sleep(3)
+        elif image is EMPTY and any(look is person for look in looks):
+            caught_up.set()
+        return detect(detector, image)
+
+    monkeypatch.setattr(Detector, "__call__", stall_on_the_deciding_frame)
+    probe = await start(Vision, settings)
+    before = await probe.expect(PersonCountChanged)
+    webcam.image = person
+    await probe.expect(Heartbeat, lambda _: caught_up.is_set())
+    probe.send(StateRequested())
+    await probe.expect(PersonCountChanged)
+    assert sum(look is person for look in looks) == 2
+    assert {event.count for event in probe.all(PersonCountChanged)} == {0}
+
+    webcam.image = person
+    after = await probe.expect(PersonCountChanged)
+    assert after.count == 1 and after.at_s > before.at_s + 3 and after.age_s > 0
+
+
+async def test_a_camera_unplugged_is_reported(start, settings, webcam):
+    probe = await start(Vision, settings)
+    webcam.plugged_in = False
+    assert "--camera" in (await probe.expect(Heartbeat, lambda beat: beat.detail)).detail
+
+
+def test_a_missing_camera_is_found_before_the_model(settings, webcam):
+    webcam.plugged_in = False
+    with pytest.raises(Unavailable, match=r"Camera 0.*--no-cam"):
+        Vision(settings.model_copy(update={"pose_model": "missing.onnx"}), print)
+
+
+def test_a_failed_model_is_not_tried_again_at_once(settings, webcam, tmp_path):
+    settings = settings.model_copy(update={"pose_model": "pose.onnx"})
+    with pytest.raises(Unavailable, match="DESKMATE_POSE_MODEL") as first:
+        Vision(settings, print)
+    (tmp_path / "pose.onnx").write_text("junk")
+    with pytest.raises(Unavailable) as second:
+        Vision(settings, print)
+    assert str(second.value) == str(first.value)
+
+
+def test_a_file_that_is_no_model_is_named(tmp_path):
+    (tmp_path / "pose.onnx").write_text("junk")
+    with pytest.raises(Unavailable, match=r"pose\.onnx is not an ONNX model"):
+        Detector(tmp_path / "pose.onnx")
+
+
+def test_missing_libgl_comes_with_its_cure(settings, monkeypatch):
+    monkeypatch.setitem(sys.modules, "cv2", None)
+    with pytest.raises(Unavailable, match="apt install libgl1"):
+        Vision(settings, print)
+
+
+def test_a_checkpoint_is_exported_once_and_offline(settings, tmp_path, monkeypatch):
+    (tmp_path / "ultralytics.py").write_text(
+        "import os, pathlib\n"
+        "switches = os.environ['YOLO_OFFLINE'] + ' ' + os.environ['YOLO_AUTOINSTALL']\n"
+        "class YOLO(pathlib.PosixPath):\n"
+        "    def export(self, format, **_):\n"
+        "        self.with_suffix('.' + format).write_text(switches)\n"
+    )
+    (tmp_path / "mine.pt").write_text("weights")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    settings = settings.model_copy(update={"pose_model": "mine.pt", "models": tmp_path / "cache"})
+    exported = pose_model(settings)
+    assert exported.read_text() == "true false"
+    (tmp_path / "ultralytics.py").write_text("raise SystemExit(1)")
+    assert pose_model(settings) == exported
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere it lowers the whole test process")
+def test_only_the_worker_gives_way():
+    with ThreadPoolExecutor(1, initializer=yield_to_everything) as worker:
+        assert worker.submit(os.sched_getscheduler, 0).result() == os.SCHED_IDLE
+    assert os.sched_getscheduler(0) != os.SCHED_IDLE
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="macOS always has a display")
+async def test_vision_runs_on_without_a_display(start, settings, webcam, photos, monkeypatch):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"):
+        monkeypatch.delenv(name, raising=False)
+    probe = await start(Vision, settings.model_copy(update={"cam_debug": True}))
+    assert "DISPLAY" in (await probe.expect(Notice)).text
+    webcam.image = photos("A", "upright")[0]
+    await probe.expect(PersonCountChanged, lambda event: event.count == 1)
+
+
+def test_the_overlay_marks_people_on_a_copy(settings, photos):
+    image, scene = photos("A", "upright")[0], Scene()
+    original, bare = image.copy(), draw(image, scene)
+    scene.observe(Detector(pose_model(settings))(image), 0)
+    assert (draw(image, scene) != bare).any()
+    assert (image == original).all()
