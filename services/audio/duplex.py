@@ -2,37 +2,37 @@
 
 from pathlib import Path
 
-from livekit import rtc
+import numpy as np
 
 from schemas.base import Event
 from services.audio.device import Format
+from services.audio.ear import Ear
 from services.audio.frames import FRAME, ToSpeechRate
 from services.audio.player import Player
 from services.audio.segments import Segments
-from services.audio.silero import Silero
-from services.runtime.pcm import Samples, from_pcm, to_pcm
+from services.runtime.pcm import Samples
 from services.runtime.service import Publish
 
 
 class Duplex:
-    def __init__(self, format: Format, vad: Path, first_segment: int, publish: Publish) -> None:
-        self._player = Player(format.rate, format.output_latency_s, publish)
-        self._segments = Segments(first_segment, format.input_latency_s, publish)
-        self._silero = Silero(vad)
-        self._heard, self._played = ToSpeechRate(format.rate), ToSpeechRate(format.rate)
-        self._aec = rtc.AudioProcessingModule(echo_cancellation=True)
+    def __init__(self, device: Format, vad: Path, first_segment: int, publish: Publish) -> None:
+        self._player = Player(device.rate, device.output_latency_s, publish)
+        self._segments = Segments(first_segment, device.input_latency_s, publish)
+        self._ear = Ear(vad)
+        self._convert_microphone = ToSpeechRate(device.rate)
+        self._convert_loudspeaker = ToSpeechRate(device.rate)
+        self._played = np.zeros(FRAME, np.float32)
 
     def handle(self, event: Event) -> None:
         self._player.handle(event)
 
     def step(self, microphone: Samples) -> Samples:
-        frame = rtc.AudioFrame(bytearray(to_pcm(self._heard(microphone))), 16000, 1, FRAME)
-        self._aec.process_stream(frame)
-        clean = from_pcm(bytes(frame.data))
-        self._segments.step(clean, self._silero.step(clean, False))
-        out = self._player.step(self._segments.voice)
-        self._aec.process_reverse_stream(rtc.AudioFrame(to_pcm(self._played(out)), 16000, 1, FRAME))
-        return out
+        """Listen first, so that the very frame that goes out can give way."""
+        heard = self._ear.step(self._convert_microphone(microphone), self._played)
+        loudspeaker = self._player.step(self._segments.step(heard))
+        self._played = self._convert_loudspeaker(loudspeaker)
+        return loudspeaker
 
     def end(self) -> None:
+        """The device is gone."""
         self._segments.end()

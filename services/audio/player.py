@@ -17,7 +17,7 @@ from schemas.replies import (
     SpeechAudio,
 )
 from services.audio.frames import FRAMES_PER_S, frames
-from services.audio.segments import Voice
+from services.audio.voice import Voice
 from services.runtime.pcm import Samples, from_pcm
 from services.runtime.service import Publish
 

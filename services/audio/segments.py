@@ -1,20 +1,18 @@
-"""Cuts what the microphone hears into segments."""
+"""Sends what the user says as segments, each with its look-back, and nothing in between."""
 
 from collections import deque
-from enum import Enum, auto
 
 import numpy as np
 
 from schemas.hearing import UserAudio, UserPaused, UserStartedSpeaking
+from services.audio.ear import Heard
 from services.audio.frames import FRAMES_PER_S, frames
+from services.audio.voice import Voice, VoiceTracker
 from services.runtime.pcm import Samples, to_pcm
 from services.runtime.service import Publish
 
-
-class Voice(Enum):
-    NONE = auto()
-    SUSPECTED = auto()
-    SPEAKING = auto()
+LOOK_BACK = frames(0.5)  # Silero has been seen to confirm a soft first word 300 ms late
+PIECE = frames(0.06)
 
 
 class Segments:
@@ -22,28 +20,31 @@ class Segments:
         self._number = first - 1
         self._latency_s = latency_s
         self._publish = publish
-        self._unsent: deque[Samples] = deque(maxlen=frames(0.5))
-        self._quiet = 0
-        self.voice = Voice.NONE
+        self._tracker = VoiceTracker()
+        self._unsent: deque[Samples] = deque(maxlen=LOOK_BACK)
+        self._open = False
 
-    def step(self, frame: Samples, speech: float) -> None:
-        self._unsent.append(frame)
-        self._quiet = 0 if speech > 0.35 else self._quiet + 1
-        if self.voice is Voice.NONE and speech > 0.5:
-            self.voice = Voice.SPEAKING
-            self._number += 1
-            self._publish(UserStartedSpeaking(segment=self._number))
-        if self.voice is Voice.SPEAKING and self._quiet >= 4:
+    def step(self, heard: Heard) -> Voice:
+        self._unsent.append(heard.samples)
+        voice = self._tracker.step(heard)
+        if voice is not Voice.SPEAKING:
             self.end()
-        elif self.voice is Voice.SPEAKING and len(self._unsent) >= 4:
+        elif not self._open:
+            self._open = True
+            self._number += 1
+            self._publish(UserStartedSpeaking(segment=self._number, maybe_echo=heard.maybe_echo))
             self._send()
+        elif len(self._unsent) >= PIECE:
+            self._send()
+        return voice
 
     def end(self) -> None:
-        if self.voice is Voice.SPEAKING:
+        """Close the segment, if one is open."""
+        if self._open:
+            self._open = False
             self._send()
-            silence_s = self._quiet / FRAMES_PER_S + self._latency_s
+            silence_s = self._tracker.silent_for / FRAMES_PER_S + self._latency_s
             self._publish(UserPaused(segment=self._number, silence_s=silence_s))
-        self.voice = Voice.NONE
 
     def _send(self) -> None:
         if self._unsent:

@@ -1,0 +1,100 @@
+"""Decides, frame by frame, whether the user is speaking.
+
+Silero says whether a sound is speech, and the level says when it starts and stops, which it does
+some 50 ms sooner. Each needs the other: neither a clatter nor a leftover of echo opens a segment.
+"""
+
+from collections import deque
+from enum import Enum, auto
+
+from services.audio.ear import Heard
+from services.audio.frames import frames, power
+
+SPEECH, NOT_SPEECH = 0.5, 0.35  # Silero's own thresholds
+FAINTEST = power(-62)
+
+# Opening. Evidence is a frame that both is loud enough and sounds like speech.
+EVIDENCE_SPAN = frames(0.25)
+TO_OPEN, TO_REOPEN, TO_OPEN_OVER_PLAYBACK, TO_OPEN_OVER_UNKNOWN_ECHO = 5, 2, 6, 12
+SAME_BREATH = frames(1.2)  # speech this soon after a segment is the same speaker going on
+
+# Closing.
+SPEECH_RANGE = power(-35)  # under the peak; fainter sound is breath and reverberation
+PEAK_DECAY = power(-0.03)  # a frame
+LOUD_ENDING = power(-20)  # under the peak
+LONGEST_ENDING = frames(0.3)  # Silero gives up on a long final "s" this much too early
+SHORT_SILENCE, LONG_SILENCE = frames(0.04), frames(0.08)
+
+# The reflex.
+STARTLING = power(-50)  # the "s" of a "stop" at a normal level is about -42 dB
+TO_DUCK, TO_DUCK_OVER_UNKNOWN_ECHO = 3, 9
+DUCK_FOR = frames(0.3)  # time for the echo to die and for Silero to hear the first vowel
+WARY_FOR = frames(3)  # after a false alarm only Silero may duck, or typing would chop up a reply
+
+
+class Voice(Enum):
+    NONE = auto()
+    SUSPECTED = auto()
+    SPEAKING = auto()
+
+
+class VoiceTracker:
+    def __init__(self) -> None:
+        self.voice = Voice.NONE
+        self.silent_for = SAME_BREATH  # frames since the last one of a segment's speech
+        self._peak = 0.0
+        self._evidence: deque[bool] = deque(maxlen=EVIDENCE_SPAN)
+        self._startles: deque[bool] = deque(maxlen=TO_DUCK_OVER_UNKNOWN_ECHO + 2)
+        self._doubted_for = 0
+        self._ducking_for = 0
+        self._wary_for = 0
+
+    def step(self, heard: Heard) -> Voice:
+        self.silent_for = min(self.silent_for + 1, SAME_BREATH)
+        self._peak = self._peak * PEAK_DECAY if self.silent_for < SAME_BREATH else 0
+        audible = heard.level > max(FAINTEST, self._peak * SPEECH_RANGE)
+        if self.voice is Voice.SPEAKING:
+            self.voice = Voice.SPEAKING if self._goes_on(heard, audible) else Voice.NONE
+        elif self._begins(heard, audible):
+            self.voice = Voice.SPEAKING
+            self.silent_for = self._doubted_for = self._ducking_for = 0
+            self._evidence.clear()
+            self._startles.clear()
+        else:
+            self.voice = Voice.SUSPECTED if self._suspects(heard, audible) else Voice.NONE
+        return self.voice
+
+    def _begins(self, heard: Heard, audible: bool) -> bool:
+        evident = audible and heard.speech > SPEECH
+        self._evidence.append(evident)
+        if heard.echo_unknown:
+            needed = TO_OPEN_OVER_UNKNOWN_ECHO
+        elif heard.maybe_echo:
+            needed = TO_OPEN_OVER_PLAYBACK
+        else:
+            needed = TO_REOPEN if self.silent_for < SAME_BREATH else TO_OPEN
+        return evident and sum(self._evidence) >= needed
+
+    def _goes_on(self, heard: Heard, audible: bool) -> bool:
+        doubted = heard.speech < NOT_SPEECH
+        self._doubted_for = self._doubted_for + 1 if doubted else 0
+        ending = heard.hissing or heard.level > self._peak * LOUD_ENDING
+        if audible and (not doubted or (ending and self._doubted_for < LONGEST_ENDING)):
+            self.silent_for = 0
+            self._peak = max(self._peak, heard.level)
+        return self.silent_for < (SHORT_SILENCE if heard.speech < SPEECH else LONG_SILENCE)
+
+    def _suspects(self, heard: Heard, audible: bool) -> bool:
+        startling = heard.ringing and audible and heard.level > STARTLING
+        self._wary_for = WARY_FOR if startling and self._wary_for else max(0, self._wary_for - 1)
+        speech = heard.ringing and self._evidence[-1]
+        self._startles.append(speech or (startling and not self._wary_for))
+        needed = TO_DUCK_OVER_UNKNOWN_ECHO if heard.echo_unknown else TO_DUCK
+        if self._ducking_for:
+            self._ducking_for = max(self._ducking_for - 1, LONG_SILENCE * speech)
+            if not self._ducking_for:
+                self._wary_for = WARY_FOR
+                self._startles.clear()
+        elif self._startles[-1] and sum(self._startles) >= needed:
+            self._ducking_for = DUCK_FOR
+        return self._ducking_for > 0
