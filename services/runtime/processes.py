@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 CONTROL_SOCKET = ".control.sock"
 SETTINGS_IN_USE = "settings.json"
+LOCAL_TRANSLATOR = "whisper-small"  # base often gives no usable English
 STOP_WAIT_S = 4  # from being asked to stop to being killed
 
 
@@ -33,6 +34,10 @@ class Process:
         return kind
 
 
+def _translator(settings: Settings) -> list[str]:
+    return [] if settings.translation_url else [settings.translation_model or LOCAL_TRANSLATOR]
+
+
 _TABLE = (
     Process("broker", "services.broker.service:Broker"),
     Process(
@@ -47,7 +52,7 @@ _TABLE = (
         "asr",
         "services.asr.service:Asr",
         wanted=lambda settings: settings.audio,
-        models=lambda settings: [settings.asr_model, "smart-turn"],
+        models=lambda settings: [settings.asr_model, "smart-turn", *_translator(settings)],
     ),
     Process(
         "tts",

@@ -1,0 +1,138 @@
+"""Serves the page, keeps each open copy of it current, and passes on what the user does there."""
+
+import asyncio
+import base64
+import time
+from functools import partial
+from pathlib import Path
+
+from starlette.applications import Starlette
+from starlette.requests import Request as HttpRequest
+from starlette.responses import FileResponse, Response
+from starlette.routing import Mount, Route, WebSocketRoute
+from starlette.staticfiles import StaticFiles
+from starlette.status import WS_1013_TRY_AGAIN_LATER
+from starlette.websockets import WebSocket
+
+from models.store import ModelError, Store
+from schemas.base import Event
+from schemas.page import PageServed
+from schemas.preview import PreviewFrame, PreviewRequested
+from schemas.system import StateRequested
+from services.runtime.page_key import read_key, write_key
+from services.runtime.processes import wanted
+from services.runtime.service import Publish, Service, Unavailable
+from services.runtime.settings import Settings
+from services.web.board import Board
+from services.web.guard import LOOPBACK, Guard
+from services.web.line import Line, NoticeDismissed, Request
+from services.web.server import listen, serve
+
+MOST_PAGES = 16
+_STATIC = Path(__file__).with_name("static")
+
+
+class Web(Service):
+    inputs = (StateRequested, PreviewFrame, *Board.inputs)
+
+    def __init__(self, settings: Settings, publish: Publish) -> None:
+        super().__init__(settings, publish)
+        key = read_key(settings.paths)
+        self._listener = listen(settings.port, key.port)
+        self._key = key.model_copy(update={"port": self._listener.getsockname()[1]})
+        try:
+            write_key(settings.paths, self._key)
+        except OSError as error:
+            self.close()
+            cure = "Free some space, or set DESKMATE_HOME to a folder of your own."
+            raise Unavailable(f"The page's token cannot be saved: {error}. {cure}") from None
+        others = [process.name for process in wanted(settings) if process.name != "web"]
+        self._board = Board(others, settings.token_cap, time.monotonic())
+        self._lines: set[Line] = set()
+        self._chart_js: Path | None = None
+        self._chart_js_problem: str | None = None
+
+    @property
+    def due(self) -> float | None:
+        return self._board.due
+
+    def handle(self, event: Event, now: float) -> None:
+        match event:
+            case StateRequested():
+                self.publish(PageServed(address=f"http://{LOOPBACK}:{self._key.port}/"))
+                if any(line.wants_frame for line in self._lines):
+                    self.publish(PreviewRequested())  # a new vision service has not heard it
+            case PreviewFrame():
+                self._show_frame(event.jpeg)
+            case _:
+                self._board.take(event, now)
+                self._refresh()
+
+    def tick(self, now: float) -> None:
+        self._board.tick(now)
+        self._refresh()
+
+    async def run(self) -> None:
+        routes = [
+            WebSocketRoute("/line", self._attend),
+            Route("/vendor/chart.js", self._send_chart_js),
+            Mount("/", StaticFiles(directory=_STATIC, html=True)),
+        ]
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._fetch_chart_js())
+            await serve(Guard(Starlette(routes=routes), self._key.port), self._listener)
+
+    def close(self) -> None:
+        self._listener.close()
+
+    async def _attend(self, socket: WebSocket) -> None:
+        line = Line(socket, self._panels)
+        if not await line.admit(self._key.token):
+            return
+        if len(self._lines) >= MOST_PAGES:
+            reason = f"Deskmate is open in {MOST_PAGES} other pages. Close one."
+            await socket.close(WS_1013_TRY_AGAIN_LATER, reason)
+            return
+        self._lines.add(line)
+        try:
+            await line.run(partial(self._obey, line))
+        finally:
+            self._lines.remove(line)
+
+    def _obey(self, line: Line, request: Request) -> None:
+        if isinstance(request, NoticeDismissed):
+            self._board.dismiss(request.text)
+            self._refresh()
+        else:
+            line.wants_frame |= isinstance(request, PreviewRequested)
+            self.publish(request)
+
+    def _panels(self) -> dict[str, object]:
+        library = {"ready": self._chart_js is not None, "problem": self._chart_js_problem}
+        return self._board.panels | {"chart_js": library}
+
+    def _refresh(self) -> None:
+        for line in self._lines:
+            line.refresh()
+
+    def _show_frame(self, jpeg: bytes) -> None:
+        frame = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
+        for line in self._lines:
+            if line.wants_frame:
+                line.wants_frame = False
+                line.refresh(frame=frame)
+
+    async def _fetch_chart_js(self) -> None:
+        """Beside the serving, as all but the pictures works without it."""
+        store = Store(self.settings.models)
+        try:
+            self._chart_js = await asyncio.to_thread(store.get, self.settings.chart_js)
+        except ModelError as error:
+            cure = "The setting is `chart_js`. Afterwards, run `deskmate restart web`."
+            self._chart_js_problem = f"{error} {cure}"
+        self._refresh()
+
+    async def _send_chart_js(self, _: HttpRequest) -> Response:
+        if self._chart_js is None:
+            return Response(status_code=404)
+        return FileResponse(self._chart_js, media_type="text/javascript")

@@ -1,0 +1,19 @@
+// Each part says which panels it shows, and sends what the user does. To add one, list it here.
+
+import "./camera.js";
+import "./charts.js";
+import "./composer.js";
+import "./conversation.js";
+import "./health.js";
+import "./notices.js";
+import "./tasks.js";
+import "./usage.js";
+import { byId } from "./dom.js";
+import { connect, watch } from "./line.js";
+
+watch(["line"], (line) => {
+  byId("gate").hidden = line.state !== "locked";
+  byId("page").hidden = line.state === "locked";
+});
+
+connect();
