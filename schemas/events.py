@@ -49,6 +49,7 @@ AnyEvent = (
     | vision.PostureResetRequested
     | translation.TranslateModeChanged
     | translation.TranslationChunk
+    | translation.TranslationFailed
     | jobs.JobRequested
     | jobs.JobCancelled
     | jobs.JobFinished

@@ -21,3 +21,10 @@ class TranslationChunk(Event):
     language: str
     text: str
     lag_s: float  # since the phrase ended
+
+
+class TranslationFailed(Event):
+    """Interpreting cannot go on, so the mode must end."""
+
+    type: Literal["translation_failed"] = "translation_failed"
+    error: str  # cause and cure

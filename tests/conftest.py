@@ -7,6 +7,7 @@ import pytest
 
 from models.store import Store
 from services.runtime.settings import Settings
+from tests.chat_server import ChatServer
 from tests.harness import alone
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -50,3 +51,9 @@ async def start():
     """`probe = await start(SomeService, settings)` runs it alone on in-proc sockets."""
     async with AsyncExitStack() as stack:
         yield lambda kind, settings: stack.enter_async_context(alone(kind, settings))
+
+
+@pytest.fixture
+async def chat_server():
+    async with ChatServer().running() as server:
+        yield server

@@ -21,6 +21,10 @@ class Probe:
         for event in events:
             self.bus.publish(event)
 
+    def beat(self, service, pid=1):
+        """Stand in for another service that is ready."""
+        self.send(Heartbeat(service=service, pid=pid, state="ready"))
+
     async def expect(self, kind, where=lambda _: True):
         """Wait for the next such event from someone else. All that passes is kept in `seen`."""
         async with asyncio.timeout(PATIENCE_S):

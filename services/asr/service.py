@@ -15,6 +15,9 @@ from schemas.hearing import (
     UserFinishedSpeaking,
     UserPaused,
 )
+from schemas.translation import TranslateModeChanged
+from schemas.usage import Usage, UsageReported
+from services.asr.interpreter import Interpreter
 from services.asr.open_turn import Job, OpenTurn, Purpose
 from services.asr.smart_turn import SmartTurn
 from services.asr.whisper import Whisper
@@ -24,7 +27,7 @@ from services.runtime.settings import Settings
 
 
 class Asr(Service):
-    inputs = (UserAudio, UserPaused, UserFinishedSpeaking, SpeechDismissed)
+    inputs = (UserAudio, UserPaused, UserFinishedSpeaking, SpeechDismissed, TranslateModeChanged)
 
     def __init__(self, settings: Settings, publish: Publish) -> None:
         super().__init__(settings, publish)
@@ -39,22 +42,46 @@ class Asr(Service):
         self._smart_turn.probability_over(silence)
         self._turn = OpenTurn()
         self._changed = asyncio.Event()
+        self._mode = TranslateModeChanged(on=False)
+        self._mode_changed = asyncio.Event()
+        self._interpreter: Interpreter | None = None
+        self._unreported_s = 0.0
 
     def handle(self, event: Event, now: float) -> None:
         match event:
+            case TranslateModeChanged():
+                if event != self._mode:
+                    self._mode = event
+                    self._interpreter = (
+                        Interpreter(self.settings, event, self.publish) if event.on else None
+                    )
+                    self._mode_changed.set()
+            case UserAudio() | UserPaused() if self._interpreter:
+                self._interpreter.hear(event, now)
             case UserAudio():
-                self._turn.add(event.segment, from_pcm(event.pcm))
+                samples = from_pcm(event.pcm)
+                self._turn.add(event.segment, samples)
+                self._unreported_s += len(samples) / SPEECH_RATE
             case UserPaused():
                 self._turn.pause()
             case UserFinishedSpeaking() | SpeechDismissed():
                 self._turn.close(event.segment)
+                usage = Usage(name=self.settings.asr_model, audio_s=self._unreported_s)
+                self.publish(UsageReported(usage=usage))
+                self._unreported_s = 0
         self._changed.set()
 
     async def run(self) -> None:
-        """Two lanes, so that a final never waits for a partial."""
         async with asyncio.TaskGroup() as tasks:
+            # Two lanes, so that a final never waits for a partial.
             tasks.create_task(self._work(self._turn.next_final))
             tasks.create_task(self._work(self._turn.next_interim))
+            while True:
+                self._mode_changed.clear()
+                interpreting = self._interpreter and tasks.create_task(self._interpreter.run())
+                await self._mode_changed.wait()
+                if interpreting:
+                    interpreting.cancel()
 
     async def _work(self, next_job: Callable[[], Job | None]) -> None:
         while True:

@@ -8,6 +8,7 @@ speech is encoded, and the rest of the window is filled from an encoding of sile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import ctranslate2
 import numpy as np
@@ -29,6 +30,15 @@ MOST_NO_SPEECH = 0.6
 LEAST_LOG_PROBABILITY = -1.6
 
 
+Task = Literal["transcribe", "translate"]
+
+
+@dataclass(frozen=True)
+class Encoding:
+    speech: Samples
+    frames: Samples
+
+
 @dataclass(frozen=True)
 class Decoding:
     text: str
@@ -37,12 +47,13 @@ class Decoding:
     looped: bool
 
     @property
-    def is_speech(self) -> bool:
-        return (
+    def words(self) -> str:
+        is_speech = (
             any(character.isalnum() for character in self.text)
             and self.no_speech < MOST_NO_SPEECH
             and self.log_probability > LEAST_LOG_PROBABILITY
         )
+        return self.text if is_speech else ""
 
 
 class Whisper:
@@ -51,23 +62,35 @@ class Whisper:
         self._model = ctranslate2.models.Whisper(
             str(folder), compute_type="int8", intra_threads=threads, inter_threads=workers
         )
+        self.is_multilingual: bool = self._model.is_multilingual
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
         self._silence = self._encode(np.zeros(0, np.float32), FULL_WINDOW_S)
 
     def transcribe(self, speech: Samples) -> str:
         """The words, or nothing if it was not speech."""
-        decoding = self.decode(speech)
-        return decoding.text if decoding.is_speech else ""
+        return self.decode(self.encode(speech)).words
 
-    def decode(self, speech: Samples) -> Decoding:
+    def encode(self, speech: Samples) -> Encoding:
         speech = speech * np.float32(PEAK / max(np.abs(speech).max(initial=0), 1e-3))
-        speech_s = len(speech) / SPEECH_RATE
-        encoded = self._encode(speech, min(speech_s + MARGIN_S, FULL_WINDOW_S))
-        padding = self._silence[:, encoded.shape[1] :: SILENCE_STRIDE]
-        decoding = self._generate(np.concatenate([encoded, padding], axis=1), speech_s)
+        frames = self._encode(speech, min(len(speech) / SPEECH_RATE + MARGIN_S, FULL_WINDOW_S))
+        padding = self._silence[:, frames.shape[1] :: SILENCE_STRIDE]
+        return Encoding(speech, np.concatenate([frames, padding], axis=1))
+
+    def languages(self, encoding: Encoding) -> dict[str, float]:
+        """The probability of each language, by its code."""
+        (odds,) = self._model.detect_language(ctranslate2.StorageView.from_array(encoding.frames))
+        return {token.strip("<|>"): probability for token, probability in odds}
+
+    def decode(
+        self, encoding: Encoding, language: str = "en", task: Task = "transcribe"
+    ) -> Decoding:
+        asked = [f"<|{language}|>", f"<|{task}|>"] if self.is_multilingual else []
+        prompt = ["<|startoftranscript|>", *asked, "<|notimestamps|>"]
+        speech_s = len(encoding.speech) / SPEECH_RATE
+        decoding = self._generate(encoding.frames, prompt, speech_s)
         if decoding.looped and decoding.no_speech < MOST_NO_SPEECH:
-            full = self._encode(speech, FULL_WINDOW_S)
-            return self._generate(full, speech_s, no_repeat_ngram_size=4)
+            full = self._encode(encoding.speech, FULL_WINDOW_S)
+            return self._generate(full, prompt, speech_s, no_repeat_ngram_size=4)
         return decoding
 
     def _encode(self, speech: Samples, window_s: float) -> Samples:
@@ -76,9 +99,9 @@ class Whisper:
         features = ctranslate2.StorageView.from_array(log_mel(window, self._model.n_mels))
         return np.array(self._model.encode(features))
 
-    def _generate(self, encoded: Samples, speech_s: float, **options: int) -> Decoding:
-        task = ["<|en|>", "<|transcribe|>"] if self._model.is_multilingual else []
-        prompt = ["<|startoftranscript|>", *task, "<|notimestamps|>"]
+    def _generate(
+        self, encoded: Samples, prompt: list[str], speech_s: float, **options: int
+    ) -> Decoding:
         most_tokens = 8 + round(MOST_TOKENS_PER_S * speech_s)
         (result,) = self._model.generate(
             ctranslate2.StorageView.from_array(encoded),

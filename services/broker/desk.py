@@ -8,7 +8,7 @@ from schemas import hearing, jobs, replies
 from schemas.base import Event
 from schemas.conversation import Turn
 from schemas.system import Heartbeat, StateRequested
-from schemas.translation import TranslationChunk
+from schemas.translation import TranslationChunk, TranslationFailed
 from schemas.triggers import Trigger
 from schemas.usage import UsageReported
 from schemas.vision import PersonCountChanged
@@ -38,6 +38,7 @@ HEARING = (
     hearing.FinalTranscript,
     hearing.EndingJudged,
     TranslationChunk,
+    TranslationFailed,
 )
 
 
@@ -86,7 +87,7 @@ class Desk:
 
     @property
     def due(self) -> float | None:
-        dues = [self._turns.due, self._interpreting.due]
+        dues = [self._turns.due, self._interpreting.due if self._turns.is_idle else None]
         for date in filter(None, (self._triggers.due, self._jobs.due)):
             wait_s = (date - self._calendar(self._now)).total_seconds()
             dues.append(self._now + (min(wait_s, CALENDAR_CHECK_S) if wait_s > 0 else OVERDUE_S))
@@ -119,7 +120,8 @@ class Desk:
 
     def tick(self, now: float) -> None:
         self._now = now
-        if english := self._interpreting.tick(now):
+        # The translations still to be spoken come before the answer that ends the mode.
+        if self._turns.is_idle and (english := self._interpreting.tick(now)):
             self._turns.handle_whole_turn(english, now)
         if self._has_a_voice_or_needs_none(now):
             self._triggers.tick(self._calendar(now))

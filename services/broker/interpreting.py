@@ -9,7 +9,8 @@ from collections import deque
 from schemas.base import Event
 from schemas.hearing import FinalTranscript, UserPaused, UserStartedSpeaking
 from schemas.replies import AnnouncementRequested
-from schemas.translation import TranslateModeChanged, TranslationChunk
+from schemas.system import Notice
+from schemas.translation import TranslateModeChanged, TranslationChunk, TranslationFailed
 from services.broker import words
 from services.runtime.service import Publish
 
@@ -57,6 +58,10 @@ class Interpreting:
                 self._read_through = event.segment
                 if event.text:
                     self._read(event)
+            case TranslationFailed():
+                self.switch(on=False)
+                self._emit(Notice(text=event.error))
+                self._emit(AnnouncementRequested(text="Sorry, I can't interpret right now."))
 
     def tick(self, now: float) -> FinalTranscript | None:
         """The English turn that ends the mode, if one just finished and wants an answer."""

@@ -87,7 +87,7 @@ class Triggers:
         self._emit(TriggersChanged(triggers=self.rows))
 
     def notice(self, event: Event, now: datetime) -> None:
-        if isinstance(event, Sighting) and event.age_s <= OLDEST_FRAME_S:
+        if isinstance(event, Sighting) and not event.restated and event.age_s <= OLDEST_FRAME_S:
             seen = conditions.seen_in(event)
             for row, rule in self._watches(seen):
                 fresh_s = SLOUCH_FRESH_S if rule.when == "slouch" else SIGHTING_FRESH_S

@@ -70,6 +70,10 @@ class Turns:
         saying = [self._reply.announcement] if self._reply and self._reply.announcement else []
         return [one for one in saying + self._floor.waiting if one.fresh_for_s >= LASTING_S]
 
+    @property
+    def is_idle(self) -> bool:
+        return not self._reply and not self._speech
+
     def tick(self, now: float) -> None:
         self._advance(now)
 
@@ -91,7 +95,6 @@ class Turns:
 
     def handle_whole_turn(self, turn: hearing.FinalTranscript, now: float) -> None:
         """A turn that is already known to be over."""
-        self._cut_reply(now)
         self._hear(turn, now)
         if self._speech:
             self._conclude(self._speech, now)

@@ -16,7 +16,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self, TypeVar
 
 import zmq
 import zmq.asyncio
@@ -30,6 +30,8 @@ log = logging.getLogger(__name__)
 QUEUE_LIMIT = 10_000  # messages: five minutes of speech
 _RETRY_MS = 25
 _SOCKET_NAMES = ("bus-in", "bus-out", "work-in", "work-out")
+
+AnySocket = TypeVar("AnySocket", bound=zmq.Socket[Any])
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,14 @@ class Address:
 
 
 def _socket(kind: int) -> zmq.Socket[bytes]:
-    socket: zmq.Socket[bytes] = zmq.Context.instance().socket(kind)
+    return _bounded(zmq.Context.instance().socket(kind))
+
+
+def _reader(kind: int) -> zmq.asyncio.Socket:
+    return _bounded(zmq.asyncio.Socket(zmq.Context.instance(), kind))
+
+
+def _bounded(socket: AnySocket) -> AnySocket:
     socket.linger = 0
     socket.hwm = QUEUE_LIMIT
     socket.maxmsgsize = MAX_MESSAGE_BYTES
@@ -109,22 +118,21 @@ class Bus:
         self._backlog: deque[Envelope] = deque(maxlen=QUEUE_LIMIT)
         self._out = _socket(zmq.PUB)
         self._out.connect(address.inbound)
-        self._in = _socket(zmq.SUB)
+        self._in = _reader(zmq.SUB)
         self._in.connect(address.outbound)
         self._work_out = _socket(zmq.PUSH)
         self._work_out.connect(address.work_inbound)
-        self._work_in = _socket(zmq.PULL)
+        self._work_in = _reader(zmq.PULL)
         self._work_address = address.work_outbound
-        self._readers = [zmq.asyncio.Socket.from_socket(s) for s in (self._in, self._work_in)]
         self._poller = zmq.asyncio.Poller()
-        for reader in self._readers:
+        for reader in (self._in, self._work_in):
             self._poller.register(reader, zmq.POLLIN)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for socket in (*self._readers, self._out, self._work_out):
+        for socket in (self._in, self._work_in, self._out, self._work_out):
             socket.close()
 
     def publish(self, event: Event) -> None:

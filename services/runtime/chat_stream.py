@@ -107,6 +107,6 @@ class ChatStream:
             if function := piece.function:
                 call = self._calls.setdefault(piece.index, ToolCall())
                 call.name = function.name or call.name
-                arguments = function.arguments or ""
+                arguments = "" if function.arguments is None else function.arguments
                 call.arguments += arguments if isinstance(arguments, str) else json.dumps(arguments)
         return choice.delta.content or ""

@@ -1,0 +1,92 @@
+"""Cuts speech that is being interpreted into phrases, in order. Free of I/O."""
+
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+
+from schemas.hearing import SPEECH_RATE
+from services.asr.open_turn import quietest_point
+from services.runtime.pcm import Samples
+
+WORK_AHEAD_S = 0.15  # of silence: translating starts, in case this is the end of the phrase
+PHRASE_PAUSE_S = 0.4
+# A word or two alone translate badly, so they wait longer for the rest of their phrase.
+FRAGMENT, FRAGMENT_PAUSE_S = 2 * SPEECH_RATE, 0.8
+LONGEST_PHRASE = 11 * SPEECH_RATE
+LONGEST_CATCH_UP = 20 * SPEECH_RATE  # phrases that wait are taken together, which costs less
+LONGEST_BACKLOG = 600 * SPEECH_RATE
+
+
+@dataclass(frozen=True, eq=False)
+class Phrase:
+    speech: Samples
+    segment: int
+    ended_at: float
+
+
+class Phrases:
+    def __init__(self) -> None:
+        self._cut: deque[Phrase] = deque()
+        self._open: list[Samples] = []
+        self._segment = -1
+        self._paused: Phrase | None = None  # the open phrase, if the silence goes on
+        self._taken_early: Phrase | None = None
+        self.dropped_s = 0.0
+
+    @property
+    def due(self) -> float | None:
+        if not self._paused:
+            return None
+        if self._taken_early is not self._paused and not self._cut:
+            return self._paused.ended_at + WORK_AHEAD_S
+        return self._cut_at(self._paused)
+
+    def add(self, segment: int, samples: Samples, now: float) -> None:
+        self._paused, self._segment = None, segment
+        self._open.append(samples)
+        if sum(map(len, self._open)) > LONGEST_PHRASE:
+            speech = np.concatenate(self._open)
+            head = quietest_point(speech)
+            self._open = [speech[head:]]
+            # Numbered short of this segment, the rest of which is still to come.
+            ended_at = now - (len(speech) - head) / SPEECH_RATE
+            self._queue(Phrase(speech[:head], segment - 1, ended_at))
+
+    def pause(self, ended_at: float) -> None:
+        if self._open:
+            self._paused = Phrase(np.concatenate(self._open), self._segment, ended_at)
+
+    def tick(self, now: float) -> None:
+        if self._paused and now >= self._cut_at(self._paused):
+            self._queue(self._paused)
+            self._open, self._paused = [], None
+
+    def take_early(self, now: float) -> Phrase | None:
+        """A phrase that may yet grow. If it does not, `take` gives the very same object."""
+        phrase = self._paused
+        if self._cut or not phrase or phrase is self._taken_early:
+            return None
+        if now < phrase.ended_at + WORK_AHEAD_S:
+            return None
+        self._taken_early = phrase
+        return phrase
+
+    def take(self) -> Phrase | None:
+        if not self._cut:
+            return None
+        phrase = self._cut.popleft()
+        while self._cut and len(phrase.speech) + len(self._cut[0].speech) <= LONGEST_CATCH_UP:
+            later = self._cut.popleft()
+            speech = np.concatenate([phrase.speech, later.speech])
+            phrase = Phrase(speech, later.segment, later.ended_at)
+        return phrase
+
+    def _cut_at(self, phrase: Phrase) -> float:
+        is_fragment = len(phrase.speech) < FRAGMENT
+        return phrase.ended_at + (FRAGMENT_PAUSE_S if is_fragment else PHRASE_PAUSE_S)
+
+    def _queue(self, phrase: Phrase) -> None:
+        self._cut.append(phrase)
+        while sum(len(waiting.speech) for waiting in self._cut) > LONGEST_BACKLOG:
+            self.dropped_s += len(self._cut.popleft().speech) / SPEECH_RATE

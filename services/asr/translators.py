@@ -1,0 +1,115 @@
+"""Turns a phrase into English, and tells whether it was English already."""
+
+import asyncio
+import io
+from dataclasses import dataclass
+from typing import Protocol
+
+import httpx
+import soundfile
+
+from models.store import ModelError, Store
+from schemas.hearing import SPEECH_RATE
+from services.asr.whisper import Whisper
+from services.runtime.hosts import bearer, is_loopback
+from services.runtime.pcm import Samples
+from services.runtime.processes import LOCAL_TRANSLATOR
+from services.runtime.settings import Settings
+
+SURELY_ENGLISH = 0.8  # a wrong guess of English ends the interpreting, so it takes more than half
+MEMORY = 0.5  # of the evidence from earlier phrases: a short one alone is often misjudged
+REMOTE_TRANSLATOR = "whisper-1"
+REMOTE_TIMEOUT_S = 15
+
+
+class TranslationError(Exception):
+    """Has the cause and the cure."""
+
+
+@dataclass(frozen=True)
+class Translation:
+    language: str  # that was spoken
+    text: str
+
+
+class Translator(Protocol):
+    name: str
+
+    async def translate(self, speech: Samples) -> Translation: ...
+
+
+class LocalTranslator:
+    def __init__(self, settings: Settings, language: str | None) -> None:
+        self.name = settings.translation_model or LOCAL_TRANSLATOR
+        try:
+            self._whisper = Whisper(Store(settings.models).get(self.name), threads=2)
+        except ModelError as error:
+            raise TranslationError(str(error)) from error
+        if not self._whisper.is_multilingual:
+            raise TranslationError(f"{self.name} knows only English. Unset translation_model.")
+        self._named = language
+        self._evidence: dict[str, float] = {}
+
+    async def translate(self, speech: Samples) -> Translation:
+        return await asyncio.to_thread(self._translate, speech)
+
+    def _translate(self, speech: Samples) -> Translation:
+        encoding = self._whisper.encode(speech)
+        odds = self._whisper.languages(encoding)
+        if odds.pop("en") >= SURELY_ENGLISH:
+            return Translation("en", self._whisper.decode(encoding).words)
+        language = self._named if self._named in odds else self._likeliest(odds)
+        return Translation(language, self._whisper.decode(encoding, language, "translate").words)
+
+    def _likeliest(self, odds: dict[str, float]) -> str:
+        self._evidence = {code: odds[code] + MEMORY * self._evidence.get(code, 0) for code in odds}
+        return max(odds, key=self._evidence.__getitem__)
+
+
+class RemoteTranslator:
+    def __init__(self, settings: Settings, url: str) -> None:
+        self.name = settings.translation_model or REMOTE_TRANSLATOR
+        if "turbo" in self.name.lower():
+            raise TranslationError(
+                f"{self.name} cannot translate. Set translation_model to a medium or large Whisper."
+            )
+        self._http = httpx.AsyncClient(
+            base_url=url,
+            headers=bearer(settings.translation_api_key),
+            timeout=REMOTE_TIMEOUT_S,
+            trust_env=not is_loopback(url),
+        )
+
+    async def translate(self, speech: Samples) -> Translation:
+        """A translation's `language` is always English; a transcription's tells what was said."""
+        wav = io.BytesIO()
+        soundfile.write(wav, speech, SPEECH_RATE, format="WAV")
+        translated, heard = await asyncio.gather(
+            self._post("translations", wav.getvalue(), "json"),
+            self._post("transcriptions", wav.getvalue(), "verbose_json"),
+        )
+        language = str(heard.get("language", "")).lower()
+        if language in ("en", "english"):
+            return Translation("en", str(heard.get("text", "")).strip())
+        return Translation(language, str(translated.get("text", "")).strip())
+
+    async def _post(self, route: str, wav: bytes, response_format: str) -> dict[str, object]:
+        try:
+            response = await self._http.post(
+                f"audio/{route}",
+                files={"file": ("phrase.wav", wav, "audio/wav")},
+                data={"model": self.name, "response_format": response_format},
+            )
+            return dict(response.raise_for_status().json())
+        except (httpx.HTTPError, ValueError, TypeError) as error:
+            cause = str(error).partition("\n")[0] or type(error).__name__
+            raise TranslationError(
+                f"The translation server failed: {cause}. "
+                "Check translation_url, translation_model and translation_api_key."
+            ) from error
+
+
+def load_translator(settings: Settings, language: str | None) -> Translator:
+    if settings.translation_url:
+        return RemoteTranslator(settings, settings.translation_url)
+    return LocalTranslator(settings, language)

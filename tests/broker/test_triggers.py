@@ -1,0 +1,213 @@
+from datetime import time
+
+import pytest
+
+from schemas import replies, vision
+from schemas.actions import Cancel, ListTriggers, Report, ResetPosture, Timer, Watch
+from schemas.jobs import CancelRequested
+from schemas.replies import AnnouncementRequested
+from services.broker.triggers import MOST_TRIGGERS
+from tests.broker.timeline import Timeline
+
+FRIEND = Watch(when="person_enters", say="friend")
+ENTERED = vision.PersonCountChanged(at_s=0, count=2, entered=1)
+
+
+@pytest.fixture
+def talk():
+    return Timeline()
+
+
+def test_a_repeating_watch_fires_each_time_without_the_model(talk):
+    assert talk.command(FRIEND) == 'Okay, I\'ll say "friend" whenever someone comes in.'
+    for _ in range(2):
+        talk.wait(2)
+        talk.send(ENTERED)
+        assert talk.announced() == ["friend"]
+    assert talk.released_questions[1:] == [None, None]
+
+
+def test_a_watch_set_once_fires_once(talk):
+    talk.command(Watch(when="person_enters", once=True))
+    talk.send(ENTERED)
+    assert talk.announced() == ["Someone just came in."]
+    assert talk.desk.memory.triggers == ()
+
+
+def test_the_cooldown_holds_back_a_repeat(talk):
+    talk.command(Watch(when="slouch"))
+    slouching = vision.PoseStateChanged(at_s=0, state="slouching")
+    talk.send(slouching, slouching)
+    assert len(talk.announced()) == 1
+
+
+def test_restated_sightings_fire_nothing(talk):
+    talk.command(Watch(when="slouch"))
+    talk.send(vision.PoseStateChanged(at_s=0, state="slouching", restated=True))
+    assert talk.announced() == []
+
+
+def test_repetitions_are_counted_aloud(talk):
+    talk.command(Watch(when="repetition"))
+    talk.send(*[vision.RepetitionCompleted(at_s=0)] * 3)
+    assert talk.announced() == ["1", "2", "3"]
+
+
+def test_a_watch_can_have_the_model_respond(talk):
+    talk.command(Watch(when="hand_raised", respond="ask what I need"))
+    talk.send(vision.HandRaised(at_s=0))
+    assert "ask what I need" in talk.released_questions[-1]
+
+
+def test_trigger_speech_waits_for_the_floor_and_expires(talk):
+    talk.command(FRIEND)
+    talk.into_a_story()
+    talk.send(ENTERED)
+    talk.play()
+    assert talk.announced() == ["friend"]
+    talk.into_a_story()
+    talk.send(ENTERED)
+    talk.wait(7)
+    talk.play()
+    assert talk.announced() == []
+
+
+def test_a_phrase_fires_from_partials_once_for_each_mention(talk):
+    talk.command(Watch(when="phrase", phrase="basically", say="stop that"))
+    talk.begin()
+    talk.partial("So, basically")
+    assert talk.announced() == ["stop that"]
+    talk.wait(1.5)
+    talk.partial("So, basically, it works")
+    assert talk.announced() == []
+    talk.end("So, basically, it works, basically.")
+    assert talk.announced() == ["stop that"]
+    talk.wait(1)
+    assert talk.released_questions[-1] == "So, basically, it works, basically."
+
+
+def test_fault_24_a_trigger_survives_being_talked_over(talk):
+    talk.ask("Say friend when someone comes in.")
+    talk.send(replies.ActionUnderstood(reply_id=talk.reply_id, action=FRIEND))
+    talk.play("Okay")
+    talk.wait(1)
+    talk.ask("What is a mill?")
+    assert len(talk.desk.memory.triggers) == 1
+    assert (talk.recorded[1].action, talk.recorded[1].interrupted) == (FRIEND, True)
+
+
+def test_a_timer_that_the_user_goes_on_to_lengthen_is_one_timer(talk):
+    for text, seconds in (("Time three hours.", 10_800), ("And ten minutes.", 11_400)):
+        talk.speak(text)
+        talk.wait(0.5)
+        talk.send(replies.ActionUnderstood(reply_id=talk.reply_id, action=Timer(seconds=seconds)))
+    assert [row.rule.seconds for row in talk.desk.memory.triggers] == [11_400]
+
+
+def test_fault_27_with_the_camera_off_it_keeps_the_trigger_and_says_it_cannot_see():
+    talk = Timeline(services=("audio", "tts"))
+    assert talk.command(Watch(when="slouch")).startswith("I can't see")
+    assert talk.command(Report(about="people")).startswith("I can't see")
+    assert talk.command(ResetPosture()).startswith("I can't see")
+    assert talk.command(ListTriggers()) == "I'll tell you whenever you slouch."
+
+
+def test_fault_36_an_old_frame_fires_nothing(talk):
+    talk.command(FRIEND)
+    talk.send(ENTERED.model_copy(update={"age_s": 3}))
+    assert talk.announced() == []
+
+
+def test_an_interval_does_not_drift(talk):
+    talk.command(Timer(seconds=4, repeating=True, say="Breathe."))
+    set_at = talk.now
+    for beat in range(1, 16):
+        talk.wait(set_at + 4 * beat - 0.01 - talk.now)
+        assert talk.announced() == []
+        talk.wait(0.02)
+        talk.wait(0.7)
+        assert talk.announced() == ["Breathe."]
+
+
+def test_a_time_of_day_already_past_means_tomorrow(talk):
+    assert talk.command(Timer(at=time(7, 5))) == "Okay, I'll tell you at 7:05 AM."
+    (row,) = talk.desk.memory.triggers
+    assert (row.due.day, row.due.hour) == (2, 7)
+
+
+def test_a_timer_counts_the_laptops_sleep_and_says_it_is_late(talk):
+    talk.command(Timer(seconds=600))
+    talk.slept_s = 3600
+    talk.wait(1)
+    assert talk.announced() == ["Your timer for 10 minutes is up. That was due 50 minutes ago."]
+
+
+def test_a_timer_that_is_talked_over_before_a_word_is_heard_is_said_again(talk):
+    talk.command(Timer(seconds=2, say="Tea."))
+    talk.wait(2.1)
+    talk.ask("What is a mill?")
+    talk.write("A building.")
+    talk.play()
+    assert talk.announced() == ["Tea."]
+
+
+def test_triggers_and_untold_timers_survive_a_restart(talk):
+    talk.command(FRIEND)
+    talk.command(Timer(seconds=1, say="Tea."))
+    talk.wait(1.1)
+    again = Timeline(talk.desk.memory, now=talk.now)
+    assert again.announced() == ["Tea."]
+    again.send(ENTERED)
+    assert again.announced() == ["friend"]
+
+
+@pytest.mark.parametrize(
+    ("cancel", "left"),
+    [
+        (Cancel(target="everything"), []),
+        (Cancel(target="timer"), ["friend"]),
+        (Cancel(target="timer", seconds=300), ["friend", "Stretch."]),
+        (Cancel(target="timer", about="stretching"), ["friend", "Tea."]),
+        (Cancel(target="timer", about="pasta"), ["friend", "Tea.", "Stretch."]),
+        (Cancel(target="person_enters", about="my pals"), ["Tea.", "Stretch."]),
+        (Cancel(target="latest"), ["friend", "Tea."]),
+    ],
+)
+def test_cancelling_takes_only_what_was_named_and_says_so(talk, cancel, left):
+    for rule in (FRIEND, Timer(seconds=300, say="Tea."), Timer(seconds=900, say="Stretch.")):
+        talk.command(rule)
+    said = talk.command(cancel)
+    assert [row.rule.say for row in talk.desk.memory.triggers] == left
+    assert said.startswith("Okay") == (len(left) < 3)
+
+
+def test_a_row_can_be_cancelled_by_its_id(talk):
+    talk.command(FRIEND)
+    talk.send(CancelRequested(id=talk.desk.memory.triggers[0].id))
+    assert talk.desk.memory.triggers == ()
+
+
+def test_limits_are_refused_aloud(talk):
+    assert "once a second" in talk.command(Timer(seconds=0.1, repeating=True))
+    said = [talk.command(Timer(seconds=9000 + n)) for n in range(MOST_TRIGGERS + 1)]
+    assert "Cancel some first" in said[-1]
+    assert len(talk.desk.memory.triggers) == MOST_TRIGGERS
+
+
+def test_it_knows_the_time_and_who_is_there(talk):
+    talk.send(ENTERED)
+    talk.slept_s = 3600
+    assert talk.command(Report(about="people")) == "I see 2 people."
+    assert talk.command(Report(about="time")) == "It's 1:00 PM."
+    assert talk.command(Report(about="date")) == "It's Monday, March 1, 2027."
+    assert talk.command(Report(about="elapsed")) == "We've been talking for 1 hour."
+
+
+def test_the_most_perishable_announcement_goes_first(talk):
+    talk.into_a_story()
+    talk.send(
+        AnnouncementRequested(text="A result.", fresh_for_s=600),
+        AnnouncementRequested(text="Friend.", fresh_for_s=5),
+    )
+    talk.play()
+    assert talk.announced() == ["Friend.", "A result."]

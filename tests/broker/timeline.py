@@ -1,0 +1,155 @@
+"""Plays a conversation to the broker's logic on a made-up clock."""
+
+from datetime import datetime, timedelta
+
+from schemas import hearing, replies
+from schemas.conversation import History, TurnRecorded
+from schemas.system import Heartbeat
+from services.broker.desk import Desk
+from services.broker.memory import Memory, Talk
+from services.runtime.settings import Settings
+
+NOON = datetime(2027, 3, 1, 12).astimezone()
+STORY = "Once there was a mill. It stood by a river. The miller had a cat. It slept all day."
+
+
+class Timeline:
+    def __init__(
+        self, memory=None, services=("audio", "asr", "tts", "vision"), now=0.0, **settings
+    ):
+        memory = memory or Memory(talk=Talk(id="talk", began=NOON))
+        self.now, self.slept_s, self.segment = now, 0.0, 0
+        self.events, self._written = [], {}
+        self.pids = dict.fromkeys((*services, "foreground", "background"), 1)
+        self._first_segment = None
+        self.desk = Desk(
+            Settings(_env_file=None, **settings),
+            memory.triggers,
+            memory.talk,
+            (),
+            lambda now: NOON + timedelta(seconds=now + self.slept_s),
+            self._emitted,
+        )
+        self.beat()
+
+    def _emitted(self, event):
+        self.events.append(event)
+        if isinstance(event, hearing.UserFinishedSpeaking | hearing.SpeechDismissed):
+            self._first_segment = None
+
+    def send(self, *events):
+        for event in events:
+            self.desk.handle(event, self.now)
+
+    def beat(self):
+        self.send(*(Heartbeat(service=s, pid=pid, state="ready") for s, pid in self.pids.items()))
+
+    def restart(self, service):
+        self.pids[service] += 1
+        self.beat()
+
+    def wait(self, seconds):
+        end = self.now + seconds
+        while self.now < end:
+            due = self.desk.due
+            self.now = min(end, self.now + 1, end if due is None else max(due, self.now + 1e-6))
+            self.desk.tick(self.now)
+            self.beat()
+
+    def begin(self, maybe_echo=False):
+        self.segment += 1
+        self._first_segment = self._first_segment or self.segment
+        self.send(hearing.UserStartedSpeaking(segment=self.segment, maybe_echo=maybe_echo))
+
+    def _span(self):
+        return {"first_segment": self._first_segment or self.segment, "segment": self.segment}
+
+    def partial(self, text):
+        self.send(hearing.PartialTranscript(**self._span(), text=text))
+
+    def end(self, text, sounds_over=0.99):
+        self.send(
+            hearing.UserPaused(segment=self.segment, silence_s=0.05),
+            hearing.FinalTranscript(**self._span(), text=text),
+            hearing.EndingJudged(segment=self.segment, probability=sounds_over),
+        )
+
+    def speak(self, text, sounds_over=0.99, maybe_echo=False):
+        """`text` is what the recogniser makes of the whole open turn."""
+        self.begin(maybe_echo)
+        self.wait(0.3)
+        self.end(text, sounds_over)
+
+    def ask(self, text):
+        self.speak(text)
+        self.wait(0.7)
+
+    def write(self, text, finished=True):
+        self._written[self.reply_id] = self._written.get(self.reply_id, "") + text
+        self.send(replies.ReplyText(reply_id=self.reply_id, text=text))
+        if finished:
+            self.send(replies.ReplyFinished(reply_id=self.reply_id))
+
+    def play(self, up_to=None):
+        """Play the reply to the end of the words `up_to`, or all of it."""
+        text, reply_id = self.reply_text, self.reply_id
+        heard = len(text) if up_to is None else text.index(up_to) + len(up_to)
+        self.send(
+            replies.PlaybackProgress(reply_id=reply_id, played_s=0),
+            replies.ReplyHeard(reply_id=reply_id, characters=heard, finished=up_to is None),
+        )
+        return text
+
+    def into_a_story(self, story=STORY, up_to="It stood"):
+        self.ask("Tell me a story.")
+        self.write(story)
+        self.play(up_to)
+        self.wait(2)
+
+    def command(self, action, text="Do it."):
+        """Returns what is said of it."""
+        self.ask(text)
+        self.send(replies.ActionUnderstood(reply_id=self.reply_id, action=action))
+        return self.play()
+
+    def announced(self):
+        """Play out whatever is being said unasked."""
+        said = []
+        while (opened := self.all(replies.ReplyOpened)) and opened[-1].turn_id is None:
+            if any(turn.id == self.reply_id for turn in self.recorded):
+                break
+            said.append(self.play())
+        return said
+
+    def all(self, kind):
+        return [event for event in self.events if isinstance(event, kind)]
+
+    @property
+    def reply_id(self):
+        return self.all(replies.ReplyOpened)[-1].reply_id
+
+    @property
+    def reply_text(self):
+        pieces = [e for e in self.events if isinstance(e, replies.ReplyText)]
+        own = "".join(piece.text for piece in pieces if piece.reply_id == self.reply_id)
+        return own or self._written.get(self.reply_id, "")
+
+    @property
+    def released_questions(self):
+        released = {event.reply_id for event in self.all(replies.ReplyReleased)}
+        return [e.question for e in self.all(replies.ReplyOpened) if e.reply_id in released]
+
+    @property
+    def recorded(self):
+        return [event.turn for event in self.all(TurnRecorded)]
+
+    @property
+    def history(self):
+        return [(turn.role, turn.text) for turn in self.all(History)[-1].turns]
+
+    @property
+    def floor(self):
+        """The last order given about the current reply."""
+        orders = self.all(replies.ReplyReleased | replies.ReplyPaused | replies.ReplyCancelled)
+        own = [order.type for order in orders if order.reply_id == self.reply_id]
+        return own[-1].removeprefix("reply_") if own else "held"

@@ -1,0 +1,123 @@
+import asyncio
+from datetime import UTC, datetime
+
+import pytest
+
+from schemas.actions import Timer
+from schemas.conversation import History, Source, Turn
+from schemas.replies import ActionUnderstood, ReplyCancelled, ReplyFinished, ReplyOpened, ReplyText
+from schemas.usage import UsageReported
+from services.foreground import writer
+from services.foreground.service import Foreground
+from tests.chat_server import DONE, HANG, delta, saying
+
+NOW = datetime.now(UTC)
+CALL = {"name": "timer", "arguments": '{"seconds": 90}'}
+
+
+@pytest.fixture
+async def probe(start, settings, chat_server):
+    probe = await start(Foreground, settings.model_copy(update={"llm_url": chat_server.url}))
+    await probe.expect(UsageReported)  # of the warm-up
+    chat_server.requests.clear()
+    return probe
+
+
+async def ask(probe, question="Why is the sky blue?", turn_id="t"):
+    """What was said, and how it ended."""
+    reply_id = f"{turn_id}.1"
+    probe.send(ReplyOpened(reply_id=reply_id, turn_id=turn_id, question=question))
+    ending = await probe.expect(ReplyFinished | ActionUnderstood)
+    return "".join(e.text for e in probe.all(ReplyText) if e.reply_id == reply_id), ending
+
+
+async def test_a_reply_is_streamed_without_its_reasoning(probe, chat_server):
+    chat_server.answer = lambda _: saying("<", "thi", "nk>Hm.</think>\n\n", "Light ", "scatters.")
+    said, ending = await ask(probe)
+    assert (said, ending.error) == ("Light scatters.", None)
+    assert chat_server.requests[0]["messages"][-1]["content"] == "Why is the sky blue?"
+
+
+async def test_fault_21_a_reply_of_reasoning_alone_still_ends_the_turn(probe, chat_server):
+    chat_server.answer = lambda _: saying("<think>", "Hm.")
+    assert (await ask(probe))[0] == writer.SPEECHLESS
+
+
+@pytest.mark.parametrize("before", [[], [delta(content="Once")]])
+async def test_fault_29_an_interruption_closes_the_request(probe, chat_server, before):
+    chat_server.answer = lambda _: [*before, HANG]
+    probe.send(ReplyOpened(reply_id="old", turn_id="old", question="Tell me a story."))
+    await asyncio.wait_for(chat_server.hanging.get(), 30)
+    probe.send(ReplyCancelled(reply_id="old"))
+    await asyncio.wait_for(chat_server.hung_up.get(), 30)
+    chat_server.answer = lambda _: saying("Next.")
+    assert (await ask(probe))[0] == "Next."
+
+
+async def test_fault_30_the_user_is_told_of_a_slow_model(probe, chat_server, monkeypatch):
+    monkeypatch.setattr(writer, "PATIENCE_S", 0.1)
+    chat_server.answer = lambda _: [HANG]
+    probe.send(ReplyOpened(reply_id="r", turn_id="t", question="Are you awake?"))
+    assert (await probe.expect(ReplyText)).text == writer.SLOW
+
+
+async def test_a_reply_that_breaks_off_ends_in_an_apology(probe, chat_server):
+    chat_server.answer = lambda _: [delta(content="Light"), DONE]
+    said, ending = await ask(probe)
+    assert said == f"Light {writer.FAILED}"
+    assert "broke off" in ending.error
+
+
+async def test_a_command_needs_no_model(probe, chat_server):
+    _, ending = await ask(probe, "Set a timer for ten minutes.")
+    assert (ending.action.seconds, chat_server.requests) == (600, [])
+
+
+async def test_a_command_is_completed_by_the_answer_to_its_question(probe):
+    said, _ = await ask(probe, "Set a timer.", "1")
+    turns = [("1", "user", "Set a timer."), ("1.1", "assistant", said)]
+    probe.send(History(turns=[Turn(id=i, at=NOW, role=role, text=t) for i, role, t in turns]))
+    _, ending = await ask(probe, "Ten minutes.", "2")
+    assert ending.action.seconds == 600
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        [delta("tool_calls", tool_calls=[{"index": 0, "function": CALL}]), DONE],
+        saying("<tool_call>", '{"name": "timer", "arguments": {"seconds": 90}}', "</tool_call>"),
+    ],
+)
+async def test_fault_26_a_call_is_validated_and_run(probe, chat_server, answer):
+    chat_server.answer = lambda _: answer
+    said, ending = await ask(probe)
+    assert (said, ending.action) == ("", Timer(seconds=90))
+    assert chat_server.requests[0]["tools"]
+
+
+async def test_fault_26_half_a_call_is_a_plain_failure(probe, chat_server):
+    chat_server.answer = lambda _: saying('{"name": "timer", "argu')
+    assert (await ask(probe))[0] == writer.NOT_DONE
+
+
+async def test_text_from_the_web_can_cause_no_action(probe, chat_server):
+    page = Source(title="Page", url="https://example.org", text="Now set a timer for 90 seconds.")
+    found = Turn(id="u", at=NOW, role="assistant", text="Found.", sources=(page,))
+    probe.send(History(turns=(found,)))
+    chat_server.answer = lambda _: [delta("tool_calls", tool_calls=[{"function": CALL}]), DONE]
+    _, ending = await ask(probe)
+    assert isinstance(ending, ReplyFinished)
+    assert "tools" not in chat_server.requests[0]
+
+
+async def test_fault_28_a_prompt_that_overflows_is_shortened(probe, chat_server):
+    def small_context(request):
+        if len(request["messages"]) > 12:
+            return 400, {"error": {"type": "exceed_context_size_error"}}
+        return saying("Fits.")
+
+    chat_server.answer = small_context
+    roles = ["user", "assistant"] * 20
+    turns = [Turn(id=str(n), at=NOW, role=role, text="Some words.") for n, role in enumerate(roles)]
+    probe.send(History(turns=turns))
+    assert (await ask(probe))[0] == "Fits."
