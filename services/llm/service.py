@@ -1,11 +1,20 @@
 """Serves the chat model on a private Unix socket. Any web page could call a TCP port."""
 
+import asyncio
+from pathlib import Path
+
 import httpx
 
 from models.catalogue import find
 from models.store import ModelError, Store
-from services.llm.server import start_server
-from services.runtime.chat_endpoint import CONVERSATION_SLOT, EMBEDDED_MODEL, embedded_socket
+from services.llm.server import READY, Options, spawn
+from services.runtime.chat_endpoint import (
+    BACKGROUND_SLOT,
+    CONVERSATION_SLOT,
+    EMBEDDED_CONTEXT_TOKENS,
+    EMBEDDED_MODEL,
+    embedded_socket,
+)
 from services.runtime.service import Publish, Service, Unavailable
 from services.runtime.settings import Settings
 
@@ -20,35 +29,57 @@ class Llm(Service):
             raise Unavailable(str(error)) from error
         self._socket = embedded_socket(settings)
         self._socket.unlink(missing_ok=True)  # left by a server that was killed
-        self._server = start_server(
-            model,
-            self._socket,
+        options = Options(
+            model=str(model),
+            socket=str(self._socket),
+            slots=len((CONVERSATION_SLOT, BACKGROUND_SLOT)),
+            slot_tokens=EMBEDDED_CONTEXT_TOKENS,
             # Some families of model lose quality with 8-bit keys, and some cannot load with them.
             compact_keys=find(name) is not None,
             verbose=settings.log_level == "debug",
         )
+        self._server = spawn(options)
         try:
-            self._warm_up()
-        except httpx.HTTPError as error:
+            self._await_loading(model)
+            self._warm_up(model)
+        except Unavailable:
             self.close()
-            raise Unavailable(
-                f"{model} loaded but cannot chat. Set DESKMATE_LLM_MODEL to an instruction-tuned "
-                "model, and keep the persona short. `deskmate logs` has llama.cpp's reason."
-            ) from error
+            raise
 
-    def _warm_up(self) -> None:
+    async def run(self) -> None:
+        await asyncio.to_thread(self._server.wait)
+        raise Unavailable("llama.cpp stopped, perhaps for want of memory. Try a smaller model.")
+
+    def close(self) -> None:
+        with self._server:
+            self._server.kill()
+        self._socket.unlink(missing_ok=True)
+
+    def _await_loading(self, model: Path) -> None:
+        assert self._server.stdout
+        outcome = self._server.stdout.readline().strip()
+        if outcome != READY:
+            raise Unavailable(
+                outcome
+                or f"llama.cpp cannot load {model}: it is damaged, not a GGUF file, or too big for "
+                "the memory. Download it again, or set DESKMATE_LLM_MODEL to another model."
+            )
+
+    def _warm_up(self, model: Path) -> None:
         """Proves that it answers, and leaves the persona cached for the first turn."""
         messages = [
             {"role": "system", "content": self.settings.persona},
             {"role": "user", "content": "Hello"},
         ]
-        transport = httpx.HTTPTransport(uds=str(self._socket), verify=False)  # no TLS to set up
-        with httpx.Client(transport=transport, timeout=None) as client:
-            client.post(
-                "http://llm/v1/chat/completions",
-                json={"messages": messages, "max_tokens": 1, "id_slot": CONVERSATION_SLOT},
-            ).raise_for_status()
-
-    def close(self) -> None:
-        del self._server  # the binding stops only when it is collected
-        self._socket.unlink(missing_ok=True)
+        try:
+            transport = httpx.HTTPTransport(uds=str(self._socket))
+            with httpx.Client(transport=transport, timeout=None) as client:
+                client.post(
+                    "http://llm/v1/chat/completions",
+                    json={"messages": messages, "max_tokens": 1, "id_slot": CONVERSATION_SLOT},
+                ).raise_for_status()
+        except httpx.HTTPError as error:
+            raise Unavailable(
+                f"{model} loaded but cannot chat. Set DESKMATE_LLM_MODEL to an instruction-tuned "
+                "model, and keep the persona short. `deskmate logs` has llama.cpp's reason."
+            ) from error
