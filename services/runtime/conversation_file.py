@@ -30,7 +30,7 @@ def append_turn(file: Path, turn: Turn) -> None:
         else:  # a crash may have left half a line
             stream.seek(-1, os.SEEK_END)
             lead = "" if stream.read(1) == b"\n" else "\n"
-        stream.write(f"{lead}{turn.model_dump_json(exclude_defaults=True)}\n".encode())
+        stream.write(f"{lead}{turn.model_dump_json(exclude_none=True)}\n".encode())
 
 
 def read_turns(file: Path) -> Iterator[Turn]:
