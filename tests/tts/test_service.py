@@ -89,7 +89,8 @@ async def test_fault_05_heard_follows_the_loudspeaker_after_synthesis_has_ended(
     write(probe, "a", text)
     await listen(probe, "a")
     probe.send(PlaybackProgress(reply_id="a", played_s=made_s(probe, "a") + 1))
-    await probe.expect(ReplyHeard, lambda heard: heard.characters == len(text))
+    while len(text) not in [heard.characters for heard in probe.all(ReplyHeard)]:
+        await probe.expect(ReplyHeard)
     probe.send(ReplyCancelled(reply_id="a"), ReplyOpened(reply_id="b"))
     probe.send(PlaybackProgress(reply_id="a", played_s=1))
     heard = await probe.expect(ReplyHeard)
