@@ -9,7 +9,7 @@ from services.background.charts.table import Table, as_kind, obstacle
 from services.background.charts.wording import Kind, kind_named, topic
 from services.background.failure import Failure
 from services.background.model import Model
-from services.background.quantities import in_digits, numbers_stated
+from services.background.quantities import figures, in_digits, numbers_stated, quantities
 from services.background.talk import earlier_turns
 from services.runtime.chat_stream import ChatError
 
@@ -21,35 +21,43 @@ WHAT_CAN_CHANGE = (
 
 
 async def chart(words: str, request: JobRequested, model: Model) -> JobFinished:
-    job_id, last = request.job.id, request.last_drawing
+    job_id, last, turns = request.job.id, request.last_drawing, earlier_turns(request)
     words = in_digits(words)
     kind = kind_named(words)
-    if last and (changed := edits.edited(last, words)):
-        return _shown(job_id, changed, kind)
-    if last and edits.is_beyond_editing(words):
-        return JobFinished(job_id=job_id, text=WHAT_CAN_CHANGE)
-    evidence = find_evidence(words, earlier_turns(request))
-    if last and (edits.only_restyles(last, words) or _drawn_already(last, words, evidence)):
-        return _shown(job_id, last, kind)
+    evidence = find_evidence(words, turns)
     drawing_id = job_id
-    if last and evidence and not evidence.dictated and edits.ADDS.search(words):
-        drawing_id, kind = last.id, kind or last.kind
-        words = f"Chart {', '.join(last.labels)}. {words}"
-        evidence = find_evidence(words, earlier_turns(request))
+    if last:
+        undrawn = evidence if evidence and not _shows(last, evidence) else None
+        if changed := _changed(last, words, undrawn):
+            return _shown(job_id, changed, kind)
+        if edits.is_beyond_editing(words) and not edits.DRAWS.search(words):
+            return JobFinished(job_id=job_id, text=WHAT_CAN_CHANGE)
+        if evidence and edits.ADDS.search(words):  # a row whose number was told earlier
+            drawing_id, kind = last.id, kind or last.kind
+            words = f"Chart {', '.join(last.labels)}. {words}"
+            evidence = find_evidence(words, turns)
     table = await _tabulate(evidence, words, kind, model) if evidence else None
     if not (evidence and table and len(table.rows) > 1):
         return JobFinished(job_id=job_id, text=NO_DATA)
     drawing = table.drawing(drawing_id).model_copy(update={"sources": evidence.sources})
     some = "I left out the values that don't fit. " if len(drawing.labels) < len(table.rows) else ""
-    return _shown(job_id, drawing, kind, some)
+    return _shown(job_id, edits.edited(drawing, words) or drawing, kind, some)
 
 
-def _drawn_already(last: Drawing, words: str, evidence: Evidence | None) -> bool:
-    """Whether "show them as a pie" points at the numbers that are on the page."""
-    if topic(words):
-        return False
-    drawn = {value for series in last.series for value in series.values}
-    return evidence is None or drawn <= numbers_stated(evidence.text)
+def _shows(drawing: Drawing, evidence: Evidence) -> bool:
+    drawn = {value for series in drawing.series for value in series.values}
+    told = {figure.low for figure in figures(evidence.text)}
+    return drawn <= numbers_stated(evidence.text) or told <= drawn
+
+
+def _changed(last: Drawing, words: str, undrawn: Evidence | None) -> Drawing | None:
+    """The last chart as it is to be now, bar its kind. None if a new one may be meant."""
+    if edits.only_restyles(last, words):
+        return edits.edited(last, words) or last
+    if undrawn and edits.DRAWS.search(words):
+        return None
+    bare = not (topic(words) or quantities(words) or (undrawn and undrawn.sources))
+    return edits.edited(last, words) or (last if bare else None)
 
 
 async def _tabulate(evidence: Evidence, words: str, kind: Kind | None, model: Model) -> Table:

@@ -5,21 +5,34 @@ from itertools import dropwhile, pairwise, takewhile
 
 from services.background.charts.table import Row, Table
 from services.background.charts.wording import CLAUSE_BREAK, topic_words
-from services.background.quantities import Quantity, quantities
+from services.background.quantities import Quantity, figures, quantities
 from services.background.text import WORD
 
 LONGEST_LABEL = 3  # words
 
 
 def read_list(text: str, scatter: bool = False) -> Table | None:
-    found = quantities(text)
+    found, gaps = _split(text)
     if len(found) < 2:
         return None
-    edges = [0, *(edge for quantity in found for edge in (quantity.start, quantity.end)), len(text)]
-    gaps = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+    if table := _labelled(found, gaps):
+        return table
     if scatter or _alternates_with_years(found):
         return _pairs(found, gaps)
-    return _labelled(found, gaps) or _unlabelled(found, gaps)
+    return _unlabelled(found, gaps)
+
+
+def holds_data(text: str) -> bool:
+    """In "rent 1800 and car 1500" the numbers only look like years."""
+    found, gaps = _split(text)
+    return len(figures(text)) > 1 or (len(found) > 1 and _labelled(found, gaps) is not None)
+
+
+def _split(text: str) -> tuple[list[Quantity], list[str]]:
+    """The numbers, and the text before, between and after them."""
+    found = quantities(text)
+    edges = [0, *(edge for quantity in found for edge in (quantity.start, quantity.end)), len(text)]
+    return found, [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
 
 
 def _alternates_with_years(found: Sequence[Quantity]) -> bool:
@@ -62,6 +75,8 @@ def _labelled(found: Sequence[Quantity], gaps: Sequence[str]) -> Table | None:
 def _unlabelled(found: Sequence[Quantity], gaps: Sequence[str]) -> Table | None:
     """As in "10, then 14, then 22", unless the labels may be in a list of their own."""
     named = [part for gap in (gaps[0], gaps[-1]) for part in CLAUSE_BREAK.split(gap)]
+    if any(quantity.may_be_a_year for quantity in found):
+        return None
     if topic_words(" ".join(gaps[1:-1])) or sum(bool(topic_words(part)) for part in named) > 1:
         return None
     rows = [Row(str(place), (quantity,)) for place, quantity in enumerate(found, 1)]

@@ -17,6 +17,10 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 
 ADDS = _words("add|include")
+DRAWS = _words(
+    r"(?:plot|chart|graph|visuali[sz]e|draw|show|put) (?:me )?(?:th\w+|it|my)|"
+    r"(?<!the )(?:chart|graph|plot) (?:of|for|showing|comparing)"
+)
 _CHANGES = _words(
     "make (?:it|that|this|the)|change|switch|turn (?:it|that|this|the)|convert|redo|redraw|"
     "instead|rather|prefer|back to|set|update|correct|should be"

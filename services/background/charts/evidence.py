@@ -6,13 +6,22 @@ from dataclasses import dataclass
 
 from schemas.actions import Chart
 from schemas.conversation import Source, Turn
+from services.background.charts.dictation import holds_data
 from services.background.charts.wording import topic
 from services.background.quantities import figures, in_digits, quantities
 from services.background.talk import with_actions
 from services.background.text import plain, sentences, shorten, stems
 
 LONGEST_EVIDENCE = 1200  # characters: six seconds of reading for the embedded model
-_POINTS_BACK = re.compile(r"\b(?:them|those|these|that|this|it|they|their)\b", re.IGNORECASE)
+_POINTS_BACK = re.compile(
+    r"\b(?:them|those|these|that|this(?! week| month| year)|it|they|their)\b", re.IGNORECASE
+)
+# "The heights" may be any that were told, in whatever words. "The heights of volcanoes" may not.
+_MEASURES = stems(
+    "ages amounts answer areas averages breakdown costs counts differences distances growth "
+    "heights lengths measurements percentages populations prices ranges rates scores shares sizes "
+    "speeds split temperatures times totals trend weights years"
+)
 
 
 @dataclass(frozen=True)
@@ -30,16 +39,16 @@ class _Told:
 
 def find_evidence(request: str, turns: Sequence[Turn]) -> Evidence | None:
     """The request's own figures, or else the latest on its topic, or else the latest of all."""
-    if len(quantities(request)) > 1 and figures(request):
+    if holds_data(request):
         return Evidence(request, dictated=True)
     wanted = topic(request)
+    subject = wanted - _MEASURES
     told = list(_figures_told(turns, wanted))[::-1]
-    chosen = _covering(wanted, told)
-    if not chosen and told and (not wanted or _POINTS_BACK.search(request)):
+    chosen = _covering(wanted, [one for one in told if not subject or subject & one.about])
+    if not chosen and (not subject or _POINTS_BACK.search(request)):
         chosen = told[:1]
-    if chosen and len(figures(chosen[0].evidence.text)) == 1:  # told one at a time
-        singles = (one for one in told if len(figures(one.evidence.text)) == 1)
-        chosen = [one for one in singles if one in chosen or len(chosen) == 1] + chosen
+    if len(chosen) == 1 and len(figures(chosen[0].evidence.text)) == 1:
+        chosen = _told_alike(chosen[0], told)
     parts = [one.evidence for one in reversed(told) if one in chosen]
     text = shorten("\n".join(part.text for part in parts), LONGEST_EVIDENCE)
     if len(quantities(text)) < 2:
@@ -55,6 +64,12 @@ def _covering(wanted: set[str], told: Sequence[_Told]) -> list[_Told]:
         chosen.append(best)
         wanted = wanted - best.about
     return chosen
+
+
+def _told_alike(latest: _Told, told: Sequence[_Told]) -> list[_Told]:
+    """Other lone figures in the same unit."""
+    unit = [figure.unit for figure in figures(latest.evidence.text)]
+    return [one for one in told if [figure.unit for figure in figures(one.evidence.text)] == unit]
 
 
 def _figures_told(turns: Sequence[Turn], wanted: set[str]) -> Iterator[_Told]:

@@ -1,13 +1,12 @@
 """The model reads prose into a table. It can only choose among the numbers that are there."""
 
 import logging
-import re
 from collections.abc import Sequence
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from services.background.charts.ownership import owned
+from services.background.charts.ownership import as_written, owned
 from services.background.charts.series import with_series
 from services.background.charts.table import MOST_ROWS, Row, Table
 from services.background.failure import Failure
@@ -77,8 +76,10 @@ def _schema(values: Sequence[str], most_rows: int) -> dict[str, Any]:
 def _held_to(text: str, filled: _Filled) -> Table:
     """A row stands if the text gives its label that number, or just one other."""
     chosen: dict[str, list[str]] = {}
-    for row in filled.rows[:MOST_ROWS]:
-        if label := _name(row.label):
+    filled_rows = filled.rows[:MOST_ROWS]
+    labels = as_written([_name(row.label) for row in filled_rows], text)
+    for label, row in zip(labels, filled_rows, strict=True):
+        if label:
             chosen.setdefault(label, []).append(row.value or "")
     title = _name(filled.title)
     owns = owned(text, list(chosen))

@@ -3,17 +3,18 @@
 import re
 from bisect import bisect
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import cycle, groupby, pairwise
+from itertools import groupby
+from typing import TypeVar
 
 from services.background.charts.wording import CLAUSE_BREAK
 from services.background.quantities import Quantity, quantities
-from services.background.text import WORD
+from services.background.text import WORD, keywords, sentences
 
 # A label without a number takes the next clause's ("Sound is quickest, at 160 ms"), but not across:
 _NEW_SUBJECT = re.compile(r"[;\n]|\b(?:but|while|whereas)\b|[.?!] (?!It\b|Its\b|The\b|They\b)")
-_LIST_JOINT = re.compile(r"(?: \w+)?(?:,|,? and|,? or)(?: the| in| for)? ")
+_LIST_JOINT = re.compile(r"(?: [^\W\d]+)?(?:,|,? and|,? or)(?: the| in| for| about| around)? ")
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,9 @@ class _Mention:
     label: str
     start: int
     end: int
+
+
+Mark = TypeVar("Mark", _Mention, Quantity)
 
 
 def owned(text: str, labels: Sequence[str], several: bool = False) -> dict[str, list[Quantity]]:
@@ -38,22 +42,31 @@ def owned(text: str, labels: Sequence[str], several: bool = False) -> dict[str, 
     }
 
 
+def as_written(labels: Sequence[str], text: str) -> list[str]:
+    """Of each label, the part that is in the text and sets it apart; empty if there is none."""
+    uses = Counter(word for label in set(labels) for word in keywords(label))
+
+    def found(label: str) -> Iterator[str]:
+        words = WORD.findall(label)
+        for size in range(len(words), 0, -1):
+            for part in (words[at : at + size] for at in range(len(words) - size + 1)):
+                own = any(uses[word] == 1 for word in keywords(" ".join(part)))
+                if size == len(words) or (own and keywords(part[0]) and keywords(part[-1])):
+                    yield from (text[start:end] for start, end in _spans(text, part))
+
+    return [next(found(label), "") for label in labels]
+
+
 def _mentions(text: str, labels: Sequence[str]) -> list[_Mention]:
-    """If "Visual cues" is not in the text, the words that set it apart from the others will do."""
-    words = {label: WORD.findall(label) for label in labels}
-    uses = Counter(word.lower() for each in words.values() for word in each)
     mentions: list[_Mention] = []
-    for label in sorted(labels, key=len, reverse=True):
-        own = [word for word in words[label] if uses[word.lower()] < len(labels)]
-        for start, end in _spans(text, words[label]) or _spans(text, own):
+    for label in sorted(labels, key=len, reverse=True):  # "New York" is no mention of "York"
+        for start, end in _spans(text, WORD.findall(label)):
             if not any(one.start < end and start < one.end for one in mentions):
                 mentions.append(_Mention(label, start, end))
     return sorted(mentions, key=lambda one: one.start)
 
 
 def _spans(text: str, words: Sequence[str]) -> list[tuple[int, int]]:
-    if not words:
-        return []
     phrase = r"\W{1,3}".join(f"{re.escape(word.removesuffix('s'))}s?" for word in words)
     flags = re.IGNORECASE if len("".join(words)) > 2 else re.NOFLAG  # "A" and "US"
     found = re.finditer(rf"(?<!\w)(?<!\d[.,]){phrase}(?!\w|(?<=\d)[.,]\d)", text, flags)
@@ -90,23 +103,27 @@ def _by_order(
     text: str, mentions: Sequence[_Mention], numbers: Sequence[Quantity]
 ) -> dict[Quantity, str]:
     """A list of labels beside a list of numbers: "A and B are 3 and 5 respectively"."""
-    lists: list[list[_Mention]] = []
-    for mention in mentions:
-        if lists and _joined(text, lists[-1][-1].end, mention.start):
-            lists[-1].append(mention)
-        else:
-            lists.append([mention])
-    dateless = [number for number in numbers if not number.may_be_a_year]
-    edges = [0, *(edge for one in lists for edge in (one[0].start, one[-1].end)), len(text)]
-    between = [[n for n in dateless if a <= n.start < b] for a, b in list(pairwise(edges))[::2]]
+    label_lists = _lists(text, mentions)
     owners: dict[Quantity, str] = {}
-    for listed, before, after in zip(lists, between, between[1:], strict=False):
-        for run in (after, before):
-            if len(listed) > 1 and run and len(run) % len(listed) == 0:
-                owners |= zip(run, cycle(one.label for one in listed))
-                break
+    for run in _lists(text, numbers):
+        gaps = (
+            (text[min(run[-1].end, labels[-1].end) : max(run[0].start, labels[0].start)], labels)
+            for labels in label_lists
+            if len(labels) == len(run)
+        )
+        near = [(gap, labels) for gap, labels in gaps if len(sentences(f"1{gap}1")) == 1]
+        if near:
+            _, labels = min(near, key=lambda pair: len(pair[0]))
+            owners |= zip(run, (one.label for one in labels), strict=True)
     return owners
 
 
-def _joined(text: str, start: int, end: int) -> bool:
-    return bool(_LIST_JOINT.fullmatch(text, start, end)) and not quantities(text[start:end])
+def _lists(text: str, marks: Sequence[Mark]) -> list[list[Mark]]:
+    lists: list[list[Mark]] = []
+    for mark in marks:
+        joint = text[lists[-1][-1].end : mark.start] if lists else ""
+        if _LIST_JOINT.fullmatch(joint):
+            lists[-1].append(mark)
+        else:
+            lists.append([mark])
+    return [one for one in lists if len(one) > 1]

@@ -23,7 +23,10 @@ def with_series(table: Table, text: str, request: str) -> Table:
         return table
     asked = [index for index, name in enumerate(names) if topic(name) & topic(request)]
     kept = asked or range(len(names))
-    rows = [Row(label, tuple(own[index] for index in kept)) for label, own in owns.items()]
+    rows = [
+        Row(label.removesuffix(f" {names[0]}"), tuple(own[index] for index in kept))
+        for label, own in owns.items()
+    ]
     return Table(table.title, rows, tuple(names[index] for index in kept))
 
 
