@@ -19,9 +19,11 @@ from services.runtime.pcm import Samples, from_pcm, to_pcm
 
 NOISE_MARGIN = power(9)  # the floor is a minimum, and steady noise flickers this far above it
 # Under this share of the echo, what sticks out of a weak band is the loudspeaker's own rattle.
-RATTLE = power(-12)
+RATTLE = power(-18)
 ECHO_MATTERS = power(-15)  # of what is heard
-_HISS_BAND = int(np.searchsorted(EDGES_HZ, 3000))
+CLEAR = power(3)  # over the whole echo; a ringing room's leftovers stayed under it
+AGREES = power(-15)  # of a band's excess, left by AEC3
+_HISS = EDGES_HZ[:-1] > 3000
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,22 +57,19 @@ class Ear:
         noise = self._floor.step(bands)
         echo = self._path.expect(self._raw, bands, noise)
         excess = bands - np.float32(NOISE_MARGIN) * noise
-        samples, rattle, echoing = microphone, 0.0, False
+        samples, echoing = microphone, False
         if echo is not None:
-            most = np.float32(MARGIN) * echo
-            excess -= most
-            samples = self._blend((most < noise) | (excess > 0))
-            rattle = RATTLE * float(echo.sum())
+            samples = self._blend(bands + noise > np.float32(MARGIN) * echo)
+            excess = self._beyond_echo(excess, echo)
             echoing = bool(echo.sum() > ECHO_MATTERS * bands.sum())
         excess = np.maximum(excess, 0)
         level = float(excess.sum())
-        level = level if level > rattle else 0
         unknown = self._path.ringing and self._path.unknown
         return Heard(
             samples,
             speech=self._silero.step(samples, urgent=level > 0),
             level=level,
-            hissing=level > 0 and float(excess[_HISS_BAND:].sum()) > level / 2,
+            hissing=level > 0 and float(excess[_HISS].sum()) > level / 2,
             ringing=self._path.ringing,
             maybe_echo=echoing or unknown,
             echo_unknown=unknown,
@@ -81,6 +80,14 @@ class Ear:
         self._canceller.process_reverse_stream(_aec_frame(played))
         self._canceller.process_stream(frame)
         shift_in(self._cancelled, from_pcm(bytes(frame.data)))
+
+    def _beyond_echo(self, excess: Samples, echo: Samples) -> Samples:
+        """What stands clear of the echo counts at once. What barely does needs AEC3 to agree."""
+        excess = np.maximum(excess - np.float32(MARGIN) * echo, 0)
+        if excess.sum() < CLEAR * echo.sum():
+            passed = band_powers(self._cancelled) > np.float32(AGREES) * excess
+            excess *= passed | _HISS  # AEC3 is deaf to an "s", which starts many a "stop"
+        return excess * (excess.sum() > RATTLE * echo.sum())
 
     def _blend(self, untouched: np.typing.NDArray[np.bool]) -> Samples:
         removed = self._raw[-len(self._cancelled) :] - self._cancelled

@@ -22,6 +22,7 @@ RECHECK_EVERY = frames(0.2)  # a glitch in the device moves the delay
 MARGIN = power(8)
 TAIL_SHARE, TAIL_DECAY = 0.1, 0.82  # a frame's ringing: that of a room which takes 0.7 s to die
 DISTORTION = power(-32)  # of the whole sound, spilt into each band
+GUESS_FOR = frames(0.12)  # a newly found echo is taken at face value while it swells
 MEMORY = frames(1.5)
 GONE = power(-17)  # so far under what is expected, the loudspeaker has been muted or unplugged
 GONE_FOR = frames(0.25)
@@ -62,6 +63,7 @@ class EchoPath:
         self._delay: int | None = None
         self._rings_for = 0
         self._until_search = 0
+        self._guessing_for = GUESS_FOR
         self._missing_for = 0
         self._unechoed = 0  # frames that were played and never came back
 
@@ -97,7 +99,11 @@ class EchoPath:
         if self._until_search <= 0 and above_noise.sum() > 3 * noise.sum():
             self._search(heard)
         if self._delay is None:
+            self._guessing_for = GUESS_FOR
             return None
+        if self._guessing_for:
+            self._guessing_for -= 1
+            self._guess(self._delay)
         source = self._source(self._delay)
         expected: Samples = source * self._heard_sum / self._source_sum
         if source.sum() > SOUNDING * power(15):
@@ -113,12 +119,10 @@ class EchoPath:
     def _search(self, heard: Samples) -> None:
         delay = find_delay(heard[-COMPARED * FRAME :], self._played)
         if delay is not None:
-            if self._delay is None:
-                self._first_guess(delay)
             self._delay = delay
         self._until_search = 2 if self._delay is None else RECHECK_EVERY
 
-    def _first_guess(self, delay: int) -> None:
+    def _guess(self, delay: int) -> None:
         """Err on the loud side, above all in bands that have hardly been played yet."""
         sources = sum(self._source(delay + age) for age in range(COMPARED))
         heard = self._heard.sum(axis=0)

@@ -17,7 +17,7 @@ from schemas.replies import (
     SpeechAudio,
 )
 from services.audio.frames import FRAMES_PER_S, frames
-from services.audio.voice import Voice
+from services.audio.voice import SAME_BREATH, Voice
 from services.runtime.pcm import Samples, from_pcm
 from services.runtime.service import Publish
 
@@ -27,7 +27,7 @@ DUCKED_GAIN = 0.03  # -30 dB, which also sinks the echo far enough to tell it fr
 RECOVERY_PER_FRAME = 0.2  # of full gain; going down takes one frame
 PROGRESS_EVERY = frames(0.1)
 # The broker answers a segment with a pause within milliseconds, unless the event was lost.
-BROKER_PATIENCE = frames(3)
+BROKER_PATIENCE = frames(1)
 MAX_WAITING = frames(600)  # 115 MB at 48 kHz; what comes on top of it is dropped
 MIN_RATE, MAX_RATE = 8_000, 192_000
 
@@ -100,7 +100,7 @@ class Player:
         self._fading = self._silence  # the last frame of a reply that was cut off
         self._reply: _Reply | None = None
         self._gain = 0.0
-        self._voice = Voice.NONE
+        self._user_has_floor_for = 0  # frames; it bridges the gaps between their phrases
 
     def handle(self, event: Event) -> None:
         reply = self._reply
@@ -111,7 +111,7 @@ class Player:
             case SpeechAudio() if reply and event.reply_id == reply.id:
                 reply.sound.add(event)
             case ReplyReleased() if reply and event.reply_id == reply.id:
-                reply.interjecting |= reply.may_interject and self._voice is Voice.SPEAKING
+                reply.interjecting |= reply.may_interject and self._user_has_floor_for > 0
                 reply.released, reply.may_interject, reply.held_for = True, False, 0
             case ReplyPaused() if reply and event.reply_id == reply.id:
                 reply.released = reply.interjecting = False
@@ -121,13 +121,14 @@ class Player:
 
     def step(self, voice: Voice) -> Samples:
         """The next frame for the loudspeaker, given what the user is doing."""
-        self._voice = voice
-        frame = self._advance(self._reply) if self._reply else self._silence
+        speaking = voice is Voice.SPEAKING
+        self._user_has_floor_for = SAME_BREATH if speaking else max(0, self._user_has_floor_for - 1)
+        frame = self._advance(self._reply, voice) if self._reply else self._silence
         frame, self._fading = frame + self._fading, self._silence
         return frame
 
-    def _advance(self, reply: _Reply) -> Samples:
-        voice = Voice.NONE if reply.interjecting else self._voice
+    def _advance(self, reply: _Reply, voice: Voice) -> Samples:
+        voice = Voice.NONE if reply.interjecting else voice
         reply.held_for = BROKER_PATIENCE if voice is Voice.SPEAKING else max(0, reply.held_for - 1)
         if reply.held_for or not reply.released:
             self._halt(reply)

@@ -10,7 +10,7 @@ from enum import Enum, auto
 from services.audio.ear import Heard
 from services.audio.frames import frames, power
 
-SPEECH, NOT_SPEECH = 0.5, 0.35  # Silero's own thresholds
+SPEECH, NOT_SPEECH = 0.5, 0.3  # at 0.45 sneezes opened segments
 FAINTEST = power(-62)
 
 # Opening. Evidence is a frame that both is loud enough and sounds like speech.
@@ -19,14 +19,14 @@ TO_OPEN, TO_REOPEN, TO_OPEN_OVER_PLAYBACK, TO_OPEN_OVER_UNKNOWN_ECHO = 5, 2, 6, 
 SAME_BREATH = frames(1.2)  # speech this soon after a segment is the same speaker going on
 
 # Closing.
-SPEECH_RANGE = power(-35)  # under the peak; fainter sound is breath and reverberation
+SPEECH_RANGE = power(-37)  # under the peak; fainter sound is breath and reverberation
 PEAK_DECAY = power(-0.03)  # a frame
 LOUD_ENDING = power(-20)  # under the peak
 LONGEST_ENDING = frames(0.3)  # Silero gives up on a long final "s" this much too early
-SHORT_SILENCE, LONG_SILENCE = frames(0.04), frames(0.08)
+SHORT_SILENCE, LONG_SILENCE = frames(0.04), frames(0.1)
 
 # The reflex.
-STARTLING = power(-50)  # the "s" of a "stop" at a normal level is about -42 dB
+STARTLING, STARTLING_HISS = power(-50), power(-57)  # an "s" that clears the echo can be that faint
 TO_DUCK, TO_DUCK_OVER_UNKNOWN_ECHO = 3, 9
 DUCK_FOR = frames(0.3)  # time for the echo to die and for Silero to hear the first vowel
 WARY_FOR = frames(3)  # after a false alarm only Silero may duck, or typing would chop up a reply
@@ -85,7 +85,8 @@ class VoiceTracker:
         return self.silent_for < (SHORT_SILENCE if heard.speech < SPEECH else LONG_SILENCE)
 
     def _suspects(self, heard: Heard, audible: bool) -> bool:
-        startling = heard.ringing and audible and heard.level > STARTLING
+        loud = heard.level > (STARTLING_HISS if heard.hissing else STARTLING)
+        startling = heard.ringing and audible and loud
         self._wary_for = WARY_FOR if startling and self._wary_for else max(0, self._wary_for - 1)
         speech = heard.ringing and self._evidence[-1]
         self._startles.append(speech or (startling and not self._wary_for))
