@@ -6,12 +6,14 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 
+from schemas.page import PageServed
 from schemas.system import Heartbeat, StateRequested
 from schemas.triggers import Trigger, TriggersChanged
 from services.cli.control import ProcessInfo, Supervisor
 from services.cli.logs import last_words
 from services.cli.output import Failure
 from services.runtime.bus import Address, Bus
+from services.runtime.page_key import read_key
 from services.runtime.paths import Paths
 from services.runtime.processes import PROCESSES
 from services.runtime.shell import HEARTBEAT_S
@@ -34,6 +36,7 @@ class Health:
 class Survey:
     services: dict[str, Health]
     triggers: tuple[Trigger, ...]
+    page: str | None = None  # the link that lets the user in
 
 
 def will_do(name: str, health: Health) -> bool:
@@ -60,18 +63,23 @@ async def survey(paths: Paths) -> Survey:
     alive = {info["pid"] for info in processes.values()} - {0}
     beats: dict[int, Heartbeat] = {}
     triggers: tuple[Trigger, ...] | None = None
+    page: str | None = None
+    serving = False
     with connect(paths, "status") as bus, suppress(TimeoutError):
         async with asyncio.timeout(SILENCE_S):
-            await bus.join([Heartbeat, TriggersChanged])
+            await bus.join([Heartbeat, TriggersChanged, PageServed])
             bus.publish(StateRequested())
-            while triggers is None or not alive <= beats.keys():
+            while triggers is None or not alive <= beats.keys() or (serving and not page):
                 match (await bus.receive()).event:
                     case Heartbeat() as beat:
                         beats[beat.pid] = beat
+                        serving |= (beat.service, beat.state) == ("web", "ready")
+                    case PageServed(address=address):
+                        page = read_key(paths).link(address)
                     case TriggersChanged() as table:
                         triggers = table.triggers
     services = {name: _health(info, beats.get(info["pid"])) for name, info in processes.items()}
-    return Survey(services, triggers or ())
+    return Survey(services, triggers or (), page)
 
 
 async def until_loaded(paths: Paths, *names: str) -> dict[str, Health]:

@@ -45,7 +45,7 @@ def down(paths: Paths) -> None:
 def _as_json(found: Survey) -> str:
     services = {name: dataclasses.asdict(health) for name, health in found.services.items()}
     triggers = [trigger.model_dump(mode="json") for trigger in found.triggers]
-    return json.dumps({"services": services, "triggers": triggers})
+    return json.dumps({"services": services, "triggers": triggers, "page": found.page})
 
 
 def _as_table(found: Survey) -> str:
@@ -56,4 +56,6 @@ def _as_table(found: Survey) -> str:
             detail += f" ({health.bad_messages} bad messages, {health.lost_messages} lost)"
         lines.append(f"{name:<11} {health.state:<12} {health.pid or '':>7}  {detail}".rstrip())
     lines += [f"{'trigger':<11} {one_line(trigger.description)}" for trigger in found.triggers]
+    if found.page:
+        lines.append(f"{'page':<11} {one_line(found.page)}")
     return "\n".join(lines)

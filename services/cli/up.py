@@ -4,7 +4,9 @@ import asyncio
 import time
 from contextlib import aclosing, suppress
 
-from schemas.system import Heartbeat
+from schemas.page import PageServed
+from schemas.system import Heartbeat, StateRequested
+from schemas.usage import UsageChanged
 from services.cli.control import NotRunning, Supervisor
 from services.cli.dialogue import Dialogue, Line
 from services.cli.health import connect, until_loaded
@@ -13,8 +15,10 @@ from services.cli.output import Failure, libraries_silenced
 from services.cli.say import ask, typed
 from services.cli.tasks import first_to_end, run
 from services.cli.terminal import Prompt, is_interactive, piped_lines, show
+from services.cli.usage import summary
 from services.cli.weights import fetch, needed
 from services.runtime.bus import Bus
+from services.runtime.page_key import read_key
 from services.runtime.settings import Settings
 from services.runtime.shell import HEARTBEAT_S
 
@@ -41,7 +45,10 @@ async def _converse(settings: Settings) -> None:
     async with running(settings) as supervisor:
         with connect(settings.paths, "up") as bus, suppress(NotRunning):
             console = _Console(settings, bus)
-            await first_to_end(console.listen(), console.read(), console.watch(supervisor))
+            try:
+                await first_to_end(console.listen(), console.read(), console.watch(supervisor))
+            finally:
+                show(*summary(console.usage))
 
 
 class _Console:
@@ -51,15 +58,24 @@ class _Console:
         self._dialogue = Dialogue()
         self._prompt = Prompt(lambda: self._dialogue.live) if is_interactive() else None
         self._restarting: set[str] = set()
+        self._page: PageServed | None = None
+        self.usage = UsageChanged(totals=(), costs={})
 
     async def listen(self) -> None:
-        await self._bus.join(Dialogue.inputs)
+        await self._bus.join((*Dialogue.inputs, PageServed, UsageChanged))
+        self._bus.publish(StateRequested())
         async for envelope in self._bus:
             event = envelope.event
             show(*self._dialogue.take(event))
             if isinstance(event, Heartbeat):
                 if event.state == "ready":
                     self._restarting.discard(event.service)
+            elif isinstance(event, UsageChanged):
+                self.usage = event
+            elif isinstance(event, PageServed) and event != self._page:
+                self._page = event
+                link = read_key(self._settings.paths).link(event.address)
+                show(Line("note", f"The page is at {link}"))
             elif self._prompt:
                 self._prompt.redraw()
 
