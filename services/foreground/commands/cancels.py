@@ -1,8 +1,10 @@
 """What a request to cancel is aimed at."""
 
+import re
 from typing import Any
 
 from schemas.actions import LONGEST_TIMER_S, Cancel
+from services.foreground.commands.clock_times import find_clock_time
 from services.foreground.commands.durations import find_durations
 from services.foreground.commands.watches import split_phrase
 from services.foreground.commands.wording import pattern, trim, without
@@ -33,6 +35,7 @@ _ABOUT = (
     pattern(r"\b(?:the|my|that|those) ((?:[a-z]+ )?[a-z]+) (?:timer|alarm|reminder)"),
     pattern(r"\bsaying ([^,.?!|]+)"),
 )
+_ANY_OBJECT = pattern(r"\b(?:the|my) ([^,.?!|]+)")
 _NOT_A_SUBJECT = pattern(
     r"\b(?:the|my|an?|current|running|active|repeating|recurring|other|kitchen|now|me|"
     r"any ?more|after all)\b"
@@ -59,10 +62,13 @@ def fill_cancel(text: str) -> Cancel:
         return Cancel(target="latest")
     if target:
         return Cancel(target=target)
-    about = _about(text)
+    # "Cancel the search" must not take an unrelated trigger with it.
+    about = None if _ALL.search(text) else _about(text, _ANY_OBJECT)
     return Cancel(target="everything" if about or _ALL.search(text) else "latest", about=about)
 
 
-def _about(text: str) -> str | None:
-    found = next(filter(None, (form.search(text) for form in _ABOUT)), None)
-    return trim(_NOT_A_SUBJECT.sub("", found[1])) or None if found else None
+def _about(text: str, *more_forms: re.Pattern[str]) -> str | None:
+    if clock := find_clock_time(text):
+        return trim(text[clock.start : clock.end])
+    found = next(filter(None, (form.search(text) for form in (*_ABOUT, *more_forms))), None)
+    return (found and trim(_NOT_A_SUBJECT.sub("", found[1]))) or None

@@ -66,7 +66,7 @@ def _readings(found: re.Match[str], text: str) -> tuple[time, ...]:
         minutes = _NAMED_MINUTES.get(offset) or int(number(offset))
         minute += -minutes if (found["side"] or "").lower() in ("to", "before") else minutes
     meridiem = (found["meridiem"] or "").lower()
-    if named is not None or hour > 12 or found["hour"].startswith("0") and not meridiem:
+    if named is not None or hour > 12 or (found["hour"].startswith("0") and not meridiem):
         hours = [hour]
     elif meridiem == "a" or (not meridiem and _MORNING.search(text)):
         hours = [hour % 12]

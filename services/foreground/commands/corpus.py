@@ -8,15 +8,16 @@ action's tool definition quotes.
 import hashlib
 import random
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 FOLDER = Path(__file__).with_name("examples")
 TALK = "talk"
 DRAWS_PER_CHOICE = 3  # a template with more choices has more to teach
-MOST_DRAWS = 20  # per template; embedding the draws is most of the training time
+MOST_DRAWS = 36  # per template; embedding the draws is most of the training time
 WRAPPED_SHARE = 0.3  # of draws, which get an opening or closing remark
 
-_TRAINERS = ("classifier", "clock_times", "corpus", "durations", "features", "languages")
+_TRAINERS = ("classifier", "clock_times", "corpus", "durations", "features", "languages", "roles")
 _CHOICE = re.compile(r"\{([^{}]*)\}")
 _SLOT = re.compile(r"<(\w+)>")
 
@@ -43,6 +44,14 @@ def fingerprint() -> str:
 def draw_examples(seed: int) -> list[tuple[str, str]]:
     """Pairs of text and label. Every label gets the same remarks, so they say nothing of it."""
     dice, slots = random.Random(seed), sections("slots")
+    decks: dict[tuple[str, ...], list[str]] = {}
+
+    def deal(options: list[str]) -> str:
+        """Every option comes up once before any comes up twice."""
+        deck = decks.setdefault(tuple(options), [])
+        deck += [] if deck else dice.sample(options, len(options))
+        return deck.pop()
+
     examples = []
     for label, lines in templates().items():
         for line in lines:
@@ -50,12 +59,12 @@ def draw_examples(seed: int) -> list[tuple[str, str]]:
             for draw in range(min(MOST_DRAWS, round(DRAWS_PER_CHOICE * choices))):
                 wrapped = draw > 0 and dice.random() < WRAPPED_SHARE
                 frame = dice.choice(slots["frame"]) if wrapped else "@"
-                examples.append((_expand(frame.replace("@", line), slots, dice), label))
+                examples.append((_expand(frame.replace("@", line), slots, deal), label))
     return list(dict.fromkeys(examples))
 
 
-def _expand(template: str, slots: dict[str, list[str]], dice: random.Random) -> str:
+def _expand(template: str, slots: dict[str, list[str]], deal: Callable[[list[str]], str]) -> str:
     while _CHOICE.search(template) or _SLOT.search(template):
-        template = _CHOICE.sub(lambda choice: dice.choice(choice[1].split("|")), template)
-        template = _SLOT.sub(lambda slot: dice.choice(slots[slot[1]]), template)
+        template = _CHOICE.sub(lambda choice: deal(choice[1].split("|")), template)
+        template = _SLOT.sub(lambda slot: deal(slots[slot[1]]), template)
     return " ".join(template.split())

@@ -6,42 +6,50 @@ A turn with none of them is plain talk at no cost, and no topic alone can set of
 from services.foreground.commands.durations import find_durations
 from services.foreground.commands.wording import pattern
 
-_PERSON = (
-    r"(?:some|any|every|no) ?(?:one|body)|people|person|who|they|he\b|she\b|them|him|her\b|face|"
-    r"friend|visit|guest|compan|alone|door|room|behind|frame|view|camera|my \w+|other|intru|strang|"
+# People and things are named in too many ways to list, so the cue is the form of the request.
+_AWAITING = (
+    r"if\b|when|once|(?:any)?time|soon|moment|second|minute|instant|case|should|after|watch|eye|"
+    r"monitor|guard|look|door|room|(?:some|any|every) ?(?:one|body)|who|people|person|visit|guest"
 )
-_TIMING = r"timer|alarm|remind|count ?down|wake|nudge|ping|forget|noon|midnight|o'? ?clock|\d|at\b"
+_TIMING = (
+    r"timer|alarm|remind|count ?down|wake|nudge|ping|forget|"
+    r"noon|midnight|o'? ?clock|\d|at\b"
+)
 _CUES = {
-    "watch.person_enters": _PERSON
-    + r"if\b|when|time|enter|arriv|walk|com(?:e|ing)|show|appear|join|new|greet",
-    "watch.person_leaves": _PERSON
-    + r"if\b|when|once|leav|left|go|exit|walk|empty|clear|depart|disappear|step",
+    "watch.person_enters": _AWAITING
+    + r"|enter|arriv|walk|com(?:e|ing)|greet|welcom|behind|six|entrance",
+    "watch.person_leaves": _AWAITING + r"|leav|left|go|exit|walk|depart",
     "watch.slouch": r"slouch|slump|hunch|postur|sit|straight|upright|back|shoulder|neck|spine|lean|"
     r"droop|stoop|sag|sink|slid|curl|ben[dt]|cran|head|collaps",
     "watch.hand_raised": r"hand|arm|wav|palm",
-    "watch.repetition": r"count|rep|tally|track|squat|number|how many|score",
-    "watch.phrase": r"say|said|word|phrase|hear|listen|mention|utter|ear\b|name|bring|shout|whisp",
-    "timer": _TIMING + r"|in \w+\W*$|time me|tell me|let me know",
+    "watch.repetition": r"count|rep|tally|track|squat|number|how many|score|call|total|down and up",
+    "watch.phrase": r"say|said|word|phrase|hear|listen|mention|utter|ear\b|name|bring|I go|talk|"
+    r"shout|whisp",
+    "timer": _TIMING + r"|in (?:five|ten|fifteen|twenty|\w+\W*$)|time me|tell me|let me know",
     "timer.edit": _TIMING + r"|make",
-    "cancel": r"cancel|stop|forget|never ?mind|remov|delet|clear|drop|kill|scra[pt]|off|disabl|no\b|"
+    "cancel": r"cancel|stop|forget|never ?mind|remov|delet|clear|drop|kill|scra[pt]|off|disabl|"
+    r"no\b|"
     r"don'?t|do not|quit|enough|rid|end|done|finish|wipe|undo|dismiss|ditch|abort|cease|reset|rest|"
-    r"give up|need|can go|lay|\w+n't|"
+    r"give up|need|over|reliev|can go|lay|\w+n't|"
     r"deactiv|eras|discard|down|skip|cut|nix|lose|unset|bin|ignore|disregard|leave|halt|silence",
     "cancel.retract": r"never ?mind|forget|scratch|undo|don'?t|mind|back",
     "list": r"watch|timer|remind|alarm|trigger|alert|track|monitor|listen|look|eye|left|remain|set|"
-    r"active|running|list|asked|pending|schedul|count|long|rule|notif|waiting|going",
+    r"active|running|list|asked|pending|schedul|count|long|rule|notif|waiting|going|to go",
     "reset_posture": r"postur|upright|straight|baseline|(?:re)?calibrat|sit|position|slouch",
     "report.time": r"time|clock|late|hour",
     "report.date": r"date|(?:to)?day|month|year",
     "report.elapsed": r"long|time|minutes|when",
-    "report.people": r"many|any ?(?:one|body)|some ?(?:one|body)|alone|only|just me|people|who|count|see",
+    "report.people": r"many|any ?(?:one|body)|some ?(?:one|body)|alone|only|just me|people|who|"
+    r"count|see",
     "translate": r"transl|interpret|english",
-    "search": r"search|look|googl|find|web|internet|online|check|research|wiki|brows|dig|pull|net\b|"
-    r"latest|news|fetch",
+    "search": r"search|look|googl|find|web|internet|online|check|research|wiki|brows|dig|pull|"
+    r"net\b|"
+    r"latest|news|fetch|get me",
     "chart": r"chart|graph|plot|visual|draw|diagram|histogram|line|bars?\b|pie\b|scatter|picture",
-    "chart.edit": r"chart|graph|plot|bars?\b|pie\b|lines?\b|scatter|ax[ie]s|label|title|sort|(?:re)?order|"
+    "chart.edit": r"chart|graph|plot|bars?\b|pie\b|lines?\b|scatter|ax[ie]s|label|title|sort|"
+    r"(?:re)?order|"
     r"add|remove|drop|legend|units?\b|instead",
-    "unable.watch": r"when|if\b|once|watch|eye|soon|moment|second|case|monitor|time\b",
+    "unable.watch": _AWAITING,
     "unable.pause": r"timer|countdown|alarm",
 }
 _FORMS = {label: pattern(rf"\b(?:{words})") for label, words in _CUES.items()}

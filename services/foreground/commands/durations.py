@@ -42,7 +42,9 @@ _BARE = pattern(
     rf"(?:^|(?<=\bin )|(?<=\bfor )|(?<=\bit )|(?<=\bevery ))({_NUMBER})"
     r"(?=$|[,.?!](?!\d)| (?:to|please|that|about)\b)"
 )
-_ORDINAL = pattern(r"a second (?:\w+ ){0,2}(?:timer|alarm|reminder)")
+_ORDINAL = pattern(
+    r"a second (?:(?:\w+ ){0,2}(?:timer|alarm|reminder)|person|face|human|time|opinion|one)"
+)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ Both see the same bare words, so case, punctuation and hesitations cannot change
 import re
 import zlib
 from collections import defaultdict
-from itertools import pairwise
+from itertools import combinations, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,7 @@ from tokenizers import Tokenizer, Truncation
 from services.foreground.commands.clock_times import find_clock_time
 from services.foreground.commands.durations import find_durations
 from services.foreground.commands.languages import LANGUAGE
+from services.foreground.commands.roles import roles
 from services.runtime.inference import onnx_session
 
 Floats = NDArray[np.float32]
@@ -26,13 +27,15 @@ BATCH = 32
 OPENING_TOKENS = 4  # the request is usually in the first words, and the topic in the rest
 STEM = 5  # letters: "slouc" stands for slouch, slouches and slouching
 
+_A_MOMENT = re.compile(r"(?:a|one) (?:sec|second|minute)", re.I)  # often no length at all
 _IDLE_WORDS = {"um", "uh", "er", "erm", "hmm", "please", "deskmate", "hey", "kindly"}
 
 
 def bare_words(text: str) -> str:
     """Lower case, with every duration, time of day and language replaced by one of its kind."""
     for length in reversed(find_durations(text)):
-        text = f"{text[: length.start]} 5 minutes {text[length.end :]}"
+        if not _A_MOMENT.fullmatch(text, length.start, length.end):
+            text = f"{text[: length.start]} 5 minutes {text[length.end :]}"
     if clock := find_clock_time(text):
         text = f"{text[: clock.start]} at 3 pm {text[clock.end :]}"
     words = re.findall(r"[\w']+", LANGUAGE.sub("spanish", text).lower())
@@ -41,7 +44,11 @@ def bare_words(text: str) -> str:
 
 def ngrams(words: str) -> list[int]:
     stems = ["^", *(word[:STEM] for word in words.replace("'", "").split()), "$"]
+    skeleton = roles(words)
+    present = sorted(set(skeleton))
     grams = [
+        *map(">".join, pairwise(["^", *skeleton, "$"])),
+        *("+".join(group) for size in (1, 2, 3) for group in combinations(present, size)),
         *words.split(),
         *(f"{stem}~" for stem in stems),
         *map(" ".join, pairwise(stems)),

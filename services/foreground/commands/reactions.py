@@ -5,14 +5,15 @@ from services.foreground.commands.wording import QUOTED, pattern, sentence, to_u
 _CONDITION = r"(?:when(?:ever)?|if|(?:every|each|any|next) ?time|as soon as|the moment|once)"
 _WORDS = (
     rf"(?P<words>[^|]+?)(?=$| ?\||[.?!](?: |$)|,? (?:the |only |just )?{_CONDITION}\b|"
-    r",? so (?:that )?I\b|,? to (?:any|every|who)\w+)"
+    r",? so (?:that )?I\b|,? to (?:any|every|who|them|people)\w*)"
 )
 _SAY = (
-    r"(?<!\bI )\b(?:say(?:ing)?|says|shout(?: out)?|yell(?: out)?|whisper|call out|announce|"
+    r"(?<!\bI )\b(?:say(?:ing)?|says|shout(?: out)?|yell(?: out)?|whisper|call out|"
+    r"announce(?=[,:]? [\"'])|"
     r"(?:reply|respond|answer)(?: back)?(?: with)?|(?:greet|welcome) \w+ with|with the words?)"
 )
 _QUOTE = pattern(rf"(?:{_SAY}|\btell \w+|\bgo)(?: the words?)?[,:]? {QUOTED}")
-_UNQUOTED = pattern(rf"{_SAY}(?: the words?)?[,:]? (?!{_CONDITION}\b){_WORDS}")
+_UNQUOTED = pattern(rf"{_SAY}(?: the words?)?[,:]? (?!(?:{_CONDITION}|at me|to)\b){_WORDS}")
 _INSTRUCTION = pattern(
     r"(?<!\bI )\b(?=ask\b|(?:greet|compliment|introduce|encourage|motivate|roast|tease|quiz|cheer|"
     r"praise|offer|explain|summari[sz]e|congratulate|suggest)\b|welcome (?:them|him|her|people)|"
@@ -26,7 +27,10 @@ _ADVICE = pattern(
 _RELAYED = pattern(
     rf"\btell (?:them|him|her) (?:that )?(?!{_CONDITION}\b){_WORDS}",
 )
-_NO_PARTICULAR_WORDS = pattern(r"(?:so|something|anything|it|that|a word|me|them|each \w+)\b")
+_NO_PARTICULAR_WORDS = pattern(
+    r"so|(?:some|any)thing\b.*|it|that|a word|me|them|each \w+|(?:the|my) (?:numbers?|count|reps|"
+    r"squats)\b.*"
+)
 
 
 def words_to_say(text: str) -> str | None:
@@ -34,7 +38,7 @@ def words_to_say(text: str) -> str | None:
         return trim(quote["double"] or quote["single"]) or None
     said = _UNQUOTED.search(text)
     if said and not _NO_PARTICULAR_WORDS.fullmatch(words := trim(said["words"])):
-        return None if words.lower().startswith("something ") else words or None
+        return words or None
     return None
 
 

@@ -35,7 +35,10 @@ _DAY_PART = pattern(
     r"\b(?:tomorrow(?: morning| afternoon| evening| night)?|tonight|today|daily|"
     r"(?:this|in the|every|each) (?:day|morning|afternoon|evening|night))\b"
 )
-_SUBJECT = r"(?P<subject>[^|]+?)(?=$| ?\||[.?!](?: |$)|,? (?:so|and) (?:remind|tell|set|can))"
+_SUBJECT = (
+    r"(?P<subject>[^|]+?)(?=$| ?\||[.?!](?: |$)|"
+    r",? (?:so |and )?(?:remind me|tell me|set an? (?:timer|alarm)|can you))"
+)
 _ADDRESS = r"(?:\b(?:me|us|reminder|timer|alarm|nudge|shout|know)\b[ ,|]*|\|[ ,]*)(?:please )?"
 _ANNOUNCEMENTS = (
     (pattern(rf"{_ADDRESS}not to {_SUBJECT}"), "Remember not to {}"),
@@ -61,20 +64,25 @@ def fill_timer(text: str, now: datetime, answer: str = "") -> Timer | Clarificat
     if _OTHER_DAY.search(text):
         return Clarification("I have no calendar, only timers and times of day.")
     if answer:
-        text = f"{trim(text)} | {trim(answer)}"
+        text = _with_answer(text, trim(answer))
     clock, length = find_clock_time(text), _the_wait(text)
     # In "remind me in ten minutes about the call at three", the time is part of the subject.
     if clock and not (length and _weight(length, text) > 1 and not _DAILY.search(text)):
         return _at_time(clock, text, now)
     if length:
         return _after(length, text)
-    if answer and (minutes := bare_minutes(trim(answer))):
-        return _after(Duration(minutes.seconds, len(text) - len(trim(answer)), len(text)), text)
     if minutes := bare_minutes(text):
         return _after(minutes, text)
     if "timer" in text.lower() or "countdown" in text.lower():
         return Clarification("For how long?")
     return Clarification("For what time?" if "alarm" in text.lower() else "When should I tell you?")
+
+
+def _with_answer(text: str, answer: str) -> str:
+    """A bare "six" is a time for an alarm, and minutes for anything else."""
+    if refused := _the_wait(text):
+        text = without(text, (refused.start, refused.end))
+    return f"{trim(text)} | {'at' if 'alarm' in text.lower() else 'for'} {answer}"
 
 
 def _lead_word(length: Duration, text: str) -> tuple[str, int]:

@@ -37,13 +37,15 @@ from services.foreground.commands.wording import (
 
 __all__ = ["Clarification", "Understanding"]
 
-SURE = 0.5  # probability from which a command is carried out
-DOUBTFUL = 0.4  # and from which it is asked about
+SURE = 0.55  # probability from which a command is carried out
+DOUBTFUL = 0.45  # and from which it is asked about
+SURE_OUT_OF_CONTEXT = 0.9
+STORY_CHARACTERS = 60  # the training examples have about this much before a request
 MOST_CHARACTERS = 260  # of a turn that are read: about the 64 tokens that are embedded
 
 _YES = pattern(r"\W*(?:yes|yeah|yep|yup|sure|ok|okay|please|correct|right|do it|go ahead|I do)\b")
 _NO = pattern(r"\W*(?:no|nope|nah|never ?mind|forget (?:it|that)|cancel(?: that| it)?|stop)\W*$")
-_DRAWING = pattern(r"\b(?:chart|graph|plot)\b")
+_DRAWING = pattern(r"\b(?:chart|graph|plot|as a pie)\b")
 _OFFERS = {
     "watch": "Do you want me to watch for that?",
     "timer": "Do you want me to set a timer?",
@@ -80,7 +82,16 @@ class Understanding:
         return meant
 
     def _label(self, text: str, last_action: Action | None) -> tuple[str, float]:
-        """The likeliest label that the words and the context allow."""
+        """A story drowns out the request that ends it, so that sentence gets a hearing alone."""
+        whole = self._likeliest(text, last_action)
+        *story, last = SENTENCE_END.split(text)
+        if whole[1] < SURE and sum(map(len, story)) > STORY_CHARACTERS:
+            alone = self._likeliest(last, last_action)
+            return alone if alone[1] >= SURE_OUT_OF_CONTEXT else whole
+        return whole
+
+    def _likeliest(self, text: str, last_action: Action | None) -> tuple[str, float]:
+        """The likeliest command that the words and the context allow."""
         allowed = borne_out(text)
         if not isinstance(last_action, Chart) and not _DRAWING.search(text):
             allowed.discard("chart.edit")
@@ -89,7 +100,7 @@ class Understanding:
         if not isinstance(last_action, Timer | Watch):
             allowed.discard("cancel.retract")
         if not allowed:
-            return TALK, 1
+            return TALK, 0
         scores = self._classifier.probabilities(text)
         label = max(sorted(allowed), key=scores.__getitem__)
         # Doubt between two labels of one kind is no doubt about the kind.

@@ -22,7 +22,7 @@ SENTENCE_END = pattern(r"(?<=[.?!])(?<!\b[a-z]\.)(?<!\b[dm]r\.)(?<!\bmrs\.)(?<!\
 
 _EDGE = " ,.;:!?-\"'"
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\ufeff", "''\"\"-, ")
-_HESITATION = pattern(r"""(?<![\w"'])(?:u+[mh]+|erm?|hm+)\b(?!["'-])[,.]*""")
+_HESITATION = pattern(r""",? ?(?<![\w"'])(?:u+[mh]+|erm?|hm+)\b(?!["'-])[,.]*""")
 _LEADING = pattern(r"^(?:(?:and|then|please|just|deskmate)\b[ ,]*)+")
 _TRAILING = pattern(
     r"(?:[ ,.?!]+(?:please|for me|would you|will you|(?:can|could) you|deskmate|and|then|"
@@ -62,7 +62,7 @@ def trim(phrase: str) -> str:
 
 
 def to_user(phrase: str) -> str:
-    """ "call my bank" becomes "call your bank"."""
+    """Turns "call my bank" into "call your bank", for saying back."""
     return _FIRST_PERSON.sub(lambda word: _SECOND_PERSON.get(word[0].lower(), word[0]), phrase)
 
 
