@@ -52,6 +52,10 @@ def draw(image: MatLike, scene: Scene) -> MatLike:
     return canvas
 
 
+def as_jpeg(image: MatLike) -> bytes:
+    return cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, 70))[1].tobytes()
+
+
 def _draw_person(canvas: MatLike, track: Track, primary: bool) -> None:
     body = track.body
     colour = _UNSURE if track.misses or not track.confirmed else _PRIMARY if primary else _VISITOR

@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from schemas.base import Event
+from schemas.preview import PreviewFrame, PreviewRequested
 from schemas.system import Notice, StateRequested
 from schemas.vision import PostureResetRequested, Sighting
 from services.runtime.service import Publish, Service, Unavailable
@@ -42,7 +43,7 @@ def yield_to_everything() -> None:
 
 
 class Vision(Service):
-    inputs = (StateRequested, PostureResetRequested, *CUES)
+    inputs = (StateRequested, PostureResetRequested, PreviewRequested, *CUES)
 
     def __init__(self, settings: Settings, publish: Publish) -> None:
         super().__init__(settings, publish)
@@ -65,6 +66,7 @@ class Vision(Service):
             raise Unavailable(reason) from failure
         self._worker = ThreadPoolExecutor(1, "vision", initializer=yield_to_everything)
         self._window = Window() if settings.cam_debug else None
+        self._preview_wanted = False
         self._scene = Scene()
         self._courtesy = Courtesy()
         self._fresh_frame = asyncio.Event()
@@ -75,6 +77,8 @@ class Vision(Service):
                 self._send(self._scene.state())
             case PostureResetRequested():
                 self._scene.reset_posture()
+            case PreviewRequested():
+                self._preview_wanted = True
             case _:
                 self._courtesy.hear(event, now)
 
@@ -108,7 +112,7 @@ class Vision(Service):
         return frame
 
     async def _look(self, frame: "Frame") -> None:
-        from services.vision.overlay import draw
+        from services.vision.overlay import as_jpeg, draw
 
         loop = asyncio.get_running_loop()
         bodies = await loop.run_in_executor(self._worker, self._lookout, frame)
@@ -121,6 +125,9 @@ class Vision(Service):
         self._send(sightings or ([] if could_count else self._scene.state()))
         if self._window:
             self._window.show(draw(frame.image, self._scene))
+        if self._preview_wanted:
+            self._preview_wanted = False
+            self.publish(PreviewFrame(jpeg=as_jpeg(draw(frame.image, self._scene))))
 
     async def _keep_window(self) -> None:
         if self._window and not await self._window.run():
