@@ -19,7 +19,6 @@ from services.runtime.processes import (
     CONTROL_SOCKET,
     PROCESSES,
     SETTINGS_IN_USE,
-    STOP_WAIT_S,
     Process,
     limit_thread_pools,
 )
@@ -45,7 +44,7 @@ class ServiceLog(RotatingFileHandler):
 
 def main(process: Process) -> NoReturn:
     if SUPERVISOR_URL:
-        end_with_parent(STOP_WAIT_S)
+        end_with_parent()
     try:
         settings = load_settings()
         if not process.wanted(settings):
@@ -53,9 +52,7 @@ def main(process: Process) -> NoReturn:
             sys.exit(0)
         lock = claim(settings.paths, process.name)
     except (SettingsError, OSError) as error:
-        if SUPERVISOR_URL:
-            os.kill(os.getppid(), signal.SIGTERM)  # starting it again would cure nothing
-        sys.exit(str(error))
+        _refuse(process, error)
 
     _open_log(process, settings)
     _pause_after_a_crash(lock)
@@ -72,6 +69,15 @@ def main(process: Process) -> NoReturn:
     log.info("stopped on request")
     lock.truncate(0)
     os._exit(128 + signal.SIGTERM)
+
+
+def _refuse(process: Process, error: Exception) -> NoReturn:
+    print(error, file=sys.stderr, flush=True)
+    if SUPERVISOR_URL:
+        if process.name == HUB_HOST:  # with no bus of their own, the others must not run on
+            os.kill(os.getppid(), signal.SIGTERM)
+        time.sleep(CRASH_PAUSE_S)
+    sys.exit(1)
 
 
 async def _serve(process: Process, settings: Settings) -> None:

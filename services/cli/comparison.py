@@ -15,7 +15,10 @@ from schemas.hearing import (
     UserAudio,
     UserPaused,
     UserStartedSpeaking,
+    UserTyped,
 )
+from schemas.jobs import CancelRequested
+from schemas.preview import PreviewFrame, PreviewRequested
 from schemas.replies import PlaybackProgress, ReplyHeard, ReplyText, SpeechAudio
 from schemas.system import Heartbeat, Notice, Ping, StateRequested
 from schemas.usage import UsageChanged, UsageReported
@@ -66,7 +69,11 @@ _RULES = {
     "audio": Rules(
         (UserStartedSpeaking, UserAudio, UserPaused), works_aside=True, has_own_clock=True
     ),
-    "vision": Rules(ignored_fields=("at_s", "age_s"), works_aside=True, has_own_clock=True),
+    "background": Rules(
+        (UsageReported,), ("text", "sources", "drawing"), works_aside=True, beside=("llm",)
+    ),
+    "web": Rules((UserTyped, CancelRequested, PreviewRequested), ("address",)),
+    "vision": Rules((PreviewFrame,), ("at_s", "age_s"), works_aside=True, has_own_clock=True),
 }
 
 

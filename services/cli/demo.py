@@ -19,7 +19,7 @@ from services.runtime.settings import Settings
 
 SCENE = (
     Cue("Tell me about the planets of the solar system.", after="last_step"),
-    Cue("Wait, what is the capital of France?", after="reply_began", wait_s=1),
+    Cue("What is the capital of France?", after="reply_began", wait_s=1),
     Cue("Remind me in three seconds to stretch."),
     Cue(None, wait_s=0.6),
 )

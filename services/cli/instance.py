@@ -14,27 +14,27 @@ from services.cli.control import POLL_S, NotRunning, Supervisor
 from services.cli.output import Failure
 from services.runtime.lifetime import AlreadyRunning, claim
 from services.runtime.processes import CONTROL_SOCKET, supervisord_conf, wanted
-from services.runtime.settings import Settings
+from services.runtime.settings import Settings, load_settings
 from services.runtime.shell import HUB_HOST
 
 
-def environment(settings: Settings) -> dict[str, str]:
-    """The environment in which a service loads these very settings."""
-    values = settings.model_dump(mode="json", exclude_unset=True, exclude_none=True)
-    if settings.llm_api_key:
-        values["llm_api_key"] = settings.llm_api_key.get_secret_value()
-    values.pop("version", None)
+def _environment(settings: Settings) -> dict[str, str]:
+    """Adds what a service would not find by itself. The settings file stays free to be edited."""
+    found = load_settings().model_dump(mode="json")
     return os.environ | {
         f"DESKMATE_{name.upper()}": value if isinstance(value, str) else json.dumps(value)
-        for name, value in values.items()
+        for name, value in settings.model_dump(mode="json", exclude_none=True).items()
+        if value != found[name]
     }
 
 
 @contextmanager
-def throwaway_home(settings: Settings) -> Iterator[Settings]:
-    """The same settings, with none of the user's conversations, triggers or watchers."""
+def throwaway_home(user: Settings) -> Iterator[Settings]:
+    """The user's settings, but not their conversations, triggers, watchers or port."""
     with tempfile.TemporaryDirectory(prefix="deskmate-") as home:
-        yield settings.model_copy(update={"home": Path(home)})
+        settings = user.model_copy(update={"home": Path(home), "port": 0})
+        settings.paths.settings_file.symlink_to(user.paths.settings_file)
+        yield settings
 
 
 @contextmanager
@@ -62,6 +62,8 @@ async def running(settings: Settings) -> AsyncIterator[Supervisor]:
         finally:
             with suppress(NotRunning):
                 supervisor.shut_down()
+    if child.returncode:
+        raise Failure(f"supervisord died, so all has stopped. Its log is {log}.")
 
 
 def _spawn(settings: Settings, log: Path) -> subprocess.Popen[bytes]:
@@ -71,7 +73,7 @@ def _spawn(settings: Settings, log: Path) -> subprocess.Popen[bytes]:
     with log.open("wb") as output:
         return subprocess.Popen(
             [sys.executable, "-P", "-m", "services.cli.supervise", "-c", conf],
-            env={"PATH": os.defpath} | environment(settings),
+            env={"PATH": os.defpath} | _environment(settings),
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,

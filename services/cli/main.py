@@ -1,5 +1,6 @@
 """The entry point. Each command imports what it needs, and no more, so the short ones are quick."""
 
+import gc
 import os
 import signal
 import sys
@@ -11,8 +12,10 @@ from services.cli.arguments import SETTING_FLAGS, parse
 from services.cli.output import Failure, one_line
 
 if TYPE_CHECKING:
+    from services.runtime.paths import Paths
     from services.runtime.settings import Settings
 
+_FOR_AN_INSTANCE = ("say", "status", "restart", "down", "logs", "tail", "record")
 # These run until they are stopped, so being stopped is their success.
 _ENDLESS = ("up", "tail", "record", "logs")
 
@@ -22,10 +25,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if sys.stdout:
         sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    gc.disable()  # nothing that an import makes is garbage, and looking costs `status` a tenth
     from services.runtime.service import Unavailable
 
+    gc.freeze()
+    gc.enable()
     try:
-        _run(args, _settings(args))
+        if args.command in _FOR_AN_INSTANCE:
+            _reach(args, _location())
+        else:
+            _run(args, _settings(args))
     except KeyboardInterrupt:
         return 0 if args.command in _ENDLESS else 128 + signal.SIGINT
     except BrokenPipeError:  # as in `deskmate tail | head`
@@ -54,25 +63,24 @@ def _settings(args: Namespace) -> "Settings":
         raise Failure(f"{SETTING_FLAGS.get(given.get(culprit, ''), culprit)} {fault}") from None
 
 
-def _run(args: Namespace, settings: "Settings") -> None:
+def _location() -> "Paths":
+    from services.runtime.settings import Location
+
+    try:
+        return Location().paths
+    except ValueError as error:
+        raise Failure(f"The environment or .env cannot be read: {error}") from None
+
+
+def _reach(args: Namespace, paths: "Paths") -> None:
+    """Commands for a running instance. They work even while its settings file is broken."""
     from services.cli.tasks import run
-    from services.runtime.processes import limit_thread_pools
 
-    limit_thread_pools()
-    paths = settings.paths
     match args.command:
-        case "up":
-            from services.cli.up import up
-
-            up(settings)
-        case "demo":
-            from services.cli.demo import demo
-
-            demo(settings, args.wav)
         case "say":
             from services.cli.say import say
 
-            run(say(settings, " ".join(args.text), args.json))
+            run(say(paths, " ".join(args.text), args.json))
         case "status":
             from services.cli.manage import status
 
@@ -97,6 +105,21 @@ def _run(args: Namespace, settings: "Settings") -> None:
             from services.cli.recording import record
 
             run(record(paths, args.file))
+
+
+def _run(args: Namespace, settings: "Settings") -> None:
+    from services.runtime.processes import limit_thread_pools
+
+    limit_thread_pools()
+    match args.command:
+        case "up":
+            from services.cli.up import up
+
+            up(settings)
+        case "demo":
+            from services.cli.demo import demo
+
+            demo(settings, args.wav)
         case "replay":
             from services.cli.replay import replay
 

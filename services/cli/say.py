@@ -9,12 +9,16 @@ from schemas.actions import Action
 from schemas.base import Event
 from schemas.hearing import MAX_TYPED_CHARACTERS, UserTyped
 from schemas.replies import ReplyCancelled, ReplyFinished, ReplyOpened, ReplyText
+from services.cli.control import Supervisor
 from services.cli.health import connect, until_loaded
 from services.cli.output import Failure, one_line, printable
-from services.runtime.settings import Settings
+from services.cli.tasks import first_to_end
+from services.runtime.bus import Bus
+from services.runtime.paths import Paths
+from services.runtime.shell import HEARTBEAT_S, HUB_HOST
 
-# After a cancellation, how long a restarted service gets to open the same turn again.
-REOPEN_WAIT_S = 3.0
+OPEN_WAIT_S = 15.0
+REOPEN_WAIT_S = 1.0  # after a cancellation, in case the same turn is opened anew
 
 
 def typed(text: str) -> UserTyped:
@@ -54,30 +58,39 @@ class Answer:
                 self.finished, self.action, self.error = True, event.action, event.error
 
 
-async def ask(settings: Settings, turn: UserTyped) -> Answer:
-    services = await until_loaded(settings.paths)
+async def ask(paths: Paths, turn: UserTyped) -> Answer:
+    services = await until_loaded(paths)
     answer = Answer(turn.turn_id)
-    with connect(settings.paths, "say") as bus:
-        try:
-            async with asyncio.timeout(settings.llm_timeout_s) as limit:
-                await bus.join([ReplyOpened, ReplyText, ReplyFinished, ReplyCancelled])
-                bus.publish(turn)
-                while not answer.finished:
-                    before = (answer.text, answer.reply_id, answer.cancelled)
-                    answer.take((await bus.receive()).event)
-                    if before != (answer.text, answer.reply_id, answer.cancelled):
-                        # Twice the model's limit, so that its own explanation comes first.
-                        wait_s = REOPEN_WAIT_S if answer.cancelled else 2 * settings.llm_timeout_s
-                        limit.reschedule(asyncio.get_running_loop().time() + wait_s)
-        except TimeoutError:
-            if not answer.cancelled:
-                cures = (f"{name}: {it.detail}" for name, it in services.items() if it.detail)
-                answer.error = f"No answer came. {next(cures, 'See `deskmate status`.')}"
+    with connect(paths, "say") as bus:
+        await first_to_end(_follow(bus, turn, answer), _watch_hub(paths, services[HUB_HOST].pid))
     return answer
 
 
-async def say(settings: Settings, text: str, as_json: bool) -> None:
-    answer = await ask(settings, typed(text))
+async def _follow(bus: Bus, turn: UserTyped, answer: Answer) -> None:
+    """Once a reply is open there is no limit here: the broker gives every reply a deadline."""
+    try:
+        async with asyncio.timeout(OPEN_WAIT_S) as limit:
+            await bus.join([ReplyOpened, ReplyText, ReplyFinished, ReplyCancelled])
+            bus.publish(turn)
+            while not answer.finished:
+                answer.take((await bus.receive()).event)
+                if answer.reply_id and not answer.cancelled:
+                    limit.reschedule(None)
+                elif answer.cancelled and limit.when() is None:
+                    limit.reschedule(asyncio.get_running_loop().time() + REOPEN_WAIT_S)
+    except TimeoutError:
+        if not answer.cancelled:
+            answer.error = "The broker did not take the turn. See `deskmate status`."
+
+
+async def _watch_hub(paths: Paths, pid: int | None) -> None:
+    while Supervisor(paths).processes()[HUB_HOST]["pid"] == pid:  # noqa: ASYNC110
+        await asyncio.sleep(HEARTBEAT_S)
+    raise Failure("The broker stopped before the answer came. Ask again.")
+
+
+async def say(paths: Paths, text: str, as_json: bool) -> None:
+    answer = await ask(paths, typed(text))
     reply = answer.text.strip()
     if as_json:
         # Telling the time or the date is plain talk to a caller: nothing was set up or changed.

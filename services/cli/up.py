@@ -110,11 +110,9 @@ class _Console:
 
     async def _send(self, text: str) -> None:
         try:
-            turn = typed(text)
+            if self._prompt:
+                self._bus.publish(typed(text))
+            else:  # piped lines come all at once, and would cut off each other's answers
+                await ask(self._settings.paths, typed(text))
         except Failure as refusal:
             show(Line("warning", str(refusal)))
-            return
-        if self._prompt:
-            self._bus.publish(turn)
-        else:  # piped lines come all at once, and would cut off each other's answers
-            await ask(self._settings, turn)

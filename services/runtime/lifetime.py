@@ -9,6 +9,8 @@ from typing import BinaryIO
 
 from services.runtime.paths import Paths
 
+STOP_WAIT_S = 4  # from being asked to stop to being killed
+
 
 class AlreadyRunning(OSError):
     def __init__(self, home: Path) -> None:
@@ -29,13 +31,13 @@ def claim(paths: Paths, name: str) -> BinaryIO:
     return lock
 
 
-def end_with_parent(grace_s: int) -> None:
+def end_with_parent() -> None:
     """Stop when standard input, a pipe from the parent, closes: even SIGKILL closes it."""
 
     def watch() -> None:
         while os.read(0, 4096):
             pass
-        signal.alarm(grace_s)  # fatal, in case the request below is not heeded
+        signal.alarm(STOP_WAIT_S)  # fatal, in case the request below is not heeded
         os.kill(os.getpid(), signal.SIGTERM)
 
     threading.Thread(target=watch, name="lifeline", daemon=True).start()

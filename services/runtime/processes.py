@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from services.runtime.chat_endpoint import EMBEDDED_MODEL
+from services.runtime.lifetime import STOP_WAIT_S
 from services.runtime.settings import Settings
 
 if TYPE_CHECKING:
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 CONTROL_SOCKET = ".control.sock"
 SETTINGS_IN_USE = "settings.json"
 LOCAL_TRANSLATOR = "whisper-small"  # base often gives no usable English
-STOP_WAIT_S = 4  # from being asked to stop to being killed
 
 
 @dataclass(frozen=True)

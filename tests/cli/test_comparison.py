@@ -1,0 +1,44 @@
+import pytest
+
+from schemas.hearing import FinalTranscript, PartialTranscript
+from schemas.replies import ReplyOpened, ReplyReleased, SpeechAudio
+from services.cli import comparison
+
+OPENED, RELEASED = ReplyOpened(reply_id="r"), ReplyReleased(reply_id="r")
+
+
+def kinds_of_difference(service, then, now):
+    rules = comparison.rules_for(service)
+    runs = comparison.Testimony(rules), comparison.Testimony(rules)
+    for run, events in zip(runs, (then, now), strict=True):
+        for event in events:
+            run.take(event)
+    found = comparison.differences(runs[0].facts, runs[1].facts, rules)
+    return sorted(difference.split(":")[0] for difference in found)
+
+
+def final(text):
+    return FinalTranscript(first_segment=1, segment=1, text=text)
+
+
+def sound(*seconds):
+    pieces = [SpeechAudio(reply_id="r", pcm=bytes(200 * s), sample_rate=100) for s in seconds]
+    return [*pieces, SpeechAudio(reply_id="r", pcm=b"", sample_rate=100, last=True)]
+
+
+@pytest.mark.parametrize(
+    ("service", "then", "now", "found"),
+    [
+        ("broker", [OPENED, RELEASED], [OPENED, RELEASED], []),
+        ("broker", [OPENED, RELEASED], [RELEASED, OPENED], ["extra", "missing"]),
+        ("broker", [OPENED], [OPENED, RELEASED], ["extra"]),
+        ("asr", [final("What is it?")], [final("what is it")], []),
+        ("asr", [final("What is it?")], [final("Who is he?")], ["changed"]),
+        ("asr", [final("Yes.")], [], ["missing"]),
+        ("asr", [PartialTranscript(first_segment=1, segment=1, text="a")], [], []),
+        ("tts", sound(4, 6), sound(11), []),
+        ("tts", sound(10), sound(5), ["changed"]),
+    ],
+)
+def test_what_counts_as_saying_the_same(service, then, now, found):
+    assert kinds_of_difference(service, then, now) == found

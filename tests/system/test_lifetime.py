@@ -1,0 +1,121 @@
+"""Starting, stopping and dying, through the commands that a user has."""
+
+import asyncio
+import json
+import os
+import pty
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from tests.chat_server import saying
+
+CONF = Path(__file__).parents[2] / "supervisord.conf"
+
+
+@pytest.fixture
+def in_text(chat_server, monkeypatch):
+    monkeypatch.setenv("DESKMATE_LLM_URL", chat_server.url)
+    monkeypatch.setenv("DESKMATE_AUDIO", "false")
+    return chat_server
+
+
+async def test_with_no_microphone_it_names_the_cure_and_answers_piped_lines(
+    terminal, chat_server, monkeypatch
+):
+    chat_server.answer = lambda request: saying("[red]\x1b[2J", request["messages"][-1]["content"])
+    monkeypatch.setenv("DESKMATE_MICROPHONE", "no such microphone")
+    up = await terminal.start("deskmate", "--llm-url", chat_server.url, stdin=subprocess.PIPE)
+    up.stdin.write("\ufeffWhy is snow white?\r\n\r\nAnd why is grass green?".encode())
+    up.stdin.close()
+    shown = await terminal.read_until(up.stdout, "you> And why is grass green?\ndeskmate>")
+    assert "Carrying on in text." in shown and "you> Why is snow white?\ndeskmate>" in shown
+    assert "\x1b" not in shown
+
+    said = json.loads(await terminal.run("deskmate", "say", "--json", "Set a timer for 9 minutes"))
+    assert (said["action"]["kind"], said["action"]["seconds"]) == ("timer", 540)
+    status = await terminal.ready()
+    assert len(status["triggers"]) == 1 and "audio" not in status["services"]
+    assert "already running" in await terminal.run("deskmate", status=1)
+    chat_server.answer = lambda _: (401, {"error": {"message": "Wrong key."}})
+    await terminal.run("deskmate", "say", "Why is the sea salty?", status=1)
+
+    processes = terminal.descendants(up)
+    up.terminate()
+    await terminal.finish(up)
+    await terminal.gone(processes)
+
+
+async def test_fault_34_a_hang_shows_in_status_and_a_crash_heals(terminal, in_text):
+    up = await terminal.start("deskmate")
+    await terminal.read_until(up.stdout, "Ready")
+    foreground = (await terminal.ready())["services"]["foreground"]["pid"]
+    os.kill(foreground, signal.SIGSTOP)
+    try:
+        assert "no heartbeat" in await terminal.run("deskmate", "status", status=1)
+    finally:
+        os.kill(foreground, signal.SIGKILL)
+    await terminal.read_until(up.stdout, "! foreground stopped")
+    assert await terminal.run("deskmate", "say", "How are you?") == "Hello.\n"
+
+    processes = terminal.descendants(up)
+    up.kill()
+    await terminal.gone(processes)
+
+
+async def test_typing_at_a_terminal(terminal, in_text):
+    ours, theirs = pty.openpty()
+    at_terminal = "import os; os.login_tty(0); os.execlp('deskmate', 'deskmate')"
+    up = await terminal.start(sys.executable, "-c", at_terminal, stdin=theirs)
+    screen = asyncio.StreamReader()
+    with open(ours, "r+b", buffering=0) as keyboard:  # noqa: ASYNC230, PTH123
+        reader = asyncio.StreamReaderProtocol(screen)
+        await asyncio.get_running_loop().connect_read_pipe(lambda: reader, keyboard)
+        await terminal.read_until(screen, "you>")
+        keyboard.write(b"How are you?\r")
+        await terminal.read_until(screen, " ms]")
+        assert in_text.requests[-1]["messages"][-1]["content"] == "How are you?"
+        processes = terminal.descendants(up)
+        keyboard.write(b"\x03")
+        await terminal.finish(up)
+    os.close(theirs)
+    await terminal.gone(processes)
+
+
+@pytest.fixture
+def conf():
+    """A copy, as supervisord keeps its socket beside the file, in a path that must be short."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        yield shutil.copy(CONF, folder)
+
+
+async def test_the_checkouts_supervisord_conf(terminal, in_text, conf):
+    supervisord = await terminal.start("supervisord", "-c", conf)
+    before = (await terminal.ready())["services"]
+    assert "tts" not in before
+    assert "EXITED" in await terminal.run("supervisorctl", "-c", conf, "status", "tts", status=3)
+    assert "already running" in await terminal.run("deskmate", status=1)
+    await terminal.run("supervisorctl", "-c", conf, "restart", "foreground")
+    await terminal.run("deskmate", "restart", "broker")
+    after = (await terminal.ready())["services"]
+    restarted = {name for name in after if after[name]["pid"] != before[name]["pid"]}
+    assert restarted == {"foreground", "broker"}
+    assert await terminal.run("deskmate", "say", "How are you?") == "Hello.\n"
+
+    processes = terminal.descendants(supervisord)
+    await terminal.run("deskmate", "down")
+    await terminal.finish(supervisord)
+    await terminal.gone(processes)
+
+
+async def test_no_service_outlives_a_killed_supervisord(terminal, in_text, conf):
+    supervisord = await terminal.start("supervisord", "-c", conf)
+    await terminal.ready()
+    processes = terminal.descendants(supervisord)
+    supervisord.kill()
+    await terminal.gone(processes)

@@ -1,0 +1,85 @@
+"""The real processes under supervisord, with the smallest real models."""
+
+import asyncio
+from pathlib import Path
+
+import soundfile
+
+from schemas.conversation import TurnRecorded
+from schemas.events import EVENTS
+from schemas.replies import PlaybackProgress
+from services.cli import recording
+from services.cli.health import connect, until_all_ready
+from services.cli.instance import running
+from services.cli.manage import restart
+from services.cli.rehearsal import Cue, perform, staged
+from services.cli.say import ask, typed
+from services.runtime.settings import load_settings
+from tests.chat_server import saying
+from tests.harness import PATIENCE_S, Probe
+
+STORY = "Once upon a time there was a fox. " * 3 + "He lived in a very deep wood. " * 3
+
+
+async def test_the_demo_with_the_embedded_model(terminal, monkeypatch):
+    monkeypatch.setenv("DESKMATE_REPLY_TOKENS", "24")
+    shown = await terminal.run("deskmate", "demo", "--wav", "talk.wav")
+    assert "France" in shown and "[interrupted" in shown
+    sound, _ = soundfile.read("talk.wav")
+    assert (abs(sound).max(axis=0) > 0.1).all()
+
+
+async def test_a_barge_in_and_its_replay_into_each_service(terminal, chat_server, monkeypatch):
+    monkeypatch.setenv("DESKMATE_LLM_URL", chat_server.url)
+    chat_server.answer = lambda request: saying(
+        "It is Paris." if "France" in request["messages"][-1]["content"] else STORY
+    )
+    cues = [
+        Cue("Tell me a story about a fox.", after="last_step"),
+        Cue("What is the capital of France?", after="reply_began", wait_s=1.5),
+    ]
+    with (
+        staged(load_settings(), cues) as stage,
+        recording.recorder(Path("talk"), stage.settings) as recorder,
+    ):
+        talk = perform(stage, list(EVENTS.values()), recorder.write)
+        story, capital = await asyncio.wait_for(talk, PATIENCE_S)
+    assert story.latency_ms and capital.latency_ms and capital.overlap_ms
+
+    with recording.read(Path("talk")) as envelopes:
+        turns = [it.event.turn for it in envelopes if isinstance(it.event, TurnRecorded)]
+    question, cut, barge_in, answer = {turn.id: turn for turn in turns}.values()
+    assert "story" in question.text and "France" in barge_in.text
+    assert cut.interrupted and cut.text.strip() == STORY.strip()
+    assert cut.heard and STORY.startswith(cut.heard) and len(cut.heard) < len(STORY) / 2
+    assert (answer.text, answer.interrupted) == ("It is Paris.", False)
+
+    for service in ("broker", "asr", "foreground", "tts", "audio", "web"):
+        assert "said the same" in await terminal.run(
+            "deskmate", "replay", "talk", "--into", service
+        )
+    chat_server.answer = lambda _: (401, {"error": {"message": "Wrong key."}})
+    differing = await terminal.run("deskmate", "replay", "talk", "--into", "foreground", status=1)
+    assert "missing: reply_finished" in differing
+
+
+async def hear_an_answer_begin(probe, paths):
+    await probe.bus.join([PlaybackProgress])
+    answer = await ask(paths, typed("Describe the sea in a long sentence."))
+    assert answer.finished and answer.text and not answer.error
+    await probe.expect(PlaybackProgress, lambda progress: progress.reply_id == answer.reply_id)
+
+
+async def test_fault_34_35_after_any_restart_in_mid_reply_the_very_next_turn_is_answered(
+    monkeypatch,
+):
+    monkeypatch.setenv("DESKMATE_REPLY_TOKENS", "16")
+    with staged(load_settings(), []) as stage, connect(stage.settings.paths, "probe") as bus:
+        paths, probe = stage.settings.paths, Probe(bus)
+        async with running(stage.settings):
+            before = await until_all_ready(paths)
+            await hear_an_answer_begin(probe, paths)
+            for name in before:
+                await restart(paths, name)
+                await hear_an_answer_begin(probe, paths)
+            assert not set(before.values()) & set((await until_all_ready(paths)).values())
