@@ -11,7 +11,7 @@ from cv2.typing import MatLike
 from services.runtime.service import Unavailable
 
 PERIOD_S = 0.25
-_PHOTO_FRAMES = 4  # enough to get through the debouncing of a count and a raised hand
+_FEWEST_FRAMES = 4  # a photo is held for long enough to pass the debouncing of a count and a hand
 _ROUNDING_S = 0.002  # containers keep time in whole milliseconds
 
 
@@ -29,12 +29,21 @@ def frames(file: Path) -> Iterator[Frame]:
     images = _photo(name) if is_photo else _video(name)
     if (first := next(images, None)) is None:
         raise Unavailable(f"{file} cannot be read as a video or a picture. Try MP4, GIF or JPEG.")
-    return (Frame(n * PERIOD_S, image) for n, image in enumerate(itertools.chain([first], images)))
+    return _timed(first, images)
+
+
+def _timed(image: MatLike, rest: Iterator[MatLike]) -> Iterator[Frame]:
+    for n in itertools.count(1):
+        yield Frame((n - 1) * PERIOD_S, image)
+        if (following := next(rest, None)) is not None:
+            image = following
+        elif n >= _FEWEST_FRAMES:
+            return
 
 
 def _photo(name: str) -> Iterator[MatLike]:
     if (image := cv2.imread(name)) is not None:
-        yield from itertools.repeat(image, _PHOTO_FRAMES)
+        yield image
 
 
 def _video(name: str) -> Iterator[MatLike]:

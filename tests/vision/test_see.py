@@ -23,7 +23,8 @@ def seen(settings, capsys):
 
 
 def test_six_people_enter_and_leave(seen, recordings):
-    label = json.loads((recordings / "manifest.jsonl").read_text().splitlines()[0])
+    labels = map(json.loads, (recordings / "manifest.jsonl").read_text().splitlines())
+    label = next(label for label in labels if label["file"] == "enter_leave.mp4")
     events = seen(recordings / label["file"])
     assert [(e["count"], e["entered"], e["left"]) for e in events] == [(1, 1, 0), (0, 0, 1)] * 6
     assert [e["at_s"] for e in events] == pytest.approx(np.ravel(label["present_s"]), abs=1.5)
