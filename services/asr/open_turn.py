@@ -73,15 +73,14 @@ class OpenTurn:
         self._settled = ""
         self._unread = self._length()
 
-    def next_final(self) -> Job | None:
-        if not self._final_wanted or self._length() > LONGEST_HEAD:
-            return None
-        self._final_wanted, self._unread = False, 0
-        return self._job(Purpose.FINAL)
-
-    def next_interim(self) -> Job | None:
-        """A partial transcript or a settling. These may run beside a final, but one at a time."""
+    def next_job(self, others_running: bool) -> Job | None:
+        """Only a final starts beside another job, so that one worker is always free for it."""
         length = self._length()
+        if self._final_wanted and length <= LONGEST_HEAD:
+            self._final_wanted, self._unread = False, 0
+            return self._job(Purpose.FINAL)
+        if others_running:
+            return None
         if length > (SETTLE_PAST if self._speaking else LONGEST_HEAD):
             return self._job(Purpose.SETTLE)
         if self._speaking and self._unread >= PARTIAL_EVERY and length >= FIRST_PARTIAL_AT:
@@ -97,10 +96,10 @@ class OpenTurn:
             self._settled = text
             self._drop(len(job.speech))
             return None
+        if job.segment <= self._final_through:
+            return None  # overtaken
         if job.purpose is Purpose.FINAL:
             self._final_through = job.segment
-        elif job.segment <= self._final_through:
-            return None  # overtaken
         kind = FinalTranscript if job.purpose is Purpose.FINAL else PartialTranscript
         return kind(first_segment=job.first_segment, segment=job.segment, text=text)
 

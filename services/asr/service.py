@@ -1,7 +1,6 @@
 """Recognises the open turn while it is spoken, and again at each pause."""
 
 import asyncio
-from collections.abc import Callable
 
 import numpy as np
 
@@ -18,12 +17,15 @@ from schemas.hearing import (
 from schemas.translation import TranslateModeChanged
 from schemas.usage import Usage, UsageReported
 from services.asr.interpreter import Interpreter
-from services.asr.open_turn import Job, OpenTurn, Purpose
+from services.asr.open_turn import OpenTurn, Purpose
 from services.asr.smart_turn import SmartTurn
 from services.asr.whisper import Whisper
 from services.runtime.pcm import from_pcm
 from services.runtime.service import Publish, Service, Unavailable
 from services.runtime.settings import Settings
+
+# One thread recognises as quickly as two, and a second worker spares a final from waiting.
+WORKERS = 2
 
 
 class Asr(Service):
@@ -33,7 +35,7 @@ class Asr(Service):
         super().__init__(settings, publish)
         store = Store(settings.models)
         try:
-            self._recogniser = Whisper(store.get(settings.asr_model), workers=2)
+            self._recogniser = Whisper(store.get(settings.asr_model), workers=WORKERS)
             self._smart_turn = SmartTurn(store.get("smart-turn"))
         except ModelError as error:
             raise Unavailable(str(error)) from error
@@ -46,6 +48,7 @@ class Asr(Service):
         self._mode_changed = asyncio.Event()
         self._interpreter: Interpreter | None = None
         self._unreported_s = 0.0
+        self._running = 0
 
     def handle(self, event: Event, now: float) -> None:
         match event:
@@ -73,9 +76,8 @@ class Asr(Service):
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
-            # Two lanes, so that a final never waits for a partial.
-            tasks.create_task(self._work(self._turn.next_final))
-            tasks.create_task(self._work(self._turn.next_interim))
+            for _ in range(WORKERS):
+                tasks.create_task(self._work())
             while True:
                 self._mode_changed.clear()
                 interpreting = self._interpreter and tasks.create_task(self._interpreter.run())
@@ -83,12 +85,14 @@ class Asr(Service):
                 if interpreting:
                     interpreting.cancel()
 
-    async def _work(self, next_job: Callable[[], Job | None]) -> None:
+    async def _work(self) -> None:
         while True:
-            while not (job := next_job()):
+            while not (job := self._turn.next_job(others_running=self._running > 0)):
                 self._changed.clear()
                 await self._changed.wait()
+            self._running += 1
             words = await asyncio.to_thread(self._recogniser.transcribe, job.speech)
+            self._running -= 1
             if transcript := self._turn.finish(job, words):
                 self.publish(transcript)
             self._changed.set()

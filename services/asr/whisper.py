@@ -25,9 +25,14 @@ MOST_TOKENS_PER_S = 9  # brisk speech has 6
 LOOP_COMPRESSION = 2.4  # text that shrinks more than this is repeating itself
 PEAK = 0.5  # quiet speech is raised to this
 
-# Words count as speech only if the model believed in both the speech and the words.
+# A lone word gives the model nothing to go by, and "stop" comes out as "start" or "duck". Given
+# these as what was said before, it hears them, and still hears other words as they are.
+LONE_WORD_S = 1.6  # look-back included
+LIKELY_WORDS = " Yes. No. Stop. Okay. Yeah. Uh-huh. Right. Wait."
+
+# Real words score above -1.4, and what Whisper makes of sneezes and music mostly below -1.6.
+LEAST_BELIEF = -1.5
 MOST_NO_SPEECH = 0.6
-LEAST_LOG_PROBABILITY = -1.6
 
 
 Task = Literal["transcribe", "translate"]
@@ -48,11 +53,9 @@ class Decoding:
 
     @property
     def words(self) -> str:
-        is_speech = (
-            any(character.isalnum() for character in self.text)
-            and self.no_speech < MOST_NO_SPEECH
-            and self.log_probability > LEAST_LOG_PROBABILITY
-        )
+        """The text, if the model believed both that there was speech and that this was it."""
+        belief = self.log_probability - 2 * self.no_speech
+        is_speech = belief > LEAST_BELIEF and any(character.isalnum() for character in self.text)
         return self.text if is_speech else ""
 
 
@@ -64,6 +67,7 @@ class Whisper:
         )
         self.is_multilingual: bool = self._model.is_multilingual
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
+        self._likely_words = self._tokenizer.encode(LIKELY_WORDS, add_special_tokens=False).tokens
         self._silence = self._encode(np.zeros(0, np.float32), FULL_WINDOW_S)
 
     def transcribe(self, speech: Samples) -> str:
@@ -87,6 +91,8 @@ class Whisper:
         asked = [f"<|{language}|>", f"<|{task}|>"] if self.is_multilingual else []
         prompt = ["<|startoftranscript|>", *asked, "<|notimestamps|>"]
         speech_s = len(encoding.speech) / SPEECH_RATE
+        if speech_s < LONE_WORD_S and language == "en":
+            prompt = ["<|startofprev|>", *self._likely_words, *prompt]
         decoding = self._generate(encoding.frames, prompt, speech_s)
         if decoding.looped and decoding.no_speech < MOST_NO_SPEECH:
             full = self._encode(encoding.speech, FULL_WINDOW_S)
@@ -107,7 +113,7 @@ class Whisper:
             ctranslate2.StorageView.from_array(encoded),
             [prompt],
             beam_size=1,
-            max_length=2 * most_tokens,  # CTranslate2 generates half of this at most
+            max_length=2 * most_tokens + len(prompt),  # CTranslate2 generates half of this at most
             return_scores=True,
             return_no_speech_prob=True,
             **options,

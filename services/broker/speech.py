@@ -2,14 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from services.broker import words
-
-# How long a silence must last to end the turn, by the evidence that it is over.
-FINISHED_S = 0.2
-LIKELY_S = 0.45
-DOUBTFUL_S = 0.65
-DANGLING_S = 2.0  # people who stop after "with" are thinking, often for over a second
-SOUNDS_OVER, SOUNDS_OPEN = 0.9, 0.3  # Smart Turn probabilities
+from services.broker.endings import Endings
 
 # Partials come twice a second, so after this long with nothing, `audio` or `asr` is gone.
 ABANDONED_S = 4.0
@@ -17,6 +10,7 @@ ABANDONED_S = 4.0
 
 @dataclass
 class Speech:
+    endings: Endings
     turn_id: str
     segment: int
     heard_of_at: float
@@ -24,6 +18,7 @@ class Speech:
     maybe_echo: bool = False
     ended_at: float | None = None  # None while a segment is open
     is_final: bool = False  # the text covers all that was said
+    is_phrase: bool = False  # the text runs up to a pause, so its last word is whole
     sounds_over: float | None = None
     earlier_half: str = ""  # already taken for a whole turn, wrongly
     interrupted_a_reply: bool = False
@@ -41,6 +36,8 @@ class Speech:
         return f"{self.earlier_half} {self.new_text}".strip()
 
     def go_on(self, segment: int, now: float) -> None:
+        if self.ended_at is not None and self._had_words:
+            self.endings.note_pause(now - self.ended_at)
         self.segment, self.heard_of_at = segment, now
         self.ended_at, self.is_final, self.sounds_over = None, False, None
 
@@ -57,7 +54,7 @@ class Speech:
             self._texts = {at: old for at, old in self._texts.items() if at < first_segment}
             self._texts[first_segment] = text
         self._had_words |= final and bool(text)
-        self.heard_of_at = now
+        self.heard_of_at, self.is_phrase = now, final
         if final and segment == self.segment:
             self.is_final = True
             self.stages["transcript"] = now
@@ -68,15 +65,4 @@ class Speech:
     def over_at(self) -> float:
         if self.ended_at is None or not self.is_final:
             return self.heard_of_at + ABANDONED_S
-        return self.ended_at + self._silence_needed()
-
-    def _silence_needed(self) -> float:
-        text = self.new_text
-        if not text:
-            return 0
-        if words.dangles(text):
-            return DANGLING_S
-        reads_over = text.endswith((".", "?", "!")) and not text.endswith("...")
-        if not reads_over or self.sounds_over is None or self.sounds_over < SOUNDS_OPEN:
-            return DOUBTFUL_S
-        return FINISHED_S if self.sounds_over >= SOUNDS_OVER else LIKELY_S
+        return self.ended_at + self.endings.silence_needed(self.new_text, self.sounds_over)

@@ -23,6 +23,7 @@ from schemas.actions import Action
 from schemas.base import Event
 from services.broker import words
 from services.broker.conversation import Conversation
+from services.broker.endings import Endings
 from services.broker.floor import Floor
 from services.broker.reply import Reply, Stage
 from services.broker.speech import Speech
@@ -52,6 +53,7 @@ class Turns:
         self._emit = emit
         self._limits = limits
         self._floor = Floor()
+        self._endings = Endings()
         self._voiced = False
         self._speech: Speech | None = None
         self._reply: Reply | None = None
@@ -213,7 +215,7 @@ class Turns:
 
     def _dismissal(self, speech: Speech) -> Dismissal | None:
         text = speech.new_text
-        if not speech.text:
+        if not speech.text or words.is_noise(speech.text):
             return "noise"
         if speech.interrupted_a_reply:
             return None
@@ -240,12 +242,16 @@ class Turns:
         if more_of_it and reply.turn_id and not words.is_stop(speech.new_text):
             speech.turn_id, speech.earlier_half = reply.turn_id, reply.asked_aloud
             speech.requests = reply.requests
+            if soon and reply.asked_at is not None:
+                self._endings.note_pause(speech.started_at - reply.asked_at)
         self._cut_reply(now)
 
     def _guess(self, speech: Speech, now: float) -> None:
         if self._reply and not self._answers(self._reply, speech):
             self._cut_reply(now)
-        worth_it = speech.is_final and not words.dangles(speech.text)
+        worth_it = (
+            speech.is_phrase and speech.ended_at is not None and not words.dangles(speech.text)
+        )
         affordable = speech.requests < self._limits.guesses_per_turn
         if not self._reply and worth_it and affordable and not self._wants_silence(speech):
             self._ask(speech, now)
@@ -262,6 +268,7 @@ class Turns:
             reply.stages |= speech.stages
             self._release(reply, now)
         self._conversation.user_said(speech.turn_id, speech.text, now)
+        self._endings.note_turn()
 
     @staticmethod
     def _wants_silence(speech: Speech) -> bool:
@@ -274,7 +281,7 @@ class Turns:
     # What the transitions do
 
     def _open_speech(self, segment: int, maybe_echo: bool, now: float) -> Speech:
-        self._speech = Speech(f"s{segment}", segment, now, now, maybe_echo)
+        self._speech = Speech(self._endings, f"s{segment}", segment, now, now, maybe_echo)
         return self._speech
 
     def _ask(self, speech: Speech, now: float) -> Reply:

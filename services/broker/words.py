@@ -17,6 +17,7 @@ _NOD = re.compile(
     r"(that )?makes sense|that's (right|true)|go on|[aeou]+h*|h+[aeu]+h*|[au]h+[au]+h*|[hm]+|"
     r"u+m+) ?){1,4}"
 )
+_NOISE = re.compile(r"((u+g+h+|a+r+g+h+|ahem|a+h? ?choo+|oo+f|pf+t*|phew) ?)+")
 _ASSENT = re.compile(r"\b(y(eah?|es|ep|up)|ok(ay)?|sure|of course|uh huh|mm hmm|fine)\b")
 _STOP = re.compile(
     r"((ok|okay|no|please|just|oh|hey) )*"
@@ -42,6 +43,11 @@ def dangles(text: str) -> bool:
         sentence = re.split(r"[.?!] ", text)[-1]
         return not _ASKS_WHICH.search(plain(sentence))
     return bool(_NEVER_LAST.fullmatch(last))
+
+
+def is_noise(text: str) -> bool:
+    """A sneeze or a cough, as Whisper spells it."""
+    return len(text) < 40 and bool(_NOISE.fullmatch(plain(text)))
 
 
 def is_nod(text: str) -> bool:

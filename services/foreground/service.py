@@ -23,6 +23,7 @@ from services.foreground.commands.understanding import Clarification, Understand
 from services.foreground.prompt import Prompt
 from services.foreground.writer import Writer
 from services.runtime.chat import Chat, Server
+from services.runtime.chat_endpoint import CONVERSATION_SLOT
 from services.runtime.chat_stream import ChatError
 from services.runtime.service import Publish, Service, Unavailable
 from services.runtime.settings import Settings
@@ -47,7 +48,7 @@ class Foreground(Service):
             raise Unavailable(str(error)) from error
         self._embedded = settings.llm_url is None
         self._offer_tools = not self._embedded if settings.llm_tools is None else settings.llm_tools
-        server = Server.of(settings, slot=0)
+        server = Server.of(settings, CONVERSATION_SLOT)
         self._chat = Chat(server, publish)
         # Filling the embedded model's cache consumes nothing that the user should be told of.
         self._warming_chat = Chat(server, lambda _: None) if self._embedded else self._chat

@@ -63,8 +63,10 @@ class Server:
             key = settings.llm_api_key
             return cls(settings.llm_url, settings.llm_model, key, None, extra, timeout_s)
         model = Path(settings.llm_model or EMBEDDED_MODEL).name
-        socket = embedded_socket(settings)
-        return cls("http://embedded/v1", model, None, socket, {"id_slot": slot, **extra}, timeout_s)
+        # Progress reports make it notice a closed connection while it reads the prompt. Reuse
+        # shifts the cache over a trimmed history, where reading that again would take seconds.
+        extra = {"id_slot": slot, "return_progress": True, "n_cache_reuse": 16, **extra}
+        return cls("http://embedded/v1", model, None, embedded_socket(settings), extra, timeout_s)
 
 
 class Chat:
@@ -73,12 +75,10 @@ class Chat:
         self._publish = publish
         self._model = server.model
         self._refused: set[str] = set()
-        socket = str(server.socket) if server.socket else None
-        direct = socket or is_loopback(server.url)  # a transport of its own goes through no proxy
         self._http = httpx.AsyncClient(
             base_url=server.url,
             headers=bearer(server.key),
-            transport=httpx.AsyncHTTPTransport(uds=socket) if direct else None,
+            transport=_direct_transport(server),
             limits=httpx.Limits(keepalive_expiry=120),  # spares most turns a TLS handshake
             timeout=httpx.Timeout(None, connect=5),
         )
@@ -195,6 +195,14 @@ class Chat:
             prompt_tokens=estimate_tokens(messages), completion_tokens=stream.chunks
         )
         self._publish(UsageReported(usage=Usage(name=self._model or "", **tokens.model_dump())))
+
+
+def _direct_transport(server: Server) -> httpx.AsyncHTTPTransport | None:
+    """For a server on this machine: no proxy, and no reuse, which llama.cpp fails at."""
+    if not server.socket and not is_loopback(server.url):
+        return None
+    socket = str(server.socket) if server.socket else None
+    return httpx.AsyncHTTPTransport(uds=socket, limits=httpx.Limits(max_keepalive_connections=0))
 
 
 def _fields_named(response: httpx.Response, cause: str, optional: Mapping[str, Any]) -> list[str]:

@@ -99,7 +99,7 @@ def test_fault_24_a_trigger_survives_being_talked_over(talk):
 def test_a_timer_that_the_user_goes_on_to_lengthen_is_one_timer(talk):
     for text, seconds in (("Time three hours.", 10_800), ("And ten minutes.", 11_400)):
         talk.speak(text)
-        talk.wait(0.5)
+        talk.wait(0.7)
         talk.send(replies.ActionUnderstood(reply_id=talk.reply_id, action=Timer(seconds=seconds)))
     assert [row.rule.seconds for row in talk.desk.memory.triggers] == [11_400]
 

@@ -53,6 +53,23 @@ def test_a_finished_sentence_is_answered_sooner_than_a_doubtful_one():
     assert silence_needed("What is it made of?", 0.99) == finished
 
 
+def test_a_speaker_who_pauses_is_given_more_time_for_a_few_turns(talk):
+    def silence_needed():
+        talk.speak("A coffee.")
+        needed = talk.desk.due - talk.now
+        talk.wait(1)
+        talk.write("Yes.")
+        talk.play()
+        return needed
+
+    usual = silence_needed()
+    talk.speak("A coffee.", sounds_over=0.3)
+    talk.wait(0.45)
+    waits = [silence_needed() for _ in range(6)]
+    assert waits[1] > usual + 0.1
+    assert waits[-1] == pytest.approx(usual)
+
+
 def test_a_guess_leaves_no_trace_if_the_user_goes_on(talk):
     talk.speak("Set a timer for five minutes.", sounds_over=0.1)
     talk.send(replies.ActionUnderstood(reply_id=talk.reply_id, action=Timer(seconds=300)))
@@ -73,7 +90,7 @@ def test_guesses_are_bounded_and_counted_for_a_paid_server():
     talk = Timeline(llm_url="https://chat.example/v1")
     for count in range(1, 7):
         talk.speak("Word. " * count, sounds_over=0.1)
-    talk.wait(0.7)
+    talk.wait(2)
     talk.write("Yes.")
     talk.play()
     assert len(talk.all(replies.ReplyOpened)) == talk.all(TurnTraced)[0].requests == 3

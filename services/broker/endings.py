@@ -1,0 +1,51 @@
+"""How long a silence must last to end a turn, from the evidence that it is over.
+
+Neither words nor melody can tell "a house coffee." from "a house coffee ... with milk". So the
+third witness is the speaker's own pace: someone who has been pausing is given more time.
+"""
+
+from collections import deque
+
+from services.broker import words
+
+FINISHED_S = 0.38  # about what the answer takes to prepare, so waiting less would gain nothing
+LIKELY_S = 0.48
+DOUBTFUL_S = 0.6
+UNFINISHED_S = 1.4
+DANGLING_S = 2.0  # people who stop after "with" are thinking, often for over a second
+
+# Smart Turn probabilities. Of real endings, two in three are over the first and few under the last.
+SOUNDS_OVER, SOUNDS_LIKELY, SOUNDS_UNFINISHED = 0.9, 0.5, 0.05
+
+PAUSE_MARGIN = 1.35  # how much longer than the speaker's longest recent pause to wait
+TURNS_REMEMBERED = 3
+
+
+class Endings:
+    def __init__(self) -> None:
+        self._longest_pauses = deque([0.0], maxlen=TURNS_REMEMBERED + 1)
+
+    def note_pause(self, seconds: float) -> None:
+        """The user went on after a silence this long."""
+        self._longest_pauses[-1] = max(self._longest_pauses[-1], seconds)
+
+    def note_turn(self) -> None:
+        self._longest_pauses.append(0.0)
+
+    def silence_needed(self, text: str, sounds_over: float | None) -> float:
+        if not text:
+            return 0
+        if words.dangles(text):
+            return DANGLING_S
+        if sounds_over is None:
+            return DOUBTFUL_S
+        reads_over = text.endswith((".", "?", "!")) and not text.endswith("...")
+        habit_s = PAUSE_MARGIN * max(self._longest_pauses)
+        if sounds_over >= SOUNDS_LIKELY:
+            least_s = FINISHED_S if reads_over and sounds_over >= SOUNDS_OVER else LIKELY_S
+            return min(max(least_s, habit_s), DOUBTFUL_S)
+        if " " not in text:  # Smart Turn doubts one lone word in three
+            return DOUBTFUL_S
+        if sounds_over < SOUNDS_UNFINISHED or not reads_over:
+            return UNFINISHED_S
+        return min(max(DOUBTFUL_S, habit_s), UNFINISHED_S)

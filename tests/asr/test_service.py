@@ -1,0 +1,155 @@
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import jiwer
+import numpy as np
+import pytest
+import soundfile
+
+from schemas.hearing import (
+    SPEECH_RATE,
+    EndingJudged,
+    FinalTranscript,
+    PartialTranscript,
+    SpeechDismissed,
+    UserAudio,
+    UserPaused,
+)
+from schemas.translation import TranslateModeChanged, TranslationChunk, TranslationFailed
+from services.asr.service import Asr
+from services.asr.whisper import Whisper
+from services.broker.words import is_noise, plain
+from services.runtime.pcm import to_pcm
+
+LOOK_BACK = np.zeros(SPEECH_RATE // 3, np.float32)
+
+
+@pytest.fixture(scope="module")
+def whisper(store):
+    return Whisper(store.get("whisper-base.en"))
+
+
+@pytest.fixture
+def clip(shared):
+    def read(name):
+        return soundfile.read(shared / "recordings" / f"{name}.wav", dtype="float32")[0]
+
+    return read
+
+
+@pytest.fixture
+def clips(shared, clip):
+    def of_kind(kind):
+        rows = map(json.loads, (shared / "recordings/speech/manifest.jsonl").open())
+        for row in (row for row in rows if row["kind"] == kind):
+            start, end = (round(at * SPEECH_RATE) for at in row["speech_s"])
+            samples = clip(f"speech/{row['file'][:-4]}")[max(0, start - 1600) : end + 1000]
+            yield np.concatenate([LOOK_BACK, samples]), plain(row["transcript"])
+
+    return of_kind
+
+
+def say(probe, segment, samples):
+    probe.send(UserAudio(segment=segment, pcm=to_pcm(samples)))
+    probe.send(UserPaused(segment=segment, silence_s=0.05))
+
+
+@pytest.mark.parametrize("gain", [1, 0.03])
+def test_fault_10_single_words_are_heard_however_quiet(whisper, clips, gain):
+    words = list(clips("word"))[::2]
+    heard = [plain(whisper.transcribe(samples * np.float32(gain))) for samples, _ in words]
+    assert all(heard)
+    assert sum(said in text for text, (_, said) in zip(heard, words, strict=True)) >= len(words) - 1
+
+
+@pytest.mark.parametrize("offset", [0, 53, 160, 271])
+def test_fault_12_the_last_word_is_whole_when_the_audio_ends_with_it(whisper, clip, offset):
+    speech = clip("speech/ha_set_a_timer_for_30_seconds")[offset : round(2.13 * SPEECH_RATE)]
+    assert plain(whisper.transcribe(speech)).endswith("seconds")
+
+
+@pytest.mark.parametrize("name", ["person_sneeze_1-26143-A", "person_sneeze_1-29680-A"])
+def test_fault_13_a_sneeze_has_no_words(whisper, clip, name):
+    heard = whisper.transcribe(np.concatenate([LOOK_BACK, clip(f"noise/{name}")[:SPEECH_RATE]]))
+    assert not heard or is_noise(heard)
+
+
+async def test_a_turn_gets_partials_a_final_and_a_verdict_on_its_ending(start, settings, clip):
+    probe = await start(Asr, settings)
+    speech = clip("speech/order_05ae073e")[: round(1.85 * SPEECH_RATE)]
+    probe.send(UserAudio(segment=1, pcm=to_pcm(speech[:-8000])))
+    assert "make me" in plain((await probe.expect(PartialTranscript)).text)
+    say(probe, 1, speech[-8000:])
+    assert plain((await probe.expect(FinalTranscript)).text) == "make me a drip coffee"
+    assert (await probe.expect(EndingJudged)).probability > 0.5
+
+    probe.send(SpeechDismissed(segment=1, reason="echo"))
+    say(probe, 2, clip("speech/ha_what_time_is_it"))
+    assert plain((await probe.expect(FinalTranscript)).text) == "what time is it"
+
+
+async def test_a_turn_of_two_minutes_stays_whole(start, settings, clips):
+    probe = await start(Asr, settings)
+    sentences = list(clips("read"))
+    sentences += sentences[:6]
+    assert sum(len(samples) for samples, _ in sentences) > 120 * SPEECH_RATE
+    for segment, (samples, _) in enumerate(sentences):
+        say(probe, segment, samples)
+    final = await probe.expect(FinalTranscript, lambda final: final.segment == len(sentences) - 1)
+    assert jiwer.wer(" ".join(said for _, said in sentences), plain(final.text)) < 0.2
+
+
+async def test_it_translates_in_order_and_tells_english_apart(start, settings, clip):
+    probe = await start(Asr, settings)
+    probe.send(TranslateModeChanged(on=True))
+    chunks = []
+    for segment, name in enumerate(["foreign/de_fleurs_0", "speech/ha_what_time_is_it"]):
+        say(probe, segment, clip(name)[: 10 * SPEECH_RATE])
+        chunks.append(await probe.expect(TranslationChunk))
+    assert [chunk.language for chunk in chunks] == ["de", "en"]
+    assert "the" in plain(chunks[0].text).split()
+    assert plain(chunks[1].text) == "what time is it"
+
+
+class AudioRoutes(BaseHTTPRequestHandler):
+    """A translation's language is always English, whatever was spoken."""
+
+    def do_POST(self):
+        form = self.rfile.read(int(self.headers["Content-Length"]))
+        good = b'filename="phrase.wav"' in form and self.headers["Authorization"] == "Bearer key"
+        self.send_response(200 if good else 401)
+        self.end_headers()
+        english = {"language": "english", "text": "Good day."}
+        spoken = {"language": "german", "text": "Guten Tag."}
+        self.wfile.write(json.dumps(english if "translations" in self.path else spoken).encode())
+
+
+@pytest.fixture
+def remote(monkeypatch):
+    with ThreadingHTTPServer(("127.0.0.1", 0), AudioRoutes) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield {"translation_url": f"http://127.0.0.1:{server.server_port}/v1"}
+        server.shutdown()
+
+
+async def test_a_remote_server_can_translate(start, settings, remote):
+    probe = await start(Asr, type(settings)(**remote, translation_api_key="key"))
+    probe.send(TranslateModeChanged(on=True))
+    say(probe, 1, LOOK_BACK)
+    chunk = await probe.expect(TranslationChunk)
+    assert (chunk.language, chunk.text) == ("german", "Good day.")
+
+
+@pytest.mark.parametrize(
+    ("model", "cure"), [("whisper-large-v3-turbo", "cannot translate"), ("whisper-1", "api_key")]
+)
+async def test_a_server_that_cannot_translate_ends_the_mode(start, settings, remote, model, cure):
+    probe = await start(Asr, type(settings)(**remote, translation_model=model))
+    probe.send(TranslateModeChanged(on=True))
+    for segment in range(3):
+        say(probe, segment, LOOK_BACK)
+        ending = await probe.expect(TranslationChunk | TranslationFailed)
+        if isinstance(ending, TranslationFailed):
+            break
+    assert cure in ending.error
