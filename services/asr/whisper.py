@@ -50,11 +50,13 @@ class Decoding:
     no_speech: float
     log_probability: float  # mean, per token
     looped: bool
+    is_lone_word: bool
 
     @property
     def words(self) -> str:
         """The text, if the model believed both that there was speech and that this was it."""
-        belief = self.log_probability - 2 * self.no_speech
+        # The noises that pass for speech are short, so doubt weighs more on a lone word.
+        belief = self.log_probability - (2 if self.is_lone_word else 0.7) * self.no_speech
         is_speech = belief > LEAST_BELIEF and any(character.isalnum() for character in self.text)
         return self.text if is_speech else ""
 
@@ -67,7 +69,8 @@ class Whisper:
         )
         self.is_multilingual: bool = self._model.is_multilingual
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
-        self._likely_words = self._tokenizer.encode(LIKELY_WORDS, add_special_tokens=False).tokens
+        likely = self._tokenizer.encode(LIKELY_WORDS, add_special_tokens=False).ids
+        self._likely_words = [self._tokenizer.id_to_token(token) for token in likely]
         self._silence = self._encode(np.zeros(0, np.float32), FULL_WINDOW_S)
 
     def transcribe(self, speech: Samples) -> str:
@@ -122,4 +125,6 @@ class Whisper:
         text = self._tokenizer.decode(tokens).strip()
         repetitive = len(text.encode()) > LOOP_COMPRESSION * len(zlib.compress(text.encode()))
         looped = repetitive or len(tokens) >= most_tokens
-        return Decoding(text, result.no_speech_prob, result.scores[0], looped)
+        return Decoding(
+            text, result.no_speech_prob, result.scores[0], looped, speech_s < LONE_WORD_S
+        )
