@@ -27,6 +27,8 @@ _TARGETS: dict[Any, str] = {
 }
 _FORMS = {target: pattern(rf"\b(?:{words})\b") for target, words in _TARGETS.items()}
 _NAMES_A_TIMER = pattern(r"\b(?:timers?|alarms?|countdowns?|remind\w*(?: me)? to)\b")
+# Declining something new leaves alone what is already set.
+_DECLINING = pattern(r"\b(?:don'?t|do not|no need to) (?:set|start|make|create|add|put)\b")
 _ONLY_WATCHING = pattern(r"\bwatch\w* (?:for )?everything|everything you(?:'re| are) watching")
 _LATEST = pattern(r"\b(?:last|latest|most recent|just (?:set|asked|added))\b")
 _ALL = pattern(r"\b(?:all|whole lot|the lot|both|slate)\b")
@@ -42,7 +44,9 @@ _NOT_A_SUBJECT = pattern(
 )
 
 
-def fill_cancel(text: str) -> Cancel:
+def fill_cancel(text: str) -> Cancel | None:
+    if _DECLINING.search(text):
+        return None
     target = next((target for target, form in _FORMS.items() if form.search(text)), None)
     lengths = [length for length in find_durations(text) if 0 < length.seconds <= LONGEST_TIMER_S]
     if _ONLY_WATCHING.search(text):

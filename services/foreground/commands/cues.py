@@ -22,15 +22,15 @@ _CUES = {
     "watch.slouch": r"slouch|slump|hunch|postur|sit|straight|upright|back|shoulder|neck|spine|lean|"
     r"droop|stoop|sag|sink|slid|curl|ben[dt]|cran|head|collaps",
     "watch.hand_raised": r"hand|arm|wav|palm",
-    "watch.repetition": r"count|rep|tally|track|squat|number|how many|score|call|total|down and up",
+    "watch.repetition": r"count|rep|tally|track|squat|number|how many|score|total|"
+    r"call (?:out|off)|down and up",
     "watch.phrase": r"say|said|word|phrase|hear|listen|mention|utter|ear\b|name|bring|I go|talk|"
     r"shout|whisp",
     "timer": _TIMING + r"|in (?:five|ten|fifteen|twenty|\w+\W*$)|time me|tell me|let me know",
     "timer.edit": _TIMING + r"|make",
     "cancel": r"cancel|stop|forget|never ?mind|remov|delet|clear|drop|kill|scra[pt]|off|disabl|"
-    r"no\b|"
     r"don'?t|do not|quit|enough|rid|end|done|finish|wipe|undo|dismiss|ditch|abort|cease|reset|rest|"
-    r"give up|need|over|reliev|can go|lay|\w+n't|"
+    r"no\b|give up|need|over|reliev|can go|lay|\w+n't|"
     r"deactiv|eras|discard|down|skip|cut|nix|lose|unset|bin|ignore|disregard|leave|halt|silence",
     "cancel.retract": r"never ?mind|forget|scratch|undo|don'?t|mind|back",
     "list": r"watch|timer|remind|alarm|trigger|alert|track|monitor|listen|look|eye|left|remain|set|"
@@ -43,12 +43,10 @@ _CUES = {
     r"count|see",
     "translate": r"transl|interpret|english",
     "search": r"search|look|googl|find|web|internet|online|check|research|wiki|brows|dig|pull|"
-    r"net\b|"
-    r"latest|news|fetch|get me",
+    r"net\b|latest|news|fetch|get me",
     "chart": r"chart|graph|plot|visual|draw|diagram|histogram|line|bars?\b|pie\b|scatter|picture",
     "chart.edit": r"chart|graph|plot|bars?\b|pie\b|lines?\b|scatter|ax[ie]s|label|title|sort|"
-    r"(?:re)?order|"
-    r"add|remove|drop|legend|units?\b|instead",
+    r"(?:re)?order|add|remove|drop|legend|units?\b|instead",
     "unable.watch": _AWAITING,
     "unable.pause": r"timer|countdown|alarm",
 }

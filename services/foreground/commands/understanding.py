@@ -74,11 +74,11 @@ class Understanding:
         if previous is not None and _NO.match(text):
             return None
         label, probability = self._label(text, last_action)
-        meant = self._fill(label, text, last_action) if probability >= SURE else None
+        meant = self._fill(label, text, last_action) if probability >= DOUBTFUL else None
+        if probability < SURE:
+            meant = _offer(meant)
         if previous is not None and (meant is None or isinstance(meant, Clarification)):
             return self._complete(_gist(previous), text, last_action) or meant
-        if DOUBTFUL <= probability < SURE and (offer := _OFFERS.get(label.partition(".")[0])):
-            return Clarification(offer)
         return meant
 
     def _label(self, text: str, last_action: Action | None) -> tuple[str, float]:
@@ -146,6 +146,13 @@ class Understanding:
             case "unable":
                 return Clarification(_APOLOGIES[detail])
         return None
+
+
+def _offer(meant: Action | Clarification | None) -> Clarification | None:
+    """A doubtful command is worth a question only if a yes would be enough to carry it out."""
+    if meant is None or isinstance(meant, Clarification) or meant.kind not in _OFFERS:
+        return None
+    return Clarification(_OFFERS[meant.kind])
 
 
 def _gist(text: str) -> str:

@@ -36,16 +36,18 @@ _LISTEN_FOR = (
     pattern(rf"(?<!say )(?<!say, ){QUOTED}(?P<bare>)"),
 )
 _UNNAMED = pattern(r"(?:(?:a|the|that|this|my|some)(?: \w+)? (?:word|phrase)|something|it|that)s?")
+_WANTS_LISTENING = pattern(r"\b(?:listen|word|phrase|keyword|when|if\b|time\b)")
 _TAIL = pattern(r" (?:again|too (?:much|often)|from now on|in a sentence)$")
 
 
-def fill_watch(when: Condition, text: str, answer: str = "") -> Watch | Clarification:
+def fill_watch(when: Condition, text: str, answer: str = "") -> Watch | Clarification | None:
     phrase = None
     if when == "phrase":
         phrase, text = split_phrase(text)
         phrase = phrase or split_phrase(answer)[0] or trim(answer)
         if not phrase:
-            return Clarification("Which words should I listen for?")
+            asked = _WANTS_LISTENING.search(text)  # and not just "what can I say?"
+            return Clarification("Which words should I listen for?") if asked else None
     say, respond = reaction(text)
     repeating = when in _ONGOING or _REPEATING.search(text)
     once = bool(_ONCE.search(text)) or not repeating

@@ -1,3 +1,6 @@
+import json
+import re
+
 from services.foreground.commands.corpus import TALK, draw_examples, templates
 from services.foreground.commands.cues import borne_out
 from services.foreground.commands.features import bare_words
@@ -23,3 +26,11 @@ def test_cue_words_let_the_examples_through():
     commands = [(text, label) for text, label in draw_examples(seed=0) if label != TALK]
     barred = [(text, label) for text, label in commands if label not in borne_out(text)]
     assert len(barred) < len(commands) / 200, barred
+
+
+def test_recorded_conversation_is_plain_talk(understanding, shared):
+    manifest = (shared / "recordings/speech/manifest.jsonl").read_text("utf-8").splitlines()
+    said = {json.loads(line).get("transcript") or "" for line in manifest}
+    talk = [text for text in said if not re.search(r"timer|what time|the date", text)]
+    assert len(talk) > 40
+    assert [text for text in talk if understanding.understand(text)] == []

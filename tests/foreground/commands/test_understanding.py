@@ -135,6 +135,10 @@ def test_an_answer_completes_the_command(understanding, first, answer, action):
     assert understanding.understand(answer, previous=first) == action
 
 
+def test_declining_a_timer_cancels_none(understanding):
+    assert understanding.understand("No, don't start a timer.") is None
+
+
 def test_a_doubtful_command_waits_for_a_yes(understanding, monkeypatch):
     monkeypatch.setattr("services.foreground.commands.understanding.SURE", 1.1)
     first = "Look up otters."
