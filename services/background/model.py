@@ -32,8 +32,7 @@ def job_server(settings: Settings) -> Server:
         return replace(shared, model=model or shared.model, key=key or shared.key)
     if model:
         log.warning("the embedded server has one model: background_model needs background_url")
-    # Without progress to send, the server misses a hang-up while it reads a prompt.
-    return replace(shared, extra={**shared.extra, "return_progress": True})
+    return shared
 
 
 class Model:

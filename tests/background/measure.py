@@ -51,7 +51,8 @@ CHARTS = [
     (
         "Visualize these.",
         found(
-            "Teenagers need 8\u201310 hours of sleep, adults 7\u20139 hours and toddlers 11\u201314 hours."
+            "Teenagers need 8\u201310 hours of sleep, adults 7\u20139 hours "
+            "and toddlers 11\u201314 hours."
         ),
         {"teen": (8, 10), "adult": (7, 9), "toddler": (11, 14)},
     ),

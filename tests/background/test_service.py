@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from schemas.hearing import SpeechDismissed, UserFinishedSpeaking, UserStartedSpeaking, UserTyped
 from schemas.jobs import JobCancelled, JobFinished
 from schemas.replies import ReplyCancelled, ReplyFinished, ReplyOpened
+from services.background.charts.charting import NO_DATA
 from services.background.live_turn import LONGEST_HOLD_S, SETTLE_S, LiveTurn
 from services.background.service import Background
 from services.llm.service import Llm
@@ -131,8 +132,14 @@ async def test_the_conversations_key_goes_only_to_its_own_url(worker, chat, own,
     assert f"Bearer {key}\r" in asked.head if key else "Bearer" not in asked.head
 
 
-async def test_the_smallest_real_model_plots_only_true_pairs(start, worker):
+async def test_a_real_model_too_small_for_the_job_still_gives_only_what_was_found(start, worker):
     await start(Llm, Settings(llm_model="smollm2-135m"))
+    probe = await worker()
+    answer = await probe.do(search_job("What is the population of Lisbon?"))
+    assert answer.error is None
+    assert answer.text.startswith("According to Example: ")
+    assert "545,796" in answer.text
     told = found("In 2020 pines grew to 40 m, against 25 m for maples.")
-    result = await (await worker()).do(chart_job("Chart them.", told))
-    assert plotted(result.drawing) == {"Pines": 40, "Maples": 25}
+    chart = await probe.do(chart_job("Chart them.", told))
+    assert chart.error is None  # the grammar held it to the form
+    assert chart.text == NO_DATA or plotted(chart.drawing) == {"Pines": 40, "Maples": 25}

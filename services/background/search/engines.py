@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 from abc import ABC, abstractmethod
 from urllib.parse import quote, urlencode, urlsplit
 
@@ -20,6 +21,7 @@ log = logging.getLogger(__name__)
 WEB_RESULTS = 8
 ARTICLES = 3  # as many as Wikimedia lets a client fetch at once
 MOST_KEYWORDS = 12  # Wikipedia refuses a query of over 300 characters
+_LINK = re.compile(r"https?://\S{1,2000}")
 
 
 class Engine(ABC):
@@ -31,7 +33,7 @@ class Engine(ABC):
     async def search(self, question: str) -> list[Source]:
         pages = await self._pages(question)
         self._publish(UsageReported(usage=Usage(name=self.name.lower(), searches=1)))
-        return [page for page in pages if page.url.startswith(("https://", "http://"))]
+        return [page for page in pages if _LINK.fullmatch(page.url)]
 
     def credit(self, source: Source) -> str:
         """The site's name, to be spoken: "bbc" for www.bbc.co.uk."""
