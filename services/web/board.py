@@ -11,7 +11,7 @@ from schemas.hearing import MAX_TYPED_CHARACTERS
 from schemas.jobs import JobsChanged
 from schemas.replies import ReplyFinished
 from schemas.system import Heartbeat, Notice
-from schemas.translation import TranslateModeChanged
+from schemas.translation import TranslateModeChanged, TranslationChunk
 from schemas.triggers import TriggersChanged
 from schemas.usage import UsageChanged
 from services.runtime.shell import HEARTBEAT_S, HUB_HOST
@@ -36,6 +36,7 @@ class Board:
         self._silent_at = dict.fromkeys(self._health, now + FIRST_BEAT_S)
         self._hub_pid: int | None = None
         self._interpreting = TranslateModeChanged(on=False)
+        self._phrase: str | None = None  # the latest, which may still be waiting for the floor
         self._held: dict[str, object] = {
             "limits": {"typed_characters": MAX_TYPED_CHARACTERS, "token_cap": token_cap},
             "triggers": (),
@@ -46,7 +47,7 @@ class Board:
 
     @property
     def panels(self) -> dict[str, object]:
-        mode, phrase = self._interpreting, self._talk.latest_phrase
+        mode, phrase = self._interpreting, self._phrase
         return self._held | {
             "turns": self._talk.turns,
             "live": self._talk.live,
@@ -69,6 +70,10 @@ class Board:
                 self._held["usage"] = event
             case TranslateModeChanged():
                 self._interpreting = event
+                self._phrase = self._phrase if event.on else None
+            case TranslationChunk():
+                self._phrase = event.text or self._phrase
+                self._talk.take(event)
             case Heartbeat():
                 self._note_heartbeat(event, now)
             case Notice(text=text) | ReplyFinished(error=str(text)):

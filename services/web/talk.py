@@ -48,10 +48,6 @@ class Talk:
             "reply": _live(reply) if reply and reply.released else None,
         }
 
-    @property
-    def latest_phrase(self) -> TranslationChunk | None:
-        return self._phrases[-1] if self._phrases else None
-
     def take(self, event: Event) -> None:
         match event:
             case History():

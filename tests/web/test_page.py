@@ -109,6 +109,7 @@ async def test_translations_are_marked(page, probe):
         History(turns=(turn("u1", "assistant", "It is raining."),)),
     )
     await expect(page.get_by_text("Interpreting Hindi into English")).to_be_visible()
+    await expect(page.locator("#interpreting")).to_contain_text("It is raining.")
     await expect(page.get_by_role("log")).to_contain_text("Translated from Hindi")
     probe.send(TranslateModeChanged(on=False))
     await expect(page.locator("#interpreting")).to_be_hidden()

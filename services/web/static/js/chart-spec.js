@@ -2,6 +2,7 @@
 
 const DASHES = [[], [7, 4], [2, 3], [10, 3, 2, 3]]; // so that colour is not the only difference
 const MARKS = ["circle", "rect", "triangle", "rectRot"];
+const FADES = ["", "99", "4d"]; // hexadecimal opacity, for each time round the colours
 
 /** `look` has `colours`, `ink`, `rule` and `paper`. */
 export function chartSpec(drawing, look) {
@@ -32,11 +33,12 @@ export function chartSpec(drawing, look) {
 
 function dataset({ kind, labels }, { name, values }, at, { colours, paper }) {
   const nth = (list, n = at) => list[n % list.length];
+  const colour = (n) => nth(colours, n) + nth(FADES, Math.floor(n / colours.length));
   const common = {
     label: name,
     data: [...values],
-    backgroundColor: nth(colours),
-    borderColor: nth(colours),
+    backgroundColor: colour(at),
+    borderColor: colour(at),
     pointStyle: nth(MARKS),
   };
   switch (kind) {
@@ -45,7 +47,7 @@ function dataset({ kind, labels }, { name, values }, at, { colours, paper }) {
     case "line":
       return { ...common, borderWidth: 2, borderDash: nth(DASHES), pointRadius: 3.5 };
     case "pie":
-      return { ...common, backgroundColor: labels.map((_, n) => nth(colours, n)), borderColor: paper };
+      return { ...common, backgroundColor: labels.map((_, n) => colour(n)), borderColor: paper };
     case "scatter": {
       const xs = numbersIn(labels) ?? labels;
       return { ...common, data: xs.map((x, n) => ({ x, y: values[n] })), pointRadius: 5 };

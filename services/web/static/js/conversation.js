@@ -25,7 +25,7 @@ watch(["interpreting"], (mode) => {
   const from = mode.language ? `${language(mode.language)} ` : "";
   byId("interpreting").replaceChildren(
     h("strong", {}, `Interpreting ${from}into English`),
-    h("span", {}, mode.phrase?.text ?? "Finish a turn in English to stop."),
+    h("span", {}, mode.phrase ?? "Finish a turn in English to stop."),
   );
 });
 
