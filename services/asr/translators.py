@@ -16,7 +16,7 @@ from services.runtime.pcm import Samples
 from services.runtime.processes import LOCAL_TRANSLATOR
 from services.runtime.settings import Settings
 
-SURELY_ENGLISH = 0.8  # a wrong guess of English ends the interpreting, so it takes more than half
+SURELY_ENGLISH = 0.6  # English phrases score above 0.7, and scraps of other languages up to 0.56
 MEMORY = 0.5  # of the evidence from earlier phrases: a short one alone is often misjudged
 REMOTE_TRANSLATOR = "whisper-1"
 REMOTE_TIMEOUT_S = 15

@@ -32,6 +32,7 @@ LIKELY_WORDS = " Yes. No. Stop. Okay. Yeah. Uh-huh. Right. Wait."
 
 # Real words score above -1.4, and what Whisper makes of sneezes and music mostly below -1.6.
 LEAST_BELIEF = -1.5
+LEAST_BELIEF_IF_SUGGESTED = -1.0  # those score above -0.5 when they were really said
 MOST_NO_SPEECH = 0.6
 
 
@@ -57,7 +58,9 @@ class Decoding:
         """The text, if the model believed both that there was speech and that this was it."""
         # The noises that pass for speech are short, so doubt weighs more on a lone word.
         belief = self.log_probability - (2 if self.is_lone_word else 0.7) * self.no_speech
-        is_speech = belief > LEAST_BELIEF and any(character.isalnum() for character in self.text)
+        suggested = self.is_lone_word and self.text in LIKELY_WORDS
+        least = LEAST_BELIEF_IF_SUGGESTED if suggested else LEAST_BELIEF
+        is_speech = belief > least and any(character.isalnum() for character in self.text)
         return self.text if is_speech else ""
 
 
