@@ -29,7 +29,7 @@ def _count(text: str) -> int:
     return int(text)
 
 
-def _settings_flags() -> argparse.ArgumentParser:
+def _settings_flags() -> _Parser:
     """Taken before or after a command's name. One that is not given leaves no trace."""
     parser = _Parser(add_help=False, argument_default=argparse.SUPPRESS)
     flag = parser.add_argument_group("settings").add_argument
@@ -56,7 +56,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", title="commands")
     parser.set_defaults(command="up")
 
-    def command(name: str, does: str, *parents: argparse.ArgumentParser) -> argparse.ArgumentParser:
+    def command(name: str, does: str, *parents: _Parser) -> _Parser:
         return commands.add_parser(name, help=does, description=does, parents=parents)
 
     command("up", "run everything and show the conversation", flags)

@@ -17,14 +17,20 @@ from schemas.hearing import (
     UserStartedSpeaking,
     UserTyped,
 )
-from schemas.jobs import CancelRequested
+from schemas.jobs import CancelRequested, JobsChanged
+from schemas.page import PageServed
 from schemas.preview import PreviewFrame, PreviewRequested
 from schemas.replies import PlaybackProgress, ReplyHeard, ReplyText, SpeechAudio
 from schemas.system import Heartbeat, Notice, Ping, StateRequested
+from schemas.translation import TranslateModeChanged
+from schemas.triggers import TriggersChanged
 from schemas.usage import UsageChanged, UsageReported
+from schemas.vision import PersonCountChanged
 from services.cli.tail import describe
 
 _SHELL_EVENTS = (Heartbeat, Ping, StateRequested)
+# Sent again whenever someone joins, so only a change counts.
+_STATES = (TriggersChanged, JobsChanged, TranslateModeChanged, PageServed, PersonCountChanged)
 
 
 @dataclass(frozen=True)
@@ -73,7 +79,9 @@ _RULES = {
         (UsageReported,), ("text", "sources", "drawing"), works_aside=True, beside=("llm",)
     ),
     "web": Rules((UserTyped, CancelRequested, PreviewRequested), ("address",)),
-    "vision": Rules((PreviewFrame,), ("at_s", "age_s"), works_aside=True, has_own_clock=True),
+    "vision": Rules(
+        (PreviewFrame,), ("at_s", "age_s", "restated"), works_aside=True, has_own_clock=True
+    ),
 }
 
 
@@ -98,12 +106,17 @@ class Testimony:
         self.facts: list[Fact] = []
         self._rules = rules
         self._seconds: defaultdict[str, float] = defaultdict(float)
+        self._states: dict[type[Event], Fact] = {}
 
     def take(self, event: Event) -> Fact | None:
         if isinstance(event, _SHELL_EVENTS + self._rules.ignored_events):
             return None
-        if fact := self._fact(event):
-            self.facts.append(fact)
+        fact = self._fact(event)
+        if not fact or self._states.get(type(event)) == fact:
+            return None
+        if isinstance(event, _STATES):
+            self._states[type(event)] = fact
+        self.facts.append(fact)
         return fact
 
     def _fact(self, event: Event) -> Fact | None:

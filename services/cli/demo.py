@@ -21,7 +21,7 @@ SCENE = (
     Cue("Tell me about the planets of the solar system.", after="last_step"),
     Cue("What is the capital of France?", after="reply_began", wait_s=1),
     Cue("Remind me in three seconds to stretch."),
-    Cue(None, wait_s=0.6),
+    Cue(None, after="last_step", wait_s=3),  # the talk must not end before the reminder is due
 )
 
 MUST_HAPPEN: dict[str, Callable[[Event], bool]] = {

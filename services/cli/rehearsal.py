@@ -15,7 +15,8 @@ import soundfile
 from schemas.base import Event
 from schemas.codec import Envelope
 from schemas.script import Script, Step
-from services.cli.capture import FRAME, RATE, Capture, Exchange, read_clip
+from services.audio.file_device import RATE
+from services.cli.capture import FRAME, Capture, Exchange, read_clip
 from services.cli.control import Supervisor
 from services.cli.health import connect, until_all_ready
 from services.cli.instance import running, throwaway_home

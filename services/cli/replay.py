@@ -174,4 +174,4 @@ def _ignored(rules: Rules) -> str:
     parts += [f"the field {field}" for field in rules.ignored_fields]
     if rules.works_aside:
         parts += ["progress short of the end", "order", "further outputs"]
-    return ", ".join(parts) or "nothing"
+    return ", ".join([*parts, "state that is only restated"])
