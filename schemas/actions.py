@@ -7,6 +7,7 @@ from datetime import time
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from schemas.base import Value
 
@@ -52,6 +53,8 @@ class Timer(Value):
     at: time | None = Field(default=None, description="Local time of day, as 24-hour HH:MM.")
     repeating: bool = Field(default=False, description="Again and again, until cancelled.")
     say: Text | None = Field(default=None, description="Exact words to speak when it is due.")
+    # "Make it ten minutes": the timer set last gives way to this one. Not offered to tools.
+    replaces_last: SkipJsonSchema[bool] = False
 
     @model_validator(mode="after")
     def _has_one_local_time(self) -> Self:
@@ -70,6 +73,7 @@ class Cancel(Value):
         description="One condition, timers, all watches, everything, or what was set last."
     )
     seconds: Seconds | None = Field(default=None, description="Only the timer of this length.")
+    at: time | None = Field(default=None, description="Only the timer due at this HH:MM.")
     about: Text | None = Field(default=None, description="Only what mentions these words.")
 
 
