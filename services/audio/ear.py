@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from livekit import rtc
+from numpy.typing import NDArray
 
 from schemas.hearing import SPEECH_RATE
 from services.audio.bands import EDGES_HZ, NoiseFloor, band_powers, keep_bands, shift_in
@@ -17,6 +18,7 @@ from services.audio.frames import FRAME, power
 from services.audio.silero import Silero
 from services.runtime.pcm import Samples, from_pcm, to_pcm
 
+FAINTEST = power(-62)  # a word 20 dB under a normal level still peaks far above this
 NOISE_MARGIN = power(9)  # the floor is a minimum, and steady noise flickers this far above it
 # Under this share of the echo, what sticks out of a weak band is the loudspeaker's own rattle.
 RATTLE = power(-18)
@@ -52,7 +54,8 @@ class Ear:
         """`played` is the frame that was last handed to the loudspeaker."""
         shift_in(self._raw, microphone)
         self._path.play(played)
-        self._cancel(microphone, played)
+        if self._path.ringing:
+            self._cancel(microphone, played)
         bands = band_powers(self._raw)
         noise = self._floor.step(bands)
         echo = self._path.expect(self._raw, bands, noise)
@@ -64,10 +67,11 @@ class Ear:
             echoing = bool(echo.sum() > ECHO_MATTERS * bands.sum())
         excess = np.maximum(excess, 0)
         level = float(excess.sum())
+        level = level if level > FAINTEST else 0
         unknown = self._path.ringing and self._path.unknown
         return Heard(
             samples,
-            speech=self._silero.step(samples, urgent=level > 0),
+            speech=self._silero.step(samples, audible=level > 0),
             level=level,
             hissing=level > 0 and float(excess[_HISS].sum()) > level / 2,
             ringing=self._path.ringing,
@@ -87,9 +91,9 @@ class Ear:
         if excess.sum() < CLEAR * echo.sum():
             passed = band_powers(self._cancelled) > np.float32(AGREES) * excess
             excess *= passed | _HISS  # AEC3 is deaf to an "s", which starts many a "stop"
-        return excess * (excess.sum() > RATTLE * echo.sum())
+        return excess if excess.sum() > RATTLE * echo.sum() else np.zeros_like(excess)
 
-    def _blend(self, untouched: np.typing.NDArray[np.bool]) -> Samples:
+    def _blend(self, untouched: NDArray[np.bool]) -> Samples:
         removed = self._raw[-len(self._cancelled) :] - self._cancelled
         return self._cancelled[-FRAME:] + keep_bands(removed, untouched.astype(np.float32))
 

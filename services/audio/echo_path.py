@@ -123,11 +123,11 @@ class EchoPath:
         self._until_search = 2 if self._delay is None else RECHECK_EVERY
 
     def _guess(self, delay: int) -> None:
-        """Err on the loud side, above all in bands that have hardly been played yet."""
-        sources = sum(self._source(delay + age) for age in range(COMPARED))
+        """No band is put under the average, as it may hardly have been played yet."""
+        sources = np.sum([self._source(delay + age) for age in range(COMPARED)], axis=0)
         heard = self._heard.sum(axis=0)
         self._source_sum = sources + np.float32(SOUNDING)
-        self._heard_sum = 2 * np.maximum(heard, sources * heard.sum() / self._source_sum.sum())
+        self._heard_sum = np.maximum(heard, sources * heard.sum() / self._source_sum.sum())
 
     def _learn(self, source: Samples, heard: Samples, expected: Samples) -> None:
         keep = np.float32(1 - 1 / MEMORY)

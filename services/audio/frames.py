@@ -40,5 +40,7 @@ class ToSpeechRate:
     def __call__(self, frame: Samples) -> Samples:
         joined = np.concatenate((self._past, frame))
         self._past = joined[len(frame) :]
+        if not joined.any():  # as the loudspeaker is, most of the day
+            return np.zeros(FRAME, np.float32)
         converted: Samples = np.vecdot(joined.take(self._windows), self._kernels)
         return converted

@@ -11,7 +11,7 @@ from services.audio.voice import Voice, VoiceTracker
 from services.runtime.pcm import Samples, to_pcm
 from services.runtime.service import Publish
 
-LOOK_BACK = frames(0.5)  # Silero has been seen to confirm a soft first word 300 ms late
+LOOK_BACK = frames(0.6)  # over noise, a soft first word can be confirmed 400 ms late
 PIECE = frames(0.06)
 
 

@@ -79,8 +79,8 @@ class SoundCard:
         assert self._step
         self._frames += 1
         self._glitches += bool(fault)
-        try:
-            out[:] = self._step(heard.mean(axis=1))[:, None]
+        try:  # summed, as an interface often has its microphone on only one channel
+            out[:] = self._step(heard.sum(axis=1))[:, None]
         except Exception as error:  # PortAudio would swallow it
             self._error = error
             raise self._portaudio.CallbackAbort from error

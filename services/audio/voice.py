@@ -11,11 +11,11 @@ from services.audio.ear import Heard
 from services.audio.frames import frames, power
 
 SPEECH, NOT_SPEECH = 0.5, 0.3  # at 0.45 sneezes opened segments
-FAINTEST = power(-62)
 
-# Opening. Evidence is a frame that both is loud enough and sounds like speech.
+# Opening. Evidence is a frame that is loud enough and sounds like speech. A sneeze or a
+# snore can give five or so, and the shortest word well over ten. Echo hides part of a word.
 EVIDENCE_SPAN = frames(0.25)
-TO_OPEN, TO_REOPEN, TO_OPEN_OVER_PLAYBACK, TO_OPEN_OVER_UNKNOWN_ECHO = 5, 2, 6, 12
+TO_OPEN, TO_REOPEN, TO_OPEN_OVER_ECHO, TO_OPEN_OVER_UNKNOWN_ECHO = 9, 2, 6, 12
 SAME_BREATH = frames(1.2)  # speech this soon after a segment is the same speaker going on
 
 # Closing.
@@ -23,9 +23,10 @@ SPEECH_RANGE = power(-37)  # under the peak; fainter sound is breath and reverbe
 PEAK_DECAY = power(-0.03)  # a frame
 LOUD_ENDING = power(-20)  # under the peak
 LONGEST_ENDING = frames(0.3)  # Silero gives up on a long final "s" this much too early
+# The short one is enough once Silero agrees. The long one outlasts most stops inside a word.
 SHORT_SILENCE, LONG_SILENCE = frames(0.04), frames(0.1)
 
-# The reflex.
+# The reflex. An echo is found within 80 ms of its first sound, so an unknown one is waited out.
 STARTLING, STARTLING_HISS = power(-50), power(-57)  # an "s" that clears the echo can be that faint
 TO_DUCK, TO_DUCK_OVER_UNKNOWN_ECHO = 3, 9
 DUCK_FOR = frames(0.3)  # time for the echo to die and for Silero to hear the first vowel
@@ -52,7 +53,7 @@ class VoiceTracker:
     def step(self, heard: Heard) -> Voice:
         self.silent_for = min(self.silent_for + 1, SAME_BREATH)
         self._peak = self._peak * PEAK_DECAY if self.silent_for < SAME_BREATH else 0
-        audible = heard.level > max(FAINTEST, self._peak * SPEECH_RANGE)
+        audible = heard.level > self._peak * SPEECH_RANGE
         if self.voice is Voice.SPEAKING:
             self.voice = Voice.SPEAKING if self._goes_on(heard, audible) else Voice.NONE
         elif self._begins(heard, audible):
@@ -70,7 +71,7 @@ class VoiceTracker:
         if heard.echo_unknown:
             needed = TO_OPEN_OVER_UNKNOWN_ECHO
         elif heard.maybe_echo:
-            needed = TO_OPEN_OVER_PLAYBACK
+            needed = TO_OPEN_OVER_ECHO
         else:
             needed = TO_REOPEN if self.silent_for < SAME_BREATH else TO_OPEN
         return evident and sum(self._evidence) >= needed
