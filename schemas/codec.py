@@ -40,7 +40,9 @@ def _iso_format(moment: datetime | time) -> str:
 
 
 def encode(envelope: Envelope) -> bytes:
-    return bytes(msgpack.packb(envelope.model_dump(), default=_iso_format))
+    return bytes(
+        msgpack.packb(envelope.model_dump(), default=_iso_format, unicode_errors="replace")
+    )
 
 
 def decode(message: bytes) -> Envelope:

@@ -50,6 +50,7 @@ class ReplyReleased(Event):
 
     type: Literal["reply_released"] = "reply_released"
     reply_id: str
+    over_user: bool = False  # neither duck nor halt for their voice: they asked for this
 
 
 class ReplyPaused(Event):
@@ -103,4 +104,5 @@ class AnnouncementRequested(Event):
     is_prompt: bool = False  # `text` is an instruction for the model, not the words themselves
     fresh_for_s: float = 10
     urgent: bool = False  # may be said over the user, who asked to be interrupted
+    cause: str | None = None  # by which it can be withdrawn while it waits
     sources: tuple[Source, ...] = ()

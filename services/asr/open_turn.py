@@ -12,7 +12,6 @@ import numpy as np
 from schemas.hearing import SPEECH_RATE, FinalTranscript, PartialTranscript
 from services.runtime.pcm import Samples
 
-PARTIAL_EVERY = int(0.4 * SPEECH_RATE)
 FIRST_PARTIAL_AT = int(0.9 * SPEECH_RATE)  # a single word is over by then, and needs none
 SETTLE_PAST = 7 * SPEECH_RATE
 SHORTEST_HEAD, SHORTEST_TAIL = 3 * SPEECH_RATE, 1 * SPEECH_RATE  # fewer words are heard worse
@@ -42,7 +41,8 @@ def quietest_point(speech: Samples) -> int:
 
 
 class OpenTurn:
-    def __init__(self) -> None:
+    def __init__(self, partial_every_s: float) -> None:
+        self._partial_every = partial_every_s * SPEECH_RATE
         self._pieces: list[tuple[int, Samples]] = []  # with the segment of each
         self._first_segment: int | None = None
         self._settled = ""
@@ -83,7 +83,7 @@ class OpenTurn:
             return None
         if length > (SETTLE_PAST if self._speaking else LONGEST_HEAD):
             return self._job(Purpose.SETTLE)
-        if self._speaking and self._unread >= PARTIAL_EVERY and length >= FIRST_PARTIAL_AT:
+        if self._speaking and self._unread >= self._partial_every and length >= FIRST_PARTIAL_AT:
             self._unread = 0
             return self._job(Purpose.PARTIAL)
         return None

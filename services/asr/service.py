@@ -1,6 +1,7 @@
 """Recognises the open turn while it is spoken, and again at each pause."""
 
 import asyncio
+import os
 
 import numpy as np
 
@@ -26,6 +27,10 @@ from services.runtime.settings import Settings
 
 # One thread recognises as quickly as two, and a second worker spares a final from waiting.
 WORKERS = 2
+# A partial from the last tenth of a second mostly has the last word right, and the model can be
+# asked on it. That takes a core, which the embedded model on two cores needs for the prompt.
+EAGER_PARTIALS_S, SPARING_PARTIALS_S = 0.1, 0.4
+FORGOTTEN_S = 20.0  # a turn left open this long was lost with a broker that restarted
 
 
 class Asr(Service):
@@ -42,13 +47,15 @@ class Asr(Service):
         silence = np.zeros(SPEECH_RATE, np.float32)
         self._recogniser.transcribe(silence)  # the first run of each is slow
         self._smart_turn.probability_over(silence)
-        self._turn = OpenTurn()
+        core_to_spare = settings.llm_url is not None or (os.cpu_count() or 1) > 2
+        self._turn = OpenTurn(EAGER_PARTIALS_S if core_to_spare else SPARING_PARTIALS_S)
         self._changed = asyncio.Event()
         self._mode = TranslateModeChanged(on=False)
         self._mode_changed = asyncio.Event()
         self._interpreter: Interpreter | None = None
         self._unreported_s = 0.0
         self._running = 0
+        self._heard_at = 0.0
 
     def handle(self, event: Event, now: float) -> None:
         match event:
@@ -62,6 +69,9 @@ class Asr(Service):
             case UserAudio() | UserPaused() if self._interpreter:
                 self._interpreter.hear(event, now)
             case UserAudio():
+                if now - self._heard_at > FORGOTTEN_S:
+                    self._turn.close(event.segment - 1)
+                self._heard_at = now
                 samples = from_pcm(event.pcm)
                 self._turn.add(event.segment, samples)
                 self._unreported_s += len(samples) / SPEECH_RATE

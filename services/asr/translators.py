@@ -73,29 +73,33 @@ class RemoteTranslator:
             raise TranslationError(
                 f"{self.name} cannot translate. Set translation_model to a medium or large Whisper."
             )
-        self._http = httpx.AsyncClient(
-            base_url=url,
-            headers=bearer(settings.translation_api_key),
-            timeout=REMOTE_TIMEOUT_S,
-            trust_env=not is_loopback(url),
-        )
+        self._url = url
+        self._headers = bearer(settings.translation_api_key)
 
     async def translate(self, speech: Samples) -> Translation:
         """A translation's `language` is always English; a transcription's tells what was said."""
         wav = io.BytesIO()
         soundfile.write(wav, speech, SPEECH_RATE, format="WAV")
-        translated, heard = await asyncio.gather(
-            self._post("translations", wav.getvalue(), "json"),
-            self._post("transcriptions", wav.getvalue(), "verbose_json"),
-        )
+        async with httpx.AsyncClient(
+            base_url=self._url,
+            headers=self._headers,
+            timeout=REMOTE_TIMEOUT_S,
+            trust_env=not is_loopback(self._url),
+        ) as http:
+            translated, heard = await asyncio.gather(
+                self._post(http, "translations", wav.getvalue(), "json"),
+                self._post(http, "transcriptions", wav.getvalue(), "verbose_json"),
+            )
         language = str(heard.get("language", "")).lower()
         if language in ("en", "english"):
             return Translation("en", str(heard.get("text", "")).strip())
         return Translation(language, str(translated.get("text", "")).strip())
 
-    async def _post(self, route: str, wav: bytes, response_format: str) -> dict[str, object]:
+    async def _post(
+        self, http: httpx.AsyncClient, route: str, wav: bytes, response_format: str
+    ) -> dict[str, object]:
         try:
-            response = await self._http.post(
+            response = await http.post(
                 f"audio/{route}",
                 files={"file": ("phrase.wav", wav, "audio/wav")},
                 data={"model": self.name, "response_format": response_format},

@@ -73,7 +73,7 @@ class Whisper:
         self.is_multilingual: bool = self._model.is_multilingual
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
         likely = self._tokenizer.encode(LIKELY_WORDS, add_special_tokens=False).ids
-        self._likely_words = [self._tokenizer.id_to_token(token) for token in likely]
+        self._likely_words = [str(self._tokenizer.id_to_token(token)) for token in likely]
         self._silence = self._encode(np.zeros(0, np.float32), FULL_WINDOW_S)
 
     def transcribe(self, speech: Samples) -> str:

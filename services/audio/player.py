@@ -17,7 +17,7 @@ from schemas.replies import (
     SpeechAudio,
 )
 from services.audio.frames import FRAMES_PER_S, frames
-from services.audio.voice import SAME_BREATH, Voice
+from services.audio.voice import Voice
 from services.runtime.pcm import Samples, from_pcm
 from services.runtime.service import Publish
 
@@ -81,8 +81,7 @@ class _Sound:
 class _Reply:
     id: str
     sound: _Sound
-    may_interject: bool  # nobody asked for it, and it has not been released yet
-    interjecting: bool = False
+    over_user: bool = False
     released: bool = False
     held_for: int = 0  # frames still to wait for the broker's word on a segment
     running: bool = False
@@ -100,35 +99,31 @@ class Player:
         self._fading = self._silence  # the last frame of a reply that was cut off
         self._reply: _Reply | None = None
         self._gain = 0.0
-        self._user_has_floor_for = 0  # frames; it bridges the gaps between their phrases
 
     def handle(self, event: Event) -> None:
         reply = self._reply
         match event:
             case ReplyOpened():
                 self._drop()
-                self._reply = _Reply(event.reply_id, _Sound(self._rate), event.turn_id is None)
+                self._reply = _Reply(event.reply_id, _Sound(self._rate))
             case SpeechAudio() if reply and event.reply_id == reply.id:
                 reply.sound.add(event)
             case ReplyReleased() if reply and event.reply_id == reply.id:
-                reply.interjecting |= reply.may_interject and self._user_has_floor_for > 0
-                reply.released, reply.may_interject, reply.held_for = True, False, 0
+                reply.released, reply.over_user, reply.held_for = True, event.over_user, 0
             case ReplyPaused() if reply and event.reply_id == reply.id:
-                reply.released = reply.interjecting = False
+                reply.released = reply.over_user = False
                 self._halt(reply)
             case ReplyCancelled() if reply and event.reply_id == reply.id:
                 self._drop()
 
     def step(self, voice: Voice) -> Samples:
         """The next frame for the loudspeaker, given what the user is doing."""
-        speaking = voice is Voice.SPEAKING
-        self._user_has_floor_for = SAME_BREATH if speaking else max(0, self._user_has_floor_for - 1)
         frame = self._advance(self._reply, voice) if self._reply else self._silence
         frame, self._fading = frame + self._fading, self._silence
         return frame
 
     def _advance(self, reply: _Reply, voice: Voice) -> Samples:
-        voice = Voice.NONE if reply.interjecting else voice
+        voice = Voice.NONE if reply.over_user else voice
         reply.held_for = BROKER_PATIENCE if voice is Voice.SPEAKING else max(0, reply.held_for - 1)
         if reply.held_for or not reply.released:
             self._halt(reply)

@@ -12,8 +12,10 @@ from services.broker import phrasing
 from services.broker.conversation import Calendar
 from services.broker.interpreting import Interpreting
 from services.broker.jobs import Jobs
+from services.broker.phrasing import Refused
 from services.broker.roster import Roster
-from services.broker.triggers import Refused, Triggers
+from services.broker.triggers import Triggers
+from services.broker.words import plain
 from services.runtime.service import Publish
 
 BLIND = "I can't see right now, because the camera is off."
@@ -30,18 +32,26 @@ class Actions:
     calendar: Calendar
     emit: Publish
     people_in_view: int = 0
+    _done: tuple[str, actions.Action, str] | None = None  # the last: its turn, itself, its outcome
+    _last_was_a_job: bool = False
 
     def perform(self, action: actions.Action, turn_id: str, now: float) -> str:
+        """A turn that the user went on with ("...please") asks again for what is already done."""
+        if self._done and self._done[:2] == (turn_id, action):
+            return self._done[2]
         try:
-            return self._perform(action, turn_id, now)
+            outcome = self._perform(action, turn_id, now)
         except Refused as refusal:
-            return str(refusal)
+            outcome = str(refusal)
+        self._done = (turn_id, action, outcome)
+        return outcome
 
     def _perform(self, action: actions.Action, turn_id: str, now: float) -> str:
         date, sees = self.calendar(now), self.roster.ready("vision", now=now)
         match action:
             case actions.Watch() | actions.Timer():
                 row = self.triggers.add(action, turn_id, date)
+                self._last_was_a_job = False
                 if sees or isinstance(action, actions.Timer) or action.when == "phrase":
                     return f"Okay, I'll {row.description}."
                 return f"{BLIND} Once it's on, I'll {row.description}."
@@ -63,6 +73,7 @@ class Actions:
                 return "Sure, go ahead. Speak English when you're done."
             case actions.Search() | actions.Chart():
                 self.jobs.start(action, turn_id, date)
+                self._last_was_a_job = True
                 return (
                     "I'll look that up." if action.kind == "search" else "I'll work on the chart."
                 )
@@ -71,13 +82,15 @@ class Actions:
 
     def _cancel(self, cancel: actions.Cancel) -> str:
         jobs = [entry.job for entry in self.jobs.queue]
-        if cancel.about:
-            jobs = [job for job in jobs if job.action.kind in cancel.about.lower()]
+        rows = self.triggers.matching(cancel)
+        if cancel.target == "latest" and self._last_was_a_job:
+            jobs, rows = jobs[-1:], []
         elif cancel.target != "everything":
-            jobs = jobs[-1:] if cancel.target == "latest" else []
-        rows = [] if jobs and cancel.target == "latest" else self.triggers.matching(cancel)
+            jobs = []
+        elif cancel.about:
+            jobs = [job for job in jobs if job.action.kind in plain(cancel.about).split()]
         self.jobs.cancel([job.id for job in jobs])
-        self.triggers.remove([row.id for row in rows])
+        self.triggers.cancel({row.id for row in rows})
         dropped = [row.description for row in rows] + [f"finish the {j.action.kind}" for j in jobs]
         if not dropped:
             return "I found nothing like that to cancel."

@@ -45,7 +45,7 @@ class Conversation:
                 interrupted=interrupted,
                 heard=reply.text[: reply.heard] if interrupted else None,
                 action=reply.action,
-                sources=reply.announcement.sources if reply.announcement else (),
+                sources=reply.unasked.announcement.sources if reply.unasked else (),
             )
         )
 

@@ -1,6 +1,5 @@
 """Everything the broker decides, joined up: each event goes to the part that it concerns."""
 
-from collections import deque
 from collections.abc import Iterable
 from datetime import datetime
 
@@ -14,13 +13,15 @@ from schemas.usage import UsageReported
 from schemas.vision import PersonCountChanged
 from services.broker.actions import Actions
 from services.broker.conversation import Calendar, Conversation
+from services.broker.floor import Floor
 from services.broker.interpreting import Interpreting
 from services.broker.jobs import Jobs
 from services.broker.memory import Memory, Talk
 from services.broker.meter import Meter
 from services.broker.roster import Roster
+from services.broker.speaker import Speaker
 from services.broker.triggers import Triggers
-from services.broker.turns import Limits, Turns
+from services.broker.turns import Turns
 from services.runtime.hosts import is_loopback
 from services.runtime.service import Publish
 from services.runtime.settings import Settings
@@ -28,8 +29,7 @@ from services.runtime.settings import Settings
 LOCAL_GUESSES, PAID_GUESSES = 100, 2  # per turn
 TURNS_FOR_A_JOB = 24
 GRACE_S = 5.0  # past the chat timeout, for `foreground` to apologise in
-MUSTER_S = 10.0
-OVERDUE_S = 0.02  # how often to look again at a timer that is being held back
+VOICE_WAIT_S = 10.0  # a timer that falls due while the voice loads waits for it
 CALENDAR_CHECK_S = 1.0  # the monotonic clock stands still while a laptop sleeps
 HEARING = (
     hearing.UserStartedSpeaking,
@@ -51,26 +51,40 @@ class Desk:
         turns: Iterable[Turn],
         calendar: Calendar,
         emit: Publish,
+        now: float,
     ) -> None:
         self._talk = talk
         self._calendar = calendar
         self._publish = emit
-        self._wants_voice = settings.audio
-        self._to_announce = deque(talk.untold)
+        self._now = now
         self._roster = Roster()
+        self._floor = Floor()
+        for announcement in talk.untold:
+            self._floor.queue(announcement, now)
         self._conversation = Conversation(turns, self._emit, calendar)
-        self._triggers = Triggers(triggers, self._emit)
+        self._triggers = Triggers(triggers, self._floor, self._emit)
         self._jobs = Jobs(talk.jobs, talk.drawings, self._context_for_a_job, self._emit)
         self._interpreting = Interpreting(talk.mode, self._emit)
         self._meter = Meter(talk.usage, settings.prices, settings.token_cap, self._emit)
         self._actions = Actions(
-            self._triggers, self._jobs, self._interpreting, self._roster, talk.began, calendar, emit
+            triggers=self._triggers,
+            jobs=self._jobs,
+            interpreting=self._interpreting,
+            roster=self._roster,
+            began=talk.began,
+            calendar=calendar,
+            emit=self._emit,
         )
-        self._turns = Turns(
-            self._conversation, self._actions.perform, self._emit, _limits(settings)
+        self._speaker = Speaker(
+            conversation=self._conversation,
+            floor=self._floor,
+            emit=self._emit,
+            perform=self._actions.perform,
+            is_interpreting=lambda: self._interpreting.mode.on,
+            writing_s=settings.llm_timeout_s + GRACE_S,
+            voice_wait_s=VOICE_WAIT_S if settings.audio else 0,
         )
-        self._now = 0.0
-        self._muster_ends: float | None = None
+        self._turns = Turns(self._speaker, self._conversation, _guesses(settings), self._emit)
 
     @property
     def memory(self) -> Memory:
@@ -79,7 +93,7 @@ class Desk:
             began=self._talk.began,
             jobs=tuple(self._jobs.queue),
             drawings=self._jobs.drawings,
-            untold=(*self._turns.untold, *self._to_announce),
+            untold=tuple(self._speaker.untold),
             mode=self._interpreting.mode,
             usage=tuple(self._meter.totals.values()),
         )
@@ -90,73 +104,71 @@ class Desk:
         dues = [self._turns.due, self._interpreting.due if self._turns.is_idle else None]
         for date in filter(None, (self._triggers.due, self._jobs.due)):
             wait_s = (date - self._calendar(self._now)).total_seconds()
-            dues.append(self._now + (min(wait_s, CALENDAR_CHECK_S) if wait_s > 0 else OVERDUE_S))
+            dues.append(self._now + min(wait_s, CALENDAR_CHECK_S))
         return min((due for due in dues if due is not None), default=None)
 
     def handle(self, event: Event, now: float) -> None:
+        self._now = now
         match event:
             case StateRequested():
                 self._publish_state()
             case Heartbeat():
                 self._note_heartbeat(event, now)
+            case replies.AnnouncementRequested():
+                self._floor.queue(event, now)
             case UsageReported():
                 self._meter.add(event.usage)
             case jobs.JobFinished():
                 self._jobs.finish(event)
             case jobs.CancelRequested():
-                self._triggers.remove([event.id])
+                self._triggers.cancel({event.id})
                 self._jobs.cancel([event.id])
             case PersonCountChanged():
                 self._actions.people_in_view = event.count
             case hearing.UserTyped() if self._interpreting.mode.on:
                 self._interpreting.switch(on=False)
-                self._turns.handle(event, now)
+                self._turns.take(event, now)
             case _ if self._interpreting.mode.on and isinstance(event, HEARING):
                 self._interpreting.hear(event, now)
             case _:
-                self._turns.handle(event, now)
-        self._triggers.notice(event, self._calendar(now))
+                self._turns.take(event, now)
+        if not (isinstance(event, HEARING) and self._turns.hears_an_echo):
+            self._triggers.notice(event, self._calendar(now))
         self.tick(now)
 
     def tick(self, now: float) -> None:
         self._now = now
+        self._triggers.tick(self._calendar(now))
+        self._turns.advance(now)
         # The translations still to be spoken come before the answer that ends the mode.
         if self._turns.is_idle and (english := self._interpreting.tick(now)):
-            self._turns.handle_whole_turn(english, now)
-        if self._has_a_voice_or_needs_none(now):
-            self._triggers.tick(self._calendar(now))
-            while self._to_announce:
-                self._turns.handle(self._to_announce.popleft(), now)
-        self._turns.tick(now)
+            self._turns.take_whole_turn(english, now)
         self._jobs.tick(self._calendar(now))
+        self._turns.advance(now)
 
     def shut_down(self, now: float) -> None:
         self._turns.shut_down(now)
 
-    def _has_a_voice_or_needs_none(self, now: float) -> bool:
-        """A timer that fell due while Deskmate was off waits for the voice to load."""
-        self._muster_ends = self._muster_ends or now + MUSTER_S
-        voiced = self._roster.ready("audio", "tts", now=now)
-        return voiced or not self._wants_voice or now >= self._muster_ends
-
     def _emit(self, event: Event) -> None:
         match event:
             case replies.AnnouncementRequested():
-                self._to_announce.append(event)
+                self._floor.queue(event, self._now)
             case replies.ReplyText():
                 self._interpreting.note_spoken(event.text)
         self._publish(event)
 
     def _note_heartbeat(self, beat: Heartbeat, now: float) -> None:
         if self._roster.note(beat, now):
-            match beat.service:
-                case "foreground":
-                    self._turns.writer_restarted(now)
-                case "background":
-                    self._jobs.worker_joined(self._calendar(now))
-                case "audio" | "tts":
-                    self._turns.player_restarted(now)
-        self._turns.set_voiced(self._roster.ready("audio", "tts", now=now), now)
+            if beat.service in ("audio", "asr"):
+                self._turns.listener_restarted()
+            if beat.service in ("audio", "tts"):
+                self._speaker.player_restarted(now)
+            if beat.service == "foreground":
+                self._publish(self._conversation.history)  # before it is asked anything
+                self._speaker.writer_restarted(now)
+            if beat.service == "background":
+                self._jobs.worker_joined(self._calendar(now))
+        self._speaker.set_voiced(self._roster.ready("audio", "tts", now=now), now)
 
     def _publish_state(self) -> None:
         self._publish(self._conversation.history)
@@ -169,15 +181,14 @@ class Desk:
         """A result that still waits for the floor is already there to be charted."""
         untold = (
             Turn(id="untold", at=now, role="assistant", text=result.text, sources=result.sources)
-            for result in (*self._turns.untold, *self._to_announce)
+            for result in self._speaker.untold
             if result.sources
         )
         return (*self._conversation.history.turns[-TURNS_FOR_A_JOB:], *untold)
 
 
-def _limits(settings: Settings) -> Limits:
-    guesses = settings.guesses_per_turn
-    if guesses is None:
-        local = settings.llm_url is None or is_loopback(settings.llm_url)
-        guesses = LOCAL_GUESSES if local else PAID_GUESSES
-    return Limits(guesses_per_turn=guesses, writing_s=settings.llm_timeout_s + GRACE_S)
+def _guesses(settings: Settings) -> int:
+    if settings.guesses_per_turn is not None:
+        return settings.guesses_per_turn
+    local = settings.llm_url is None or is_loopback(settings.llm_url)
+    return LOCAL_GUESSES if local else PAID_GUESSES

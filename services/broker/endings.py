@@ -8,14 +8,14 @@ from collections import deque
 
 from services.broker import words
 
-FINISHED_S = 0.38  # about what the answer takes to prepare, so waiting less would gain nothing
-LIKELY_S = 0.48
-DOUBTFUL_S = 0.6
-UNFINISHED_S = 1.4
+FINISHED_S = 0.32  # about what the answer takes to prepare, so waiting less would gain nothing
+DOUBTFUL_S = 0.42
+PATIENT_S = 0.6  # outlasts most pauses for breath or for the next word
+UNFINISHED_S = 1.3
 DANGLING_S = 2.0  # people who stop after "with" are thinking, often for over a second
 
-# Smart Turn probabilities. Of real endings, two in three are over the first and few under the last.
-SOUNDS_OVER, SOUNDS_LIKELY, SOUNDS_UNFINISHED = 0.9, 0.5, 0.05
+# Smart Turn probabilities. Of real endings, four in five are over the first and few under the last.
+SOUNDS_OVER, SOUNDS_LIKELY, SOUNDS_UNFINISHED = 0.7, 0.5, 0.05
 
 PAUSE_MARGIN = 1.35  # how much longer than the speaker's longest recent pause to wait
 TURNS_REMEMBERED = 3
@@ -38,14 +38,14 @@ class Endings:
         if words.dangles(text):
             return DANGLING_S
         if sounds_over is None:
-            return DOUBTFUL_S
-        reads_over = text.endswith((".", "?", "!")) and not text.endswith("...")
-        habit_s = PAUSE_MARGIN * max(self._longest_pauses)
-        if sounds_over >= SOUNDS_LIKELY:
-            least_s = FINISHED_S if reads_over and sounds_over >= SOUNDS_OVER else LIKELY_S
-            return min(max(least_s, habit_s), DOUBTFUL_S)
-        if " " not in text:  # Smart Turn doubts one lone word in three
-            return DOUBTFUL_S
-        if sounds_over < SOUNDS_UNFINISHED or not reads_over:
+            return PATIENT_S
+        reads_finished = words.reads_finished(text)
+        # Smart Turn doubts one lone word in three.
+        sounds_open = sounds_over < SOUNDS_LIKELY and " " in text
+        if sounds_open and (sounds_over < SOUNDS_UNFINISHED or not reads_finished):
             return UNFINISHED_S
-        return min(max(DOUBTFUL_S, habit_s), UNFINISHED_S)
+        if not reads_finished:
+            return PATIENT_S
+        least_s = FINISHED_S if sounds_over >= SOUNDS_OVER else DOUBTFUL_S
+        most_s = UNFINISHED_S if sounds_open else PATIENT_S
+        return min(max(least_s, PAUSE_MARGIN * max(self._longest_pauses)), most_s)

@@ -2,6 +2,8 @@
 
 import logging
 from bisect import insort
+from collections.abc import Container
+from typing import NamedTuple
 
 from schemas.replies import AnnouncementRequested
 
@@ -10,28 +12,33 @@ log = logging.getLogger(__name__)
 MOST_WAITING = 200  # past this the most perishable is dropped
 
 
+class Waiting(NamedTuple):
+    stale_at: float
+    announcement: AnnouncementRequested
+
+
 class Floor:
     def __init__(self) -> None:
-        self._waiting: list[tuple[float, AnnouncementRequested]] = []
-
-    @property
-    def waiting(self) -> list[AnnouncementRequested]:
-        return [announcement for _, announcement in self._waiting]
+        self.waiting: list[Waiting] = []
 
     def queue(self, announcement: AnnouncementRequested, now: float) -> None:
-        entry = (now + announcement.fresh_for_s, announcement)
-        insort(self._waiting, entry, key=lambda waiting: waiting[0])
-        while self._waiting and (len(self._waiting) > MOST_WAITING or self._waiting[0][0] < now):
+        self.put_back(Waiting(now + announcement.fresh_for_s, announcement))
+
+    def put_back(self, entry: Waiting) -> None:
+        insort(self.waiting, entry, key=lambda waiting: waiting.stale_at)
+        if len(self.waiting) > MOST_WAITING:
             self._drop_first()
 
-    def take(self, now: float, urgent_only: bool) -> AnnouncementRequested | None:
-        while self._waiting and self._waiting[0][0] < now:
+    def withdraw(self, causes: Container[str | None]) -> None:
+        self.waiting = [entry for entry in self.waiting if entry.announcement.cause not in causes]
+
+    def take(self, now: float, urgent_only: bool) -> Waiting | None:
+        while self.waiting and self.waiting[0].stale_at < now:
             self._drop_first()
-        for index, (_, announcement) in enumerate(self._waiting):
-            if announcement.urgent or not urgent_only:
-                del self._waiting[index]
-                return announcement
+        for index, entry in enumerate(self.waiting):
+            if entry.announcement.urgent or not urgent_only:
+                return self.waiting.pop(index)
         return None
 
     def _drop_first(self) -> None:
-        log.info("dropped an announcement that waited too long: %r", self._waiting.pop(0)[1].text)
+        log.info("dropped what waited too long: %r", self.waiting.pop(0).announcement.text)

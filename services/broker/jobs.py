@@ -15,7 +15,7 @@ from schemas.conversation import Turn
 from schemas.jobs import Drawing, Job, JobCancelled, JobFinished, JobRequested, JobsChanged
 from schemas.replies import AnnouncementRequested
 from schemas.system import Notice
-from services.broker.triggers import Refused
+from services.broker.phrasing import Refused
 from services.runtime.service import Publish
 
 MOST_JOBS = 8

@@ -6,14 +6,18 @@ from datetime import time
 _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60), ("second", 1))
 
 
+class Refused(Exception):
+    """Why something cannot be done, in words to be spoken."""
+
+
 def counted(count: float, noun: str, plural: str | None = None) -> str:
     return f"{count:g} {noun if count == 1 else plural or f'{noun}s'}"
 
 
-def listed(items: Sequence[str], comma: str = ",") -> str:
+def listed(items: Sequence[str]) -> str:
     if len(items) <= 2:
         return " and ".join(items)
-    return f"{f'{comma} '.join(items[:-1])}{comma} and {items[-1]}"
+    return f"{', '.join(items[:-1])}, and {items[-1]}"
 
 
 def duration(seconds: float) -> str:

@@ -6,10 +6,11 @@ from enum import Enum, auto
 
 from schemas.actions import Action
 from schemas.conversation import TurnTraced
-from schemas.replies import AnnouncementRequested
+from services.broker.floor import Waiting
 
 _JUST_PLAYED = 160  # characters, about ten seconds
 _ABOUT_TO_PLAY = 25  # characters: the count of what was heard trails the loudspeaker
+_FIRST_WORDS = 16  # characters, which tell the listener nothing yet
 _LONGEST_RECAP = 80  # characters said again to take up a cut reply at the start of its clause
 
 
@@ -25,21 +26,25 @@ class Reply:
     progress_at: float
     turn_id: str | None = None
     question: str | None = None
-    announcement: AnnouncementRequested | None = None
+    unasked: Waiting | None = None
     stage: Stage = Stage.GUESSED
     text: str = ""
     written: bool = False
     audible: bool = False
     heard: int = 0  # characters
     action: Action | None = None
-    asked_aloud: str = ""  # the user's words, if they were spoken and so may yet go on
+    spoken_question: str = ""  # the user's words, if they were spoken and so may yet go on
     asked_at: float | None = None  # when the user's turn ended
     requests: int = 0
     stages: dict[str, float] = field(default_factory=dict)
 
     @property
     def talks_over_user(self) -> bool:
-        return self.announcement is not None and self.announcement.urgent
+        return self.unasked is not None and self.unasked.announcement.urgent
+
+    @property
+    def hardly_begun(self) -> bool:
+        return self.heard <= min(_FIRST_WORDS, len(self.text) / 2)
 
     @property
     def just_played(self) -> str:

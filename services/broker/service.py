@@ -55,7 +55,9 @@ class Broker(Service):
         if talk is None or talk.id != talk_id:
             talk = Talk(id=talk_id, began=datetime.now().astimezone())
         turns = read_turns(self._conversation_file) if self._conversation_file.exists() else ()
-        self._desk = Desk(settings, self._kept.triggers, talk, turns, _calendar, self._emit)
+        self._desk = Desk(
+            settings, self._kept.triggers, talk, turns, _calendar, self._emit, time.monotonic()
+        )
 
     @property
     def due(self) -> float | None:

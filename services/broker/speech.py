@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass, field
 
+from services.broker import words
 from services.broker.endings import Endings
+from services.broker.reply import Reply
 
-# Partials come twice a second, so after this long with nothing, `audio` or `asr` is gone.
-ABANDONED_S = 4.0
+# How long to wait for news from `audio` or `asr`, and how long once one of them has restarted.
+PATIENCE_S, LAST_PATIENCE_S = 15.0, 2.0
+SURER_GUESSES = 2  # the last of a turn's guesses are kept for final transcripts
 
 
 @dataclass
@@ -18,14 +21,14 @@ class Speech:
     maybe_echo: bool = False
     ended_at: float | None = None  # None while a segment is open
     is_final: bool = False  # the text covers all that was said
-    is_phrase: bool = False  # the text runs up to a pause, so its last word is whole
     sounds_over: float | None = None
     earlier_half: str = ""  # already taken for a whole turn, wrongly
-    interrupted_a_reply: bool = False
+    cut_off: Reply | None = None  # the reply that it interrupted
     requests: int = 0
     stages: dict[str, float] = field(default_factory=dict)
     _texts: dict[int, str] = field(default_factory=dict)  # by the first segment of each
     _had_words: bool = False
+    _patience_s: float = PATIENCE_S
 
     @property
     def new_text(self) -> str:
@@ -34,6 +37,26 @@ class Speech:
     @property
     def text(self) -> str:
         return f"{self.earlier_half} {self.new_text}".strip()
+
+    def is_worth_a_guess(self, most_requests: int) -> bool:
+        if self.ended_at is None or words.dangles(self.text):
+            return False
+        if self.is_final:
+            return self.requests < most_requests
+        return words.reads_finished(self.text) and self.requests + SURER_GUESSES < most_requests
+
+    @property
+    def wants_silence(self) -> bool:
+        """Over a confirmation, "never mind" is more than that: it takes the action back."""
+        if not self.cut_off or (self.cut_off.action and words.is_never_mind(self.text)):
+            return False
+        return words.is_stop(self.text)
+
+    def continue_turn(self, turn_id: str, earlier_half: str, requests: int) -> None:
+        self.turn_id, self.earlier_half, self.requests = turn_id, earlier_half, requests
+
+    def expect_no_more(self) -> None:
+        self._patience_s = LAST_PATIENCE_S
 
     def go_on(self, segment: int, now: float) -> None:
         if self.ended_at is not None and self._had_words:
@@ -54,7 +77,7 @@ class Speech:
             self._texts = {at: old for at, old in self._texts.items() if at < first_segment}
             self._texts[first_segment] = text
         self._had_words |= final and bool(text)
-        self.heard_of_at, self.is_phrase = now, final
+        self.heard_of_at = now
         if final and segment == self.segment:
             self.is_final = True
             self.stages["transcript"] = now
@@ -64,5 +87,5 @@ class Speech:
     @property
     def over_at(self) -> float:
         if self.ended_at is None or not self.is_final:
-            return self.heard_of_at + ABANDONED_S
+            return self.heard_of_at + self._patience_s
         return self.ended_at + self.endings.silence_needed(self.new_text, self.sounds_over)

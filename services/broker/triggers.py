@@ -4,16 +4,18 @@ Its times are calendar times, as a timer must outlast a restart and count a lapt
 """
 
 import re
-from collections.abc import Iterable
-from datetime import datetime, timedelta
+from collections.abc import Container, Iterable
+from datetime import datetime, time, timedelta
 
 from schemas.actions import Cancel, Condition, Timer, Watch
 from schemas.base import Event
 from schemas.hearing import FinalTranscript, PartialTranscript
 from schemas.replies import AnnouncementRequested
 from schemas.triggers import Trigger, TriggersChanged
-from schemas.vision import Sighting
+from schemas.vision import PoseStateChanged, Sighting
 from services.broker import conditions, phrasing
+from services.broker.floor import Floor
+from services.broker.phrasing import Refused
 from services.broker.words import plain
 from services.runtime.service import Publish
 
@@ -26,13 +28,10 @@ TIMER_FRESH_S = 3600.0
 LATE_S = 60.0  # a timer that fires later than this says so
 
 
-class Refused(Exception):
-    """Why a trigger cannot be set, in words to be spoken."""
-
-
 class Triggers:
-    def __init__(self, rows: Iterable[Trigger], emit: Publish) -> None:
+    def __init__(self, rows: Iterable[Trigger], floor: Floor, emit: Publish) -> None:
         self._rows = {row.id: row for row in rows}
+        self._floor = floor
         self._emit = emit
         self._fired_at: dict[str, datetime] = {}
         self._turn_start = -1
@@ -59,6 +58,9 @@ class Triggers:
             cooldown_s=conditions.WORDINGS[rule.when].cooldown_s if isinstance(rule, Watch) else 0,
         )
         others = {id: old for id, old in self._rows.items() if not _replaces(row, old)}
+        timers = [id for id, old in others.items() if isinstance(old.rule, Timer)]
+        if isinstance(rule, Timer) and rule.replaces_last and timers and row.id not in self._rows:
+            del others[timers[-1]]
         if len(others) >= MOST_TRIGGERS:
             raise Refused(f"I can keep {MOST_TRIGGERS} triggers at most. Cancel some first.")
         self._rows = others | {row.id: row}
@@ -71,6 +73,8 @@ class Triggers:
         rows = [row for row in self.rows if cancel.target in _targets(row.rule)]
         if cancel.seconds is not None:
             rows = [row for row in rows if getattr(row.rule, "seconds", None) == cancel.seconds]
+        if cancel.at is not None:
+            rows = [row for row in rows if _rings_at(row.rule, cancel.at)]
         if cancel.about:
             named = [row for row in rows if _mentions(row, cancel.about)]
             # The condition alone identifies a watch; a timer may be one of many.
@@ -78,16 +82,18 @@ class Triggers:
                 return named
         return rows
 
-    def remove(self, ids: Iterable[str]) -> None:
-        if [self._rows.pop(id) for id in ids if id in self._rows]:
-            self._fired_at = {id: at for id, at in self._fired_at.items() if id in self._rows}
-            self.publish()
+    def cancel(self, ids: Container[str]) -> None:
+        if rows := [row for row in self.rows if row.id in ids]:
+            self._floor.withdraw({_cause(row) for row in rows})
+            self._remove(rows)
 
     def publish(self) -> None:
         self._emit(TriggersChanged(triggers=self.rows))
 
     def notice(self, event: Event, now: datetime) -> None:
-        if isinstance(event, Sighting) and not event.restated and event.age_s <= OLDEST_FRAME_S:
+        if isinstance(event, PoseStateChanged) and event.state == "upright":
+            self._floor.withdraw({"slouch"})
+        elif isinstance(event, Sighting) and not event.restated and event.age_s <= OLDEST_FRAME_S:
             seen = conditions.seen_in(event)
             for row, rule in self._watches(seen):
                 fresh_s = SLOUCH_FRESH_S if rule.when == "slouch" else SIGHTING_FRESH_S
@@ -126,6 +132,7 @@ class Triggers:
                 is_prompt=bool(rule.respond and not rule.say),
                 fresh_for_s=fresh_s,
                 urgent=rule.when == "phrase",
+                cause=_cause(row),
             )
         )
         self._count_firing(row, again=not rule.once, due=None)
@@ -133,7 +140,9 @@ class Triggers:
     def _fire_timer(self, row: Trigger, rule: Timer, due: datetime, now: datetime) -> None:
         text = conditions.words_for(rule, row.fired + 1)
         late_s = (now - due).total_seconds()
-        if late_s > LATE_S and not rule.repeating:
+        if late_s > LATE_S and (rule.at is not None or not rule.repeating):
+            if rule.at is not None and not rule.say:
+                text = f"You had an alarm for {phrasing.clock(rule.at)}."
             text = f"{phrasing.sentence(text)} That was due {phrasing.roughly(late_s)} ago."
         if rule.at is None and rule.seconds:
             # Counted from the schedule, not from now, so that the beat never drifts.
@@ -141,7 +150,8 @@ class Triggers:
         else:
             due = _first_due(rule, now)
         until_next_s = (due - now).total_seconds() if rule.repeating else TIMER_FRESH_S
-        self._emit(AnnouncementRequested(text=text, fresh_for_s=min(until_next_s, TIMER_FRESH_S)))
+        fresh_s = min(until_next_s, TIMER_FRESH_S)
+        self._emit(AnnouncementRequested(text=text, fresh_for_s=fresh_s, cause=_cause(row)))
         self._count_firing(row, again=rule.repeating, due=due)
 
     def _count_firing(self, row: Trigger, again: bool, due: datetime | None) -> None:
@@ -149,7 +159,13 @@ class Triggers:
             self._rows[row.id] = row.model_copy(update={"fired": row.fired + 1, "due": due})
             self.publish()
         else:
-            self.remove([row.id])
+            self._remove([row])
+
+    def _remove(self, rows: Iterable[Trigger]) -> None:
+        for row in rows:
+            del self._rows[row.id]
+            self._fired_at.pop(row.id, None)
+        self.publish()
 
 
 def _first_due(timer: Timer, now: datetime) -> datetime:
@@ -169,12 +185,23 @@ def _subject(rule: Watch | Timer) -> str:
     return rule.when if isinstance(rule, Watch) else "timer"
 
 
+def _cause(row: Trigger) -> str:
+    return row.rule.when if isinstance(row.rule, Watch) else row.id
+
+
 def _targets(rule: Watch | Timer) -> set[str]:
     return {_subject(rule), "everything", "watches" if isinstance(rule, Watch) else "timer"}
 
 
 def _replaces(new: Trigger, old: Trigger) -> bool:
     return new.id == old.id or (isinstance(new.rule, Watch) and new.rule == old.rule)
+
+
+def _rings_at(rule: Watch | Timer, at: time) -> bool:
+    """People leave out "in the morning" when they name an alarm that is already set."""
+    if not isinstance(rule, Timer) or rule.at is None:
+        return False
+    return (rule.at.hour % 12, rule.at.minute) == (at.hour % 12, at.minute)
 
 
 def _mentions(row: Trigger, about: str) -> bool:

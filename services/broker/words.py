@@ -37,6 +37,14 @@ def plain(text: str) -> str:
     return " ".join(re.findall(r"\w+(?:[.:']\w+)*", text.lower().replace("\u2019", "'")))
 
 
+def same(one: str, other: str) -> bool:
+    return plain(one) == plain(other)
+
+
+def reads_finished(text: str) -> bool:
+    return text.endswith((".", "?", "!")) and not text.endswith("...")
+
+
 def dangles(text: str) -> bool:
     last = plain(text).rpartition(" ")[2]
     if _PREPOSITION.fullmatch(last):
@@ -60,6 +68,10 @@ def is_assent(text: str) -> bool:
 
 def is_stop(text: str) -> bool:
     return bool(_STOP.fullmatch(plain(text)))
+
+
+def is_never_mind(text: str) -> bool:
+    return "nevermind" in plain(text).replace(" ", "")
 
 
 def is_go_on(text: str) -> bool:

@@ -11,6 +11,7 @@ from services.runtime.chat import BYTES_PER_TOKEN, Message, estimate_tokens
 
 KEPT_AFTER_TRIM = 0.5  # of the budget
 LONGEST_TURN = 0.4  # of the budget, so that a trim always leaves the latest turn
+LEAST_BUDGET = 200  # tokens; a server that refuses this little is refusing the question
 CUT_MARK = "\u2014"  # how a transcript shows a speaker being cut off
 
 
@@ -34,9 +35,10 @@ class Prompt:
 
     def shrink(self) -> bool:
         """The server takes less than was thought. False if there is nothing left to drop."""
-        if not self._turns:
+        size = estimate_tokens(self._history(self._turns))
+        if size <= LEAST_BUDGET:
             return False
-        self._budget = estimate_tokens(self._history(self._turns)) // 2
+        self._budget = max(size // 2, LEAST_BUDGET)
         self._trim_if_over()
         return True
 

@@ -55,7 +55,9 @@ class Foreground(Service):
         budget = EMBEDDED_HISTORY_TOKENS if self._embedded else REMOTE_HISTORY_TOKENS
         self._prompt = Prompt(settings.persona, settings.history_tokens or budget)
         self._turns: Sequence[Turn] = ()
-        self._asked_back: dict[str, str] = {}  # the reply that asked, and the command it was about
+        self._asked_back: dict[
+            str, ReplyOpened
+        ] = {}  # by id: replies that wanted more of a command
         self._model_pid: int | None = None
         self._reply_id: str | None = None
         self._request: asyncio.Task[None] | None = None
@@ -99,7 +101,7 @@ class Foreground(Service):
             question, self._unfinished_command(opened.turn_id), self._action_in_mind()
         )
         if isinstance(meaning, Clarification):
-            self._asked_back[opened.reply_id] = question
+            self._asked_back[opened.reply_id] = opened
             self.publish(ReplyText(reply_id=opened.reply_id, text=meaning.question))
             self.publish(ReplyFinished(reply_id=opened.reply_id))
         elif meaning:
@@ -107,11 +109,11 @@ class Foreground(Service):
         return meaning is not None
 
     def _unfinished_command(self, turn_id: str) -> str | None:
-        earlier = [turn.id for turn in self._turns[-2:] if turn.id != turn_id]
-        self._asked_back = {id: text for id, text in self._asked_back.items() if id in earlier}
-        if any(id.startswith(f"{turn_id}.") for id in self._asked_back):
-            return None  # it asked back about the first half of this very turn
-        return next(iter(self._asked_back.values()), None)
+        """Guesses ask back too, so only the question that the record ends in was really put."""
+        latest = {turn.id for turn in self._turns[-2:]}
+        self._asked_back = {id: ask for id, ask in self._asked_back.items() if id in latest}
+        earlier = (ask.question for ask in self._asked_back.values() if ask.turn_id != turn_id)
+        return next(earlier, None)
 
     def _action_in_mind(self) -> Action | None:
         recent = reversed(self._turns[-ACTION_IN_MIND_TURNS:])
@@ -127,9 +129,13 @@ class Foreground(Service):
             self._ask_next(partial(self._warm, words_so_far))
 
     async def _warm(self, words: str) -> None:
-        tools = TOOLS if self._offer_tools else None
+        fields: dict[str, object] = {"tools": TOOLS if self._offer_tools else None}
+        if self._embedded:  # the opening of a reply would be read only to be thrown away
+            fields["add_generation_prompt"] = False
         try:
-            await self._warming_chat.complete(self._prompt.messages(words), 1, tools=tools)
+            await self._warming_chat.complete(
+                self._prompt.messages(words), 1, lambda _: None, **fields
+            )
         except ChatError as error:
             log.info("could not warm the model: %s", error)
             if not self._embedded:

@@ -55,6 +55,8 @@ class Shell:
             await service.run()
         finally:
             self._service = None
+            if self._alarm:
+                self._alarm.cancel()
             service.close()
 
     async def _take_events(self) -> None:

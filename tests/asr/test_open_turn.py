@@ -17,7 +17,7 @@ def drain(turn):
 
 @given(st.lists(st.integers(1, 50), min_size=1, max_size=6))
 def test_every_sample_is_recognised_once_and_the_final_piece_stays_short(segments):
-    turn, noise = OpenTurn(), np.random.default_rng(0)
+    turn, noise = OpenTurn(0.4), np.random.default_rng(0)
     for segment, pieces in enumerate(segments):
         for _ in range(pieces):
             turn.add(segment, noise.random(PIECE, np.float32))
@@ -30,7 +30,7 @@ def test_every_sample_is_recognised_once_and_the_final_piece_stays_short(segment
 
 
 def test_speech_that_began_as_the_turn_closed_opens_the_next():
-    turn = OpenTurn()
+    turn = OpenTurn(0.4)
     turn.add(1, np.ones(SPEECH_RATE, np.float32))
     turn.add(2, np.ones(PIECE, np.float32))
     stale = turn.next_job(others_running=False)
@@ -42,7 +42,7 @@ def test_speech_that_began_as_the_turn_closed_opens_the_next():
 
 
 def test_a_final_does_not_wait_for_a_partial_and_is_not_undone_by_it():
-    turn = OpenTurn()
+    turn = OpenTurn(0.4)
     turn.add(1, np.ones(SPEECH_RATE, np.float32))
     partial = turn.next_job(others_running=False)
     turn.pause()

@@ -99,7 +99,7 @@ def test_an_interjection_is_said_over_the_user_until_it_is_paused(between_phrase
     stage = Stage(ReplyOpened(reply_id="a"), tone(1))
     stage.play(5, Voice.SPEAKING)
     stage.play(5, between_phrases)
-    stage.send(RELEASED)
+    stage.send(ReplyReleased(reply_id="a", over_user=True))
     assert stage.play(20, Voice.SPEAKING)[-480:].max() > 0.4
     stage.send(PAUSED)
     assert not stage.play(5, Voice.SPEAKING)[480:].any()

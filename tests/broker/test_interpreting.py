@@ -2,7 +2,7 @@ import pytest
 
 from schemas.actions import Translate
 from schemas.hearing import UserPaused, UserTyped
-from schemas.replies import ReplyPaused
+from schemas.replies import ReplyPaused, ReplyReleased
 from schemas.translation import TranslationChunk, TranslationFailed
 from tests.broker.timeline import Timeline
 
@@ -32,6 +32,7 @@ def test_phrases_are_spoken_in_order_over_the_user(talk):
     talk.begin()
     assert talk.announced() == ["One.", "Two.", "Three."]
     assert not talk.all(ReplyPaused)
+    assert all(release.over_user for release in talk.all(ReplyReleased)[1:])
 
 
 def test_a_turn_in_english_ends_the_mode_and_is_answered(talk):

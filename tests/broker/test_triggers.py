@@ -181,6 +181,63 @@ def test_cancelling_takes_only_what_was_named_and_says_so(talk, cancel, left):
     assert said.startswith("Okay") == (len(left) < 3)
 
 
+def test_an_alarm_is_cancelled_by_its_time(talk):
+    for hour in (19, 8):
+        talk.command(Timer(at=time(hour)))
+    talk.command(Cancel(target="timer", at=time(7)))
+    assert [row.rule.at for row in talk.desk.memory.triggers] == [time(8)]
+
+
+def test_changing_a_timer_leaves_one(talk):
+    talk.command(Timer(seconds=300))
+    talk.command(Timer(seconds=600, replaces_last=True))
+    assert [row.rule.seconds for row in talk.desk.memory.triggers] == [600]
+
+
+def test_an_afterthought_does_not_do_it_twice(talk):
+    for seconds in (300, 600):
+        talk.command(Timer(seconds=seconds))
+    for text in ("Cancel the last one.", "Please."):
+        talk.ask(text)
+        talk.send(replies.ActionUnderstood(reply_id=talk.reply_id, action=Cancel(target="latest")))
+    assert len(talk.desk.memory.triggers) == 1
+
+
+def test_never_mind_over_a_confirmation_is_passed_on(talk):
+    talk.ask("Time five minutes.")
+    talk.send(replies.ActionUnderstood(reply_id=talk.reply_id, action=Timer(seconds=300)))
+    talk.play("Okay")
+    talk.ask("Never mind.")
+    assert talk.released_questions[-1] == "Never mind."
+
+
+def test_waiting_speech_is_withdrawn_with_its_cause(talk):
+    talk.command(Watch(when="slouch"))
+    talk.command(Timer(seconds=20, repeating=True))
+    talk.wait(18)
+    talk.into_a_story()
+    talk.send(*(vision.PoseStateChanged(at_s=0, state=state) for state in ("slouching", "upright")))
+    talk.command(Cancel(target="timer"))
+    assert talk.announced() == []
+
+
+def test_a_phrase_does_not_fire_on_its_own_echo(talk):
+    talk.command(Watch(when="phrase", phrase="banana"))
+    talk.send(AnnouncementRequested(text='You said "banana".'))
+    talk.play()
+    talk.speak("You said banana.", maybe_echo=True)
+    assert talk.announced() == []
+
+
+def test_a_timer_waits_for_a_voice_that_is_restarting(talk):
+    talk.command(Timer(seconds=6, say="Tea."))
+    del talk.pids["tts"]
+    talk.wait(8)
+    talk.pids["tts"] = 2
+    talk.beat()
+    assert talk.announced() == ["Tea."]
+
+
 def test_a_row_can_be_cancelled_by_its_id(talk):
     talk.command(FRIEND)
     talk.send(CancelRequested(id=talk.desk.memory.triggers[0].id))

@@ -64,7 +64,7 @@ def test_a_speaker_who_pauses_is_given_more_time_for_a_few_turns(talk):
 
     usual = silence_needed()
     talk.speak("A coffee.", sounds_over=0.3)
-    talk.wait(0.45)
+    talk.wait(0.35)
     waits = [silence_needed() for _ in range(6)]
     assert waits[1] > usual + 0.1
     assert waits[-1] == pytest.approx(usual)
@@ -209,6 +209,29 @@ def test_fault_22_go_on_takes_up_the_cut_sentence_without_the_model(talk):
     assert talk.play() == "It stood by a river. The miller had a cat. It slept all day."
 
 
+def test_go_on_outlasts_an_announcement(talk):
+    talk.into_a_story()
+    talk.ask("Stop.")
+    talk.send(replies.AnnouncementRequested(text="Friend."))
+    talk.play()
+    talk.ask("Go on.")
+    assert talk.play().startswith("It stood")
+
+
+def test_a_slow_recogniser_loses_nothing(talk):
+    talk.begin()
+    talk.wait(8)
+    talk.end("Hello.")
+    talk.wait(1)
+    assert talk.released_questions == ["Hello."]
+
+
+def test_a_reply_that_is_never_written_ends_in_an_apology(talk):
+    talk.ask("Hello.")
+    talk.wait(66)
+    assert talk.play().startswith("Sorry")
+
+
 def test_a_typed_turn_interrupts_too(talk):
     talk.into_a_story()
     talk.send(hearing.UserTyped(turn_id="t", text="Shorter."))
@@ -272,7 +295,7 @@ def test_any_run_of_events_ends_idle_with_each_released_reply_recorded_once(step
     talk = Timeline(llm_timeout_s=1)
     for index, (step, value) in enumerate(steps):
         take(talk, index, step, value)
-    talk.wait(30)
+    talk.wait(90)
 
     released = {event.reply_id.rstrip("+") for event in talk.all(replies.ReplyReleased)}
     recorded = [turn.id.rstrip("+") for turn in talk.recorded if turn.role == "assistant"]

@@ -29,6 +29,7 @@ class Timeline:
             (),
             lambda now: NOON + timedelta(seconds=now + self.slept_s),
             self._emitted,
+            now,
         )
         self.beat()
 

@@ -112,7 +112,7 @@ async def test_text_from_the_web_can_cause_no_action(probe, chat_server):
 
 async def test_fault_28_a_prompt_that_overflows_is_shortened(probe, chat_server):
     def small_context(request):
-        if len(request["messages"]) > 12:
+        if len(request["messages"]) > 30:
             return 400, {"error": {"type": "exceed_context_size_error"}}
         return saying("Fits.")
 

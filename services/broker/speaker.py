@@ -1,0 +1,211 @@
+"""The life of a reply, from its opening to its record. `Turns` decides when; this does it."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from schemas import replies
+from schemas.actions import Action
+from schemas.base import Event
+from schemas.system import Notice
+from services.broker import words
+from services.broker.conversation import Conversation
+from services.broker.floor import Floor
+from services.broker.reply import Reply, Stage
+from services.runtime.service import Publish
+
+Perform = Callable[[Action, str, float], str]  # action, turn id, time: what to say of the outcome
+
+STALLED_S = 10.0  # a written reply that makes no progress has lost its player
+LASTING_S = 60.0  # what stays fresh this long is worth saying after a restart
+UNWRITTEN = "Sorry, I couldn't come up with an answer."
+
+
+@dataclass
+class Speaker:
+    conversation: Conversation
+    floor: Floor
+    emit: Publish
+    perform: Perform
+    is_interpreting: Callable[[], bool]
+    writing_s: float  # how long the model may stay silent
+    voice_wait_s: float  # how long announcements wait for a voice that is loading
+
+    reply: Reply | None = None
+    last: Reply | None = None
+    last_cut: Reply | None = None  # which "go on" takes up
+    _voiced: bool = False
+    _voice_expected_by: float = math.inf
+
+    def at(self, stage: Stage) -> Reply | None:
+        """The reply, if it is at this stage."""
+        return self.reply if self.reply and self.reply.stage is stage else None
+
+    @property
+    def due(self) -> float | None:
+        if reply := self.at(Stage.RELEASED):
+            return reply.progress_at + (STALLED_S if reply.written else self.writing_s)
+        return None
+
+    @property
+    def untold(self) -> list[replies.AnnouncementRequested]:
+        saying = [self.reply.unasked] if self.reply and self.reply.unasked else []
+        waiting = (entry.announcement for entry in saying + self.floor.waiting)
+        return [announcement for announcement in waiting if announcement.fresh_for_s >= LASTING_S]
+
+    def answer(self, reply_id: str, turn_id: str, text: str, now: float) -> Reply:
+        cut = self.last_cut
+        if cut and cut.written and cut.rest and words.is_go_on(text):
+            return self._open(Reply(reply_id, now, turn_id), now, saying=cut.rest)
+        return self._open(Reply(reply_id, now, turn_id, question=text), now)
+
+    def announce_next(self, now: float, urgent_only: bool) -> bool:
+        """Whether there was anything to say."""
+        awaited = now < self._voice_expected_by
+        if (awaited and not self._voiced) or not (entry := self.floor.take(now, urgent_only)):
+            return False
+        self.cut(now)
+        text = entry.announcement.text
+        question = text if entry.announcement.is_prompt else None
+        reply = Reply(self.conversation.unused_id, now, question=question, unasked=entry)
+        self.release(self._open(reply, now, saying=text), now)
+        return True
+
+    def release(self, reply: Reply, now: float) -> None:
+        reply.stage, reply.progress_at = Stage.RELEASED, now
+        reply.stages.setdefault("release", now)
+        over_user = reply.talks_over_user or self.is_interpreting()
+        self.emit(replies.ReplyReleased(reply_id=reply.id, over_user=over_user))
+
+    def pause(self) -> None:
+        if reply := self.at(Stage.RELEASED):
+            reply.stage = Stage.PAUSED
+            self.emit(replies.ReplyPaused(reply_id=reply.id))
+
+    def cut(self, now: float, for_good: bool = False) -> None:
+        """An announcement that had hardly begun is said again later, unless it is cut for good."""
+        if not (reply := self.reply):
+            return
+        self.emit(replies.ReplyCancelled(reply_id=reply.id))
+        if reply.stage is Stage.GUESSED:
+            self.reply = None
+            return
+        if not reply.written:
+            reply.action = None  # understood, but never carried out
+        if reply.unasked and reply.hardly_begun and not for_good:
+            self.floor.put_back(reply.unasked)
+        self._end(reply, now, interrupted=True)
+
+    def follow(self, event: Event, now: float) -> None:
+        """Take note of what the other services have done with the reply."""
+        if not (reply := self.reply) or getattr(event, "reply_id", None) != reply.id:
+            return
+        reply.progress_at = now
+        match event:
+            case replies.ReplyText():
+                reply.text += event.text
+                reply.stages.setdefault("first_text", now)
+            case replies.ActionUnderstood():
+                reply.action = event.action
+            case replies.ReplyFinished():
+                reply.written = True
+            case replies.SpeechAudio():
+                reply.stages.setdefault("first_audio", now)
+            case replies.PlaybackProgress() if not reply.audible:
+                reply.audible = True
+                self._trace(reply, now + event.output_latency_s)
+            case replies.ReplyHeard():
+                reply.heard = event.characters
+                if event.finished:
+                    self._end(reply, now, interrupted=False)
+
+    def deliver(self, now: float) -> None:
+        """Move a released reply along. Only now that its turn stands is its action carried out."""
+        if not (reply := self.at(Stage.RELEASED)):
+            return
+        if reply.action and not reply.written:
+            outcome = self.perform(reply.action, reply.turn_id or reply.id, now)
+            if self.is_interpreting():  # from now on, nothing gives way to the user
+                self.release(reply, now)
+            self._finish_writing(reply, outcome, now)
+        if (due := self.due) is not None and now >= due:
+            self._give_up(reply, now)
+        if reply is self.reply and reply.written and not self._voiced:
+            self._trace(reply, max(reply.stages.get("first_text", now), reply.stages["release"]))
+            self._end(reply, now, interrupted=False)
+
+    def set_voiced(self, voiced: bool, now: float) -> None:
+        """Without a voice, a reply is delivered as soon as it is written."""
+        if voiced or self._voice_expected_by == math.inf:
+            self._voice_expected_by = now + self.voice_wait_s
+        if (
+            self._voiced
+            and not voiced
+            and self.reply
+            and (self.reply.audible or self.reply.unasked)
+        ):
+            self.cut(now)
+        self._voiced = voiced
+
+    def player_restarted(self, now: float) -> None:
+        """The reply's sound went with the process. If none was heard, it is made again."""
+        if self.reply and self.reply.audible:
+            self.cut(now)
+        elif self.reply:
+            self._start_over(self.reply, now)
+
+    def writer_restarted(self, now: float) -> None:
+        """The model's half of the reply went with the process: keep what came, or ask again."""
+        if (reply := self.reply) and not reply.written:
+            if reply.audible:
+                self._finish_writing(reply, "", now)
+            else:
+                self._start_over(reply, now)
+
+    def _open(self, reply: Reply, now: float, saying: str = "") -> Reply:
+        self.reply = reply
+        reply.stages["request"] = now
+        self.emit(
+            replies.ReplyOpened(reply_id=reply.id, turn_id=reply.turn_id, question=reply.question)
+        )
+        if reply.question is None:
+            self._finish_writing(reply, saying, now)
+        return reply
+
+    def _start_over(self, reply: Reply, now: float) -> None:
+        """Under a new id, so that nothing left over from the first attempt is taken for it."""
+        text, reply.text = reply.text, ""
+        reply.id, reply.progress_at = f"{reply.id}+", now
+        if reply.written:
+            reply.question = None
+        self._open(reply, now, saying=text)
+        if reply.stage is Stage.RELEASED:
+            self.release(reply, now)
+
+    def _finish_writing(self, reply: Reply, text: str, now: float) -> None:
+        text = f" {text}" if reply.text and text else text
+        reply.text += text
+        reply.written, reply.progress_at = True, now
+        reply.stages.setdefault("first_text", now)
+        self.emit(replies.ReplyText(reply_id=reply.id, text=text))
+        self.emit(replies.ReplyFinished(reply_id=reply.id, action=reply.action))
+
+    def _give_up(self, reply: Reply, now: float) -> None:
+        culprit = "tts` or `audio" if reply.written else "foreground"
+        self.emit(Notice(text=f"A reply stalled in `{culprit}`. `deskmate logs` should say why."))
+        if reply.written:
+            self.cut(now, for_good=True)
+        else:
+            self._finish_writing(reply, UNWRITTEN, now)
+
+    def _trace(self, reply: Reply, answered_at: float) -> None:
+        if trace := reply.trace(answered_at):
+            self.emit(trace)
+
+    def _end(self, reply: Reply, now: float, interrupted: bool) -> None:
+        if not interrupted:
+            reply.heard = len(reply.text)
+        if interrupted or not reply.unasked:
+            self.last_cut = reply if interrupted else None
+        self.reply, self.last = None, reply
+        self.conversation.replied(reply, interrupted, now)
