@@ -22,6 +22,7 @@ from services.cli.rehearsal import Cue, perform, staged
 from services.cli.tasks import run
 from services.runtime.paths import Paths
 from services.runtime.settings import Settings
+from services.runtime.shell import HUB_HOST
 
 QUESTIONS = (
     "What is the capital of Japan?",
@@ -116,20 +117,23 @@ async def _system(settings: Settings) -> None:
         pids = await until_all_ready(settings.paths)
         print(f"warm start to ready: {time.monotonic() - started:.1f} s")
         await asyncio.sleep(SETTLE_S)
-        pids["supervisord"] = psutil.Process(pids["broker"]).ppid()
         await _print_costs(pids)
         hops = await _hops_ms(settings.paths)
         print(f"bus hop: p50 {np.median(hops):.2f} ms, p99 {np.percentile(hops, 99):.2f} ms")
 
 
 async def _print_costs(pids: dict[str, int]) -> None:
-    processes = {name: psutil.Process(pid) for name, pid in pids.items()}
-    for process in processes.values():
+    services = {name: psutil.Process(pid) for name, pid in pids.items()}
+    families = {name: [process, *process.children()] for name, process in services.items()}
+    families["supervisord"] = [psutil.Process(services[HUB_HOST].ppid())]
+    for process in itertools.chain(*families.values()):
         process.cpu_percent()  # starts its count
     await asyncio.sleep(IDLE_S)
-    costs = {name: (it.cpu_percent(), it.memory_info().rss / 1e6) for name, it in processes.items()}
-    cpu, megabytes = np.sum([cost for name, cost in costs.items() if name != "llm"], axis=0)
-    costs["all but llm"] = (cpu, megabytes)
+    costs = {
+        name: np.sum([(it.cpu_percent(), it.memory_info().rss / 1e6) for it in family], axis=0)
+        for name, family in families.items()
+    }
+    costs["all but llm"] = np.sum([cost for name, cost in costs.items() if name != "llm"], axis=0)
     print(f"{'':<14}{'idle % of a core':>18}{'resident MB':>14}")
     for name, (cpu, megabytes) in costs.items():
         print(f"{name:<14}{cpu:>18.1f}{megabytes:>14.0f}")

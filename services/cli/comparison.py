@@ -78,6 +78,7 @@ _RULES = {
     "background": Rules(
         (UsageReported,), ("text", "sources", "drawing"), works_aside=True, beside=("llm",)
     ),
+    "watchers": Rules(ignored_fields=("fresh_for_s",), works_aside=True),
     "web": Rules((UserTyped, CancelRequested, PreviewRequested), ("address",)),
     "vision": Rules(
         (PreviewFrame,), ("at_s", "age_s", "restated"), works_aside=True, has_own_clock=True

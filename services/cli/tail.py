@@ -8,7 +8,7 @@ from typing import Any
 
 from schemas.base import Event
 from schemas.codec import Envelope
-from schemas.conversation import TurnTraced
+from schemas.conversation import History, TurnTraced
 from schemas.events import EVENTS
 from schemas.hearing import UserAudio
 from schemas.replies import PlaybackProgress, SpeechAudio
@@ -17,7 +17,7 @@ from services.cli.follow import follow
 from services.cli.output import Failure, printable
 from services.runtime.paths import Paths
 
-_CHATTER = (Ping, Heartbeat, StateRequested, UserAudio, SpeechAudio, PlaybackProgress)
+_CHATTER = (Ping, Heartbeat, StateRequested, History, UserAudio, SpeechAudio, PlaybackProgress)
 _BAR_COLUMNS = 30
 
 

@@ -119,3 +119,29 @@ async def test_no_service_outlives_a_killed_supervisord(terminal, in_text, conf)
     processes = terminal.descendants(supervisord)
     supervisord.kill()
     await terminal.gone(processes)
+
+
+async def test_record_then_replay_into_the_services_beside_the_talk(
+    terminal, in_text, settings, shared, monkeypatch
+):
+    photo = min(shared.glob("recordings/vision/posture/*.jpg"))
+    monkeypatch.setenv("DESKMATE_CAM", "true")
+    monkeypatch.setenv("DESKMATE_CAMERA", str(photo))
+    monkeypatch.setenv("DESKMATE_POSE_MODEL", str(shared / "models/yolo11n-pose-256x320.onnx"))
+    settings.paths.watchers.mkdir(parents=True)
+    watcher = settings.paths.watchers / "echo.py"
+    watcher.write_text("def on_user_typed(event):\n    return 'I saw that.'\n")
+    up = await terminal.start("deskmate")
+    await terminal.ready()
+    record = await terminal.start("deskmate", "record", "talk")
+    await terminal.read_until(record.stderr, "Recording")
+    tail = await terminal.start("deskmate", "tail", "person_count", "job_finished", "--json")
+    await terminal.read_until(tail.stdout, '"count": 1')
+    await terminal.run("deskmate", "say", "Make a pie chart of 3 apples, 5 pears and 8 plums")
+    await terminal.read_until(tail.stdout, "job_finished")
+    await terminal.run("deskmate", "down")
+    for command in (up, record, tail):
+        await terminal.finish(command)
+
+    for service in ("watchers", "background", "vision"):
+        assert "the same" in await terminal.run("deskmate", "replay", "talk", "--into", service)

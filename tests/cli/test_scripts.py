@@ -1,0 +1,65 @@
+"""`scripts/start` with real installers, on a project that needs nothing from the network."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+SCRIPTS = Path(__file__).parents[2] / "scripts"
+PYPROJECT = """
+[build-system]
+requires = []
+build-backend = "backend"
+backend-path = ["."]
+"""
+BACKEND = """
+import os, zipfile
+
+def build_editable(folder, config_settings=None, metadata_directory=None):
+    assert not os.path.exists("broken")
+    name = "toy-1-py3-none-any.whl"
+    with zipfile.ZipFile(os.path.join(folder, name), "w") as wheel:
+        wheel.writestr("toy.py", "import os, sys\\ndef main(): print(os.getpid(), *sys.argv[1:])")
+        info = {
+            "METADATA": "Metadata-Version: 2.1\\nName: toy\\nVersion: 1\\n",
+            "WHEEL": "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any\\n",
+            "entry_points.txt": "[console_scripts]\\ndeskmate = toy:main\\n",
+            "RECORD": "",
+        }
+        for file, text in info.items():
+            wheel.writestr("toy-1.dist-info/" + file, text)
+    return name
+"""
+
+
+@pytest.mark.parametrize("installer", ["uv", "pip"])
+def test_it_sets_up_when_it_must_and_becomes_the_command(installer, tmp_path):
+    if installer == "uv" and not shutil.which("uv"):
+        pytest.skip("uv is not installed")
+    root = tmp_path / "a checkout"
+    shutil.copytree(SCRIPTS, root / "scripts")
+    (root / "pyproject.toml").write_text(PYPROJECT)
+    (root / "backend.py").write_text(BACKEND)
+    environment = os.environ | {"UV_OFFLINE": "1", "UV_NO_CACHE": "1", "PIP_NO_INDEX": "1"}
+    if installer == "pip":
+        environment["PATH"] = str(tmp_path)
+
+    def start():
+        command = [sys.executable, root / "scripts/start", "say", "two words"]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        with subprocess.Popen(command, env=environment, text=True, **pipes) as process:
+            output, remarks = process.communicate()
+        assert output == ("" if process.returncode else f"{process.pid} say two words\n"), remarks
+        return process.returncode, "Setting up" in remarks
+
+    assert start() == (0, True)
+    assert start() == (0, False)
+    (root / "pyproject.toml").write_text(PYPROJECT + "# changed\n")
+    (root / "broken").touch()
+    assert start() == (1, True)
+    (root / "broken").unlink()
+    (root / "pyproject.toml").write_text(PYPROJECT)
+    assert start() == (0, True)  # though it matches the last set-up that finished
