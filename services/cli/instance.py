@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -69,11 +70,13 @@ async def running(settings: Settings) -> AsyncIterator[Supervisor]:
 def _spawn(settings: Settings, log: Path) -> subprocess.Popen[bytes]:
     (settings.paths.run / CONTROL_SOCKET).unlink(missing_ok=True)
     conf = settings.paths.run / "supervisord.conf"
-    conf.write_text(supervisord_conf(wanted(settings), sys.executable), encoding="utf-8")
+    # Paths go by way of the environment, as the file's syntax gives "%" and ";" a meaning.
+    places = {"RUN_FOLDER": str(settings.paths.run), "RUN_PYTHON": shlex.quote(sys.executable)}
+    conf.write_text(supervisord_conf(wanted(settings), "%(ENV_RUN_FOLDER)s", "%(ENV_RUN_PYTHON)s"))
     with log.open("wb") as output:
         return subprocess.Popen(
             [sys.executable, "-P", "-m", "services.cli.supervise", "-c", conf],
-            env={"PATH": os.defpath} | _environment(settings),
+            env=_environment(settings) | places,
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,

@@ -2,7 +2,6 @@
 
 import os
 import pkgutil
-import shlex
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -111,19 +110,19 @@ _SUPERVISORD = f"""\
 
 [supervisord]
 nodaemon=true
-pidfile=%(here)s/.supervisord.pid
+pidfile={{folder}}/.supervisord.pid
 logfile=/dev/null
 logfile_maxbytes=0
 ; At this level it shows what a service prints before it has opened its own log.
 loglevel=debug
-environment=PATH="%(here)s/.venv/bin:%(ENV_PATH)s"
+environment={{environment}}
 
 [unix_http_server]
-file=%(here)s/{CONTROL_SOCKET}
+file={{folder}}/{CONTROL_SOCKET}
 chmod=0700
 
 [supervisorctl]
-serverurl=unix://%(here)s/{CONTROL_SOCKET}
+serverurl=unix://{{folder}}/{CONTROL_SOCKET}
 
 [rpcinterface:supervisor]
 supervisor.rpcinterface_factory=supervisor.rpcinterface:make_main_rpcinterface
@@ -142,11 +141,17 @@ stdout_logfile=NONE
 """
 
 
-def supervisord_conf(processes: Iterable[Process], python: str = "python") -> str:
-    python = shlex.quote(python).replace("%", "%%")
+def supervisord_conf(
+    processes: Iterable[Process], folder: str, python: str, environment: str = ""
+) -> str:
     programs = (_PROGRAM.format(name=process.name, python=python) for process in processes)
-    return _SUPERVISORD + "".join(programs)
+    return _SUPERVISORD.format(folder=folder, environment=environment) + "".join(programs)
+
+
+def checkout_conf() -> str:
+    path = 'PATH="%(here)s/.venv/bin:%(ENV_PATH)s"'
+    return supervisord_conf(PROCESSES.values(), "%(here)s", "python", path)
 
 
 if __name__ == "__main__":
-    print(supervisord_conf(PROCESSES.values()), end="")
+    print(checkout_conf(), end="")

@@ -68,7 +68,8 @@ async def test_fault_34_a_hang_shows_in_status_and_a_crash_heals(terminal, in_te
     await terminal.gone(processes)
 
 
-async def test_typing_at_a_terminal(terminal, in_text):
+async def test_typing_at_a_terminal_in_a_home_with_an_awkward_name(terminal, in_text, monkeypatch):
+    monkeypatch.setenv("DESKMATE_HOME", "9% ;é")
     ours, theirs = pty.openpty()
     at_terminal = "import os; os.login_tty(0); os.execlp('deskmate', 'deskmate')"
     up = await terminal.start(sys.executable, "-c", at_terminal, stdin=theirs)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from services.runtime.processes import PROCESSES, supervisord_conf
+from services.runtime.processes import PROCESSES, checkout_conf
 
 ROOT = Path(__file__).parents[2]
 OURS = ("schemas", "models", "services")
@@ -37,4 +37,4 @@ def test_a_package_imports_only_what_lies_beneath_it(package, allowed):
 
 
 def test_the_checkouts_supervisord_conf_is_in_step_with_the_table():
-    assert (ROOT / "supervisord.conf").read_text() == supervisord_conf(PROCESSES.values())
+    assert (ROOT / "supervisord.conf").read_text() == checkout_conf()
