@@ -10,8 +10,8 @@ from services.foreground.commands.corpus import draw_examples, fingerprint
 from services.foreground.commands.features import BUCKETS, Embedder, Floats, bare_words, ngrams
 
 SEED = 0
-HIDDEN = 96
-EPOCHS = 12
+HIDDEN = 192
+EPOCHS = 8
 BATCH = 128
 STEP = 0.004  # Adam's, falling to zero
 NGRAM_STEP_GAIN = 1.5  # an n-gram is in few batches, so it has to learn faster

@@ -21,6 +21,7 @@ _MORNING = pattern(r"\bmorning\b")
 _LATER = pattern(r"\b(?:afternoon|evening|tonight|night)\b")
 _NAMED_HOURS = {"noon": 12, "midday": 12, "midnight": 0}
 _NAMED_MINUTES = {"half": 30, "quarter": 15}
+_NAMING = pattern(r" (?:alarm|reminder)\b")
 _AFTER_A_TIME = pattern(r"$|[,.?!]| (?:to|tomorrow|tonight|today|this|in the|please|every|sharp)\b")
 
 
@@ -50,6 +51,8 @@ def _is_a_time(found: re.Match[str], text: str) -> bool:
     if found["meridiem"] or found["oclock"] or found["mark"] == ":":
         return True
     if found["hour"].lower() in _NAMED_HOURS or found["side"] == "past":
+        return True
+    if found["minute"] and _NAMING.match(text, found.end()):  # "the six thirty alarm"
         return True
     if (found["lead"] or "").lower() == "for":  # "an alarm for seven", but "a timer for seven"
         return "alarm" in text.lower() and bool(_AFTER_A_TIME.match(text, found.end()))

@@ -14,10 +14,28 @@ from pathlib import Path
 FOLDER = Path(__file__).with_name("examples")
 TALK = "talk"
 DRAWS_PER_CHOICE = 3  # a template with more choices has more to teach
-MOST_DRAWS = 36  # per template; embedding the draws is most of the training time
+MOST_DRAWS = 32  # per template; embedding the draws is most of the training time
 WRAPPED_SHARE = 0.3  # of draws, which get an opening or closing remark
+GARBLED_SHARE = 0.15  # of draws, which lose or slur a word as transcripts do
+SHORTEST_GARBLED = 6  # words: a shorter sentence has none to spare
 
 _TRAINERS = ("classifier", "clock_times", "corpus", "durations", "features", "languages", "roles")
+_SLIPS = dict.fromkeys(("a", "an", "the", "is", "are", "that", "of"), "") | {
+    "know": "no",
+    "for": "four",
+    "to": "two",
+    "hear": "here",
+    "see": "sea",
+    "in": "and",
+    "when": "went",
+    "my": "me",
+    "you're": "your",
+    "there": "their",
+    "someone": "some one",
+    "whenever": "when ever",
+    "comes": "come",
+    "set": "said",
+}
 _CHOICE = re.compile(r"\{([^{}]*)\}")
 _SLOT = re.compile(r"<(\w+)>")
 
@@ -52,15 +70,29 @@ def draw_examples(seed: int) -> list[tuple[str, str]]:
         deck += [] if deck else dice.sample(options, len(options))
         return deck.pop()
 
-    examples = []
+    examples: dict[tuple[str, str], None] = {}
     for label, lines in templates().items():
         for line in lines:
             choices = 1 + line.count("|") / 2 + 1.5 * line.count("<")
             for draw in range(min(MOST_DRAWS, round(DRAWS_PER_CHOICE * choices))):
-                wrapped = draw > 0 and dice.random() < WRAPPED_SHARE
-                frame = dice.choice(slots["frame"]) if wrapped else "@"
-                examples.append((_expand(frame.replace("@", line), slots, deal), label))
-    return list(dict.fromkeys(examples))
+                text = _expand(line, slots, deal)
+                if draw > 0 and dice.random() < GARBLED_SHARE:
+                    text = _garble(text, dice)
+                # A plain sentence is drawn again in other company, or it would count for little.
+                if (text, label) in examples or (draw > 0 and dice.random() < WRAPPED_SHARE):
+                    text = _expand(dice.choice(slots["frame"]).replace("@", text), slots, deal)
+                examples[text, label] = None
+    return list(examples)
+
+
+def _garble(text: str, dice: random.Random) -> str:
+    if text.count(" ") + 1 < SHORTEST_GARBLED:
+        return text
+    words = text.split()
+    if slips := [place for place, word in enumerate(words) if word in _SLIPS]:
+        place = dice.choice(slips)
+        words[place] = _SLIPS[words[place]]
+    return " ".join(filter(None, words))
 
 
 def _expand(template: str, slots: dict[str, list[str]], deal: Callable[[list[str]], str]) -> str:

@@ -31,13 +31,14 @@ from services.foreground.commands.wording import (
     SENTENCE_END,
     Clarification,
     fluent,
+    mended,
     pattern,
     tidy,
 )
 
 __all__ = ["Clarification", "Understanding"]
 
-SURE = 0.55  # probability from which a command is carried out
+SURE = 0.5  # probability from which a command is carried out
 DOUBTFUL = 0.45  # and from which it is asked about
 SURE_OUT_OF_CONTEXT = 0.9
 STORY_CHARACTERS = 60  # the training examples have about this much before a request
@@ -67,13 +68,22 @@ class Understanding:
         self._now = now  # tells which "five o'clock" comes next
 
     def understand(
-        self, text: str, previous: str | None = None, last_action: Action | None = None
+        self,
+        text: str,
+        previous: str | None = None,
+        last_action: Action | None = None,
+        just_acted: bool = False,
     ) -> Action | Clarification | None:
-        """None is plain talk. `previous` is the turn that a clarification asked about."""
+        """None is plain talk. `previous` is the turn that a clarification asked about.
+
+        `just_acted` says that `last_action` came from the turn just before this one.
+        """
         text = _gist(text)
         if previous is not None and _NO.match(text):
             return None
         label, probability = self._label(text, last_action)
+        if label == "cancel.retract" and not just_acted:
+            return None
         meant = self._fill(label, text, last_action) if probability >= DOUBTFUL else None
         if probability < SURE:
             meant = _offer(meant)
@@ -127,7 +137,8 @@ class Understanding:
             case "timer":
                 timer = fill_timer(text, self._now(), fluent(answer))
                 if detail and isinstance(timer, Timer) and isinstance(last_action, Timer):
-                    return last_action.model_copy(update={"seconds": timer.seconds, "at": timer.at})
+                    due = {"seconds": timer.seconds, "at": timer.at}
+                    return last_action.model_copy(update=due | {"replaces_last": True})
                 return timer
             case "cancel":
                 return Cancel(target="latest") if detail else fill_cancel(text)
@@ -159,7 +170,7 @@ def _gist(text: str) -> str:
     """A long turn has its request at one end, so the middle is left out."""
     text = tidy(text)
     if len(text) <= MOST_CHARACTERS:
-        return text
+        return mended(text)
     opening = SENTENCE_END.split(text[: MOST_CHARACTERS // 2])[0]
     ending = text[len(opening) - MOST_CHARACTERS :]
-    return f"{opening} {SENTENCE_END.split(ending, maxsplit=1)[-1]}"
+    return mended(f"{opening} {SENTENCE_END.split(ending, maxsplit=1)[-1]}")

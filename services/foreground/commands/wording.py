@@ -22,6 +22,14 @@ SENTENCE_END = pattern(r"(?<=[.?!])(?<!\b[a-z]\.)(?<!\b[dm]r\.)(?<!\bmrs\.)(?<!\
 
 _EDGE = " ,.;:!?-\"'"
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\ufeff", "''\"\"-, ")
+# Homophones that would cost a slot, mended only where the other reading is nonsense.
+_MISHEARD = {
+    pattern(r"\b(for|in|every) too?(?= (?:second|minute|hour)s)"): r"\1 two",
+    pattern(r"\b(for|in|every) fore?(?= (?:second|minute|hour)s)"): r"\1 four",
+    pattern(r"\b(for|in|every) ate(?= (?:second|minute|hour)s)"): r"\1 eight",
+    pattern(r"\b(a|the|minute) time (?:her|or|er|are)(?= for\b|\W*$)"): r"\1 timer",
+    pattern(r"\b(an) our\b"): r"\1 hour",
+}
 _HESITATION = pattern(r""",? ?(?<![\w"'])(?:u+[mh]+|erm?|hm+)\b(?!["'-])[,.]*""")
 _LEADING = pattern(r"^(?:(?:and|then|please|just|deskmate)\b[ ,]*)+")
 _TRAILING = pattern(
@@ -47,6 +55,12 @@ _FIRST_PERSON = pattern(rf"\b(?:{'|'.join(_SECOND_PERSON)})\b")
 
 def tidy(text: str) -> str:
     return " ".join(text.translate(_TYPOGRAPHY).split())
+
+
+def mended(text: str) -> str:
+    for misheard, meant in _MISHEARD.items():
+        text = misheard.sub(meant, text)
+    return text
 
 
 def fluent(text: str) -> str:

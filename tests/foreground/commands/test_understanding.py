@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from schemas.actions import Cancel, Chart, Report, Search, Timer, Translate, Watch
+from services.foreground.commands.cancels import fill_cancel
 from services.foreground.commands.understanding import Clarification
 from tests.foreground.commands.scoring import label_of, labelled
 
@@ -60,12 +61,16 @@ TIMERS = {
     "Remind me every day at 9 am to take my pills.": Timer(
         at=time(9), repeating=True, say="Time to take your pills."
     ),
+    "set a time her for to minutes": Timer(seconds=120),
     "Wake me at seven tomorrow.": Timer(at=time(7)),
     "Set an alarm for 3 pm tomorrow.": Timer(seconds=25 * 3600),
 }
 OTHERS = {
     "Cancel the five minute timer.": Cancel(target="timer", seconds=300),
     "Stop reminding me to drink water.": Cancel(target="timer", about="drink water"),
+    "Cancel the 7 am alarm.": Cancel(target="timer", at=time(7)),
+    "Delete the six thirty alarm.": Cancel(target="timer", at=time(6, 30)),
+    "Cancel the search.": Cancel(target="everything", about="search"),
     "Cancel all my timers.": Cancel(target="timer"),
     "Stop watching my posture.": Cancel(target="slouch"),
     "Stop telling me when people leave.": Cancel(target="person_leaves"),
@@ -102,6 +107,7 @@ def test_plain_talk(understanding, text):
     ("text", "reason"),
     [
         ("Tell me when the kettle boils.", "can't notice"),
+        ("Stop nagging.", "not sure what to cancel"),
         ("Pause the timer.", "can't pause"),
         ("Translate what I say into French.", "only interpret into English"),
         ("Set a timer for 900 hours.", "to a week"),
@@ -151,13 +157,48 @@ def test_a_doubtful_command_waits_for_a_yes(understanding, monkeypatch):
     ("text", "last", "action"),
     [
         ("Make it a pie instead.", Chart(request="x"), Chart(request="Make it a pie instead.")),
-        ("Never mind.", Watch(when="slouch"), Cancel(target="latest")),
-        ("Make it ten minutes.", Timer(seconds=60, say="Tea."), Timer(seconds=600, say="Tea.")),
+        (
+            "Make it ten minutes.",
+            Timer(seconds=60, say="Tea."),
+            Timer(seconds=600, say="Tea.", replaces_last=True),
+        ),
     ],
 )
 def test_some_turns_are_commands_only_after_an_action(understanding, text, last, action):
     assert understanding.understand(text, last_action=last) == action
     assert understanding.understand(text) is None
+
+
+def test_never_mind_retracts_only_the_turn_just_before(understanding):
+    last = Watch(when="slouch")
+    retraction = understanding.understand("Never mind.", last_action=last, just_acted=True)
+    assert retraction == Cancel(target="latest")
+    assert understanding.understand("Never mind.", last_action=last) is None
+    assert understanding.understand("Never mind.") is None
+
+
+@pytest.mark.parametrize("text", ["Stop.", "wait", "Pause.", "Go on.", "No.", "No, no, stop it!"])
+def test_steering_the_talk_cancels_nothing(understanding, text):
+    assert understanding.understand(text, last_action=Timer(seconds=60), just_acted=True) is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Cancel the lights order.",
+        "Cancel the last order.",
+        "Cancel that order.",
+        "Cancel all my meetings.",
+        "Cancel the door delivery.",
+        "Cancel my friend's booking.",
+        "Cancel my 3 pm appointment.",
+        "Stop telling jokes.",
+        "Never mind.",
+        "Stop.",
+    ],
+)
+def test_a_cancel_of_something_else_takes_no_trigger_even_if_misclassified(text):
+    assert not isinstance(fill_cancel(text), Cancel)
 
 
 def test_case_and_punctuation_change_nothing(understanding):
