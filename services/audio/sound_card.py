@@ -19,6 +19,12 @@ Direction = Literal["input", "output"]
 # Hz, best first. Those from 24 kHz up carry the whole voice.
 RATES = (48_000, 44_100, 32_000, 24_000, 96_000, 88_200, 192_000, 16_000, 8_000)
 STALLED_S = 2.0  # a Bluetooth headset can take over a second to switch to its microphone
+WATCH_S = 0.5
+PRIMING_FRAMES = 10  # some cards flag their first buffers, which is no dropout
+MOST_FAILED_STARTS = 3
+STOPPED = (
+    "The microphone or the loudspeaker stopped. Plug it back in, and Deskmate will find it again."
+)
 NICENESS = -11  # what PulseAudio gives itself
 _ROLES = {"input": "microphone", "output": "loudspeaker"}
 
@@ -36,49 +42,64 @@ class SoundCard:
     def __init__(self, settings: Settings) -> None:
         self._step: Step | None = None
         self._error: Exception | None = None
-        self._frames = self._glitches = 0
+        self._frames, self._glitched = 0, False
         self._portaudio = _portaudio()
-        options = _negotiate(self._portaudio, settings)
+        self._options = _negotiate(self._portaudio, settings)
+        self._stream = self._open()
+        self.format = Format(self._options["samplerate"], *self._stream.latency)
+        log.info("opened %s with latencies of %s s", self._options, self._stream.latency)
+
+    async def run(self, step: Step) -> None:
+        """After a dropout a sound server keeps what it missed, and stays that late for good."""
+        self._step = step
+        _favour_this_thread()  # it shares the interpreter's lock with the callback
+        failed_starts = 0
+        while True:
+            await self._run_until_a_dropout()
+            failed_starts = 0 if self._frames > PRIMING_FRAMES else failed_starts + 1
+            if failed_starts >= MOST_FAILED_STARTS:
+                raise Unavailable(STOPPED)
+            log.warning("the sound card ran dry or over, so it is opened afresh")
+            self._stream.close()
+            self._stream = self._open()
+
+    def close(self) -> None:
+        self._stream.close()
+
+    def _open(self) -> Any:
         _favour_this_thread()  # the sound server's client thread starts now, and inherits it
         try:
-            self._stream = self._portaudio.Stream(
-                **options,
-                blocksize=options["samplerate"] // FRAMES_PER_S,
+            return self._portaudio.Stream(
+                **self._options,
+                blocksize=self._options["samplerate"] // FRAMES_PER_S,
                 latency="low",
                 callback=self._exchange,
             )
         except self._portaudio.PortAudioError as error:
             raise _refused(error) from error
-        self.format = Format(options["samplerate"], *self._stream.latency)
-        log.info("opened %s with latencies of %s s", options, self._stream.latency)
 
-    async def run(self, step: Step) -> None:
-        self._step = step
-        _favour_this_thread()  # it shares the interpreter's lock with the callback
+    async def _run_until_a_dropout(self) -> None:
+        self._frames, self._glitched, silent_s = 0, False, 0.0
         try:
             self._stream.start()
         except self._portaudio.PortAudioError as error:
             raise _refused(error) from error
         while True:
-            self._frames = self._glitches = 0
-            await asyncio.sleep(STALLED_S)
+            frames = self._frames
+            await asyncio.sleep(WATCH_S)
             if self._error:
                 raise self._error
-            if not self._frames:
-                raise Unavailable(
-                    "The microphone or the loudspeaker stopped. Plug it back in, "
-                    "and Deskmate will find it again."
-                )
-            if self._glitches:
-                log.warning("the sound card ran dry or over %d times", self._glitches)
-
-    def close(self) -> None:
-        self._stream.close()
+            # On a busy machine PortAudio sometimes gives up on a stream that opens well again.
+            if self._glitched or not self._stream.active:
+                return
+            silent_s = silent_s + WATCH_S if self._frames == frames else 0
+            if silent_s >= STALLED_S:
+                raise Unavailable(STOPPED)
 
     def _exchange(self, heard: Samples, out: Samples, _count: int, _time: Any, fault: Any) -> None:
         assert self._step
         self._frames += 1
-        self._glitches += bool(fault)
+        self._glitched |= bool(fault) and self._frames > PRIMING_FRAMES
         try:  # summed, as an interface often has its microphone on only one channel
             out[:] = self._step(heard.sum(axis=1))[:, None]
         except Exception as error:  # PortAudio would swallow it

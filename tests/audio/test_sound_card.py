@@ -1,5 +1,6 @@
 """No test machine has a card to unplug, so `sounddevice` is replaced from its documentation."""
 
+import asyncio
 import os
 import sys
 import threading
@@ -27,7 +28,7 @@ class PortAudio:
         pass
 
     def __init__(self):
-        self.plugged, self.opened = ["USB Headset"], []
+        self.plugged, self.opened, self.fault = ["USB Headset"], [], 0
         self.speech, self.unplug_after_speech = np.zeros(0), False
 
     def _terminate(self):
@@ -62,6 +63,7 @@ class PortAudio:
 
 class Stream(threading.Thread):
     latency = (0.01, 0.02)
+    active = True
 
     def __init__(self, portaudio, size, callback):
         super().__init__(daemon=True)
@@ -78,7 +80,7 @@ class Stream(threading.Thread):
             frame = np.pad(frame, (0, self._size - len(frame)))
             heard = np.column_stack((0 * frame, frame)).astype(np.float32)
             try:
-                self._callback(heard, np.empty_like(heard), self._size, None, 0)
+                self._callback(heard, np.empty_like(heard), self._size, None, self._portaudio.fault)
             except PortAudio.CallbackAbort:
                 return
 
@@ -143,3 +145,12 @@ async def test_an_error_in_the_callback_reaches_the_process(portaudio, settings)
     with pytest.raises(ZeroDivisionError):
         await card.run(lambda _: 1 / 0)
     card.close()
+
+
+async def test_a_dropout_opens_the_card_afresh(portaudio, start, settings):
+    probe = await start(Audio, settings)
+    portaudio.fault = 1
+    async with asyncio.timeout(60):
+        while len(portaudio.opened) < 2:
+            await probe.expect(Heartbeat)
+    assert {beat.state for beat in probe.all(Heartbeat)} <= {"starting", "ready"}
