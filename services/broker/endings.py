@@ -47,5 +47,7 @@ class Endings:
         if not reads_finished:
             return PATIENT_S
         least_s = FINISHED_S if sounds_over >= SOUNDS_OVER else DOUBTFUL_S
-        most_s = UNFINISHED_S if sounds_open else PATIENT_S
+        # A sentence that reads finished after a long stop has found the word it was looking for.
+        has_hesitated = self._longest_pauses[-1] > PATIENT_S
+        most_s = UNFINISHED_S if sounds_open and not has_hesitated else PATIENT_S
         return min(max(least_s, PAUSE_MARGIN * max(self._longest_pauses)), most_s)
