@@ -59,7 +59,9 @@ class LocalTranslator:
         if odds.pop("en") >= SURELY_ENGLISH:
             return Translation("en", self._whisper.decode(encoding).words)
         language = self._named if self._named in odds else self._likeliest(odds)
-        return Translation(language, self._whisper.decode(encoding, language, "translate").words)
+        decoding = self._whisper.decode(encoding, language, "translate")
+        # Whisper doubts one real Hindi phrase in four, and a poor translation beats a silent gap.
+        return Translation(language, decoding.words if decoding.is_lone_word else decoding.text)
 
     def _likeliest(self, odds: dict[str, float]) -> str:
         self._evidence = {code: odds[code] + MEMORY * self._evidence.get(code, 0) for code in odds}
