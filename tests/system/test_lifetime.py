@@ -138,8 +138,11 @@ async def test_record_then_replay_into_the_services_beside_the_talk(
     await terminal.read_until(record.stderr, "Recording")
     tail = await terminal.start("deskmate", "tail", "person_count", "job_finished", "--json")
     await terminal.read_until(tail.stdout, '"count": 1')
-    await terminal.run("deskmate", "say", "Make a pie chart of 3 apples, 5 pears and 8 plums")
-    await terminal.read_until(tail.stdout, "job_finished")
+    for kind in ("pie", "bar"):  # twice, as a second taker of work would get every other job
+        await terminal.run(
+            "deskmate", "say", f"Make a {kind} chart of 3 apples, 5 pears and 8 plums"
+        )
+        await terminal.read_until(tail.stdout, "job_finished")
     await terminal.run("deskmate", "down")
     for command in (up, record, tail):
         await terminal.finish(command)
