@@ -1,11 +1,16 @@
 import os
+import subprocess
+import sys
 from contextlib import AsyncExitStack
 from pathlib import Path
 
 import hypothesis
 import pytest
+import soundfile
+import soxr
 
 from models.store import Store
+from schemas.hearing import SPEECH_RATE
 from services.runtime.settings import Settings
 from tests.chat_server import ChatServer
 from tests.harness import alone
@@ -35,6 +40,19 @@ def settings():
 @pytest.fixture(scope="session")
 def store():
     return Store(MODELS)
+
+
+@pytest.fixture(scope="session")
+def speak(store, tmp_path_factory):
+    """The same samples in each run. In another process, as espeak cannot be started twice."""
+
+    def samples_of(text):
+        wav = tmp_path_factory.mktemp("speech") / "line.wav"
+        voice = ["-m", store.get("en_US-ljspeech-medium"), "--noise-scale=0", "--noise-w-scale=0"]
+        subprocess.run([sys.executable, "-m", "piper", *voice, "-f", wav, "--", text], check=True)
+        return soxr.resample(*soundfile.read(wav, dtype="float32"), SPEECH_RATE)
+
+    return samples_of
 
 
 @pytest.fixture(scope="session")

@@ -21,6 +21,7 @@ from services.asr.service import Asr
 from services.asr.whisper import Whisper
 from services.broker.words import is_noise, plain
 from services.runtime.pcm import to_pcm
+from tests.benchmarks.hearing import turns
 
 LOOK_BACK = np.zeros(SPEECH_RATE // 3, np.float32)
 
@@ -73,6 +74,13 @@ def test_fault_12_the_last_word_is_whole_when_the_audio_ends_with_it(whisper, cl
 def test_fault_13_a_sneeze_has_no_words(whisper, clip, name):
     heard = whisper.transcribe(np.concatenate([LOOK_BACK, clip(f"noise/{name}")[:SPEECH_RATE]]))
     assert not heard or is_noise(heard)
+
+
+def test_fault_13_a_minute_of_noise_and_then_thank_you_is_one_turn(whisper, store, speak, clip):
+    noise = np.resize(clip("noise/room_background"), 60 * SPEECH_RATE)
+    noise += np.resize(clip("noise/typing"), len(noise))
+    sound = np.concatenate([noise, LOOK_BACK, speak("Thank you.")])
+    assert turns(sound, store, whisper) == ["thank you"]
 
 
 async def test_a_turn_gets_partials_a_final_and_a_verdict_on_its_ending(start, settings, clip):

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 import soundfile
-import soxr
-from piper import PiperVoice, SynthesisConfig
 
 from schemas.hearing import SPEECH_RATE
 
@@ -31,11 +29,9 @@ def vad(store):
 
 
 @pytest.fixture(scope="session")
-def story(store):
+def story(speak):
     """About eight seconds of Deskmate's own voice, at its own level and the same in each run."""
-    voice = PiperVoice.load(store.get("en_US-ljspeech-medium"))
-    [sentence] = voice.synthesize(STORY, SynthesisConfig(noise_scale=0, noise_w_scale=0))
-    samples = soxr.resample(sentence.audio_float_array, sentence.sample_rate, SPEECH_RATE)
+    samples = speak(STORY)
     return samples * np.float32(0.1 / samples.std())
 
 

@@ -1,0 +1,86 @@
+"""What is heard, and how soon, from the real voice detector and recogniser run offline.
+
+python -m tests.benchmarks.hearing RECORDINGS [MODEL...]
+"""
+
+import json
+import sys
+import time
+from pathlib import Path
+
+import jiwer
+import numpy as np
+import soundfile
+
+from models.store import Store
+from schemas.hearing import SPEECH_RATE, UserAudio
+from services.asr import whisper
+from services.audio.device import Format
+from services.audio.duplex import Duplex
+from services.broker import words
+from services.runtime.pcm import from_pcm
+from services.runtime.settings import Settings
+
+FRAME = SPEECH_RATE // 100
+HISS = 10 ** (-66 / 20)
+TURN_GAP_FRAMES = 70
+
+
+def utterances(samples, store, lead=SPEECH_RATE):
+    """What `audio` sends of this sound, with segments that are close together joined."""
+    events, found, last = [], [], -TURN_GAP_FRAMES - 1
+    duplex = Duplex(Format(SPEECH_RATE), store.get("silero-vad"), 0, events.append)
+    padded = np.pad(samples, (lead, SPEECH_RATE - (lead + len(samples)) % FRAME))
+    padded += np.random.default_rng(0).normal(0, HISS, len(padded))
+    for count, frame in enumerate(padded.astype(np.float32).reshape(-1, FRAME)):
+        duplex.step(frame)
+        for piece in (event for event in events if isinstance(event, UserAudio)):
+            if count - last > TURN_GAP_FRAMES:
+                found.append([])
+            found[-1].append(from_pcm(piece.pcm))
+            last = count
+        events.clear()
+    return [np.concatenate(pieces) for pieces in found]
+
+
+def turns(samples, store, model, lead=SPEECH_RATE):
+    heard = map(model.transcribe, utterances(samples, store, lead))
+    return [words.plain(text) for text in heard if text and not words.is_noise(text)]
+
+
+def read(file):
+    return soundfile.read(file, dtype="float32")[0]
+
+
+def compare(folder, store, names):
+    rows = map(json.loads, (folder / "speech/manifest.jsonl").read_text().splitlines())
+    rows = [row for row in rows if row["kind"] in ("command", "word", "conversation")]
+    clips = [utterances(read(folder / "speech" / row["file"]), store) for row in rows]
+    said = [words.plain(row["transcript"]) for row in rows]
+    for name in names:
+        name, _, margin_s = name.partition(":")
+        whisper.MARGIN_S, usual_margin_s = float(margin_s or whisper.MARGIN_S), whisper.MARGIN_S
+        model, heard, times = whisper.Whisper(store.get(name)), [], []
+        for clip in clips:
+            began = time.perf_counter()
+            heard.append(words.plain(" ".join(map(model.transcribe, clip))))
+            times.append(1000 * (time.perf_counter() - began))
+        print(
+            f"{name}, {whisper.MARGIN_S:g} s of padding: {len(clips)} clips, "
+            f"word errors {jiwer.wer(said, heard):.1%}, p50 {np.median(times):.0f} ms"
+        )
+        whisper.MARGIN_S = usual_margin_s
+
+
+def check(folder, store):
+    model = whisper.Whisper(store.get(Settings().asr_model))
+    noises = {file.stem: turns(read(file), store, model) for file in folder.glob("noise/*.wav")}
+    print(f"turns from {len(noises)} noises:", {name: it for name, it in noises.items() if it})
+    hello = read(folder / "speech/phone_turn00.wav")
+    heard = [turns(hello, store, model, SPEECH_RATE + 37 * offset) for offset in range(50)]
+    print(f'"Hello?" heard {heard.count(["hello"])} times of 50, as a turn {sum(map(bool, heard))}')
+
+
+if __name__ == "__main__":
+    folder, store = Path(sys.argv[1]), Store(Settings().models)
+    compare(folder, store, sys.argv[2:]) if sys.argv[2:] else check(folder, store)
