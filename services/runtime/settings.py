@@ -85,6 +85,7 @@ class Settings(Location):
     serper_url: Url = "https://google.serper.dev"
     searxng_url: Url | None = None
     wikipedia_url: Url = "https://en.wikipedia.org"
+    wikipedia_contact: str | None = None
 
     translation_model: str | None = None
     translation_url: Url | None = None
