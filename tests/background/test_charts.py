@@ -8,10 +8,12 @@ from schemas.actions import Chart, Timer
 from schemas.jobs import Drawing, Series
 from services.background.charts.charting import NO_DATA, WHAT_CAN_CHANGE
 from services.background.charts.dictation import read_list
+from services.background.charts.edits import edited
 from services.background.charts.ownership import owned
 from tests.background.jobs import assistant, chart_job, found, plotted, user
 
 FRUIT = {"Apples": 3, "Pears": 5, "Plums": 8}
+NO_PEARS = {"Apples": 3, "Plums": 8}
 LAST = Drawing(
     id="old",
     kind="bar",
@@ -82,6 +84,17 @@ def test_a_list_is_read_rightly_or_left_to_the_model(values, form, joint):
         ("Drop the last one", "bar", {"Apples": 3, "Pears": 5}),
         ("Change pears to six", "bar", FRUIT | {"Pears": 6}),
         ("Add kiwis at 4 and figs at 2", "bar", FRUIT | {"Kiwis": 4, "Figs": 2}),
+        ("Change pears from 5 to 6", "bar", FRUIT | {"Pears": 6}),
+        ("Change pears from 5 to 2", "bar", FRUIT | {"Pears": 2}),
+        ("Pears should be 6, not 5", "bar", FRUIT | {"Pears": 6}),
+        ("Change pears to 2000", "bar", FRUIT | {"Pears": 2000}),
+        ("Change apples to 4 and pears to 6", "bar", FRUIT | {"Apples": 4, "Pears": 6}),
+        ("Add green apples at 4", "bar", FRUIT | {"Green apples": 4}),
+        ("Add 2 to pears", "bar", FRUIT | {"Pears": 7}),
+        ("Remove everything but pears and plums", "bar", {"Pears": 5, "Plums": 8}),
+        ("Remove pears and sort it", "bar", {"Plums": 8, "Apples": 3}),
+        ("Remove pears, add figs at 2 and make it a pie", "pie", NO_PEARS | {"Figs": 2}),
+        ("Call it Pie Sales", "bar", FRUIT),
     ],
 )
 async def test_an_edit_keeps_the_id_and_needs_no_model(worker, words, kind, values):
@@ -91,6 +104,35 @@ async def test_an_edit_keeps_the_id_and_needs_no_model(worker, words, kind, valu
     ).drawing
     assert (drawing.id, drawing.kind) == (LAST.id, kind)
     assert list(plotted(drawing).items()) == list(values.items())
+
+
+@pytest.mark.parametrize(
+    ("other", "meant"),
+    [
+        ("Virginia", "West Virginia"),
+        ("Product A", "Product B"),
+        ("Electricity", "Electronics"),
+        ("Week 2", "Week 1"),
+        ("2019", "2020"),
+        ("B", "A"),
+    ],
+)
+def test_an_edit_touches_only_the_row_that_is_named(other, meant):
+    last = LAST.model_copy(update={"labels": (other, meant, "Rest")})
+    assert plotted(edited(last, f"Remove {meant}")) == {other: 3, "Rest": 8}
+    assert plotted(edited(last, f"Change {meant} to 9")) == {other: 3, meant: 9, "Rest": 8}
+
+
+@pytest.mark.parametrize("words", ["Add figs at 2 to 4", "Add figs at 2 and kiwis at 4 kg"])
+def test_an_edit_is_not_done_by_halves(words):
+    assert edited(LAST, words) is None
+
+
+async def test_a_pie_that_is_given_a_negative_slice_becomes_bars(worker):
+    pie = LAST.model_copy(update={"kind": "pie"})
+    result = await (await worker()).do(chart_job("Change pears to minus 3", last_drawing=pie))
+    assert (result.drawing.kind, plotted(result.drawing)) == ("bar", FRUIT | {"Pears": -3})
+    assert result.text.startswith("A pie chart needs")
 
 
 async def test_a_title_can_be_changed_and_a_colour_cannot(worker):

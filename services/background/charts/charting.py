@@ -2,7 +2,7 @@
 
 from schemas.jobs import Drawing, JobFinished, JobRequested
 from services.background.charts import edits
-from services.background.charts.dictation import read_list
+from services.background.charts.dictation import holds_data, read_list
 from services.background.charts.evidence import Evidence, find_evidence
 from services.background.charts.extraction import extract
 from services.background.charts.table import Table, as_kind, obstacle
@@ -23,7 +23,7 @@ WHAT_CAN_CHANGE = (
 async def chart(words: str, request: JobRequested, model: Model) -> JobFinished:
     job_id, last, turns = request.job.id, request.last_drawing, earlier_turns(request)
     words = in_digits(words)
-    kind = kind_named(words)
+    kind = kind_named(words if holds_data(words) else edits.without_title(words))
     evidence = find_evidence(words, turns)
     drawing_id = job_id
     if last:
@@ -41,7 +41,9 @@ async def chart(words: str, request: JobRequested, model: Model) -> JobFinished:
         return JobFinished(job_id=job_id, text=NO_DATA)
     drawing = table.drawing(drawing_id).model_copy(update={"sources": evidence.sources})
     some = "I left out the values that don't fit. " if len(drawing.labels) < len(table.rows) else ""
-    return _shown(job_id, edits.edited(drawing, words) or drawing, kind, some)
+    if not holds_data(words):
+        drawing = edits.edited(drawing, words) or drawing
+    return _shown(job_id, drawing, kind, some)
 
 
 def _shows(drawing: Drawing, evidence: Evidence) -> bool:
@@ -70,8 +72,10 @@ async def _tabulate(evidence: Evidence, words: str, kind: Kind | None, model: Mo
 
 
 def _shown(job_id: str, drawing: Drawing, kind: Kind | None, remark: str = "") -> JobFinished:
-    if kind and (reason := obstacle(drawing, kind)):
+    if reason := obstacle(drawing, kind or drawing.kind):
         remark += f"{reason} "
+        if obstacle(drawing, drawing.kind):  # an edit gave a pie a negative slice
+            drawing = as_kind(drawing, "bar")
     elif kind:
         drawing = as_kind(drawing, kind)
     text = f"{remark}The {drawing.kind} chart is on the page."

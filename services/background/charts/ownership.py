@@ -18,18 +18,18 @@ _LIST_JOINT = re.compile(r"(?: [^\W\d]+)?(?:,|,? and|,? or)(?: the| in| for| abo
 
 
 @dataclass(frozen=True)
-class _Mention:
+class Mention:
     label: str
     start: int
     end: int
 
 
-Mark = TypeVar("Mark", _Mention, Quantity)
+Mark = TypeVar("Mark", Mention, Quantity)
 
 
 def owned(text: str, labels: Sequence[str], several: bool = False) -> dict[str, list[Quantity]]:
     """With `several`, a label keeps taking numbers until the next label comes."""
-    mentions = _mentions(text, labels)
+    mentions = find_mentions(text, labels)
     numbers = [
         number
         for number in quantities(text)
@@ -57,12 +57,12 @@ def as_written(labels: Sequence[str], text: str) -> list[str]:
     return [next(found(label), "") for label in labels]
 
 
-def _mentions(text: str, labels: Sequence[str]) -> list[_Mention]:
-    mentions: list[_Mention] = []
+def find_mentions(text: str, labels: Sequence[str]) -> list[Mention]:
+    mentions: list[Mention] = []
     for label in sorted(labels, key=len, reverse=True):  # "New York" is no mention of "York"
         for start, end in _spans(text, WORD.findall(label)):
             if not any(one.start < end and start < one.end for one in mentions):
-                mentions.append(_Mention(label, start, end))
+                mentions.append(Mention(label, start, end))
     return sorted(mentions, key=lambda one: one.start)
 
 
@@ -74,23 +74,23 @@ def _spans(text: str, words: Sequence[str]) -> list[tuple[int, int]]:
 
 
 def _by_clause(
-    text: str, mentions: Sequence[_Mention], numbers: Sequence[Quantity], several: bool
+    text: str, mentions: Sequence[Mention], numbers: Sequence[Quantity], several: bool
 ) -> dict[Quantity, str]:
     breaks = [found.start() for found in CLAUSE_BREAK.finditer(text)]
-    marks: list[_Mention | Quantity] = [*mentions, *numbers]
+    marks: list[Mention | Quantity] = [*mentions, *numbers]
     marks.sort(key=lambda mark: mark.start)
     owners: dict[Quantity, str] = {}
-    waiting: _Mention | None = None
+    waiting: Mention | None = None
     for _, group in groupby(marks, lambda mark: bisect(breaks, mark.start)):
         clause = list(group)
-        named = [mark for mark in clause if isinstance(mark, _Mention)]
+        named = [mark for mark in clause if isinstance(mark, Mention)]
         if waiting and _NEW_SUBJECT.search(text, waiting.end, clause[0].start):
             waiting = None
         owner = named[0] if named else waiting
         # "3 apples 5 pears" is read backwards, so that each label comes before its number.
         backwards = named and clause[0] is not named[0] and clause[-1] is named[-1]
         for mark in reversed(clause) if backwards else clause:
-            if isinstance(mark, _Mention):
+            if isinstance(mark, Mention):
                 owner = mark
             elif owner:
                 owners[mark] = owner.label
@@ -100,7 +100,7 @@ def _by_clause(
 
 
 def _by_order(
-    text: str, mentions: Sequence[_Mention], numbers: Sequence[Quantity]
+    text: str, mentions: Sequence[Mention], numbers: Sequence[Quantity]
 ) -> dict[Quantity, str]:
     """A list of labels beside a list of numbers: "A and B are 3 and 5 respectively"."""
     label_lists = _lists(text, mentions)
