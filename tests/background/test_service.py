@@ -1,4 +1,5 @@
 import asyncio
+import json
 
 import pytest
 from hypothesis import given
@@ -7,13 +8,15 @@ from hypothesis import strategies as st
 from schemas.hearing import SpeechDismissed, UserFinishedSpeaking, UserStartedSpeaking, UserTyped
 from schemas.jobs import JobCancelled, JobFinished
 from schemas.replies import ReplyCancelled, ReplyFinished, ReplyOpened
-from services.background.charts.charting import NO_DATA
+from services.background.charts.extraction import form
 from services.background.live_turn import LONGEST_HOLD_S, SETTLE_S, LiveTurn
+from services.background.model import Model, job_server
 from services.background.service import Background
 from services.llm.service import Llm
+from services.runtime.chat import Message
 from services.runtime.chat_endpoint import BACKGROUND_SLOT
 from services.runtime.settings import Settings
-from tests.background.jobs import chart_job, found, plotted, search_job
+from tests.background.jobs import chart_job, search_job
 from tests.harness import PATIENCE_S
 
 ANSWER = "The population of Lisbon was 545,796."
@@ -139,7 +142,14 @@ async def test_a_real_model_too_small_for_the_job_still_gives_only_what_was_foun
     assert answer.error is None
     assert answer.text.startswith("According to Example: ")
     assert "545,796" in answer.text
-    told = found("In 2020 pines grew to 40 m, against 25 m for maples.")
-    chart = await probe.do(chart_job("Chart them.", told))
-    assert chart.error is None  # the grammar held it to the form
-    assert chart.text == NO_DATA or plotted(chart.drawing) == {"Pines": 40, "Maples": 25}
+
+
+async def test_the_real_server_holds_a_small_model_to_the_charts_form(start):
+    settings = Settings(llm_model="smollm2-135m")
+    await start(Llm, settings)
+    model = Model(job_server(settings), publish=lambda _: None)
+    question = Message(role="user", content="Pines grow to 41 m and maples to 26 m. List them.")
+    filled = json.loads(await model.ask([question], 200, form(["40", "25"], most_rows=2)))
+    assert list(filled) == ["rows", "title"]
+    assert filled["rows"]
+    assert {row["value"] for row in filled["rows"]} <= {"40", "25"}

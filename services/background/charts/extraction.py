@@ -49,7 +49,7 @@ async def extract(text: str, request: str, model: Model) -> Table:
     found = quantities(text)
     most_rows = min(len(found), MOST_ROWS)
     question = Message(role="user", content=text if text == request else f"{text}\n{request}")
-    schema = _schema(list(dict.fromkeys(quantity.text for quantity in found)), most_rows)
+    schema = form(list(dict.fromkeys(quantity.text for quantity in found)), most_rows)
     reply = await model.ask([*_EXAMPLE, question], TOKENS_PER_ROW * (most_rows + 1), schema)
     log.debug("the model filled in %s", reply)
     try:
@@ -63,7 +63,7 @@ async def extract(text: str, request: str, model: Model) -> Table:
     return with_series(_held_to(text, filled), text, request)
 
 
-def _schema(values: Sequence[str], most_rows: int) -> dict[str, Any]:
+def form(values: Sequence[str], most_rows: int) -> dict[str, Any]:
     def record(**fields: dict[str, Any]) -> dict[str, Any]:
         closed = {"required": list(fields), "additionalProperties": False}
         return {"type": "object", "properties": fields, **closed}
