@@ -18,7 +18,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 KEY = "test-serper-key"
-USER_AGENT = re.compile(r"\S+/\S+ \(.*(https?://|@).+\) \S+/\S+")
+USER_AGENT = re.compile(r"\S+/\S+ (\(.*(https?://|@).+\) )?\S+/\S+")
 LONGEST_HOLD_S = 120
 
 

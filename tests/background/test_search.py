@@ -40,6 +40,25 @@ async def test_wikipedia_is_asked_for_keywords_and_then_for_any_of_them(worker, 
 
 
 @pytest.mark.parametrize(
+    ("engine", "contact", "comment"),
+    [
+        ("wikipedia", None, []),
+        ("wikipedia", "me@example.org", ["(me@example.org)"]),
+        ("searxng", "me@example.org", []),
+    ],
+)
+async def test_the_only_contact_sent_is_the_users_own(worker, web, engine, contact, comment):
+    await (await worker(engine, wikipedia_contact=contact)).do(search_job("zorblax"))
+    product, *between, _ = web.requests[0].headers["User-Agent"].split()
+    assert (product.partition("/")[0], between) == ("Deskmate", comment)
+
+
+async def test_wikipedias_limit_names_the_setting_that_raises_it(worker, web):
+    web.fail_next(429, retry_after="3600")
+    assert "wikipedia_contact" in (await (await worker("wikipedia")).do(search_job("owls"))).error
+
+
+@pytest.mark.parametrize(
     ("turns", "query"),
     [
         ([user(QUESTION), assistant("I'm not sure.")], QUESTION),

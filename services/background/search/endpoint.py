@@ -19,12 +19,14 @@ REPLY_TIMEOUT_S = 15.0
 RETRY_WAITS_S = (0.3, 1.0)
 LONGEST_RETRY_WAIT_S = 20.0  # beyond it, the user would rather hear that the service is busy
 _PASSING = (408, 429, 500, 502, 503, 504)
-# Wikimedia blocks or throttles a client that does not name itself in this form.
-_USER_AGENT = (
-    f"Deskmate/{version('deskmate')} (https://github.com/topics/deskmate) httpx/{httpx.__version__}"
-)
 
 Shape = TypeVar("Shape", bound=BaseModel)
+
+
+def user_agent(contact: str | None = None) -> str:
+    """In the form that Wikimedia asks for. It throttles a client that gives no contact."""
+    whose = f" ({contact})" if contact else ""
+    return f"Deskmate/{version('deskmate')}{whose} httpx/{httpx.__version__}"
 
 
 class Endpoint:
@@ -35,7 +37,7 @@ class Endpoint:
         self._check_url = f"Check {setting}."
         self._cures = {429: "Wait a minute and ask again.", **cures}
         self._http = httpx.AsyncClient(
-            headers={"User-Agent": _USER_AGENT}, timeout=None, trust_env=not is_loopback(url)
+            headers={"User-Agent": user_agent()}, timeout=None, trust_env=not is_loopback(url)
         )
 
     async def fetch(self, shape: type[Shape], method: str, **request: Any) -> Shape:

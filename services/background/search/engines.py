@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, SecretStr
 from schemas.conversation import Source
 from schemas.usage import Usage, UsageReported
 from services.background.failure import Failure
-from services.background.search.endpoint import Endpoint
+from services.background.search.endpoint import Endpoint, user_agent
 from services.background.text import keywords
 from services.runtime.service import Publish
 from services.runtime.settings import Settings
@@ -147,10 +147,14 @@ class _WikiReply(BaseModel):
 class Wikipedia(Engine):
     name = "Wikipedia"
 
-    def __init__(self, url: str, publish: Publish) -> None:
+    def __init__(self, url: str, contact: str | None, publish: Publish) -> None:
         super().__init__(publish)
         self._url = url
+        self._headers = {b"User-Agent": user_agent(contact and contact.strip()).encode()}
         cures = {403: "It may have blocked this address: set serper_api_key or searxng_url."}
+        if not contact:
+            cure = "Set wikipedia_contact to your email address or web page, and it allows more."
+            cures = {403: f"{cure} Or set serper_api_key or searxng_url.", 429: cure}
         self._endpoint = Endpoint(self.name, f"{url}/w/api.php", "wikipedia_url", cures)
 
     def credit(self, source: Source) -> str:
@@ -178,7 +182,7 @@ class Wikipedia(Engine):
 
     async def _query(self, **fields: str | int) -> _WikiQuery:
         query = {"action": "query", "format": "json", "formatversion": 2, **fields}
-        reply = await self._endpoint.fetch(_WikiReply, "GET", params=query)
+        reply = await self._endpoint.fetch(_WikiReply, "GET", params=query, headers=self._headers)
         if reply.error:
             cause = f"answered {reply.error.code[:60]!r}. Ask again later, or in fewer words."
             raise self._endpoint.failure("turned me away", cause)
@@ -190,4 +194,4 @@ def choose_engine(settings: Settings, publish: Publish) -> Engine:
         return Serper(settings.serper_url, settings.serper_api_key, publish)
     if settings.searxng_url:
         return Searxng(settings.searxng_url, publish)
-    return Wikipedia(settings.wikipedia_url, publish)
+    return Wikipedia(settings.wikipedia_url, settings.wikipedia_contact, publish)
