@@ -166,6 +166,7 @@ _READINGS: list[tuple[str, _Reading]] = [
         rf"(?: ?[-\N{{EN DASH}}] ?{_CURRENCY}?(?P<upper>{_NUMBER}))?(?P<scale>{_SCALE})?",
         _money,
     ),
+    (r"[€£₹¥]", lambda m: f" {_CURRENCIES[m[0]][1]} "),  # a "$" left over is code or TeX
     (r"(?<=\d) - (?=\d)", " minus "),
     (r"(?:(?<=[\d%])|(?<=\d[ap]m))(?:-| ?\N{EN DASH} ?)(?=\d)", " to "),
     (r"(?<=\d) ?[*x] ?(?=\d)", " times "),

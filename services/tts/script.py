@@ -56,6 +56,7 @@ class Script:
         self._item = 0
         self._in_code = False
         self._open_braces = 0
+        self._lone_brace = False  # only the next token shows whether it opened JSON
 
     @property
     def upcoming(self) -> str:
@@ -110,12 +111,15 @@ class Script:
             return ""
         if self._in_code:
             return ""
-        kept = ""
+        if self._lone_brace and not raw.startswith(('"', "'")):
+            self._open_braces = 0
+        was_open, kept = self._open_braces, ""
         for index, character in enumerate(raw):
             if self._open_braces or _JSON_OPENING.match(raw, index):
                 self._open_braces += (character == "{") - (character == "}")
             else:
                 kept += character
+        self._lone_brace = not was_open and self._open_braces == 1 and raw.endswith("{")
         return kept
 
     def _is_line_marker(self, raw: str, text: str) -> bool:
