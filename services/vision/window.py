@@ -26,7 +26,7 @@ class Window:
     async def run(self) -> bool:
         """Return when the window is gone, saying whether it was the user who closed it."""
         viewer = await asyncio.create_subprocess_exec(
-            sys.executable, "-m", __name__, stdin=asyncio.subprocess.PIPE
+            sys.executable, "-P", "-m", __name__, stdin=asyncio.subprocess.PIPE
         )
         self._pipe = viewer.stdin
         try:

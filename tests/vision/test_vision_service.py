@@ -1,3 +1,4 @@
+import asyncio
 import os
 import sys
 import threading
@@ -17,6 +18,7 @@ from services.vision.overlay import draw
 from services.vision.scene import Scene
 from services.vision.service import Vision, yield_to_everything
 from services.vision.weights import pose_model
+from services.vision.window import Window
 
 EMPTY = np.zeros((224, 224, 3), np.uint8)
 
@@ -171,6 +173,18 @@ async def test_vision_runs_on_without_a_display(start, settings, webcam, photos,
     assert "DISPLAY" in (await probe.expect(Notice)).text
     webcam.image = photos("A", "upright")[0]
     await probe.expect(PersonCountChanged, lambda event: event.count == 1)
+
+
+async def test_the_window_imports_nothing_from_the_current_folder(tmp_path, monkeypatch):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "cv2.py").write_text("open('imported', 'w')")
+    window = asyncio.create_task(Window().run())
+    await asyncio.wait([window], timeout=5)  # where there is always a display, it stays open
+    window.cancel()
+    await asyncio.wait([window])
+    assert not (tmp_path / "imported").exists()
 
 
 def test_the_overlay_marks_people_on_a_copy(settings, photos):
