@@ -53,6 +53,12 @@ async def test_the_only_contact_sent_is_the_users_own(worker, web, engine, conta
     assert (product.partition("/")[0], between) == ("Deskmate", comment)
 
 
+async def test_a_proxys_password_stays_out_of_the_links(worker, web, chat):
+    chat.replies.append("It is 545,796.")
+    probe = await worker("wikipedia", wikipedia_url=web.url.replace("://", "://me:secret@"))
+    assert (await probe.do(search_job("Lisbon"))).sources[0].url == f"{web.url}/wiki/Lisbon"
+
+
 async def test_wikipedias_limit_names_the_setting_that_raises_it(worker, web):
     web.fail_next(429, retry_after="3600")
     assert "wikipedia_contact" in (await (await worker("wikipedia")).do(search_job("owls"))).error

@@ -149,7 +149,7 @@ class Wikipedia(Engine):
 
     def __init__(self, url: str, contact: str | None, publish: Publish) -> None:
         super().__init__(publish)
-        self._url = url
+        self._url = re.sub(r"(?<=://)[^/]*@", "", url)  # links are shown and recorded
         self._headers = {b"User-Agent": user_agent(contact and contact.strip()).encode()}
         cures = {403: "It may have blocked this address: set serper_api_key or searxng_url."}
         if not contact:
