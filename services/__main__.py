@@ -118,6 +118,7 @@ def _open_log(process: Process, settings: Settings) -> None:
         format="%(asctime)s %(levelname)s %(name)s: %(message)s",
         handlers=[ServiceLog(file, maxBytes=LOG_BYTES, backupCount=1, encoding="utf-8")],
     )
+    logging.getLogger("httpx").setLevel(logging.WARNING)  # its URLs hold queries and passwords
     logging.captureWarnings(True)
     faulthandler.enable()
 

@@ -5,7 +5,7 @@ import os
 
 import numpy as np
 
-from models.store import ModelError, Store
+from models.store import Store
 from schemas.base import Event
 from schemas.hearing import (
     SPEECH_RATE,
@@ -22,7 +22,7 @@ from services.asr.open_turn import OpenTurn, Purpose
 from services.asr.smart_turn import SmartTurn
 from services.asr.whisper import Whisper
 from services.runtime.pcm import from_pcm
-from services.runtime.service import Publish, Service, Unavailable
+from services.runtime.service import Publish, Service
 from services.runtime.settings import Settings
 
 # One thread recognises as quickly as two, and a second worker spares a final from waiting.
@@ -39,11 +39,8 @@ class Asr(Service):
     def __init__(self, settings: Settings, publish: Publish) -> None:
         super().__init__(settings, publish)
         store = Store(settings.models)
-        try:
-            self._recogniser = Whisper(store.get(settings.asr_model), workers=WORKERS)
-            self._smart_turn = SmartTurn(store.get("smart-turn"))
-        except ModelError as error:
-            raise Unavailable(str(error)) from error
+        self._recogniser = Whisper(store.get(settings.asr_model), workers=WORKERS)
+        self._smart_turn = SmartTurn(store.get("smart-turn"))
         silence = np.zeros(SPEECH_RATE, np.float32)
         self._recogniser.transcribe(silence)  # the first run of each is slow
         self._smart_turn.probability_over(silence)

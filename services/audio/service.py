@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections import deque
 
-from models.store import ModelError, Store
+from models.store import Store
 from schemas.base import Event
 from schemas.replies import ReplyCancelled, ReplyOpened, ReplyPaused, ReplyReleased, SpeechAudio
 from schemas.system import Heartbeat
@@ -14,7 +14,7 @@ from services.audio.file_device import FileDevice
 from services.audio.sound_card import SoundCard
 from services.runtime.bus import QUEUE_LIMIT
 from services.runtime.pcm import Samples
-from services.runtime.service import Publish, Service, Unavailable
+from services.runtime.service import Publish, Service
 from services.runtime.settings import Settings
 
 
@@ -23,10 +23,7 @@ class Audio(Service):
 
     def __init__(self, settings: Settings, publish: Publish) -> None:
         super().__init__(settings, publish)
-        try:
-            vad = Store(settings.models).get("silero-vad")
-        except ModelError as error:
-            raise Unavailable(str(error)) from error
+        vad = Store(settings.models).get("silero-vad")
         self._inbox: deque[Event] = deque(maxlen=QUEUE_LIMIT)  # emptied every frame
         self._outbox: list[Event] = []
         self._device: Device = (

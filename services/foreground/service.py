@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable, Coroutine, Sequence
 from functools import partial
 
-from models.store import ModelError, Store
+from models.store import Store
 from schemas.actions import Action
 from schemas.base import Event
 from schemas.conversation import History, Turn
@@ -25,7 +25,7 @@ from services.foreground.writer import Writer
 from services.runtime.chat import Chat, Server
 from services.runtime.chat_endpoint import CONVERSATION_SLOT
 from services.runtime.chat_stream import ChatError
-from services.runtime.service import Publish, Service, Unavailable
+from services.runtime.service import Publish, Service
 from services.runtime.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -42,10 +42,7 @@ class Foreground(Service):
 
     def __init__(self, settings: Settings, publish: Publish) -> None:
         super().__init__(settings, publish)
-        try:
-            self._understanding = Understanding(Store(settings.models))
-        except ModelError as error:
-            raise Unavailable(str(error)) from error
+        self._understanding = Understanding(Store(settings.models))
         self._embedded = settings.llm_url is None
         self._offer_tools = not self._embedded if settings.llm_tools is None else settings.llm_tools
         server = Server.of(settings, CONVERSATION_SLOT)

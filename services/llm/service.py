@@ -6,7 +6,7 @@ from pathlib import Path
 import httpx
 
 from models.catalogue import find
-from models.store import ModelError, Store
+from models.store import Store
 from services.llm.server import READY, Options, spawn
 from services.runtime.chat_endpoint import (
     BACKGROUND_SLOT,
@@ -23,10 +23,7 @@ class Llm(Service):
     def __init__(self, settings: Settings, publish: Publish) -> None:
         super().__init__(settings, publish)
         name = settings.llm_model or EMBEDDED_MODEL
-        try:
-            model = Store(settings.models).get(name)
-        except ModelError as error:
-            raise Unavailable(str(error)) from error
+        model = Store(settings.models).get(name)
         self._socket = embedded_socket(settings)
         self._socket.unlink(missing_ok=True)  # left by a server that was killed
         options = Options(

@@ -5,6 +5,7 @@ import logging
 import os
 import time
 
+from models.store import ModelError
 from schemas.base import Work
 from schemas.system import Heartbeat, ServiceState, StateRequested
 from services.runtime.bus import Bus
@@ -15,6 +16,7 @@ log = logging.getLogger(__name__)
 
 HEARTBEAT_S = 1.0
 RETRY_UNAVAILABLE_S = 3.0
+LONGEST_MODEL_RETRY_S = 600.0
 HUB_HOST = "broker"
 
 
@@ -38,12 +40,17 @@ class Shell:
         async with asyncio.TaskGroup() as self._tasks:
             self._tasks.create_task(self._keep_beating())
             self._tasks.create_task(self._take_events())
+            wait_s = RETRY_UNAVAILABLE_S
             while True:
                 try:
                     await self._load_and_run()
                 except Unavailable as reason:
                     self._become("unavailable", str(reason))
-                await asyncio.sleep(RETRY_UNAVAILABLE_S)
+                    wait_s = RETRY_UNAVAILABLE_S
+                except ModelError as reason:  # each try may download gigabytes
+                    self._become("unavailable", str(reason))
+                    wait_s = min(4 * wait_s, LONGEST_MODEL_RETRY_S)
+                await asyncio.sleep(wait_s)
 
     async def _load_and_run(self) -> None:
         service = await asyncio.to_thread(self._kind, self._settings, self._bus.publish)

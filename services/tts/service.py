@@ -4,7 +4,7 @@ import asyncio
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 
-from models.store import ModelError, Store
+from models.store import Store
 from schemas.base import Event
 from schemas.replies import (
     PlaybackProgress,
@@ -29,8 +29,6 @@ def load_voice(settings: Settings) -> Voice:
     store = Store(settings.models)
     try:
         return PiperVoice(store.get(settings.voice), store)
-    except ModelError as error:
-        raise Unavailable(str(error)) from error
     except (OSError, ValueError, KeyError) as error:
         raise Unavailable(
             f"The voice {settings.voice} cannot be used: {error}. Set DESKMATE_VOICE to the name "

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from models.store import ModelError
 from schemas.base import Event
 from schemas.preview import PreviewFrame, PreviewRequested
 from schemas.system import Notice, StateRequested
@@ -27,11 +28,6 @@ log = logging.getLogger(__name__)
 
 STALE_S = 1.5  # what an older frame shows may no longer be so
 _SILENT_CAMERA_S = 10.0
-_RETRY_MODEL_S = 300.0
-
-# The shell builds the service afresh every few seconds. A model that failed is not tried that
-# often: each try would go to the network and flash the camera's light.
-_model_failures: dict[str, tuple[float, str]] = {}
 
 
 def yield_to_everything() -> None:
@@ -53,17 +49,13 @@ class Vision(Service):
         from services.vision.lookout import Lookout
         from services.vision.window import Window
 
-        retry_at, reason = _model_failures.get(settings.pose_model, (0, ""))
-        if time.monotonic() < retry_at:
-            raise Unavailable(reason)
         self._camera = Camera(settings.camera)
         try:
             self._lookout = Lookout(Detector(pose_model(settings)))
         except Unavailable as failure:
             self._camera.close()
-            reason = f"{failure} Then run `deskmate restart vision`."
-            _model_failures[settings.pose_model] = time.monotonic() + _RETRY_MODEL_S, reason
-            raise Unavailable(reason) from failure
+            # As a model's fault it is seldom retried: each try flashes the camera's light.
+            raise ModelError(f"{failure} Then run `deskmate restart vision`.") from failure
         self._worker = ThreadPoolExecutor(1, "vision", initializer=yield_to_everything)
         self._window = Window() if settings.cam_debug else None
         self._preview_wanted = False

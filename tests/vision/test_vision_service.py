@@ -27,7 +27,6 @@ EMPTY = np.zeros((224, 224, 3), np.uint8)
 def fair_share(monkeypatch):
     """At its real priority, vision would rightly get no time on a busy test machine."""
     monkeypatch.setattr(service, "yield_to_everything", lambda: None)
-    monkeypatch.setattr(service, "_model_failures", {})
 
 
 @pytest.fixture
