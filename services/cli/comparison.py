@@ -98,6 +98,12 @@ class Fact:
     claim: str
     value: float | str = 0
     tolerance: Tolerance | None = None
+    work_id: str | None = None  # of the reply or job
+
+    @property
+    def subject(self) -> str:
+        """Any outcome of the same piece of work ends the wait for it, be it right or wrong."""
+        return self.work_id or self.claim
 
 
 class Testimony:
@@ -141,7 +147,8 @@ class Testimony:
                 return Fact(f"{name} to the end of {event.reply_id}", event.played_s, PLAYED)
             case PlaybackProgress() | ReplyHeard(finished=False):
                 return None
-        return Fact(f"{name} {describe(event, without=self._rules.ignored_fields)}")
+        work_id = getattr(event, "reply_id", None) or getattr(event, "job_id", None)
+        return Fact(f"{name} {describe(event, self._rules.ignored_fields)}", work_id=work_id)
 
 
 def differences(then: list[Fact], now: list[Fact], rules: Rules) -> Iterator[str]:

@@ -47,7 +47,7 @@ class Replay:
 
     def publish(self, event: Event) -> None:
         if fact := self.now.take(event):
-            self._owed[fact.claim] -= 1
+            self._owed[fact.subject] -= 1
             self._said_at.append(self._clock)
         self._spoke.set()
 
@@ -81,9 +81,9 @@ class Replay:
         await asyncio.sleep(self._clock - time.monotonic() if self._paced else 0)
 
     async def _catch_up(self, fact: Fact) -> None:
-        self._owed[fact.claim] += 1
+        self._owed[fact.subject] += 1
         with suppress(TimeoutError):
-            while self.rules.works_aside and self._owed[fact.claim] > 0:
+            while self.rules.works_aside and self._owed[fact.subject] > 0:
                 self._spoke.clear()
                 await asyncio.wait_for(self._spoke.wait(), self._patience_s)
 
