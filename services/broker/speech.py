@@ -36,7 +36,7 @@ class Speech:
 
     @property
     def text(self) -> str:
-        return f"{self.earlier_half} {self.new_text}".strip()
+        return words.without_false_stops(f"{self.earlier_half} {self.new_text}".strip())
 
     def is_worth_a_guess(self, most_requests: int) -> bool:
         if self.ended_at is None or words.dangles(self.text):

@@ -110,6 +110,14 @@ def test_fault_01_an_afterthought_at_any_moment_gets_one_whole_answer(talk, offs
     assert talk.history == [("user", "Call me Ana. Lopez.")]
 
 
+def test_a_sentence_that_goes_on_after_a_pause_stays_one_sentence(talk):
+    talk.speak("How tall are oaks?")
+    talk.wait(0.7)
+    talk.speak("elms and pines?")
+    talk.wait(0.7)
+    assert talk.history == [("user", "How tall are oaks elms and pines?")]
+
+
 @pytest.mark.parametrize("heard_again", ["Is it raining?", ""])
 @pytest.mark.parametrize("gap_s", [0.05, 0.4])
 def test_fault_02_a_noise_before_the_reply_does_not_kill_it(talk, gap_s, heard_again):
