@@ -19,6 +19,7 @@ class Step(Value):
     wav: Path  # of any rate and channels; a relative path starts at the script's folder
     after: Literal["last_step", "reply_began", "reply_ended"] = "last_step"
     wait_s: float = Field(default=1, ge=0, le=3600)
+    held_for: Path | None = None  # `wait_s` does not begin until this file exists
 
 
 class Script(Value):

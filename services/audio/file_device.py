@@ -118,6 +118,8 @@ def _await_cue(step: script.Step, patience_s: float) -> Performance:
         for _ in range(frames(patience_s)):
             if (yield _SILENCE):
                 break
+    while step.held_for and not step.held_for.exists():
+        yield _SILENCE
     waited = 0
     while waited < frames(step.wait_s):
         sounded = yield _SILENCE

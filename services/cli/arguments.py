@@ -71,6 +71,9 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         metavar="FILE",
         help="where to save it",
     )
+    add("--only", choices=("talk", "search"), help="one of its two scenes")
+    add("--translate", type=Path, metavar="RECORDING", help="interpret this into English instead")
+    add("--language", metavar="NAME", help="the recording's, such as Hindi (default: detected)")
 
     add = command("say", "type one turn to the running instance and print the reply").add_argument
     add("text", nargs="+", metavar="TEXT")

@@ -65,6 +65,14 @@ class Capture:
         self._starts: list[int] = []
         self._searched = 0
 
+    @property
+    def begun(self) -> int:
+        """How many clips `all_said` has found."""
+        return len(self._starts)
+
+    def is_in_a_clip(self) -> bool:
+        return bool(soundfile.info(self._file).frames < self._searched)
+
     def all_said(self) -> bool:
         while len(self._starts) < len(self._clips):
             microphone = self._read(self._searched)[:, 0]

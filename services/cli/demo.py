@@ -1,66 +1,89 @@
 """`demo`: a scripted talk with the real pipeline. It fails unless the talk really happened."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Sequence
 from pathlib import Path
 
 from schemas.base import Event
 from schemas.codec import Envelope
-from schemas.conversation import TurnRecorded
-from schemas.hearing import UserFinishedSpeaking
-from schemas.replies import ReplyFinished, ReplyOpened
+from schemas.jobs import Drawing, JobFinished
+from schemas.replies import ReplyFinished
+from schemas.translation import TranslationChunk
+from schemas.triggers import TriggersChanged
 from services.cli.capture import Exchange
+from services.cli.demo_search import searching_offline
 from services.cli.dialogue import Dialogue, Line
+from services.cli.health import survey, until_all_ready
+from services.cli.instance import running
+from services.cli.outcomes import every
 from services.cli.output import Failure
-from services.cli.rehearsal import Cue, perform, staged
+from services.cli.rehearsal import Stage, converse, staged
+from services.cli.scenes import SEARCH, Scene
 from services.cli.tasks import run
 from services.cli.terminal import show
 from services.runtime.settings import Settings
 
-SCENE = (
-    Cue("Tell me about the planets of the solar system.", after="last_step"),
-    Cue("What is the capital of France?", after="reply_began", wait_s=1),
-    Cue("Remind me in three seconds to stretch."),
-    Cue(None, after="last_step", wait_s=3),  # the talk must not end before the reminder is due
-)
-
-MUST_HAPPEN: dict[str, Callable[[Event], bool]] = {
-    "the user was never heard": lambda event: isinstance(event, UserFinishedSpeaking),
-    "no reply was interrupted": lambda event: (
-        isinstance(event, TurnRecorded) and event.turn.interrupted
-    ),
-    "the reminder never came": lambda event: isinstance(event, ReplyOpened) and not event.turn_id,
-}
+_INPUTS = (*Dialogue.inputs, JobFinished, TranslationChunk, TriggersChanged)
 
 
-def demo(settings: Settings, wav: Path) -> None:
+def demo(user: Settings, scenes: Sequence[Scene], wav: Path) -> None:
     if not wav.parent.is_dir() or wav.is_dir():
         raise Failure(f"{wav} cannot be written. Give --wav a file in a folder that exists.")
-    dialogue = Dialogue()
+    cues = [cue for scene in scenes for cue in scene.cues]
     events: list[Event] = []
-
-    def take(envelope: Envelope) -> None:
-        events.append(envelope.event)
-        show(*dialogue.take(envelope.event))
-
-    with staged(settings.model_copy(update={"cam": False}), SCENE) as stage:
-        show(Line("note", "Starting. The user's lines are synthesised; the rest is real."))
-        exchanges = run(perform(stage, Dialogue.inputs, take))
+    with (
+        searching_offline(user.model_copy(update={"cam": False})) as settings,
+        staged(settings, cues) as stage,
+    ):
+        show(Line("note", "Starting. The user's English lines are scripted and synthesised."))
+        if SEARCH in scenes:
+            show(
+                Line(
+                    "note", "The search is scripted too: it finds one page, which the demo serves."
+                )
+            )
+        show(Line("note", "All that Deskmate hears, decides and says is real."))
+        exchanges = run(_show_talk(stage, events))
         shutil.copyfile(stage.capture, wav)
-    spoken = [it for cue, it in zip(SCENE, exchanges, strict=True) if cue.speech]
-    latencies = ", ".join(f"{it.latency_ms:.0f}" for it in spoken if it.latency_ms is not None)
-    if latencies:
+    lines = (it for cue, it in zip(cues, exchanges, strict=True) if isinstance(cue.speech, str))
+    if latencies := ", ".join(f"{it.latency_ms:.0f}" for it in lines if it.latency_ms is not None):
         show(Line("note", f"End of speech to first sound, in the recording: {latencies} ms."))
     show(Line("note", f"Saved {wav}: the user on the left, Deskmate on the right."))
-    if faults := _faults(spoken, events):
+    if faults := _faults(scenes, exchanges, events):
         raise Failure(f"The demo failed: {'; '.join(faults)}")
 
 
-def _faults(spoken: list[Exchange], events: list[Event]) -> list[str]:
-    unanswered = [number for number, it in enumerate(spoken, 1) if it.latency_ms is None]
-    errors = [event.error for event in events if isinstance(event, ReplyFinished) and event.error]
+async def _show_talk(stage: Stage, events: list[Event]) -> list[Exchange]:
+    dialogue = Dialogue()
+
+    def take(envelope: Envelope) -> None:
+        events.append(event := envelope.event)
+        show(*dialogue.take(event))
+        if isinstance(event, JobFinished) and event.drawing:
+            show(_numbers(event.drawing))
+
+    async with running(stage.settings):
+        await until_all_ready(stage.settings.paths)
+        if link := (await survey(stage.settings.paths)).page:
+            show(Line("note", f"Watch it on the page while it runs: {link}"))
+        return await converse(stage, _INPUTS, take)
+
+
+def _numbers(drawing: Drawing) -> Line:
+    values = (
+        f"{label} {value:g} {drawing.unit}".strip()
+        for series in drawing.series
+        for label, value in zip(drawing.labels, series.values, strict=True)
+    )
+    return Line("aside", f"[{drawing.kind} chart: {', '.join(values)}]")
+
+
+def _faults(scenes: Sequence[Scene], exchanges: list[Exchange], events: list[Event]) -> list[str]:
+    tests = {fault: test for scene in scenes for fault, test in scene.faults.items()}
+    silent = [n for n, it in enumerate(exchanges, 1) if it.latency_ms is None and not it.overlap_ms]
+    errors = [reply.error for reply in every(ReplyFinished, events) if reply.error]
     return [
-        *(f"line {number} got no answer" for number in unanswered),
-        *(fault for fault, shows in MUST_HAPPEN.items() if not any(map(shows, events))),
+        *(f"line {number} got no answer" for number in silent),
+        *(fault for fault, test in tests.items() if not any(map(test, events))),
         *errors[:1],
     ]

@@ -118,8 +118,9 @@ def _run(args: Namespace, settings: "Settings") -> None:
             up(settings)
         case "demo":
             from services.cli.demo import demo
+            from services.cli.scenes import chosen
 
-            demo(settings, args.wav)
+            demo(settings, chosen(args.only, args.translate, args.language), args.wav)
         case "replay":
             from services.cli.replay import replay
 

@@ -2,10 +2,11 @@
 
 import asyncio
 import hashlib
+import time
 import wave
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -14,6 +15,7 @@ import soundfile
 
 from schemas.base import Event
 from schemas.codec import Envelope
+from schemas.jobs import JobsChanged
 from schemas.script import Script, Step
 from services.audio.file_device import RATE
 from services.cli.capture import FRAME, Capture, Exchange, read_clip
@@ -21,6 +23,7 @@ from services.cli.control import Supervisor
 from services.cli.health import connect, until_all_ready
 from services.cli.instance import running, throwaway_home
 from services.cli.logs import last_words
+from services.cli.outcomes import Outcome, every
 from services.cli.output import Failure
 from services.cli.tasks import first_to_end
 from services.cli.weights import fetch, needed, store
@@ -29,27 +32,34 @@ from services.runtime.settings import Settings
 
 USER_VOICE = "en_US-john-medium"
 QUIET_S = 1.5  # longer than any pause inside a reply
+OUTCOME_LIMIT_S = 240  # longer than the broker gives a job
 _LOOK_S = 0.5
 _INAUDIBLE: Samples = np.full(FRAME, 2**-14, np.float32)
 
 
 @dataclass(frozen=True)
 class Cue:
-    """What the user says, and when. With no `speech` they only wait for Deskmate to speak."""
+    """What the user says, and when."""
 
-    speech: str | Path | None  # words to synthesise, or a recording
+    speech: str | Path | None  # words to synthesise, a recording, or a silent mark
     after: Literal["last_step", "reply_began", "reply_ended"] = "reply_ended"
     wait_s: float = QUIET_S
+    leads_to: Sequence[Outcome] = ()  # the next cue waits for these
 
 
 @dataclass(frozen=True)
 class Stage:
     settings: Settings
+    cues: Sequence[Cue]
     clips: list[Samples]
 
     @property
     def capture(self) -> Path:
         return self.settings.home / "capture.wav"
+
+    def go_ahead(self, number: int) -> Path:
+        """The file that is made once a cue has led to all that it should."""
+        return self.settings.home / f"{number}.done"
 
 
 @contextmanager
@@ -60,18 +70,21 @@ def staged(user: Settings, cues: Sequence[Cue]) -> Iterator[Stage]:
     with throwaway_home(user) as settings:
         voices = [USER_VOICE] if any(isinstance(cue.speech, str) for cue in cues) else []
         fetch(settings, [*needed(settings, to_start=True), *voices])
-        cues = [*cues, Cue(None)] if cues else []  # its mark in the capture shows that all is over
+        if cues:  # the first has no reply to wait for, and a last mark shows that all is over
+            cues = [replace(cues[0], after="last_step"), *cues[1:], Cue(None)]
         clips = [_clip(cue.speech, settings) for cue in cues]
-        steps = []
+        stage = Stage(settings, cues, clips)
+        steps: list[Step] = []
         for number, (cue, clip) in enumerate(zip(cues, clips, strict=True)):
             wav = settings.home / f"{number}.wav"
             soundfile.write(wav, clip, RATE, "FLOAT")
-            steps.append(Step(wav=wav, after=cue.after, wait_s=cue.wait_s))
+            held_for = stage.go_ahead(number - 1) if number and cues[number - 1].leads_to else None
+            steps.append(Step(wav=wav, after=cue.after, wait_s=cue.wait_s, held_for=held_for))
         script = settings.home / "script.json"
         script.write_text(Script(steps=tuple(steps)).model_dump_json())
-        capture = Stage(settings, clips).capture if cues else None
+        capture = stage.capture if cues else None
         device = {"microphone_script": script, "audio_capture": capture}
-        yield Stage(settings.model_copy(update=device), clips)
+        yield Stage(settings.model_copy(update=device), cues, clips)
 
 
 def _clip(speech: str | Path | None, settings: Settings) -> Samples:
@@ -93,27 +106,63 @@ def synthesised(text: str, settings: Settings) -> Path:
         return cache.derived(f"line-{digest}", build) / "line.wav"
 
 
+class _Prompter:
+    """Holds each cue back until the one before has had its outcomes, however slow the machine."""
+
+    def __init__(self, stage: Stage, capture: Capture) -> None:
+        self.events: list[Event] = []  # since the present cue began
+        self._stage = stage
+        self._capture = capture
+        self._number = -1
+        self._said_at = 0.0
+
+    def look(self, now: float) -> None:
+        if self._number < self._capture.begun - 1:
+            self._number, self._said_at = self._capture.begun - 1, now
+            self.events = [*every(JobsChanged, self.events)[-1:]]  # a job outlasts its cue
+        if self._number < 0 or self._capture.is_in_a_clip():
+            self._said_at = now
+            return
+        cue = self._stage.cues[self._number]
+        missing = [it.name for it in cue.leads_to if not it.is_in(self.events)]
+        if not missing:
+            self._stage.go_ahead(self._number).touch()
+        elif now - self._said_at > OUTCOME_LIMIT_S:
+            raise Failure(f'"{cue.speech}" did not lead to {missing[0]} in {OUTCOME_LIMIT_S} s.')
+
+
 async def perform(
+    stage: Stage, kinds: Sequence[type[Event]], take: Callable[[Envelope], None]
+) -> list[Exchange]:
+    async with running(stage.settings):
+        return await converse(stage, kinds, take)
+
+
+async def converse(
     stage: Stage, kinds: Sequence[type[Event]], take: Callable[[Envelope], None]
 ) -> list[Exchange]:
     """Hold the talk. Gives one exchange for each cue, and the events on the way to `take`."""
     paths = stage.settings.paths
     capture = Capture(stage.capture, stage.clips)
+    prompter = _Prompter(stage, capture)
 
     async def listen() -> None:
         with connect(paths, "rehearsal") as bus:
-            await bus.join(kinds)
+            await bus.join(list({*kinds, *Outcome.inputs}))
             async for envelope in bus:
-                take(envelope)
+                if isinstance(envelope.event, Outcome.inputs):
+                    prompter.events.append(envelope.event)
+                if type(envelope.event) in kinds:
+                    take(envelope)
 
-    async def until_over(supervisor: Supervisor) -> None:
-        pids = await until_all_ready(paths)
+    async def until_over() -> None:
+        pids, supervisor = await until_all_ready(paths), Supervisor(paths)
         while not capture.all_said():
+            prompter.look(time.monotonic())
             await asyncio.sleep(_LOOK_S)
             for name, info in supervisor.processes().items():
                 if info["pid"] != pids[name]:
                     raise Failure(f"{name} crashed: {last_words(paths, name)}")
 
-    async with running(stage.settings) as supervisor:
-        await first_to_end(listen(), until_over(supervisor))
+    await first_to_end(listen(), until_over())
     return capture.exchanges()

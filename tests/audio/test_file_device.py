@@ -43,6 +43,15 @@ def test_a_step_waits_for_its_cue(tmp_path, after, sounding, said_at):
     assert spoken == list(range(said_at, said_at + 5))
 
 
+def test_a_held_step_waits_for_its_file(tmp_path):
+    go = tmp_path / "go"
+    performance = perform(write_script(tmp_path, np.full(800, 0.5), held_for=str(go), wait_s=0))
+    next(performance)
+    assert not any(performance.send(False).any() for _ in range(500))
+    go.touch()
+    assert performance.send(False).any()
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from tests.harness import PATIENCE_S
+from tests.web.conftest import browser, page  # noqa: F401
 
 BIN = Path(sys.executable).parent
 

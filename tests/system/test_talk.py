@@ -23,8 +23,8 @@ STORY = "Once upon a time there was a fox. " * 3 + "He lived in a very deep wood
 
 async def test_the_demo_with_the_embedded_model(terminal, monkeypatch):
     monkeypatch.setenv("DESKMATE_REPLY_TOKENS", "24")
-    shown = await terminal.run("deskmate", "demo", "--wav", "talk.wav")
-    assert "France" in shown and "[interrupted" in shown
+    shown = await terminal.run("deskmate", "demo", "--only", "talk", "--wav", "talk.wav")
+    assert "France" in shown and "[interrupted" in shown and "#token=" in shown
     sound, _ = soundfile.read("talk.wav")
     assert (abs(sound).max(axis=0) > 0.1).all()
 
@@ -48,7 +48,8 @@ async def test_a_barge_in_and_its_replay_into_each_service(terminal, chat_server
 
     with recording.read(Path("talk")) as envelopes:
         turns = [it.event.turn for it in envelopes if isinstance(it.event, TurnRecorded)]
-    question, cut, barge_in, answer = {turn.id: turn for turn in turns}.values()
+    # A pause within the barge-in may draw a reply too, which the rest of it then cuts off.
+    question, cut, barge_in, *_, answer = {turn.id: turn for turn in turns}.values()
     assert "story" in question.text and "France" in barge_in.text
     assert cut.interrupted and cut.text.strip() == STORY.strip()
     assert cut.heard and STORY.startswith(cut.heard) and len(cut.heard) < len(STORY) / 2
