@@ -1,7 +1,6 @@
 """`python -m services NAME` runs one service. supervisord restarts it unless it exits with 0."""
 
 import asyncio
-import ctypes
 import faulthandler
 import logging
 import os
@@ -23,7 +22,6 @@ from services.runtime.processes import (
     Process,
     limit_thread_pools,
 )
-from services.runtime.service import Publish, Service
 from services.runtime.settings import Settings, SettingsError, load_settings
 from services.runtime.shell import HUB_HOST, Shell
 
@@ -85,7 +83,7 @@ def _refuse(process: Process, error: Exception) -> NoReturn:
 async def _serve(process: Process, settings: Settings) -> None:
     async def run() -> None:
         kind = await asyncio.to_thread(process.load)
-        await Shell(_tidy_after_loading(kind), settings, bus).run()
+        await Shell(kind, settings, bus).run()
 
     address = Address.ipc(settings.paths.run)
     hosting = hub(address) if process.name == HUB_HOST else nullcontext()
@@ -94,18 +92,6 @@ async def _serve(process: Process, settings: Settings) -> None:
         for stop in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(stop, task.cancel)
         await task
-
-
-def _tidy_after_loading(kind: type[Service]) -> type[Service]:
-    """glibc keeps the memory that loading a model has freed: 80 MB of it after Whisper base."""
-
-    class Tidy(kind):  # type: ignore[misc, valid-type]
-        def __init__(self, settings: Settings, publish: Publish) -> None:
-            super().__init__(settings, publish)
-            if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-                trim(0)
-
-    return Tidy
 
 
 def _open_log(process: Process, settings: Settings) -> None:

@@ -16,7 +16,9 @@ from services.runtime.pcm import Samples
 from services.runtime.processes import LOCAL_TRANSLATOR
 from services.runtime.settings import Settings
 
-SURELY_ENGLISH = 0.6  # English phrases score above 0.7, and scraps of other languages up to 0.56
+# Short phrases fool the language detector both ways, so it is backed by how well the phrase decodes
+# as English. The two added together were over 0 for English, and under -0.45 for other languages.
+MAYBE_ENGLISH, SURELY_ENGLISH = 0.2, -0.3
 MEMORY = 0.5  # of the evidence from earlier phrases: a short one alone is often misjudged
 REMOTE_TRANSLATOR = "whisper-1"
 REMOTE_TIMEOUT_S = 15
@@ -56,8 +58,10 @@ class LocalTranslator:
     def _translate(self, speech: Samples) -> Translation:
         encoding = self._whisper.encode(speech)
         odds = self._whisper.languages(encoding)
-        if odds.pop("en") >= SURELY_ENGLISH:
-            return Translation("en", self._whisper.decode(encoding).words)
+        if (odds_of_english := odds.pop("en")) >= MAYBE_ENGLISH:
+            english = self._whisper.decode(encoding)
+            if odds_of_english + english.log_probability >= SURELY_ENGLISH:
+                return Translation("en", english.words)
         language = self._named if self._named in odds else self._likeliest(odds)
         decoding = self._whisper.decode(encoding, language, "translate")
         # Whisper doubts one real Hindi phrase in four, and a poor translation beats a silent gap.

@@ -1,6 +1,7 @@
 """Runs one service: loads it, joins the bus, feeds it events and time, and reports its health."""
 
 import asyncio
+import ctypes
 import logging
 import os
 import time
@@ -54,6 +55,7 @@ class Shell:
 
     async def _load_and_run(self) -> None:
         service = await asyncio.to_thread(self._kind, self._settings, self._bus.publish)
+        _give_back_freed_memory()
         try:
             self._service = service
             self._become("ready")
@@ -122,3 +124,9 @@ class Shell:
                 lost_messages=self._bus.lost_messages,
             )
         )
+
+
+def _give_back_freed_memory() -> None:
+    """glibc keeps what loading a model has freed: 80 MB after Whisper base."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from types import FunctionType, ModuleType
 
-from schemas.base import Event
+from schemas.base import Event, Work
 from schemas.events import EVENTS
 from schemas.hearing import UserAudio
 from schemas.replies import AnnouncementRequested, SpeechAudio
@@ -17,6 +17,7 @@ WATCHABLE = {
     f"on_{name}": kind
     for name, kind in EVENTS.items()
     if kind not in (UserAudio, SpeechAudio, Ping)
+    and not issubclass(kind, Work)  # or the watchers would take their share of the jobs
 }
 LONGEST_TEXT = 1_000  # characters: about a minute of speech
 
