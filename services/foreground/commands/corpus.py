@@ -14,7 +14,7 @@ from pathlib import Path
 FOLDER = Path(__file__).with_name("examples")
 TALK = "talk"
 DRAWS_PER_CHOICE = 3  # a template with more choices has more to teach
-MOST_DRAWS = 32  # per template; embedding the draws is most of the training time
+MOST_DRAWS = 30  # per template; embedding the draws is most of the training time
 WRAPPED_SHARE = 0.3  # of draws, which get an opening or closing remark
 GARBLED_SHARE = 0.15  # of draws, which lose or slur a word as transcripts do
 SHORTEST_GARBLED = 6  # words: a shorter sentence has none to spare

@@ -14,7 +14,7 @@ _AWAITING = (
     r"alert|notif|warn|know|tell|shout|yell|say|event|no ?(?:one|body)|every|each|the sec|where"
 )
 _TIMING = (
-    r"time|alarm|remind|count ?down|wak|hour|nudge|ping|forget|"
+    r"timer|time \w|alarm|remind|count ?down|wak|hour|nudge|ping|forget|"
     r"noon|midnight|o'? ?clock|\d|at\b"
 )
 _CUES = {
@@ -29,7 +29,7 @@ _CUES = {
     "watch.phrase": r"say|said|word|phrase|hear|here|count|listen|mention|utter|ear\b|name|bring|"
     r"I go|talk|"
     r"shout|whisp|term|expression|keyword|lips|mouth|slip|comes? out|every|each|if\b|respond",
-    "timer": _TIMING + r"|in (?:five|ten|fifteen|twenty|\w+\W*$)|time me|tell me|let me know",
+    "timer": _TIMING + r"|in (?:five|ten|fifteen|twenty|\w+\W*$)|tell me|let me know",
     "timer.edit": _TIMING + r"|make",
     "cancel": r"cancel|stop|forget|never ?mind|remov|delet|clear|drop|kill|scra[pt]|off|disabl|"
     r"don'?t|do not|quit|enough|rid|end|done|finish|wipe|undo|dismiss|ditch|abort|cease|reset|rest|"
@@ -43,7 +43,7 @@ _CUES = {
     r"time|tick|wake|job|order|tabs|queue|duty|arm|tell|told|warn|shout|speak",
     "reset_posture": r"postur|upright|straight|baseline|(?:re)?calibrat|sit|position|slouch|pose|"
     r"correct",
-    "report.time": r"time|clock|late|hour|noon",
+    "report.time": r"(?:the|what|current) time|time \w|clock|late|hour|noon",
     "report.date": r"date|(?:to)?day|month|year|\w+day",
     "report.elapsed": r"long|time|minutes|when|hour|length|conversation",
     "report.people": r"many|any ?(?:one|body)|some ?(?:one|body)|alone|only|just me|people|who|"
