@@ -8,7 +8,14 @@ from services.broker.reply import Reply
 
 # How long to wait for news from `audio` or `asr`, and how long once one of them has restarted.
 PATIENCE_S, LAST_PATIENCE_S = 15.0, 2.0
-SURER_GUESSES = 2  # the last of a turn's guesses are kept for final transcripts
+
+
+@dataclass(frozen=True)
+class Guessing:
+    """How freely the model may be asked before a turn is known to be over."""
+
+    most: int  # a turn
+    on_partials: bool
 
 
 @dataclass
@@ -36,14 +43,12 @@ class Speech:
 
     @property
     def text(self) -> str:
-        return words.without_false_stops(f"{self.earlier_half} {self.new_text}".strip())
+        return words.continued(self.earlier_half, self.new_text)
 
-    def is_worth_a_guess(self, most_requests: int) -> bool:
-        if self.ended_at is None or words.dangles(self.text):
+    def is_worth_a_guess(self, guessing: Guessing) -> bool:
+        if self.ended_at is None or self.requests >= guessing.most or words.dangles(self.text):
             return False
-        if self.is_final:
-            return self.requests < most_requests
-        return words.reads_finished(self.text) and self.requests + SURER_GUESSES < most_requests
+        return self.is_final or (guessing.on_partials and words.reads_finished(self.text))
 
     @property
     def wants_silence(self) -> bool:

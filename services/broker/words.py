@@ -10,7 +10,6 @@ _NEVER_LAST = re.compile(
     "um|uh|er|erm|i'd|i'm|i'll|i've|it's|very|plus"
 )
 _ASKS_WHICH = re.compile(r"\b(what|who|whom|which|where|how much|how many|how long)\b")
-_FALSE_STOP = re.compile(r"(?<=[a-z]{4})[.?!](?= [a-z])")  # a shorter word may be an abbreviation
 
 _NOD = re.compile(
     r"((y(eah?|ah?|es|ep|up)|ok(ay)?|k|(all ?|al|w)?ri(ght|te)|sure|true|cool|nice|good|great|"
@@ -42,9 +41,11 @@ def same(one: str, other: str) -> bool:
     return plain(one) == plain(other)
 
 
-def without_false_stops(text: str) -> str:
-    """A piece transcribed alone ends like a sentence, though the next shows that it went on."""
-    return _FALSE_STOP.sub("", text)
+def continued(earlier: str, later: str) -> str:
+    """Cut off at a pause, half a question is written as a whole one. It was only a comma."""
+    if later and earlier.endswith("?"):
+        earlier = f"{earlier[:-1]},"
+    return f"{earlier} {later}".strip()
 
 
 def reads_finished(text: str) -> bool:

@@ -110,12 +110,12 @@ def test_fault_01_an_afterthought_at_any_moment_gets_one_whole_answer(talk, offs
     assert talk.history == [("user", "Call me Ana. Lopez.")]
 
 
-def test_a_sentence_that_goes_on_after_a_pause_stays_one_sentence(talk):
+def test_a_question_that_goes_on_after_a_pause_stays_one_sentence(talk):
     talk.speak("How tall are oaks?")
     talk.wait(0.7)
-    talk.speak("elms and pines?")
+    talk.speak("Elms and pines?")
     talk.wait(0.7)
-    assert talk.history == [("user", "How tall are oaks elms and pines?")]
+    assert talk.history == [("user", "How tall are oaks, Elms and pines?")]
 
 
 @pytest.mark.parametrize("heard_again", ["Is it raining?", ""])
