@@ -192,10 +192,19 @@ async def test_a_server_that_refuses_schemas_is_asked_without(worker, chat):
 @pytest.mark.parametrize("reply", ['{"rows": [{"label": "sou', (500, "Out of memory")])
 async def test_a_failing_model_is_a_spoken_failure(worker, chat, reply):
     chat.replies.append(reply)
-    result = await (await worker()).do(chart_job("Chart them.", TIMES))
+    prose = found("Sound takes 170 ms to answer, whereas sight lags behind at about 250 ms.")
+    result = await (await worker()).do(chart_job("Chart them.", prose))
     assert result.text.startswith("Sorry")
     assert result.error
     assert not result.drawing
+
+
+@pytest.mark.parametrize("reply", ["Hello.", filled(("oaks", "170"))])
+async def test_a_plain_list_is_charted_even_if_the_model_makes_nothing_of_it(worker, chat, reply):
+    chat.replies.append(reply)
+    listed = found("It takes about 170 ms for sound, 250 ms for sight and 150 ms for touch.")
+    drawing = (await (await worker()).do(chart_job("Chart them.", listed))).drawing
+    assert plotted(drawing) == {"Sound": 170, "Sight": 250, "Touch": 150}
 
 
 async def test_two_numbers_for_each_label_make_two_series(worker, chat):

@@ -92,6 +92,7 @@ async def test_with_no_question_at_all_it_asks_and_sends_nothing(worker, web):
         "Auditory reaction times are two hundred ms.",
         "Human reaction times were typical in the 1990s.",
         "Penguins invented accordions.",
+        "Visual cues are typical of reaction times.",
         "Reaction times for auditory cues are about",
         "",
     ],

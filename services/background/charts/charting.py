@@ -2,7 +2,7 @@
 
 from schemas.jobs import Drawing, JobFinished, JobRequested
 from services.background.charts import edits
-from services.background.charts.dictation import holds_data, read_list
+from services.background.charts.dictation import holds_data, read_labelled, read_list
 from services.background.charts.evidence import Evidence, find_evidence
 from services.background.charts.extraction import extract
 from services.background.charts.table import Table, as_kind, obstacle
@@ -65,10 +65,16 @@ def _changed(last: Drawing, words: str, undrawn: Evidence | None) -> Drawing | N
 async def _tabulate(evidence: Evidence, words: str, kind: Kind | None, model: Model) -> Table:
     if evidence.dictated and (table := read_list(evidence.text, scatter=kind == "scatter")):
         return table
+    listed = read_labelled(evidence.text)  # cruder than the model, but a tiny one finds no rows
     try:
-        return await extract(evidence.text, words, model)
+        table = await extract(evidence.text, words, model)
     except ChatError as error:
         raise Failure("Sorry, I couldn't get the model to make that chart.", str(error)) from error
+    except Failure:
+        if not listed:
+            raise
+        return listed
+    return listed if listed and len(table.rows) < 2 else table
 
 
 def _shown(job_id: str, drawing: Drawing, kind: Kind | None, remark: str = "") -> JobFinished:

@@ -22,10 +22,15 @@ def read_list(text: str, scatter: bool = False) -> Table | None:
     return _unlabelled(found, gaps)
 
 
+def read_labelled(text: str) -> Table | None:
+    """Only a list in which each number has a name beside it."""
+    found, gaps = _split(text)
+    return _labelled(found, gaps) if len(found) > 1 else None
+
+
 def holds_data(text: str) -> bool:
     """In "rent 1800 and car 1500" the numbers only look like years."""
-    found, gaps = _split(text)
-    return len(figures(text)) > 1 or (len(found) > 1 and _labelled(found, gaps) is not None)
+    return len(figures(text)) > 1 or read_labelled(text) is not None
 
 
 def _split(text: str) -> tuple[list[Quantity], list[str]]:

@@ -8,7 +8,7 @@ from schemas.actions import LONGEST_TEXT
 from schemas.conversation import Source
 from schemas.jobs import JobFinished, JobRequested
 from services.background.model import Model
-from services.background.quantities import numbers_stated
+from services.background.quantities import figures, numbers_stated
 from services.background.search.engines import Engine
 from services.background.search.passages import best_passages
 from services.background.talk import earlier_turns, previous_question
@@ -41,7 +41,10 @@ async def search(query: str, request: JobRequested, engine: Engine, model: Model
     except (ChatError, TimeoutError) as cause:
         slow = "The model took too long. Set background_url to a faster server."
         error = f"The result is quoted as it was found. {str(cause) or slow}"
-    answer = _checked(worded, question, sources) or _quotation(question, sources)
+    answer, quotation = _checked(worded, question, sources), _quotation(question, sources)
+    # A summary of figures that gives none cannot be checked, and a small model gets it backwards.
+    if not answer or (len(figures(quotation)) > 1 and not numbers_stated(answer)):
+        answer = quotation
     text = f"According to {_credits(answer, sources, engine.credit)}: {answer}"
     return JobFinished(job_id=job_id, text=text, sources=sources, error=error)
 
