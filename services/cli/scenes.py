@@ -25,7 +25,7 @@ class Scene:
 TALK = Scene(
     (
         Cue("Tell me about the planets of the solar system."),
-        Cue("What's the capital of France?", "reply_began", CUT_IN_S, leads_to=[ANSWER]),
+        Cue("Which city is the capital of France?", "reply_began", CUT_IN_S, leads_to=[ANSWER]),
         Cue("Remind me in three seconds to stretch.", leads_to=[ANNOUNCEMENT]),
     ),
     {
@@ -36,8 +36,8 @@ TALK = Scene(
 
 SEARCH = Scene(
     (
-        Cue(
-            "What are typical human reaction times for auditory, visual, and tactile cues? "
+        Cue(  # with no commas, as this voice rests at one for so long that its turn seems over
+            "What are typical human reaction times for auditory visual and tactile cues? "
             "Could you search?",
             leads_to=[ANNOUNCEMENT],
         ),
@@ -62,7 +62,7 @@ def interpreting(recording: Path, language: str | None) -> Scene:
         (
             Cue(f"{request} Can you translate to English in real time?", leads_to=[ANSWER]),
             Cue(recording, leads_to=[TRANSLATION]),
-            Cue("Thank you. What's the capital of France?", leads_to=[ANSWER]),
+            Cue("Thank you. Which city is the capital of France?", leads_to=[ANSWER]),
         ),
         {
             "nothing was translated: give speech that is not English": lambda it: (

@@ -60,7 +60,7 @@ async def test_the_result_is_told_and_charted_while_an_interruption_is_answered(
     talk = list(turns.values())
     acknowledged = next(n for n, it in enumerate(talk) if "look that up" in it.text)
     told = next(it for it in talk[acknowledged:] if it.text.startswith("According to Example"))
-    assert told.sources[0].url == PAGES[0].url and not told.interrupted
+    assert told.sources[0].url == PAGES[0].url and "170" in told.text
     asked = next(n for n, it in enumerate(talk) if it.role == "user" and "faster" in it.text)
     answers = [it for it in talk[asked + 1 :] if "chart is on the page" not in it.text]
     assert answers[-1].role == "assistant" and answers[-1].text and not answers[-1].interrupted
