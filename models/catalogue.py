@@ -98,9 +98,9 @@ _SMART_TURN = Wheel(
 )
 _MINILM = Hub(
     "Xenova/all-MiniLM-L6-v2",
-    ("onnx/model.onnx", "tokenizer.json"),
-    megabytes=91,
-    sha256="759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e",
+    ("onnx/model_quantized.onnx", "tokenizer.json"),
+    megabytes=24,
+    sha256="afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
 )
 _YOLO = Url(
     "https://github.com/ultralytics/assets/releases/download/v8.3.0/yolo11n-pose.onnx",

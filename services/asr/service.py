@@ -1,7 +1,6 @@
 """Recognises the open turn while it is spoken, and again at each pause."""
 
 import asyncio
-import os
 
 import numpy as np
 
@@ -21,15 +20,16 @@ from services.asr.interpreter import Interpreter
 from services.asr.open_turn import OpenTurn, Purpose
 from services.asr.smart_turn import SmartTurn
 from services.asr.whisper import Whisper
+from services.runtime.hosts import is_loopback
 from services.runtime.pcm import from_pcm
 from services.runtime.service import Publish, Service
 from services.runtime.settings import Settings
 
 # One thread recognises as quickly as two, and a second worker spares a final from waiting.
 WORKERS = 2
-# A partial from the last tenth of a second mostly has the last word right, and the model can be
-# asked on it. That takes a core, which the embedded model on two cores needs for the prompt.
-EAGER_PARTIALS_S, SPARING_PARTIALS_S = 0.1, 0.4
+# A partial from the last tenth of a second mostly has the last word right, and a local chat server
+# is asked on it. That takes a core, which the embedded model needs for reading the prompt.
+EAGER_PARTIALS_S, SPARING_PARTIALS_S = 0.1, 0.3
 FORGOTTEN_S = 20.0  # a turn left open this long was lost with a broker that restarted
 
 
@@ -44,8 +44,8 @@ class Asr(Service):
         silence = np.zeros(SPEECH_RATE, np.float32)
         self._recogniser.transcribe(silence)  # the first run of each is slow
         self._smart_turn.probability_over(silence)
-        core_to_spare = settings.llm_url is not None or (os.cpu_count() or 1) > 2
-        self._turn = OpenTurn(EAGER_PARTIALS_S if core_to_spare else SPARING_PARTIALS_S)
+        eager = settings.llm_url is not None and is_loopback(settings.llm_url)
+        self._turn = OpenTurn(EAGER_PARTIALS_S if eager else SPARING_PARTIALS_S)
         self._changed = asyncio.Event()
         self._mode = TranslateModeChanged(on=False)
         self._mode_changed = asyncio.Event()

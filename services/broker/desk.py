@@ -20,6 +20,7 @@ from services.broker.memory import Memory, Talk
 from services.broker.meter import Meter
 from services.broker.roster import Roster
 from services.broker.speaker import Speaker
+from services.broker.speech import Guessing
 from services.broker.triggers import Triggers
 from services.broker.turns import Turns
 from services.runtime.hosts import is_loopback
@@ -84,7 +85,7 @@ class Desk:
             writing_s=settings.llm_timeout_s + GRACE_S,
             voice_wait_s=VOICE_WAIT_S if settings.audio else 0,
         )
-        self._turns = Turns(self._speaker, self._conversation, _guesses(settings), self._emit)
+        self._turns = Turns(self._speaker, self._conversation, _guessing(settings), self._emit)
 
     @property
     def memory(self) -> Memory:
@@ -187,8 +188,11 @@ class Desk:
         return (*self._conversation.history.turns[-TURNS_FOR_A_JOB:], *untold)
 
 
-def _guesses(settings: Settings) -> int:
-    if settings.guesses_per_turn is not None:
-        return settings.guesses_per_turn
-    local = settings.llm_url is None or is_loopback(settings.llm_url)
-    return LOCAL_GUESSES if local else PAID_GUESSES
+def _guessing(settings: Settings) -> Guessing:
+    """A wrong guess costs a paid server money, and the embedded one the cores of the right one."""
+    on_this_machine = settings.llm_url is None or is_loopback(settings.llm_url)
+    usual = LOCAL_GUESSES if on_this_machine else PAID_GUESSES
+    return Guessing(
+        most=usual if settings.guesses_per_turn is None else settings.guesses_per_turn,
+        on_partials=on_this_machine and settings.llm_url is not None,
+    )

@@ -76,7 +76,8 @@ class Triggers:
         if cancel.at is not None:
             rows = [row for row in rows if _rings_at(row.rule, cancel.at)]
         if cancel.about:
-            named = [row for row in rows if _mentions(row, cancel.about)]
+            shared = {row.id: _words_shared(row, cancel.about) for row in rows}
+            named = [row for row in rows if shared[row.id] == max(1, *shared.values())]
             # The condition alone identifies a watch; a timer may be one of many.
             if named or cancel.target not in conditions.WORDINGS or cancel.target == "phrase":
                 return named
@@ -204,11 +205,11 @@ def _rings_at(rule: Watch | Timer, at: time) -> bool:
     return (rule.at.hour % 12, rule.at.minute) == (at.hour % 12, at.minute)
 
 
-def _mentions(row: Trigger, about: str) -> bool:
+def _words_shared(row: Trigger, about: str) -> int:
     """By the first letters of words, so that "stretching" finds "stretch"."""
 
     def stems(text: str) -> set[str]:
         return {word[:5].rstrip("s") for word in plain(text).split()} - {"the", "my", "to", "a"}
 
     own_words = f"{row.rule.say or ''} {getattr(row.rule, 'phrase', None) or ''}"
-    return bool(stems(about) & stems(own_words))
+    return len(stems(about) & stems(own_words))

@@ -23,7 +23,7 @@ from services.broker.conversation import Conversation
 from services.broker.endings import Endings
 from services.broker.reply import Reply, Stage
 from services.broker.speaker import Speaker
-from services.broker.speech import Speech
+from services.broker.speech import Guessing, Speech
 from services.runtime.service import Publish
 
 Dismissal = Literal["noise", "echo", "backchannel"]
@@ -34,11 +34,11 @@ CERTAIN_WORDS = 3  # a partial transcript with fewer may be a nod or a noise, mi
 
 class Turns:
     def __init__(
-        self, speaker: Speaker, conversation: Conversation, guesses_per_turn: int, emit: Publish
+        self, speaker: Speaker, conversation: Conversation, guessing: Guessing, emit: Publish
     ) -> None:
         self._speaker = speaker
         self._conversation = conversation
-        self._guesses_per_turn = guesses_per_turn
+        self._guessing = guessing
         self._emit = emit
         self._endings = Endings()
         self._speech: Speech | None = None
@@ -129,7 +129,7 @@ class Turns:
             self._speaker.cut(now)
         if over:
             self._conclude(speech, now)
-        elif speech.is_worth_a_guess(self._guesses_per_turn):
+        elif speech.is_worth_a_guess(self._guessing):
             self._ask(speech, now)
 
     def _dismissal(self, speech: Speech) -> Dismissal | None:

@@ -55,6 +55,7 @@ class Foreground(Service):
         self._asked_back: dict[
             str, ReplyOpened
         ] = {}  # by id: replies that wanted more of a command
+        self._words_so_far = ""
         self._model_pid: int | None = None
         self._reply_id: str | None = None
         self._request: asyncio.Task[None] | None = None
@@ -69,17 +70,19 @@ class Foreground(Service):
                     self._ask_next(partial(self._write, event))
             case ReplyCancelled() if event.reply_id == self._reply_id:
                 self._drop_request()
+                self._prefill()
             case History():
-                self._turns = event.turns
+                self._turns, self._words_so_far = event.turns, ""
                 self._prompt.remember(event.turns)
                 if event.turns and event.turns[-1].role == "assistant":
-                    self._prefill("")
+                    self._prefill()
             case PartialTranscript():
                 # The last word is often heard wrongly until it is whole.
-                self._prefill(event.text.rpartition(" ")[0])
+                self._words_so_far = event.text.rpartition(" ")[0]
+                self._prefill()
             case Heartbeat(service="llm", state="ready") if event.pid != self._model_pid:
                 self._model_pid = event.pid
-                self._prefill("")
+                self._prefill()
 
     async def run(self) -> None:
         """One request at a time, as a server with one slot would queue them anyway."""
@@ -95,7 +98,10 @@ class Foreground(Service):
         if opened.turn_id is None:
             return False
         meaning = self._understanding.understand(
-            question, self._unfinished_command(opened.turn_id), self._action_in_mind()
+            question,
+            self._unfinished_command(opened.turn_id),
+            self._action_in_mind(),
+            just_acted=any(turn.action for turn in self._turns[-2:]),
         )
         if isinstance(meaning, Clarification):
             self._asked_back[opened.reply_id] = opened
@@ -121,9 +127,9 @@ class Foreground(Service):
         await writer.write(self.settings.reply_tokens, self._offer_tools)
         self._reply_id = None
 
-    def _prefill(self, words_so_far: str) -> None:
+    def _prefill(self) -> None:
         if self._embedded and self._reply_id is None:
-            self._ask_next(partial(self._warm, words_so_far))
+            self._ask_next(partial(self._warm, self._words_so_far))
 
     async def _warm(self, words: str) -> None:
         fields: dict[str, object] = {"tools": TOOLS if self._offer_tools else None}

@@ -188,6 +188,13 @@ def test_an_alarm_is_cancelled_by_its_time(talk):
     assert [row.rule.at for row in talk.desk.memory.triggers] == [time(8)]
 
 
+def test_cancelling_takes_the_reminder_that_fits_best(talk):
+    for say in ("Time to call your mom.", "Time to call the bank."):
+        talk.command(Timer(seconds=900, say=say))
+    talk.command(Cancel(target="timer", about="call mom"))
+    assert [row.rule.say for row in talk.desk.memory.triggers] == ["Time to call the bank."]
+
+
 def test_changing_a_timer_leaves_one(talk):
     talk.command(Timer(seconds=300))
     talk.command(Timer(seconds=600, replaces_last=True))

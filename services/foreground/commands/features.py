@@ -59,7 +59,7 @@ def ngrams(words: str) -> list[int]:
 
 class Embedder:
     def __init__(self, folder: Path, threads: int = 1) -> None:
-        self._session = onnx_session(folder / "model.onnx", threads)
+        self._session = onnx_session(folder / "model_quantized.onnx", threads)
         tokenizer = Tokenizer.from_file(folder / "tokenizer.json")
         tokenizer.padding, tokenizer.truncation = None, Truncation(MOST_TOKENS)
         self._tokenizer = tokenizer.compile()

@@ -38,8 +38,8 @@ from services.foreground.commands.wording import (
 
 __all__ = ["Clarification", "Understanding"]
 
-SURE = 0.5  # probability from which a command is carried out
-DOUBTFUL = 0.45  # and from which it is asked about
+SURE = 0.65  # probability from which a command is carried out
+DOUBTFUL = 0.6  # and from which it is asked about
 SURE_OUT_OF_CONTEXT = 0.9
 STORY_CHARACTERS = 60  # the training examples have about this much before a request
 MOST_CHARACTERS = 260  # of a turn that are read: about the 64 tokens that are embedded
@@ -97,7 +97,7 @@ class Understanding:
         *story, last = SENTENCE_END.split(text)
         if whole[1] < SURE and sum(map(len, story)) > STORY_CHARACTERS:
             alone = self._likeliest(last, last_action)
-            return alone if alone[1] >= SURE_OUT_OF_CONTEXT else whole
+            return alone if alone[1] >= SURE_OUT_OF_CONTEXT else (TALK, 0)
         return whole
 
     def _likeliest(self, text: str, last_action: Action | None) -> tuple[str, float]:
