@@ -76,7 +76,10 @@ class Phrases:
         if not self._cut:
             return None
         phrase = self._cut.popleft()
-        while self._cut and len(phrase.speech) + len(self._cut[0].speech) <= LONGEST_CATCH_UP:
+        # The newest stays apart, as it may be the English that ends the mode.
+        while (
+            len(self._cut) > 1 and len(phrase.speech) + len(self._cut[0].speech) <= LONGEST_CATCH_UP
+        ):
             later = self._cut.popleft()
             speech = np.concatenate([phrase.speech, later.speech])
             phrase = Phrase(speech, later.segment, later.ended_at)

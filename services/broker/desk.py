@@ -142,8 +142,9 @@ class Desk:
         self._triggers.tick(self._calendar(now))
         self._turns.advance(now)
         # The translations still to be spoken come before the answer that ends the mode.
+        ended_at = self._interpreting.quiet_since or now
         if self._turns.is_idle and (english := self._interpreting.tick(now)):
-            self._turns.take_whole_turn(english, now)
+            self._turns.take_whole_turn(english, ended_at, now)
         self._jobs.tick(self._calendar(now))
         self._turns.advance(now)
 

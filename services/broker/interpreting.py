@@ -26,20 +26,20 @@ class Interpreting:
         self._emit = emit
         self._spoken: deque[str] = deque(maxlen=3)
         self._segment = self._read_through = -1
-        self._quiet_since: float | None = None
+        self.quiet_since: float | None = None
         self._maybe_echo = False
         self._english: list[str] = []  # this turn's phrases since its last foreign one
         self._foreign = False  # whether it has had one
 
     @property
     def due(self) -> float | None:
-        if self._quiet_since is None or self._read_through < self._segment:
+        if self.quiet_since is None or self._read_through < self._segment:
             return None
-        return self._quiet_since + TURN_END_S
+        return self.quiet_since + TURN_END_S
 
     def switch(self, on: bool, language: str | None = None) -> None:
         self.mode = TranslateModeChanged(on=on, language=language)
-        self._quiet_since = None
+        self.quiet_since = None
         self._begin_turn()
         self._emit(self.mode)
 
@@ -51,9 +51,9 @@ class Interpreting:
             case UserStartedSpeaking():
                 caught_up = self._read_through >= self._segment
                 self._maybe_echo = event.maybe_echo or (self._maybe_echo and not caught_up)
-                self._segment, self._quiet_since = event.segment, None
+                self._segment, self.quiet_since = event.segment, None
             case UserPaused():
-                self._quiet_since = now - event.silence_s
+                self.quiet_since = now - event.silence_s
             case TranslationChunk():
                 self._read_through = event.segment
                 if event.text:
@@ -67,7 +67,7 @@ class Interpreting:
         """The English turn that ends the mode, if one just finished and wants an answer."""
         if (due := self.due) is None or now < due:
             return None
-        self._quiet_since = None
+        self.quiet_since = None
         english = " ".join(self._english)
         if not english or (self._foreign and len(english.split()) < SWITCH_WORDS):
             self._pass_on("")

@@ -76,10 +76,11 @@ class Turns:
             case _:
                 self._speaker.follow(event, now)
 
-    def take_whole_turn(self, turn: hearing.FinalTranscript, now: float) -> None:
+    def take_whole_turn(self, turn: hearing.FinalTranscript, ended_at: float, now: float) -> None:
         """A turn that is already known to be over."""
         self.take(turn, now)
         if self._speech:
+            self._speech.ended_at = ended_at
             self._conclude(self._speech, now)
 
     def listener_restarted(self) -> None:
