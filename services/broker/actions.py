@@ -95,14 +95,14 @@ class Actions:
         if not dropped:
             return "I found nothing like that to cancel."
         if len(dropped) > 2:
-            return f"Okay, I've cancelled all {len(dropped)}."
+            return f"Okay, I've cancelled all {len(dropped)} of them."
         return f"Okay, I won't {', or '.join(dropped)}."
 
     def _list(self, date: datetime) -> str:
         rows: Sequence[Trigger] = self.triggers.rows
         if not rows:
             return "I'm not watching for anything, and no timer is running."
-        said = [f"I'll {row.description}{_time_left(row, date)}." for row in rows[:MOST_READ_OUT]]
+        said = [_read_out(row, date) for row in rows[:MOST_READ_OUT]]
         more = [f"And {len(rows) - MOST_READ_OUT} more."] if len(rows) > MOST_READ_OUT else []
         return " ".join(said + more)
 
@@ -122,7 +122,11 @@ class Actions:
         return "I don't see anyone."
 
 
-def _time_left(row: Trigger, date: datetime) -> str:
-    if row.due is None or not isinstance(row.rule, actions.Timer) or row.rule.repeating:
-        return ""
-    return f", with {phrasing.roughly((row.due - date).total_seconds())} to go"
+def _read_out(row: Trigger, date: datetime) -> str:
+    rule = row.rule
+    if not (isinstance(rule, actions.Timer) and row.due and rule.seconds) or rule.repeating:
+        return f"I'll {row.description}."
+    left = phrasing.roughly((row.due - date).total_seconds())
+    if rule.say:
+        return f'In {left}, I\'ll say "{rule.say.rstrip(".")}".'
+    return f"Your timer for {phrasing.duration(rule.seconds)} has {left} to go."

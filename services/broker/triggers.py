@@ -9,7 +9,7 @@ from datetime import datetime, time, timedelta
 
 from schemas.actions import Cancel, Condition, Timer, Watch
 from schemas.base import Event
-from schemas.hearing import FinalTranscript, PartialTranscript
+from schemas.hearing import FinalTranscript, PartialTranscript, UserTyped
 from schemas.replies import AnnouncementRequested
 from schemas.triggers import Trigger, TriggersChanged
 from schemas.vision import PoseStateChanged, Sighting
@@ -34,7 +34,7 @@ class Triggers:
         self._floor = floor
         self._emit = emit
         self._fired_at: dict[str, datetime] = {}
-        self._turn_start = -1
+        self._turn: int | str | None = None
         self._said_this_turn: dict[str, int] = {}
 
     @property
@@ -100,7 +100,9 @@ class Triggers:
                 fresh_s = SLOUCH_FRESH_S if rule.when == "slouch" else SIGHTING_FRESH_S
                 self._fire_watch(row, rule, fresh_s, now)
         elif isinstance(event, PartialTranscript | FinalTranscript):
-            self._listen(event, now)
+            self._listen(event.first_segment, event.text, now)
+        elif isinstance(event, UserTyped):
+            self._listen(event.turn_id, event.text, now)
 
     def tick(self, now: datetime) -> None:
         for row in self.rows:
@@ -111,13 +113,13 @@ class Triggers:
         rules = ((row, row.rule) for row in self.rows)
         return [(row, r) for row, r in rules if isinstance(r, Watch) and r.when in wanted]
 
-    def _listen(self, heard: PartialTranscript | FinalTranscript, now: datetime) -> None:
+    def _listen(self, turn: int | str, text: str, now: datetime) -> None:
         """Each transcript repeats the turn's words, so only a further mention fires."""
-        if heard.first_segment != self._turn_start:
-            self._turn_start, self._said_this_turn = heard.first_segment, {}
+        if turn != self._turn:
+            self._turn, self._said_this_turn = turn, {}
         for row, rule in self._watches({"phrase"}):
             phrase = re.escape(plain(rule.phrase or ""))
-            mentions = len(re.findall(rf"(?<!\S){phrase}(?!\S)", plain(heard.text)))
+            mentions = len(re.findall(rf"(?<!\S){phrase}(?!\S)", plain(text)))
             if mentions > self._said_this_turn.get(row.id, 0):
                 self._said_this_turn[row.id] = mentions
                 self._fire_watch(row, rule, SIGHTING_FRESH_S, now)

@@ -13,7 +13,8 @@ from services.runtime.settings import Settings
 TITLE = "Reaction times (the demo's own page)"
 TEXT = (
     "Typical human reaction times are about 160 ms for auditory cues, 200 ms for visual cues "
-    "and 155 ms for tactile cues."
+    "and 155 ms for tactile cues. Hearing beats sight because the ear turns a sound into nerve "
+    "signals sooner than the eye does light."
 )
 
 

@@ -10,6 +10,7 @@ from services.runtime.paths import Paths
 
 _STAMP = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3}")
 _ERROR = re.compile(r"^[ |]*((?:[\w.]+Error|Fatal Python error)\b.*)", re.MULTILINE)
+_SUPERVISORS_CHATTER = re.compile(r" DEBG (?!.* output:)")
 _FOLLOW_S = 0.2
 
 
@@ -34,7 +35,8 @@ class _Log:
             line = raw.decode(errors="replace").rstrip()
             if stamp := _STAMP.match(line):
                 self._stamp = stamp[0]
-            yield self._stamp, f"{self._file.stem:<11} {printable(line)}"
+            if not _SUPERVISORS_CHATTER.search(line):
+                yield self._stamp, f"{self._file.stem:<11} {printable(line)}"
 
 
 def logs(paths: Paths, names: Sequence[str], count: int, follow: bool) -> None:

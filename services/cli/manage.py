@@ -55,7 +55,9 @@ def _as_table(found: Survey) -> str:
         if health.bad_messages or health.lost_messages:
             detail += f" ({health.bad_messages} bad messages, {health.lost_messages} lost)"
         lines.append(f"{name:<11} {health.state:<12} {health.pid or '':>7}  {detail}".rstrip())
-    lines += [f"{'trigger':<11} {one_line(trigger.description)}" for trigger in found.triggers]
+    for trigger in found.triggers:
+        due = f" (due {trigger.due.astimezone():%a %H:%M:%S})" if trigger.due else ""
+        lines.append(f"{'trigger':<11} {one_line(trigger.description)}{due}")
     if found.page:
         lines.append(f"{'page':<11} {one_line(found.page)}")
     return "\n".join(lines)

@@ -68,8 +68,9 @@ class _Console:
             event = envelope.event
             show(*self._dialogue.take(event))
             if isinstance(event, Heartbeat):
-                if event.state == "ready":
+                if event.state == "ready" and event.service in self._restarting:
                     self._restarting.discard(event.service)
+                    show(Line("note", f"{event.service} is running again."))
             elif isinstance(event, UsageChanged):
                 self.usage = event
             elif isinstance(event, PageServed) and event != self._page:

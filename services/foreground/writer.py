@@ -16,7 +16,8 @@ from services.runtime.service import Publish
 log = logging.getLogger(__name__)
 
 PATIENCE_S = 8.0  # of silence, after which the user is told that the model is slow
-SLOW = "One moment, the model is slow to start. "
+UNREPEATING = {"repeat_penalty": 1.1}  # the embedded model can say one sentence over and over
+SLOW = "One moment, the model is being slow. "
 FAILED = "Sorry, I can't get an answer from the language model."
 NOT_DONE = "Sorry, I couldn't do that. Could you put it another way?"
 SPEECHLESS = "Sorry, I have no answer to that."
@@ -53,6 +54,7 @@ class Writer:
                     max_tokens,
                     lambda text: self._say(self._speakable.feed(text)),
                     tools=TOOLS if offer_tools else None,
+                    **(UNREPEATING if self._chat.server.socket else {}),
                 )
             except ContextFull:
                 if not self._prompt.shrink():

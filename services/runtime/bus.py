@@ -23,12 +23,13 @@ import zmq.asyncio
 
 from schemas.base import Event, Work
 from schemas.codec import MAX_MESSAGE_BYTES, BadMessage, Envelope, decode, encode
-from schemas.system import Ping
+from schemas.system import Heartbeat, Ping, StateRequested
 
 log = logging.getLogger(__name__)
 
 QUEUE_LIMIT = 10_000  # messages: five minutes of speech
 _RETRY_MS = 25
+_REPEATED = (Ping, Heartbeat, StateRequested)  # these come again, so to miss one is no loss
 _SOCKET_NAMES = ("bus-in", "bus-out", "work-in", "work-out")
 
 AnySocket = TypeVar("AnySocket", bound=zmq.Socket[Any])
@@ -200,6 +201,6 @@ class Bus:
         kind = type(envelope.event)
         missed = envelope.seq - self._last_seen.get((envelope.source, kind), envelope.seq) - 1
         self._last_seen[envelope.source, kind] = envelope.seq
-        if missed > 0 and kind is not Ping:
+        if missed > 0 and kind not in _REPEATED:
             self.lost_messages += missed
             log.warning("lost %d %s from %s", missed, kind.topic(), envelope.source)

@@ -4,6 +4,7 @@ import pytest
 
 from schemas import replies, vision
 from schemas.actions import Cancel, ListTriggers, Report, ResetPosture, Timer, Watch
+from schemas.hearing import UserTyped
 from schemas.jobs import CancelRequested
 from schemas.replies import AnnouncementRequested
 from services.broker.triggers import MOST_TRIGGERS
@@ -193,6 +194,20 @@ def test_cancelling_takes_the_reminder_that_fits_best(talk):
         talk.command(Timer(seconds=900, say=say))
     talk.command(Cancel(target="timer", about="call mom"))
     assert [row.rule.say for row in talk.desk.memory.triggers] == ["Time to call the bank."]
+
+
+def test_a_phrase_fires_on_typed_words_too(talk):
+    talk.command(Watch(when="phrase", phrase="basically", say="stop that"))
+    talk.send(UserTyped(turn_id="t", text="Basically, yes."))
+    talk.write("Good.")
+    talk.play()
+    assert talk.announced() == ["stop that"]
+
+
+def test_a_timer_is_listed_with_the_time_left(talk):
+    talk.command(Timer(seconds=1200))
+    talk.slept_s = 300
+    assert talk.command(ListTriggers()) == "Your timer for 20 minutes has 15 minutes to go."
 
 
 def test_changing_a_timer_leaves_one(talk):

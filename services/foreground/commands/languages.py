@@ -22,9 +22,13 @@ _OUT_OF_ENGLISH = pattern(
     rf"\b(?:translat\w+|interpret\w*|english)\b(?: [\w']+){{0,5}}? (?:in)?to {LANGUAGE.pattern}"
 )
 _INTO_ENGLISH = pattern(r"\b(?:(?:in)?to english|switch\w* to)\b")
+_GIVEN_WORDS = pattern(r"\btranslate:? (?:the (?:word|phrase|sentence)\b|[\"'\u2018\u201c])")
 
 
-def fill_translate(text: str) -> Translate | Clarification:
+def fill_translate(text: str) -> Translate | Clarification | None:
+    """To have given words translated is a question for the model, not a call to interpret."""
+    if _GIVEN_WORDS.search(text):
+        return None
     if _OUT_OF_ENGLISH.search(text) and not _INTO_ENGLISH.search(text):
         return Clarification("I can only interpret into English.")
     named = LANGUAGE.search(text)

@@ -47,6 +47,14 @@ MOST_CHARACTERS = 260  # of a turn that are read: about the 64 tokens that are e
 _YES = pattern(r"\W*(?:yes|yeah|yep|yup|sure|ok|okay|please|correct|right|do it|go ahead|I do)\b")
 _NO = pattern(r"\W*(?:no|nope|nah|never ?mind|forget (?:it|that)|cancel(?: that| it)?|stop)\W*$")
 _DRAWING = pattern(r"\b(?:chart|graph|plot|as a pie)\b")
+_ASKS_ABILITIES = pattern(
+    r"\W*(?:(?:hey|hi|so|ok|okay|deskmate)\W+)*(?:help|what (?:else )?(?:can you|are you able to) "
+    r"(?:do|help(?: me)? with)(?: for me)?|how can you help(?: me)?)\W*$"
+)
+_ABILITIES = (  # a small model does not know, and makes things up
+    "I can talk, set timers, and tell you when you slouch, someone comes in, or you say a word. "
+    "I can also count squats, interpret into English, search the web and draw charts."
+)
 _OFFERS = {
     "watch": "Do you want me to watch for that?",
     "timer": "Do you want me to set a timer?",
@@ -79,6 +87,8 @@ class Understanding:
         `just_acted` says that `last_action` came from the turn just before this one.
         """
         text = _gist(text)
+        if _ASKS_ABILITIES.match(text):
+            return Clarification(_ABILITIES)
         if previous is not None and _NO.match(text):
             return None
         label, probability = self._label(text, last_action)

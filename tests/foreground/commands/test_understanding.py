@@ -222,3 +222,12 @@ TURNS = [text for _, text in labelled("development")]
 def test_any_splice_of_turns_is_understood_the_same_twice(understanding, one, other, cut, noise):
     text = one[:cut] + noise + other[cut:]
     assert understanding.understand(text, one) == understanding.understand(text, one)
+
+
+def test_it_knows_what_it_can_do(understanding):
+    assert "timers" in understanding.understand("So, what can you do?").question
+    assert understanding.understand("What can you do with stale bread?") is None
+
+
+def test_given_words_to_translate_go_to_the_model(understanding):
+    assert understanding.understand("Translate 'guten Morgen' to English") is None
