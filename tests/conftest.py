@@ -1,6 +1,4 @@
 import os
-import subprocess
-import sys
 from contextlib import AsyncExitStack
 from pathlib import Path
 
@@ -11,6 +9,7 @@ import soxr
 
 from models.store import Store
 from schemas.hearing import SPEECH_RATE
+from services.cli.rehearsal import synthesised
 from services.runtime.settings import Settings
 from tests.chat_server import ChatServer
 from tests.harness import alone
@@ -43,13 +42,9 @@ def store():
 
 
 @pytest.fixture(scope="session")
-def speak(store, tmp_path_factory):
-    """The same samples in each run. In another process, as espeak cannot be started twice."""
-
+def speak():
     def samples_of(text):
-        wav = tmp_path_factory.mktemp("speech") / "line.wav"
-        voice = ["-m", store.get("en_US-ljspeech-medium"), "--noise-scale=0", "--noise-w-scale=0"]
-        subprocess.run([sys.executable, "-m", "piper", *voice, "-f", wav, "--", text], check=True)
+        wav = synthesised(text, Settings(_env_file=None, models=MODELS), "en_US-ljspeech-medium")
         return soxr.resample(*soundfile.read(wav, dtype="float32"), SPEECH_RATE)
 
     return samples_of

@@ -15,7 +15,8 @@ UNFINISHED_S = 1.3
 DANGLING_S = 2.0  # people who stop after "with" are thinking, often for over a second
 
 # Smart Turn probabilities. Of real endings, four in five are over the first and few under the last.
-SOUNDS_OVER, SOUNDS_LIKELY, SOUNDS_UNFINISHED = 0.7, 0.5, 0.05
+SOUNDS_OVER, SOUNDS_UNFINISHED = 0.3, 0.05
+SOUNDS_OPEN = 0.5  # under this, a speaker who has been hesitating may be doing so again
 
 PAUSE_MARGIN = 1.35  # how much longer than the speaker's longest recent pause to wait
 TURNS_REMEMBERED = 3
@@ -41,7 +42,7 @@ class Endings:
             return PATIENT_S
         reads_finished = words.reads_finished(text)
         # Smart Turn doubts one lone word in three.
-        sounds_open = sounds_over < SOUNDS_LIKELY and " " in text
+        sounds_open = sounds_over < SOUNDS_OPEN and " " in text
         if sounds_open and (sounds_over < SOUNDS_UNFINISHED or not reads_finished):
             return UNFINISHED_S
         if not reads_finished:

@@ -3,7 +3,8 @@
 import asyncio
 import hashlib
 import time
-import wave
+import subprocess
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -93,15 +94,16 @@ def _clip(speech: str | Path | None, settings: Settings) -> Samples:
     return read_clip(speech if isinstance(speech, Path) else synthesised(speech, settings))
 
 
-def synthesised(text: str, settings: Settings) -> Path:
+def synthesised(text: str, settings: Settings, voice: str = USER_VOICE) -> Path:
+    """The same samples each time. In a process of its own, as espeak crashes if started twice."""
+
     def build(folder: Path) -> None:
-        from piper import PiperVoice, SynthesisConfig
+        steady = ["--noise-scale=0", "--noise-w-scale=0", "--volume=0.5"]
+        files = [f"--model={cache.get(voice)}", f"--output-file={folder / 'line.wav'}"]
+        piper = [sys.executable, "-P", "-m", "piper", *steady, *files]
+        subprocess.run(piper, input=text.encode(), check=True, capture_output=True)
 
-        same_each_time = SynthesisConfig(noise_scale=0, noise_w_scale=0, volume=0.5)
-        with wave.open(str(folder / "line.wav"), "wb") as file:
-            PiperVoice.load(cache.get(USER_VOICE)).synthesize_wav(text, file, same_each_time)
-
-    digest = hashlib.sha256(f"{USER_VOICE} {text}".encode()).hexdigest()[:16]
+    digest = hashlib.sha256(f"{voice} {text}".encode()).hexdigest()[:16]
     with store(settings) as cache:
         return cache.derived(f"line-{digest}", build) / "line.wav"
 

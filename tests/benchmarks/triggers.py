@@ -31,7 +31,7 @@ def listen(command, seconds, **settings):
 
 
 def sightings(video):
-    seen, sounds = listen("Whenever someone comes in, say friend.", 100, camera=video)
+    seen, sounds = listen("Whenever someone comes in, say friend.", 75, camera=video)
     frames = np.array([it.time - it.event.age_s for it in seen if getattr(it.event, "entered", 0)])
     waits = [1000 * (sound - frames[frames < sound].max()) for sound in sounds]
     print(f"deciding frame to first sound: p50 {np.median(waits):.0f} ms of {np.round(waits)}")
