@@ -2,9 +2,9 @@
 
 import asyncio
 import hashlib
-import time
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable, Coroutine, Sequence
+from contextlib import suppress
 from functools import partial
 
 from models.store import Store
@@ -32,6 +33,7 @@ log = logging.getLogger(__name__)
 
 # On a CPU every token of history slows each new one; other servers commonly hold 4,096.
 EMBEDDED_HISTORY_TOKENS, REMOTE_HISTORY_TOKENS = 800, 2000
+LOADING_S = 30.0
 ACTION_IN_MIND_TURNS = 8  # how far back "that" in "cancel that" reaches
 
 Request = Callable[[], Coroutine[None, None, None]]
@@ -56,7 +58,7 @@ class Foreground(Service):
             str, ReplyOpened
         ] = {}  # by id: replies that wanted more of a command
         self._words_so_far = ""
-        self._model_pid: int | None = None
+        self._model_has_loaded = asyncio.Event()  # or has failed to, which a request will report
         self._reply_id: str | None = None
         self._request: asyncio.Task[None] | None = None
         self._next: asyncio.Queue[Request] = asyncio.Queue(maxsize=1)
@@ -80,8 +82,10 @@ class Foreground(Service):
                 # The last word is often heard wrongly until it is whole.
                 self._words_so_far = event.text.rpartition(" ")[0]
                 self._prefill()
-            case Heartbeat(service="llm", state="ready") if event.pid != self._model_pid:
-                self._model_pid = event.pid
+            case Heartbeat(service="llm", state="starting"):
+                self._model_has_loaded.clear()
+            case Heartbeat(service="llm") if not self._model_has_loaded.is_set():
+                self._model_has_loaded.set()
                 self._prefill()
 
     async def run(self) -> None:
@@ -123,6 +127,9 @@ class Foreground(Service):
         return next((turn.action for turn in recent if turn.action), None)
 
     async def _write(self, opened: ReplyOpened) -> None:
+        if self._embedded:  # the microphone is open seconds before the model is
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._model_has_loaded.wait(), LOADING_S)
         writer = Writer(opened, self._chat, self._prompt, self.publish)
         await writer.write(self.settings.reply_tokens, self._offer_tools)
         self._reply_id = None

@@ -9,6 +9,7 @@ from schemas.replies import ActionUnderstood, ReplyCancelled, ReplyFinished, Rep
 from schemas.usage import UsageReported
 from services.foreground import writer
 from services.foreground.service import Foreground
+from services.llm.service import Llm
 from tests.chat_server import DONE, HANG, delta, saying
 
 NOW = datetime.now(UTC)
@@ -121,3 +122,12 @@ async def test_fault_28_a_prompt_that_overflows_is_shortened(probe, chat_server)
     turns = [Turn(id=str(n), at=NOW, role=role, text="Some words.") for n, role in enumerate(roles)]
     probe.send(History(turns=turns))
     assert (await ask(probe))[0] == "Fits."
+
+
+async def test_a_question_waits_for_the_embedded_model_to_load(start, settings):
+    settings = settings.model_copy(update={"llm_model": "smollm2-135m", "reply_tokens": 16})
+    probe = await start(Foreground, settings)
+    probe.send(ReplyOpened(reply_id="r", turn_id="t", question="Why is the sky blue?"))
+    await start(Llm, settings)
+    probe.beat("llm")
+    assert (await probe.expect(ReplyFinished)).error is None
