@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 import pytest
 
+from models.store import ModelError
 from schemas.system import Heartbeat, Notice, StateRequested
 from schemas.vision import PersonCountChanged, PoseStateChanged, PostureResetRequested
 from services.runtime.service import Unavailable
@@ -117,14 +118,10 @@ def test_a_missing_camera_is_found_before_the_model(settings, webcam):
         Vision(settings.model_copy(update={"pose_model": "missing.onnx"}), print)
 
 
-def test_a_failed_model_is_not_tried_again_at_once(settings, webcam, tmp_path):
+def test_a_failed_model_is_a_model_error_which_the_shell_seldom_retries(settings, webcam, tmp_path):
     settings = settings.model_copy(update={"pose_model": "pose.onnx"})
-    with pytest.raises(Unavailable, match="DESKMATE_POSE_MODEL") as first:
+    with pytest.raises(ModelError, match="deskmate restart vision"):
         Vision(settings, print)
-    (tmp_path / "pose.onnx").write_text("junk")
-    with pytest.raises(Unavailable) as second:
-        Vision(settings, print)
-    assert str(second.value) == str(first.value)
 
 
 def test_a_file_that_is_no_model_is_named(tmp_path):

@@ -7,7 +7,7 @@ import sys
 from asyncio.subprocess import DEVNULL, PIPE
 
 from schemas.usage import Usage, UsageChanged, UsageReported
-from services.cli.health import connect
+from services.cli.health import connect, until_all_ready
 from services.runtime.page_key import read_key
 from tests.harness import PATIENCE_S, Probe
 
@@ -30,6 +30,7 @@ async def test_up_and_status_give_the_link_and_up_ends_with_the_usage(settings, 
             link = (await up.stdout.readline()).decode().strip()
             key = read_key(settings.paths)
             assert link == f"http://127.0.0.1:{key.port}/#token={key.token}"
+            await until_all_ready(settings.paths)
             with connect(settings.paths, "probe") as bus:
                 await bus.join([UsageChanged])
                 bus.publish(UsageReported(usage=Usage(name="serper", searches=3)))
