@@ -1,69 +1,20 @@
-"""The one list of events."""
+"""The one list of events: every class with a `type` in the modules of this package."""
 
-from typing import get_args
+import importlib
+import pkgutil
 
-from schemas import (
-    conversation,
-    hearing,
-    jobs,
-    page,
-    preview,
-    replies,
-    system,
-    translation,
-    triggers,
-    usage,
-    vision,
-)
+import schemas
 from schemas.base import Event
 
-AnyEvent = (
-    hearing.UserStartedSpeaking
-    | hearing.UserAudio
-    | hearing.UserPaused
-    | hearing.PartialTranscript
-    | hearing.FinalTranscript
-    | hearing.EndingJudged
-    | hearing.UserFinishedSpeaking
-    | hearing.SpeechDismissed
-    | hearing.UserTyped
-    | replies.ReplyOpened
-    | replies.ReplyText
-    | replies.ActionUnderstood
-    | replies.ReplyFinished
-    | replies.ReplyReleased
-    | replies.ReplyPaused
-    | replies.ReplyCancelled
-    | replies.SpeechAudio
-    | replies.PlaybackProgress
-    | replies.ReplyHeard
-    | replies.AnnouncementRequested
-    | conversation.TurnRecorded
-    | conversation.History
-    | conversation.TurnTraced
-    | triggers.TriggersChanged
-    | vision.PersonCountChanged
-    | vision.PoseStateChanged
-    | vision.HandRaised
-    | vision.RepetitionCompleted
-    | vision.PostureResetRequested
-    | translation.TranslateModeChanged
-    | translation.TranslationChunk
-    | translation.TranslationFailed
-    | jobs.JobRequested
-    | jobs.JobCancelled
-    | jobs.JobFinished
-    | jobs.JobsChanged
-    | jobs.CancelRequested
-    | usage.UsageReported
-    | usage.UsageChanged
-    | page.PageServed
-    | preview.PreviewRequested
-    | preview.PreviewFrame
-    | system.Ping
-    | system.Heartbeat
-    | system.StateRequested
-    | system.Notice
-)
 
-EVENTS: dict[str, type[Event]] = {event.topic(): event for event in get_args(AnyEvent)}
+def _descendants(kind: type[Event]) -> list[type[Event]]:
+    return [it for child in kind.__subclasses__() for it in (child, *_descendants(child))]
+
+
+for _module in pkgutil.iter_modules(schemas.__path__, "schemas."):
+    if _module.name not in (__name__, "schemas.codec"):
+        importlib.import_module(_module.name)
+
+EVENTS: dict[str, type[Event]] = {
+    kind.topic(): kind for kind in _descendants(Event) if "type" in kind.model_fields
+}

@@ -8,6 +8,9 @@ from typing import NoReturn
 # Flags that are settings. Each is passed on as the variable DESKMATE_<its name>.
 SETTING_FLAGS = {
     "audio": "--no-audio",
+    "device": "--device",
+    "input": "--input",
+    "resume": "--resume",
     "cam": "--no-cam",
     "cam_debug": "--cam-debug",
     "camera": "--camera",
@@ -34,6 +37,9 @@ def _settings_flags() -> _Parser:
     parser = _Parser(add_help=False, argument_default=argparse.SUPPRESS)
     flag = parser.add_argument_group("settings").add_argument
     flag("--no-audio", dest="audio", action="store_false", help="type at you> instead of speaking")
+    flag("--device", metavar="KIND", help="what hears and speaks: sound-card, browser or robot")
+    flag("--input", metavar="MODE", help="when it listens: vad, push-to-talk or wake-word")
+    flag("--resume", nargs="?", const="latest", metavar="ID", help="go on with an earlier talk")
     flag("--no-cam", dest="cam", action="store_false", help="leave the camera off")
     flag("--cam-debug", action="store_true", help="show what the camera sees")
     flag("--camera", metavar="INDEX|FILE", help="which camera, or a video in its place")
@@ -110,6 +116,13 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     add = command("models", "list, fetch or remove weights", flags).add_argument
     add("verb", nargs="?", choices=("list", "fetch", "remove"), default="list")
     add("names", nargs="*", metavar="NAME", help="for fetch, the default is all that are in use")
+
+    add = command("conversations", "list, show, search, export or delete talks").add_argument
+    verbs = ("list", "show", "search", "export", "delete")
+    add("verb", nargs="?", choices=verbs, default="list")
+    add("words", nargs="*", metavar="ID|TEXT", help="an id, its start or `latest`; what to find")
+
+    command("doctor", "check devices, models and servers, with the cure for each fault", flags)
 
     add = command("bench", "measure how fast it answers, or what it costs", flags).add_argument
     add("recordings", nargs="?", type=Path, metavar="FOLDER", help="default: synthesised speech")

@@ -88,6 +88,18 @@ _TABLE = (
         "services.watchers.service:Watchers",
         wanted=lambda settings: any(settings.paths.watchers.glob("*.py")),
     ),
+    Process(
+        "omni",
+        "services.omni.service:Omni",
+        wanted=lambda settings: settings.audio and settings.omni_url is not None,
+        optional=True,
+    ),
+    Process(
+        "robot",
+        "services.robot.service:Robot",
+        wanted=lambda settings: settings.robot_url is not None,
+        optional=True,
+    ),
 )
 PROCESSES = {process.name: process for process in _TABLE}
 

@@ -9,14 +9,24 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import platformdirs
-from pydantic import AfterValidator, BeforeValidator, Field, HttpUrl, SecretStr, ValidationError
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    HttpUrl,
+    SecretStr,
+    ValidationError,
+    WebsocketUrl,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from schemas.listening import InputMode
 from schemas.usage import Price
 from services.runtime.paths import Paths
 
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 Url = Annotated[str, AfterValidator(lambda url: str(HttpUrl(url)).rstrip("/"))]
+SocketUrl = Annotated[str, AfterValidator(lambda url: str(WebsocketUrl(url)))]
 Name = Annotated[str, Field(coerce_numbers_to_str=True)]
 LogLevel = Annotated[
     Literal["debug", "info", "warning", "error"], BeforeValidator(lambda level: str(level).lower())
@@ -57,15 +67,28 @@ class Settings(Location):
     models: Folder = platformdirs.user_cache_path("deskmate") / "models"
     log_level: LogLevel = "info"
 
+    resume: str | None = None  # a conversation's id, or "latest"
+
     audio: bool = True
+    device: Literal["sound-card", "browser", "robot"] = "sound-card"
     microphone: Name | None = None
     loudspeaker: Name | None = None
     # A device made of files, for the demo, the benchmark and tests.
     microphone_script: Path | None = None
     audio_capture: Path | None = None
 
+    input: InputMode = "vad"
+    wake_phrase: str = "Hey Deskmate"
+    wake_model: str = "whisper-base.en"
+
     asr_model: str = "whisper-base.en"
+    asr_url: Url | None = None
+    asr_api_key: SecretStr | None = None
+    language: str = "en"
+
     voice: str = "en_US-ljspeech-medium"
+    voice_speed: float = Field(default=1, ge=0.5, le=2)
+    voice_speaker: Name | None = None
 
     persona: str = PERSONA
     llm_url: Url | None = None
@@ -100,7 +123,19 @@ class Settings(Location):
     pose_model: str = "yolo11n-pose"
 
     port: int = Field(default=8765, ge=0, le=65535)
+    page_address: str | None = None  # this machine's on the network, for a phone
+    page_certificate: Folder | None = None
+    page_private_key: Folder | None = None
+    stun_url: str | None = None
     chart_js: str = "chart.js"
+
+    omni_url: SocketUrl | None = None
+    omni_mode: Literal["audio", "video"] = "audio"
+    omni_voice: Folder | None = None
+    omni_proactive: bool = False
+    omni_ca_file: Folder | None = None
+
+    robot_url: Url | None = None
 
 
 def load_settings() -> Settings:

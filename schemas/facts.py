@@ -1,0 +1,27 @@
+"""What the user asked to have remembered, from one conversation to the next."""
+
+from typing import Literal
+
+from pydantic import AwareDatetime
+
+from schemas.base import Event, Value
+
+
+class Fact(Value):
+    id: str
+    at: AwareDatetime
+    text: str
+
+
+class FactsChanged(Event):
+    """Every fact, oldest first. Sent after each change and on `state_requested`."""
+
+    type: Literal["facts_changed"] = "facts_changed"
+    facts: tuple[Fact, ...]
+
+
+class ForgetRequested(Event):
+    """Delete this fact."""
+
+    type: Literal["forget_requested"] = "forget_requested"
+    id: str

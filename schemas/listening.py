@@ -1,0 +1,26 @@
+"""When the microphone counts. `audio` owns this state, and sends no speech outside it."""
+
+from typing import Literal
+
+from schemas.base import Event
+
+InputMode = Literal["vad", "push-to-talk", "wake-word"]
+
+
+class ListeningRequested(Event):
+    """Change what is given, and leave the rest."""
+
+    type: Literal["listening_requested"] = "listening_requested"
+    mode: InputMode | None = None
+    muted: bool | None = None
+    talking: bool | None = None  # the push-to-talk key is down
+
+
+class ListeningChanged(Event):
+    """Sent after each change and on `state_requested`."""
+
+    type: Literal["listening_changed"] = "listening_changed"
+    mode: InputMode
+    muted: bool
+    open: bool  # speech is passed on now: the key is down, or the wake phrase was heard
+    wake_phrase: str
