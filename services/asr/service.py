@@ -19,11 +19,11 @@ from schemas.usage import Usage, UsageReported
 from services.asr.interpreter import Interpreter
 from services.asr.open_turn import OpenTurn, Purpose
 from services.asr.smart_turn import SmartTurn
-from services.asr.whisper import Whisper
 from services.runtime.hosts import is_loopback
 from services.runtime.pcm import from_pcm
 from services.runtime.service import Publish, Service
 from services.runtime.settings import Settings
+from services.runtime.whisper import Whisper
 
 # One thread recognises as quickly as two, and a second worker spares a final from waiting.
 WORKERS = 2

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from schemas.hearing import SPEECH_RATE
-from services.asr.features import log_mel
+from services.runtime.features import log_mel
 from services.runtime.inference import onnx_session
 from services.runtime.pcm import Samples
 

@@ -10,11 +10,11 @@ import soundfile
 
 from models.store import ModelError, Store
 from schemas.hearing import SPEECH_RATE
-from services.asr.whisper import Whisper
 from services.runtime.hosts import bearer, is_loopback
 from services.runtime.pcm import Samples
 from services.runtime.processes import LOCAL_TRANSLATOR
 from services.runtime.settings import Settings
+from services.runtime.whisper import Whisper
 
 # Short phrases fool the language detector both ways, so it is backed by how well the phrase decodes
 # as English. The two added together were over 0 for English, and under -0.45 for other languages.

@@ -14,10 +14,10 @@ import soundfile
 
 from models.store import Store
 from schemas.hearing import SPEECH_RATE, UserAudio
-from services.asr import whisper
 from services.audio.device import Format
 from services.audio.duplex import Duplex
 from services.broker import words
+from services.runtime import whisper
 from services.runtime.pcm import from_pcm
 from services.runtime.settings import Settings
 

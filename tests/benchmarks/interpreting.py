@@ -16,12 +16,12 @@ from models.store import Store
 from schemas.hearing import SPEECH_RATE, UserAudio, UserPaused
 from schemas.replies import PlaybackProgress, ReplyText
 from schemas.translation import TranslateModeChanged, TranslationChunk
-from services.asr import whisper
 from services.asr.phrases import Phrases
 from services.asr.translators import LocalTranslator
 from services.audio.device import Format
 from services.audio.duplex import Duplex
 from services.cli.rehearsal import Cue, perform, staged
+from services.runtime import whisper
 from services.runtime.pcm import from_pcm
 from services.runtime.processes import LOCAL_TRANSLATOR
 from services.runtime.settings import Settings

@@ -15,7 +15,7 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from schemas.hearing import SPEECH_RATE
-from services.asr.features import HOP, log_mel
+from services.runtime.features import HOP, log_mel
 from services.runtime.pcm import Samples
 
 FULL_WINDOW_S = 30
