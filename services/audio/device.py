@@ -1,9 +1,10 @@
 """The seam between Deskmate and whatever hears and sounds for it."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
 
+from schemas.base import Event
 from services.runtime.pcm import Samples
 
 # Takes a mono frame from the microphone and returns one for the loudspeaker.
@@ -17,10 +18,16 @@ class Format:
     output_latency_s: float = 0
 
 
-class Device(Protocol):
+class Device(ABC):
     format: Format
+    lack = ""  # why nobody can hear it or be heard for now, with the cure
 
+    def handle(self, event: Event) -> None:  # noqa: B027 (most devices need none)
+        """Take one of `DEVICE_INPUTS`, on the event loop."""
+
+    @abstractmethod
     async def run(self, step: Step) -> None:
         """Call `step` every 10 ms, from any one thread, until cancelled or `Unavailable`."""
 
+    @abstractmethod
     def close(self) -> None: ...

@@ -13,8 +13,9 @@ import soxr
 from pydantic import ValidationError
 
 from schemas import script
+from schemas.base import Event
 from schemas.system import Heartbeat, ServiceState
-from services.audio.device import Format, Step
+from services.audio.device import Device, Format, Step
 from services.audio.frames import FRAMES_PER_S, frames, power
 from services.runtime.pcm import Samples, to_pcm
 from services.runtime.service import Unavailable
@@ -30,7 +31,7 @@ _SILENCE = np.zeros(RATE // FRAMES_PER_S, np.float32)
 Performance = Generator[Samples, bool, None]
 
 
-class FileDevice:
+class FileDevice(Device):
     format = Format(RATE)
 
     def __init__(self, script_file: Path, capture: Path | None) -> None:
@@ -49,6 +50,10 @@ class FileDevice:
             self._capture = wave.Wave_write(self._file)
             self._capture.setparams((2, 2, RATE, 0, "NONE", ""))
             self._capture.writeframes(b"")
+
+    def handle(self, event: Event) -> None:
+        if isinstance(event, Heartbeat):
+            self.note(event)
 
     def note(self, beat: Heartbeat) -> None:
         """Wait for all that are loading, but not for a camera, say, that will never come."""

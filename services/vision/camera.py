@@ -1,45 +1,30 @@
-"""A device, or a file played in real time. Only the newest frame is kept."""
+"""The seam between Deskmate and whatever sees for it. Only the newest frame is kept."""
 
-import threading
 import time
-from collections.abc import Callable, Iterator
-from pathlib import Path
+from collections.abc import Callable
 
-import cv2
-
+from schemas.base import Event
 from services.runtime.service import Unavailable
-from services.vision.footage import PERIOD_S, Frame, frames
-
-_EXPOSURE_S = 1.0  # a webcam's first frames are dark, so whoever sits there would seem to arrive
-_INDICES = 100  # OpenCV takes the hundreds of an index for the name of a driver
-_CURE = (
-    "Check that it is plugged in, allowed and not in use. "
-    "Choose another with --camera, or do without with --no-cam."
-)
+from services.vision.footage import Frame
 
 
 class Camera:
-    """Reads on a thread of its own, so that no stall leaves old frames in the driver's queue."""
+    """`__init__` runs on a thread and may block. The rest runs on the event loop."""
 
-    def __init__(self, source: str) -> None:
+    lack = ""  # why no picture is expected for now, with the cure
+
+    def __init__(self) -> None:
         self.started = 0.0  # the monotonic time that frames count from
         self._newest: Frame | Unavailable | None = None
-        self._closed = threading.Event()
-        self._thread: threading.Thread | None = None
-        self._device = cv2.VideoCapture()
-        if source.isdecimal() and int(source) < _INDICES:
-            if not self._device.open(int(source)):
-                raise Unavailable(f"Camera {source} cannot be opened. {_CURE}")
-            self._frames = self._film(source)
-        else:
-            file = Path(source).expanduser()
-            self._frames = self._play(file, frames(file))
+        self._on_frame: Callable[[], object] = lambda: None
 
     def start(self, on_frame: Callable[[], object]) -> None:
-        """`on_frame` is called on the camera's thread, and also when the camera fails."""
+        """`on_frame` is called on any thread, and also when the camera fails."""
         self.started = time.monotonic()
-        self._thread = threading.Thread(target=self._read, args=(on_frame,), daemon=True)
-        self._thread.start()
+        self._on_frame = on_frame
+
+    def handle(self, event: Event) -> None:
+        """Take one of `CAMERA_INPUTS`."""
 
     def newest(self) -> Frame | None:
         if isinstance(newest := self._newest, Unavailable):
@@ -47,40 +32,9 @@ class Camera:
         return newest
 
     def close(self) -> None:
-        self._closed.set()
-        if self._thread:
-            self._thread.join(timeout=1)  # it releases the device; a hung driver is not waited for
-        else:
-            self._device.release()
+        """Give back what was taken."""
 
-    def _read(self, on_frame: Callable[[], object]) -> None:
-        try:
-            for frame in self._frames:
-                self._newest = frame
-                on_frame()
-        except Unavailable as failure:
-            self._newest = failure
-            on_frame()
-        finally:
-            self._device.release()
-
-    def _film(self, index: str) -> Iterator[Frame]:
-        due_s = _EXPOSURE_S
-        while not self._closed.is_set():
-            if not self._device.grab():
-                raise Unavailable(f"Camera {index} gives no pictures. {_CURE}")
-            if (at_s := time.monotonic() - self.started) >= due_s:
-                due_s = (at_s // PERIOD_S + 1) * PERIOD_S
-                decoded, image = self._device.retrieve()
-                if decoded:
-                    yield Frame(at_s, image)
-
-    def _play(self, file: Path, lap: Iterator[Frame]) -> Iterator[Frame]:
-        at_s = 0.0
-        while True:
-            for frame in lap:
-                if self._closed.wait(self.started + at_s - time.monotonic()):
-                    return
-                yield Frame(at_s, frame.image)
-                at_s += PERIOD_S
-            lap = frames(file)
+    def _deliver(self, newest: Frame | Unavailable) -> None:
+        """From any thread, about once in `PERIOD_S`. An image is BGR."""
+        self._newest = newest
+        self._on_frame()

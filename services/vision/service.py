@@ -16,6 +16,7 @@ from schemas.system import Notice, StateRequested
 from schemas.vision import PostureResetRequested, Sighting
 from services.runtime.service import Publish, Service, Unavailable
 from services.runtime.settings import Settings
+from services.vision.cameras import open_camera
 from services.vision.courtesy import CUES, Courtesy
 from services.vision.opencv import load_opencv
 from services.vision.scene import Scene
@@ -44,12 +45,11 @@ class Vision(Service):
     def __init__(self, settings: Settings, publish: Publish) -> None:
         super().__init__(settings, publish)
         load_opencv()
-        from services.vision.camera import Camera
         from services.vision.detector import Detector
         from services.vision.lookout import Lookout
         from services.vision.window import Window
 
-        self._camera = Camera(settings.camera)
+        self._camera = open_camera(settings, publish)
         try:
             self._lookout = Lookout(Detector(pose_model(settings)))
         except Unavailable as failure:

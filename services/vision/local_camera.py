@@ -1,0 +1,78 @@
+"""A device, or a file played in real time."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import cv2
+
+from services.runtime.service import Unavailable
+from services.vision.camera import Camera
+from services.vision.footage import PERIOD_S, Frame, frames
+
+_EXPOSURE_S = 1.0  # a webcam's first frames are dark, so whoever sits there would seem to arrive
+_INDICES = 100  # OpenCV takes the hundreds of an index for the name of a driver
+_CURE = (
+    "Check that it is plugged in, allowed and not in use. "
+    "Choose another with --camera, or do without with --no-cam."
+)
+
+
+class LocalCamera(Camera):
+    """Reads on a thread of its own, so that no stall leaves old frames in the driver's queue."""
+
+    def __init__(self, source: str) -> None:
+        super().__init__()
+        self._closed = threading.Event()
+        self._thread: threading.Thread | None = None
+        self._device = cv2.VideoCapture()
+        if source.isdecimal() and int(source) < _INDICES:
+            if not self._device.open(int(source)):
+                raise Unavailable(f"Camera {source} cannot be opened. {_CURE}")
+            self._frames = self._film(source)
+        else:
+            file = Path(source).expanduser()
+            self._frames = self._play(file, frames(file))
+
+    def start(self, on_frame: Callable[[], object]) -> None:
+        super().start(on_frame)
+        self._thread = threading.Thread(target=self._read, daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        self._closed.set()
+        if self._thread:
+            self._thread.join(timeout=1)  # it releases the device; a hung driver is not waited for
+        else:
+            self._device.release()
+
+    def _read(self) -> None:
+        try:
+            for frame in self._frames:
+                self._deliver(frame)
+        except Unavailable as failure:
+            self._deliver(failure)
+        finally:
+            self._device.release()
+
+    def _film(self, index: str) -> Iterator[Frame]:
+        due_s = _EXPOSURE_S
+        while not self._closed.is_set():
+            if not self._device.grab():
+                raise Unavailable(f"Camera {index} gives no pictures. {_CURE}")
+            if (at_s := time.monotonic() - self.started) >= due_s:
+                due_s = (at_s // PERIOD_S + 1) * PERIOD_S
+                decoded, image = self._device.retrieve()
+                if decoded:
+                    yield Frame(at_s, image)
+
+    def _play(self, file: Path, lap: Iterator[Frame]) -> Iterator[Frame]:
+        at_s = 0.0
+        while True:
+            for frame in lap:
+                if self._closed.wait(self.started + at_s - time.monotonic()):
+                    return
+                yield Frame(at_s, frame.image)
+                at_s += PERIOD_S
+            lap = frames(file)
