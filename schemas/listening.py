@@ -13,7 +13,7 @@ class ListeningRequested(Event):
     type: Literal["listening_requested"] = "listening_requested"
     mode: InputMode | None = None
     muted: bool | None = None
-    talking: bool | None = None  # the push-to-talk key is down
+    talking: bool | None = None  # the key is down; in wake-word mode, a press wakes it
 
 
 class ListeningChanged(Event):
@@ -24,3 +24,13 @@ class ListeningChanged(Event):
     muted: bool
     open: bool  # speech is passed on now: the key is down, or the wake phrase was heard
     wake_phrase: str
+
+    @property
+    def key_is_down(self) -> bool:
+        return self.mode == "push-to-talk" and self.open
+
+
+class WakePhraseRepeated(Event):
+    """The phrase was said by itself while Deskmate was already awake."""
+
+    type: Literal["wake_phrase_repeated"] = "wake_phrase_repeated"
