@@ -1,9 +1,12 @@
 """Whether a server is on this machine, and how to show it a key."""
 
 from ipaddress import ip_address
+from typing import Literal
 from urllib.parse import urlsplit
 
 from pydantic import SecretStr
+
+from services.runtime.settings import Settings
 
 
 def is_loopback(url: str) -> bool:
@@ -12,6 +15,13 @@ def is_loopback(url: str) -> bool:
         return ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
+
+
+def chat_place(settings: Settings) -> Literal["embedded", "local", "remote"]:
+    """A local server is the user's own, on this machine. Only a remote one may charge."""
+    if settings.llm_url is None:
+        return "embedded"
+    return "local" if is_loopback(settings.llm_url) else "remote"
 
 
 def bearer(key: SecretStr | None) -> dict[str, str]:

@@ -1,0 +1,14 @@
+"""Settings that are changed while Deskmate runs."""
+
+from typing import Literal
+
+from schemas.base import Event
+
+
+class SettingsChanged(Event):
+    """Sent before the services concerned are touched, so that no one takes it for a crash."""
+
+    type: Literal["settings_changed"] = "settings_changed"
+    restarting: tuple[str, ...] = ()
+    starting: tuple[str, ...] = ()
+    stopping: tuple[str, ...] = ()
