@@ -1,16 +1,19 @@
 """What the user asked to have remembered, from one conversation to the next."""
 
-from typing import Literal
+from typing import Final, Literal
 
 from pydantic import AwareDatetime
 
 from schemas.base import Event, Value
 
+MOST_FACTS: Final = 200
+LONGEST_FACT: Final = 200  # characters
+
 
 class Fact(Value):
     id: str
     at: AwareDatetime
-    text: str
+    text: str  # in the user's own words: "my sister is Ana"
 
 
 class FactsChanged(Event):

@@ -10,6 +10,7 @@ from schemas.triggers import Trigger
 from schemas.vision import PostureResetRequested
 from services.broker import phrasing
 from services.broker.conversation import Calendar
+from services.broker.facts import Facts
 from services.broker.interpreting import Interpreting
 from services.broker.jobs import Jobs
 from services.broker.phrasing import Refused
@@ -31,6 +32,7 @@ class Actions:
     began: datetime
     calendar: Calendar
     emit: Publish
+    facts: Facts | None = None
     people_in_view: int = 0
     _done: tuple[str, actions.Action, str] | None = None  # the last: its turn, itself, its outcome
     _last_was_a_job: bool = False
