@@ -27,7 +27,7 @@ MEMORY = frames(1.5)
 GONE = power(-17)  # so far under what is expected, the loudspeaker has been muted or unplugged
 GONE_FOR = frames(0.25)
 
-_SPAN = 12_288  # samples, covering LONGEST_DELAY and COMPARED
+SPAN = 12_288  # samples, covering LONGEST_DELAY and COMPARED
 _BEFORE = 3 * FRAME
 
 
@@ -36,7 +36,7 @@ def find_delay(heard: Samples, played: Samples) -> int | None:
 
     The correlation is whitened, which makes an echo a spike with next to nothing before it.
     """
-    cross = np.fft.rfft(_tapered(heard), _SPAN) * np.fft.rfft(_tapered(played)).conj()
+    cross = np.fft.rfft(_tapered(heard), SPAN) * np.fft.rfft(_tapered(played)).conj()
     cross /= np.abs(cross) + np.float32(1e-12)
     correlation = np.abs(np.roll(np.fft.irfft(cross), _BEFORE - len(heard)))
     delay = int(correlation[_BEFORE : _BEFORE + LONGEST_DELAY * FRAME].argmax())
@@ -55,7 +55,7 @@ def _tapered(sound: Samples) -> Samples:
 
 class EchoPath:
     def __init__(self) -> None:
-        self._played = np.zeros(_SPAN, np.float32)
+        self._played = np.zeros(SPAN, np.float32)
         self._sources = np.zeros((LONGEST_DELAY + COMPARED + 2, BANDS), np.float32)
         self._heard = np.zeros((COMPARED, BANDS), np.float32)
         self._tail = np.zeros(BANDS, np.float32)

@@ -6,10 +6,14 @@ import os
 from contextlib import suppress
 from typing import Any, Literal
 
-from services.audio.device import Format, Step
+import numpy as np
+
+from schemas.system import Notice
+from services.audio.device import Device, Format, Step
 from services.audio.frames import FRAMES_PER_S
+from services.audio.microphone import SAMPLE_S, microphone_fault
 from services.runtime.pcm import Samples
-from services.runtime.service import Unavailable
+from services.runtime.service import Publish, Unavailable
 from services.runtime.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -26,7 +30,7 @@ STOPPED = (
     "The microphone or the loudspeaker stopped. Plug it back in, and Deskmate will find it again."
 )
 NICENESS = -11  # what PulseAudio gives itself
-_ROLES = {"input": "microphone", "output": "loudspeaker"}
+ROLES: dict[Direction, str] = {"input": "microphone", "output": "loudspeaker"}
 
 
 def sound_card_fault(settings: Settings) -> str | None:
@@ -38,13 +42,23 @@ def sound_card_fault(settings: Settings) -> str | None:
     return None
 
 
-class SoundCard:
-    def __init__(self, settings: Settings) -> None:
+def device_names(direction: Direction) -> list[str]:
+    return _names(_portaudio(), direction)
+
+
+class SoundCard(Device):
+    def __init__(self, settings: Settings, publish: Publish = lambda _: None) -> None:
+        self._publish = publish
+        self._first_frames: list[Samples] | None = []  # until they have been examined
         self._step: Step | None = None
         self._error: Exception | None = None
         self._frames, self._glitched = 0, False
         self._portaudio = _portaudio()
         self._options = _negotiate(self._portaudio, settings)
+        self.microphone, self.loudspeaker = (
+            str(self._portaudio.query_devices(index, direction)["name"])
+            for index, direction in zip(self._options["device"], ROLES, strict=True)
+        )
         self._stream = self._open()
         self.format = Format(self._options["samplerate"], *self._stream.latency)
         log.info("opened %s with latencies of %s s", self._options, self._stream.latency)
@@ -89,6 +103,7 @@ class SoundCard:
             await asyncio.sleep(WATCH_S)
             if self._error:
                 raise self._error
+            self._examine_the_microphone()
             # On a busy machine PortAudio sometimes gives up on a stream that opens well again.
             if self._glitched or not self._stream.active:
                 return
@@ -96,12 +111,21 @@ class SoundCard:
             if silent_s >= STALLED_S:
                 raise Unavailable(STOPPED)
 
+    def _examine_the_microphone(self) -> None:
+        if self._first_frames and len(self._first_frames) >= SAMPLE_S * FRAMES_PER_S:
+            sound, self._first_frames = np.concatenate(self._first_frames), None
+            if fault := microphone_fault(sound):
+                self._publish(Notice(text=fault))
+
     def _exchange(self, heard: Samples, out: Samples, _count: int, _time: Any, fault: Any) -> None:
         assert self._step
         self._frames += 1
         self._glitched |= bool(fault) and self._frames > PRIMING_FRAMES
-        try:  # summed, as an interface often has its microphone on only one channel
-            out[:] = self._step(heard.sum(axis=1))[:, None]
+        mono = heard.sum(axis=1)  # an interface often has its microphone on only one channel
+        if (first_frames := self._first_frames) is not None:
+            first_frames.append(mono)
+        try:
+            out[:] = self._step(mono)[:, None]
         except Exception as error:  # PortAudio would swallow it
             self._error = error
             raise self._portaudio.CallbackAbort from error
@@ -141,16 +165,20 @@ def _find(portaudio: Any, wanted: str | None, direction: Direction) -> Any:
     with suppress(ValueError, OverflowError, portaudio.PortAudioError):
         choice = int(wanted) if wanted and wanted.isdecimal() else wanted
         return portaudio.query_devices(choice, direction)
-    role = _ROLES[direction]
-    present = ", ".join(
-        f"{device['index']} ({device['name']})"
-        for device in portaudio.query_devices()
-        if device[f"max_{direction}_channels"]
-    )
+    role = ROLES[direction]
+    present = ", ".join(_names(portaudio, direction))
     if not present:
         raise Unavailable(f"There is no {role}. Plug one in, or type instead with --no-audio.")
     cause = f"No one {role} matches {wanted!r}" if wanted else f"There is no default {role}"
     raise Unavailable(f"{cause}. Set DESKMATE_{role.upper()} to one of: {present}.")
+
+
+def _names(portaudio: Any, direction: Direction) -> list[str]:
+    return [
+        f"{device['index']} ({device['name']})"
+        for device in portaudio.query_devices()
+        if device[f"max_{direction}_channels"]
+    ]
 
 
 def _fewest_channels(portaudio: Any, device: Any, direction: Direction, rate: int) -> int | None:

@@ -133,6 +133,11 @@ def _run(args: Namespace, settings: "Settings") -> None:
             from services.cli.weights import manage
 
             manage(settings, args.verb, args.names)
+        case "doctor":
+            from services.cli.doctor.report import doctor
+            from services.cli.tasks import run
+
+            run(doctor(settings))
         case "bench":
             from services.cli.bench import bench
 

@@ -1,92 +1,17 @@
-"""No test machine has a card to unplug, so `sounddevice` is replaced from its documentation."""
-
 import asyncio
 import os
 import sys
-import threading
 
-import numpy as np
 import pytest
-import soxr
 
-from schemas.hearing import SPEECH_RATE, UserPaused, UserStartedSpeaking
-from schemas.system import Heartbeat
+from schemas.hearing import UserPaused, UserStartedSpeaking
+from schemas.system import Heartbeat, Notice
 from services.audio import sound_card
 from services.audio.service import Audio
 from services.audio.sound_card import SoundCard, sound_card_fault
 from services.runtime import shell
 from services.runtime.settings import Settings
-
-
-class PortAudio:
-    """Its devices take only 48 kHz stereo, and are listed only when it is initialised."""
-
-    class PortAudioError(Exception):
-        pass
-
-    class CallbackAbort(Exception):
-        pass
-
-    def __init__(self):
-        self.plugged, self.opened, self.fault = ["USB Headset"], [], 0
-        self.speech, self.unplug_after_speech = np.zeros(0), False
-
-    def _terminate(self):
-        self._listed = None
-
-    def _initialize(self):
-        self._listed = [
-            {"index": index, "name": name, "max_input_channels": 2, "max_output_channels": 2}
-            for index, name in enumerate(self.plugged)
-        ]
-
-    def query_devices(self, device=None, kind=None):
-        if kind is None:
-            return self._listed
-        for found in self._listed:
-            if device in (None, found["index"]) or str(device).lower() in found["name"].lower():
-                return found
-        raise (ValueError if isinstance(device, str) else self.PortAudioError)(device)
-
-    def check_input_settings(self, device, channels, samplerate):
-        if (channels, samplerate) != (2, 48_000):
-            raise self.PortAudioError("Invalid sample rate")
-
-    check_output_settings = check_input_settings
-
-    def Stream(self, device, channels, samplerate, blocksize, latency, callback):
-        for index, count in zip(device, channels, strict=True):
-            self.check_input_settings(index, count, samplerate)
-        self.opened.append(device)
-        return Stream(self, blocksize, callback)
-
-
-class Stream(threading.Thread):
-    latency = (0.01, 0.02)
-    active = True
-
-    def __init__(self, portaudio, size, callback):
-        super().__init__(daemon=True)
-        self._portaudio, self._size, self._callback = portaudio, size, callback
-        self._closed = threading.Event()
-
-    def run(self):
-        mono = np.r_[np.zeros(9600), soxr.resample(self._portaudio.speech, SPEECH_RATE, 48_000)]
-        while not self._closed.wait(0.002):
-            frame, mono = mono[: self._size], mono[self._size :]
-            if len(frame) < self._size and self._portaudio.unplug_after_speech:
-                self._portaudio.unplug_after_speech = False
-                return
-            frame = np.pad(frame, (0, self._size - len(frame)))
-            heard = np.column_stack((0 * frame, frame)).astype(np.float32)
-            try:
-                self._callback(heard, np.empty_like(heard), self._size, None, self._portaudio.fault)
-            except PortAudio.CallbackAbort:
-                return
-
-    def close(self):
-        self._closed.set()
-        self.join()
+from tests.audio.portaudio import PortAudio
 
 
 @pytest.fixture
@@ -154,3 +79,8 @@ async def test_a_dropout_opens_the_card_afresh(portaudio, start, settings):
         while len(portaudio.opened) < 2:
             await probe.expect(Heartbeat)
     assert {beat.state for beat in probe.all(Heartbeat)} <= {"starting", "ready"}
+
+
+async def test_a_dead_microphone_is_warned_of_at_the_start(portaudio, start, settings):
+    probe = await start(Audio, settings)
+    assert "pure silence" in (await probe.expect(Notice)).text

@@ -1,0 +1,1 @@
+"""`doctor`: tries what Deskmate depends on, and gives the cure for each fault."""

@@ -1,0 +1,86 @@
+"""No test machine has a card to unplug, so `sounddevice` is replaced from its documentation."""
+
+import threading
+from collections import deque
+
+import numpy as np
+import soxr
+
+from schemas.hearing import SPEECH_RATE
+
+
+class PortAudio:
+    """Its devices take only 48 kHz stereo, and are listed only when it is initialised."""
+
+    class PortAudioError(Exception):
+        pass
+
+    class CallbackAbort(Exception):
+        pass
+
+    def __init__(self):
+        self.plugged, self.opened, self.fault = ["USB Headset"], [], 0
+        self.echo_frames = None  # how late the loudspeaker is heard, if at all
+        self.speech, self.unplug_after_speech = np.zeros(0), False
+
+    def _terminate(self):
+        self._listed = None
+
+    def _initialize(self):
+        self._listed = [
+            {"index": index, "name": name, "max_input_channels": 2, "max_output_channels": 2}
+            for index, name in enumerate(self.plugged)
+        ]
+
+    def query_devices(self, device=None, kind=None):
+        if kind is None:
+            return self._listed
+        for found in self._listed:
+            if device in (None, found["index"]) or str(device).lower() in found["name"].lower():
+                return found
+        raise (ValueError if isinstance(device, str) else self.PortAudioError)(device)
+
+    def check_input_settings(self, device, channels, samplerate):
+        if (channels, samplerate) != (2, 48_000):
+            raise self.PortAudioError("Invalid sample rate")
+
+    check_output_settings = check_input_settings
+
+    def Stream(self, device, channels, samplerate, blocksize, latency, callback):
+        for index, count in zip(device, channels, strict=True):
+            self.check_input_settings(index, count, samplerate)
+        self.opened.append(device)
+        return Stream(self, blocksize, callback)
+
+
+class Stream(threading.Thread):
+    latency = (0.01, 0.02)
+    active = True
+
+    def __init__(self, portaudio, size, callback):
+        super().__init__(daemon=True)
+        self._portaudio, self._size, self._callback = portaudio, size, callback
+        self._closed = threading.Event()
+
+    def run(self):
+        mono = np.r_[np.zeros(9600), soxr.resample(self._portaudio.speech, SPEECH_RATE, 48_000)]
+        echo = deque([0] * (self._portaudio.echo_frames or 0))
+        while not self._closed.wait(0.002):
+            frame, mono = mono[: self._size], mono[self._size :]
+            if len(frame) < self._size and self._portaudio.unplug_after_speech:
+                self._portaudio.unplug_after_speech = False
+                return
+            frame = np.pad(frame, (0, self._size - len(frame)))
+            frame = frame + (0.3 * echo.popleft() if echo else 0)
+            heard = np.column_stack((0 * frame, frame)).astype(np.float32)
+            out = np.zeros_like(heard)
+            try:
+                self._callback(heard, out, self._size, None, self._portaudio.fault)
+            except PortAudio.CallbackAbort:
+                return
+            if self._portaudio.echo_frames:
+                echo.append(out[:, 0])
+
+    def close(self):
+        self._closed.set()
+        self.join()

@@ -1,0 +1,88 @@
+import os
+import socket
+import sys
+
+import cv2
+import numpy as np
+import pytest
+
+from schemas.hearing import SPEECH_RATE
+from services.audio.microphone import microphone_fault
+from services.cli.doctor import surroundings
+from services.cli.doctor.report import doctor
+from services.cli.doctor.sound import check_sound
+from services.cli.output import Failure
+from services.runtime.settings import Settings
+from tests.audio.portaudio import PortAudio
+
+HISS = np.random.default_rng(1).standard_normal(5 * SPEECH_RATE) / 3000
+
+
+@pytest.fixture
+def portaudio(monkeypatch):
+    monkeypatch.setitem(sys.modules, "sounddevice", PortAudio())
+    monkeypatch.setattr(os, "setpriority", lambda *_: None)
+    return sys.modules["sounddevice"]
+
+
+async def found(check, **settings):
+    return {finding.subject: finding async for finding in check(Settings(**settings))}
+
+
+@pytest.mark.parametrize(
+    ("spoil", "fault"),
+    [
+        (lambda sound: 0 * sound, "pure silence"),
+        (lambda sound: 0 * sound - 1, "DC level of -100%"),
+        (lambda sound: sound / 4 + 0.3, "DC level of +30%"),
+        (lambda sound: np.clip(10 * sound, -1, 1), "clips"),
+    ],
+)
+def test_a_broken_microphone_is_told_from_a_sound_one(speak, spoil, fault):
+    speech = speak("Good morning, how are you?")
+    assert microphone_fault(speech) is microphone_fault(HISS) is None
+    assert fault in microphone_fault(spoil(speech))
+
+
+@pytest.mark.parametrize(
+    ("late_frames", "verdict", "text"),
+    [(12, "ok", "120 ms late, at -10 dB"), (70, "fault", "700 ms late"), (None, "note", "None")],
+)
+async def test_the_echo_is_measured(portaudio, late_frames, verdict, text):
+    portaudio.speech, portaudio.echo_frames = HISS, late_frames
+    findings = await found(check_sound)
+    assert findings["microphones"].text == "0 (USB Headset)"
+    assert findings["microphone"].verdict == "ok"
+    assert findings["echo"].verdict == verdict and text in findings["echo"].text
+
+
+@pytest.mark.parametrize(("brightness", "text"), [(128, "64 by 48"), (2, "Open its cover")])
+async def test_the_camera_must_show_something(brightness, text):
+    cv2.imwrite("view.png", np.full((48, 64, 3), brightness, np.uint8))
+    assert text in (await found(surroundings.check_camera, camera="view.png"))["camera"].text
+
+
+async def test_the_chat_server_is_asked(chat_server):
+    check = surroundings.check_chat
+    assert (await found(check, llm_url=chat_server.url))["chat server"].verdict == "ok"
+    chat_server.answer = lambda _: (401, {"error": "no"})
+    assert "API key" in (await found(check, llm_url=chat_server.url))["chat server"].text
+
+
+async def test_every_fault_is_reported_with_its_cure(portaudio, tmp_path, capsys):
+    portaudio.plugged = []
+    with socket.create_server(("127.0.0.1", 0)) as taken, socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        nowhere = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        settings = Settings(
+            port=taken.getsockname()[1],
+            camera="absent.mp4",
+            models=tmp_path / "none",
+            llm_url=nowhere,
+            searxng_url=nowhere,
+        )
+        with pytest.raises(Failure, match="6 faults"):
+            await doctor(settings)
+    faults = [line for line in capsys.readouterr().out.splitlines() if line.startswith("fault")]
+    cures = ("Plug one in", "absent.mp4", "--port 0", "models fetch", "is running", "Start that")
+    assert all(cure in line for cure, line in zip(cures, faults, strict=True))
