@@ -56,6 +56,8 @@ def _settings(args: Namespace) -> "Settings":
 
     given = {f"DESKMATE_{name.upper()}": name for name in SETTING_FLAGS if name in args}
     os.environ.update({variable: str(getattr(args, name)) for variable, name in given.items()})
+    for variable, name in given.items():  # for the page, which says why a value is fixed
+        os.environ[f"{variable}_SET_BY"] = f"the flag `{SETTING_FLAGS[name]}`"
     try:
         return load_settings()
     except SettingsError as error:

@@ -4,7 +4,9 @@ Flags reach the services as environment variables, so each process loads the sam
 """
 
 import difflib
+import re
 import tomllib
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -41,6 +43,10 @@ PERSONA = (
 
 class SettingsError(Exception):
     """Names the setting at fault and what it may be."""
+
+    def __init__(self, message: str, setting: str | None = None) -> None:
+        super().__init__(message)
+        self.setting = setting
 
 
 class Location(BaseSettings):
@@ -138,38 +144,63 @@ class Settings(Location):
     robot_url: Url | None = None
 
 
-def load_settings() -> Settings:
+def load_settings(toml: bytes | None = None) -> Settings:
+    """`toml` is tried in place of what the settings file holds."""
     try:
         file = Location().paths.settings_file
         overrides = Settings().model_dump(exclude_unset=True)
     except ValidationError as error:
-        raise SettingsError(_explain(error, "DESKMATE_{upper}")) from None
+        raise _fault(error, lambda name: f"DESKMATE_{name.upper()}") from None
     except ValueError as error:
         raise SettingsError(f"The environment or .env cannot be read: {error}") from None
+    if toml is None:
+        toml = file.read_bytes() if file.exists() else b""
+    table = _parse(file, toml)
+    spelling = {setting_name(key): key for key in table}
     try:
-        return Settings(**_read_toml(file) | overrides)
+        return Settings(**{name: table[key] for name, key in spelling.items()} | overrides)
     except ValidationError as error:
-        raise SettingsError(f"{file}: {_explain(error, '{key}')}") from None
+        raise _fault(error, lambda name: f"{file}: {spelling.get(name, name)}") from None
 
 
-def _read_toml(file: Path) -> dict[str, Any]:
-    if not file.exists():
-        return {}
+def setting_name(key: str) -> str:
+    """The file may spell `llm_url` as `LLM-URL`."""
+    return key.lower().replace("-", "_")
+
+
+def _parse(file: Path, toml: bytes) -> dict[str, Any]:
     try:
-        table = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+        table = tomllib.loads(toml.decode("utf-8-sig"))
     except ValueError as error:
         raise SettingsError(f"{file} is not valid TOML in UTF-8: {error}") from None
-    values = {key.lower().replace("-", "_"): value for key, value in table.items()}
     known = Settings.model_fields.keys() - Location.model_fields.keys()
-    for key in values.keys() - known:
-        nearest = difflib.get_close_matches(key, known, n=1, cutoff=0)[0]
-        raise SettingsError(f"{file}: there is no setting {key!r}. The nearest is {nearest!r}.")
-    return values
+    for key in table:
+        if setting_name(key) not in known:
+            raise SettingsError(f"{file}: there is no setting {key!r}. {nearest(key, known)}")
+    return table
 
 
-def _explain(error: ValidationError, name: str) -> str:
+def _fault(error: ValidationError, label: Callable[[str], str]) -> SettingsError:
     fault = error.errors()[0]
-    key = str(fault["loc"][0])
-    return (
-        f"{name.format(key=key, upper=key.upper())} cannot be {fault['input']!r}. {fault['msg']}."
-    )
+    name, *inner = [str(part) for part in fault["loc"]] or ["the settings"]
+    where, given = ".".join([label(name), *inner]), fault["input"]
+    if fault["type"] == "extra_forbidden":
+        misplaced = setting_name(inner[-1]) in Settings.model_fields
+        cure = (
+            "Move it above the first [table]."
+            if misplaced
+            else nearest(inner[-1], Price.model_fields)
+        )
+        return SettingsError(f"{where} is not a price. {cure}", name)
+    secret = (
+        not fault["loc"] or name.endswith("_key") or "@" in str(given)
+    )  # as in user:password@host
+    text = f"{where} cannot be {'that' if secret else repr(given)}. {fault['msg']}."
+    if fault["type"] == "literal_error" and (choices := re.findall("'(.+?)'", fault["msg"])):
+        text += f" {nearest(str(given), choices)}"
+    return SettingsError(text, name)
+
+
+def nearest(wrong: str, choices: Iterable[str]) -> str:
+    (best,) = difflib.get_close_matches(wrong.lower(), list(choices), n=1, cutoff=0)
+    return f"The nearest is {best!r}."

@@ -40,10 +40,10 @@ async def check_camera(settings: Settings) -> AsyncIterator[Finding]:
 
 async def _look(source: str) -> Finding:
     load_opencv()
-    from services.vision.camera import Camera
+    from services.vision.local_camera import LocalCamera
 
     loop, taken = asyncio.get_running_loop(), asyncio.Event()
-    camera = Camera(source)
+    camera = LocalCamera(source)
     try:
         camera.start(lambda: loop.call_soon_threadsafe(taken.set))
         await asyncio.wait([asyncio.create_task(taken.wait())], timeout=WAIT_S)
