@@ -5,7 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from models.javascript import Npm, Release
+from models.languages import LANGUAGES
 from models.sources import Hub, Source, Url, Wheel
+
+KOKORO = "kokoro"
 
 
 @dataclass(frozen=True)
@@ -29,12 +32,18 @@ def _convert_smollm(source: Path, target: Path) -> None:
     convert(source, target / "model.gguf")
 
 
-def _whisper(size: str, ready_mb: int, original_mb: int, sha256: str | None = None) -> Model:
+def _convert_kokoro(source: Path, target: Path) -> None:
+    from models.convert_kokoro import convert
+
+    convert(source, target)
+
+
+def _whisper(size: str, ready_mb: int | None, original_mb: int, sha256: str | None = None) -> Model:
     vocabulary = "vocabulary.json" if size == "large-v3" else "vocabulary.txt"
     ready = Hub(
         f"Systran/faster-whisper-{size}",
         ("model.bin", "config.json", "tokenizer.json", vocabulary),
-        megabytes=ready_mb,
+        megabytes=ready_mb or 0,
     )
     original = Hub(
         f"openai/whisper-{size}",
@@ -44,7 +53,17 @@ def _whisper(size: str, ready_mb: int, original_mb: int, sha256: str | None = No
         convert=_convert_whisper,
     )
     purpose = "English speech recognition" if size.endswith(".en") else "speech recognition"
-    return Model(f"whisper-{size}", purpose, "MIT", (ready, original))
+    return Model(f"whisper-{size}", purpose, "MIT", (ready, original) if ready_mb else (original,))
+
+
+def _kroko(code: str, megabytes: int) -> Model:
+    source = Hub(
+        f"csukuangfj/sherpa-onnx-streaming-zipformer-{code}-kroko-2025-08-06",
+        ("encoder.onnx", "decoder.onnx", "joiner.onnx", "tokens.txt"),
+        megabytes=megabytes,
+    )
+    purpose = f"{LANGUAGES[code].name} speech recognition"
+    return Model(f"kroko-{code}", purpose, "CC-BY-SA", (source,))
 
 
 def _smollm(size: str, original_mb: int, sha256: str, *ready: Source) -> Model:
@@ -84,6 +103,22 @@ def _voice(name: str, sha256: str | None = None) -> Model:
     return Model(name, "voice", "see its MODEL_CARD", (source,), "*.onnx")
 
 
+_KOKORO_REPOSITORY = "onnx-community/Kokoro-82M-v1.0-ONNX"
+_KOKORO_VOICE_NAME = re.compile(rf"{KOKORO}-[a-z][fm]_[a-z]+")
+
+
+def _kokoro_voice(name: str) -> Model:
+    source = Hub(_KOKORO_REPOSITORY, (f"voices/{name.partition('-')[2]}.bin",), megabytes=1)
+    return Model(name, "voice", "Apache-2.0", (source,), "*.bin")
+
+
+_KOKORO = Hub(
+    _KOKORO_REPOSITORY,
+    ("onnx/model.onnx", "tokenizer.json"),  # on a CPU the 8-bit export is the slower one
+    megabytes=326,
+    sha256="8fbea51ea711f2af382e88c833d9e288c6dc82ce5e98421ea61c058ce21a34cb",
+    convert=_convert_kokoro,
+)
 _SILERO = Wheel(
     "silero-vad==6.3",
     "silero_vad/data/silero_vad.onnx",
@@ -124,7 +159,13 @@ _MODELS = (
         "small.en", 486, 969, "6014ac49b506df900f66f4aca6b0801eed7245594ace97bcaf73e0ae5b863066"
     ),
     _whisper("medium", 1530, 3060),
+    _whisper("medium.en", 1530, 3060),
     _whisper("large-v3", 3090, 3090),
+    _whisper("large-v3-turbo", None, 1620),
+    _kroko("en", 71),
+    _kroko("de", 71),
+    _kroko("es", 156),
+    _kroko("fr", 71),
     _smollm("135M", 271, "5af571cbf074e6d21a03528d2330792e532ca608f24ac70a143f6b369968ab8c"),
     _smollm(
         "360M",
@@ -149,6 +190,9 @@ _MODELS = (
     _voice(
         "en_US-ljspeech-medium", "6f52a751e2349abe7a76735eb09dc1875298c77ea2342ffd2fef79ff81b87f22"
     ),
+    *map(_voice, ("en_US-john-medium", "en_US-kristin-medium", "en_GB-cori-high")),
+    Model(KOKORO, "speech synthesis", "Apache-2.0", (_KOKORO,)),
+    *(_kokoro_voice(f"{KOKORO}-{name}") for name in ("af_heart", "am_michael", "bf_emma")),
     Model("minilm", "sentence embeddings", "Apache-2.0", (_MINILM,)),
     Model("yolo11n-pose", "people and poses", "AGPL-3.0", (_YOLO,), "*.onnx"),
     _chart_js("4.6.4", "372b48e7d4d88925b6209150e6089664f6fa8665bddf265d9996498c4d9f1f2f"),
@@ -157,7 +201,9 @@ CATALOGUE = {model.name.lower(): model for model in _MODELS}
 
 
 def find(name: str) -> Model | None:
-    """Piper has too many voices to list, but a voice's name says where it is."""
+    """There are too many voices to list, but a voice's name says where it is."""
     if model := CATALOGUE.get(name.lower()):
         return model
+    if _KOKORO_VOICE_NAME.fullmatch(name.lower()):
+        return _kokoro_voice(name.lower())
     return _voice(name) if _VOICE_NAME.fullmatch(name) else None
