@@ -18,6 +18,21 @@ class ReplyOpened(Event):
     reply_id: str
     turn_id: str | None = None  # the user's turn that it answers; None when speaking unasked
     question: str | None = None  # for the model; None when the broker supplies the words
+    for_omni: bool = False  # unless the question is a command, it is to be handed over
+
+
+class ReplyHandedOver(Event):
+    """The reply is `omni`'s: it sends the text, the sound, and how much was heard."""
+
+    type: Literal["reply_handed_over"] = "reply_handed_over"
+    reply_id: str
+
+
+class ReplyHandedBack(Event):
+    """`omni` has sent nothing of the reply and never will. A question is asked again locally."""
+
+    type: Literal["reply_handed_back"] = "reply_handed_back"
+    reply_id: str
 
 
 class ReplyText(Event):
@@ -106,3 +121,4 @@ class AnnouncementRequested(Event):
     urgent: bool = False  # may be said over the user, who asked to be interrupted
     cause: str | None = None  # by which it can be withdrawn while it waits
     sources: tuple[Source, ...] = ()
+    for_omni: bool = False  # it holds the words and their sound, and only wants the floor

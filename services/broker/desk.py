@@ -168,9 +168,12 @@ class Desk:
             if beat.service == "foreground":
                 self._publish(self._conversation.history)  # before it is asked anything
                 self._speaker.writer_restarted(now)
+            if beat.service == "omni":
+                self._speaker.set_omni_ready(False, now)  # its reply went with the old process
             if beat.service == "background":
                 self._jobs.worker_joined(self._calendar(now))
         self._speaker.set_voiced(self._roster.ready("audio", "tts", now=now), now)
+        self._speaker.set_omni_ready(self._roster.ready("omni", now=now), now)
 
     def _publish_state(self) -> None:
         self._publish(self._conversation.history)

@@ -36,6 +36,8 @@ class Reply:
     spoken_question: str = ""  # the user's words, if they were spoken and so may yet go on
     asked_at: float | None = None  # when the user's turn ended
     requests: int = 0
+    for_omni: bool = False  # unless it turns out to be a command
+    handed_over: bool = False  # `omni` writes and voices it
     stages: dict[str, float] = field(default_factory=dict)
 
     @property

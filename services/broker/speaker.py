@@ -35,6 +35,7 @@ class Speaker:
     last: Reply | None = None
     last_cut: Reply | None = None  # which "go on" takes up
     _voiced: bool = False
+    _omni_ready: bool = False
     _voice_expected_by: float = math.inf
 
     def at(self, stage: Stage) -> Reply | None:
@@ -44,7 +45,8 @@ class Speaker:
     @property
     def due(self) -> float | None:
         if reply := self.at(Stage.RELEASED):
-            return reply.progress_at + (STALLED_S if reply.written else self.writing_s)
+            awaits_model = not (reply.written or reply.handed_over)
+            return reply.progress_at + (self.writing_s if awaits_model else STALLED_S)
         return None
 
     @property
@@ -53,11 +55,12 @@ class Speaker:
         waiting = (entry.announcement for entry in saying + self.floor.waiting)
         return [announcement for announcement in waiting if announcement.fresh_for_s >= LASTING_S]
 
-    def answer(self, reply_id: str, turn_id: str, text: str, now: float) -> Reply:
+    def answer(self, reply_id: str, turn_id: str, text: str, now: float, spoken: bool) -> Reply:
         cut = self.last_cut
         if cut and cut.written and cut.rest and words.is_go_on(text):
             return self._open(Reply(reply_id, now, turn_id), now, saying=cut.rest)
-        return self._open(Reply(reply_id, now, turn_id, question=text), now)
+        for_omni = spoken and self._omni_ready and self._voiced  # it takes no text, only sound
+        return self._open(Reply(reply_id, now, turn_id, question=text, for_omni=for_omni), now)
 
     def announce_next(self, now: float, urgent_only: bool) -> bool:
         """Whether there was anything to say."""
@@ -68,6 +71,7 @@ class Speaker:
         text = entry.announcement.text
         question = text if entry.announcement.is_prompt else None
         reply = Reply(self.conversation.unused_id, now, question=question, unasked=entry)
+        reply.handed_over = entry.announcement.for_omni
         self.release(self._open(reply, now, saying=text), now)
         return True
 
@@ -87,12 +91,13 @@ class Speaker:
         if not (reply := self.reply):
             return
         self.emit(replies.ReplyCancelled(reply_id=reply.id))
-        if reply.stage is Stage.GUESSED:
+        unheard_remark = reply.unasked and reply.handed_over and not reply.audible
+        if reply.stage is Stage.GUESSED or unheard_remark:
             self.reply = None
             return
         if not reply.written:
             reply.action = None  # understood, but never carried out
-        if reply.unasked and reply.hardly_begun and not for_good:
+        if reply.unasked and reply.hardly_begun and not (for_good or reply.handed_over):
             self.floor.put_back(reply.unasked)
         self._end(reply, now, interrupted=True)
 
@@ -107,6 +112,10 @@ class Speaker:
                 reply.stages.setdefault("first_text", now)
             case replies.ActionUnderstood():
                 reply.action = event.action
+            case replies.ReplyHandedOver():
+                reply.handed_over = True
+            case replies.ReplyHandedBack():
+                self._take_back(reply, now)
             case replies.ReplyFinished():
                 reply.written = True
             case replies.SpeechAudio():
@@ -147,16 +156,19 @@ class Speaker:
             self.cut(now)
         self._voiced = voiced
 
+    def set_omni_ready(self, ready: bool, now: float) -> None:
+        self._omni_ready = ready
+        if not ready and self.reply and self.reply.handed_over:
+            self._take_back(self.reply, now)
+
     def player_restarted(self, now: float) -> None:
-        """The reply's sound went with the process. If none was heard, it is made again."""
-        if self.reply and self.reply.audible:
-            self.cut(now)
-        elif self.reply:
-            self._start_over(self.reply, now)
+        """The reply's sound went with the process."""
+        if self.reply:
+            self._take_back(self.reply, now)
 
     def writer_restarted(self, now: float) -> None:
         """The model's half of the reply went with the process: keep what came, or ask again."""
-        if (reply := self.reply) and not reply.written:
+        if (reply := self.reply) and not (reply.written or reply.handed_over):
             if reply.audible:
                 self._finish_writing(reply, "", now)
             else:
@@ -166,11 +178,26 @@ class Speaker:
         self.reply = reply
         reply.stages["request"] = now
         self.emit(
-            replies.ReplyOpened(reply_id=reply.id, turn_id=reply.turn_id, question=reply.question)
+            replies.ReplyOpened(
+                reply_id=reply.id,
+                turn_id=reply.turn_id,
+                question=reply.question,
+                for_omni=reply.for_omni,
+            )
         )
-        if reply.question is None:
+        if reply.handed_over:
+            self.emit(replies.ReplyHandedOver(reply_id=reply.id))
+        elif reply.question is None:
             self._finish_writing(reply, saying, now)
         return reply
+
+    def _take_back(self, reply: Reply, now: float) -> None:
+        """No more of its sound will come. If none was heard, it is made again, on this machine."""
+        if reply.audible or (reply.unasked and reply.handed_over):
+            self.cut(now)
+        else:
+            reply.for_omni = reply.handed_over = False
+            self._start_over(reply, now)
 
     def _start_over(self, reply: Reply, now: float) -> None:
         """Under a new id, so that nothing left over from the first attempt is taken for it."""
@@ -191,10 +218,13 @@ class Speaker:
         self.emit(replies.ReplyFinished(reply_id=reply.id, action=reply.action))
 
     def _give_up(self, reply: Reply, now: float) -> None:
-        culprit = "tts` or `audio" if reply.written else "foreground"
+        writer = "omni" if reply.handed_over else "foreground"
+        culprit = "tts` or `audio" if reply.written else writer
         self.emit(Notice(text=f"A reply stalled in `{culprit}`. `deskmate logs` should say why."))
         if reply.written:
             self.cut(now, for_good=True)
+        elif reply.handed_over:
+            self._take_back(reply, now)
         else:
             self._finish_writing(reply, UNWRITTEN, now)
 

@@ -111,7 +111,8 @@ class Turns:
     def _answer_in_writing(self, typed: hearing.UserTyped, now: float) -> None:
         self._speaker.cut(now)
         self._conversation.user_said(typed.turn_id, typed.text, now)
-        reply = self._speaker.answer(f"{typed.turn_id}.1", typed.turn_id, typed.text, now)
+        reply_id = f"{typed.turn_id}.1"
+        reply = self._speaker.answer(reply_id, typed.turn_id, typed.text, now, spoken=False)
         reply.asked_at, reply.requests = now, 1
         self._speaker.release(reply, now)
 
@@ -183,6 +184,6 @@ class Turns:
         if not self._speaker.reply and not speech.wants_silence:
             speech.requests += 1
             reply_id = f"{speech.turn_id}.{speech.requests}"
-            reply = self._speaker.answer(reply_id, speech.turn_id, speech.text, now)
+            reply = self._speaker.answer(reply_id, speech.turn_id, speech.text, now, spoken=True)
             reply.spoken_question = speech.text
         return self._speaker.reply
