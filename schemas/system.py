@@ -3,6 +3,7 @@
 from typing import Literal
 
 from schemas.base import Event
+from schemas.privacy import Outflow
 
 ServiceState = Literal["starting", "ready", "unavailable"]
 
@@ -19,11 +20,13 @@ class Heartbeat(Event):
 
     type: Literal["heartbeat"] = "heartbeat"
     service: str
-    pid: int
+    pid: int  # on its own machine; 0 when `link` speaks for one that is not heard
     state: ServiceState
     detail: str = ""  # cause and cure, when unavailable
     bad_messages: int = 0
     lost_messages: int = 0
+    outflows: tuple[Outflow, ...] = ()  # what this process sends off its machine
+    machine: str | None = None  # the paired machine that it runs on; None beside the broker
 
 
 class StateRequested(Event):

@@ -15,12 +15,14 @@ from typing import BinaryIO, NoReturn
 
 from services.runtime.bus import Address, Bus, hub
 from services.runtime.lifetime import claim, end_with_parent
+from services.runtime.paths import write_private
 from services.runtime.processes import (
     CONTROL_SOCKET,
     PROCESSES,
     SETTINGS_IN_USE,
     Process,
     limit_thread_pools,
+    wanted,
 )
 from services.runtime.settings import Settings, SettingsError, load_settings
 from services.runtime.shell import HUB_HOST, Shell
@@ -47,7 +49,7 @@ def main(process: Process) -> NoReturn:
         end_with_parent()
     try:
         settings = load_settings()
-        if not process.wanted(settings):
+        if process not in wanted(settings):
             print(f"The settings turn {process.name} off.")
             sys.exit(0)
         lock = claim(settings.paths, process.name)
@@ -58,8 +60,11 @@ def main(process: Process) -> NoReturn:
     _pause_after_a_crash(lock)
     limit_thread_pools()
     os.nice(process.niceness)
-    if SUPERVISOR_URL and process.name == HUB_HOST:
-        _introduce_instance(Path(SUPERVISOR_URL.removeprefix("unix://")), settings)
+    if SUPERVISOR_URL:
+        with suppress(OSError):  # a full disk is no reason not to start
+            write_private(settings.paths.run / SETTINGS_IN_USE, settings.model_dump_json())
+        if process.name == HUB_HOST:
+            _introduce_instance(Path(SUPERVISOR_URL.removeprefix("unix://")), settings)
     try:
         # Not `asyncio.run`, and no ordinary exit: both would wait for a model to finish loading.
         asyncio.new_event_loop().run_until_complete(_serve(process, settings))
@@ -121,7 +126,6 @@ def _pause_after_a_crash(lock: BinaryIO) -> None:
 
 def _introduce_instance(socket: Path, settings: Settings) -> None:
     """Commands know only the home, while a checkout's supervisord listens in the checkout."""
-    (settings.paths.run / SETTINGS_IN_USE).write_text(settings.model_dump_json(), encoding="utf-8")
     link = settings.paths.run / CONTROL_SOCKET
     if link.resolve() != socket.resolve():
         link.unlink(missing_ok=True)

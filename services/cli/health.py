@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from schemas.page import PageServed
 from schemas.system import Heartbeat, StateRequested
 from schemas.triggers import Trigger, TriggersChanged
-from services.cli.control import ProcessInfo, Supervisor
 from services.cli.logs import last_words
 from services.cli.output import Failure
 from services.runtime.bus import Address, Bus
+from services.runtime.control import ProcessInfo, Supervisor
 from services.runtime.page_key import read_key
 from services.runtime.paths import Paths
 from services.runtime.processes import PROCESSES

@@ -11,10 +11,10 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
-from services.cli.control import POLL_S, NotRunning, Supervisor
 from services.cli.output import Failure
+from services.runtime.control import POLL_S, NotRunning, Supervisor
 from services.runtime.lifetime import AlreadyRunning, claim
-from services.runtime.processes import CONTROL_SOCKET, supervisord_conf, wanted
+from services.runtime.processes import CONTROL_SOCKET, PROCESSES, supervisord_conf, wanted
 from services.runtime.settings import Settings, load_settings
 from services.runtime.shell import HUB_HOST
 
@@ -22,18 +22,20 @@ from services.runtime.shell import HUB_HOST
 def _environment(settings: Settings) -> dict[str, str]:
     """Adds what a service would not find by itself. The settings file stays free to be edited."""
     found = load_settings().model_dump(mode="json")
-    return os.environ | {
+    added = {
         f"DESKMATE_{name.upper()}": value if isinstance(value, str) else json.dumps(value)
         for name, value in settings.model_dump(mode="json", exclude_none=True).items()
         if value != found[name]
     }
+    return os.environ | added | {f"{name}_SET_BY": "Deskmate, for this run" for name in added}
 
 
 @contextmanager
 def throwaway_home(user: Settings) -> Iterator[Settings]:
     """The user's settings, but not their conversations, triggers, watchers or port."""
     with tempfile.TemporaryDirectory(prefix="deskmate-") as home:
-        settings = user.model_copy(update={"home": Path(home), "port": 0})
+        # An empty home has no latest conversation, so this overrules any that the user named.
+        settings = user.model_copy(update={"home": Path(home), "port": 0, "resume": "latest"})
         settings.paths.settings_file.symlink_to(user.paths.settings_file)
         yield settings
 
@@ -72,7 +74,10 @@ def _spawn(settings: Settings, log: Path) -> subprocess.Popen[bytes]:
     conf = settings.paths.run / "supervisord.conf"
     # Paths go by way of the environment, as the file's syntax gives "%" and ";" a meaning.
     places = {"RUN_FOLDER": str(settings.paths.run), "RUN_PYTHON": shlex.quote(sys.executable)}
-    conf.write_text(supervisord_conf(wanted(settings), "%(ENV_RUN_FOLDER)s", "%(ENV_RUN_PYTHON)s"))
+    text = supervisord_conf(PROCESSES.values(), "%(ENV_RUN_FOLDER)s", "%(ENV_RUN_PYTHON)s")
+    # Those that are off cost nothing at the start, but can be turned on later.
+    off = sorted(PROCESSES.keys() - {process.name for process in wanted(settings)})
+    conf.write_text(text + "".join(f"\n[program:{name}]\nautostart=false\n" for name in off))
     with log.open("wb") as output:
         return subprocess.Popen(
             [sys.executable, "-P", "-m", "services.cli.supervise", "-c", conf],

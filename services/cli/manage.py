@@ -3,9 +3,9 @@
 import dataclasses
 import json
 
-from services.cli.control import NotRunning, Supervisor
 from services.cli.health import Survey, survey, until_loaded, will_do
 from services.cli.output import Failure, one_line
+from services.runtime.control import NotRunning, Supervisor
 from services.runtime.paths import Paths
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +19,14 @@ def private_folder(path: Path) -> Path:
     return path
 
 
+def write_private(file: Path, text: str) -> None:
+    """Replace a file whole, with one that only this user can read."""
+    descriptor, draft = tempfile.mkstemp(".draft", dir=file.parent)
+    with os.fdopen(descriptor, "w", encoding="utf-8") as stream:
+        stream.write(text)
+    Path(draft).replace(file)
+
+
 @dataclass(frozen=True)
 class Paths:
     home: Path
@@ -25,6 +34,10 @@ class Paths:
     @property
     def settings_file(self) -> Path:
         return self.home / "settings.toml"
+
+    @property
+    def pairing_file(self) -> Path:
+        return self.home / "state" / "machines.json"
 
     @property
     def conversations(self) -> Path:

@@ -24,6 +24,7 @@ class Service:
     """
 
     inputs: ClassVar[tuple[type[Event], ...]] = ()
+    catching_up = False  # while set, it takes events but is still reported as starting
 
     def __init__(self, settings: Settings, publish: Publish) -> None:
         self.settings = settings
@@ -31,6 +32,11 @@ class Service:
 
     def handle(self, event: Event, now: float) -> None:
         """Take one of `inputs`. A service is not handed its own events, bar `state_requested`."""
+
+    @property
+    def lack(self) -> str:
+        """What it waits for, with the cure. Meanwhile it runs on, but counts as unavailable."""
+        return ""
 
     @property
     def due(self) -> float | None:

@@ -8,8 +8,10 @@ import time
 
 from models.store import ModelError
 from schemas.base import Work
+from schemas.machines import UplinkChanged
 from schemas.system import Heartbeat, ServiceState, StateRequested
 from services.runtime.bus import Bus
+from services.runtime.privacy import outflows
 from services.runtime.service import Service, Unavailable
 from services.runtime.settings import Settings
 
@@ -22,10 +24,21 @@ HUB_HOST = "broker"
 
 
 class Shell:
-    def __init__(self, kind: type[Service], settings: Settings, bus: Bus) -> None:
+    """Cut off from the main machine, a service is loaded anew, so nothing stale is left in it.
+
+    One that `loads_ahead` does so during the break, to be ready as it ends.
+    """
+
+    def __init__(
+        self, kind: type[Service], settings: Settings, bus: Bus, loads_ahead: bool = False
+    ) -> None:
         self._kind = kind
         self._settings = settings
         self._bus = bus
+        self._loads_ahead = loads_ahead
+        self._outflows = outflows(settings, bus.source)
+        self._connection: str | None = None
+        self._joined = asyncio.Event()
         self._state: ServiceState = "starting"
         self._detail = ""
         self._hub_pid: int | None = None
@@ -35,7 +48,8 @@ class Shell:
     async def run(self) -> None:
         """Serve until cancelled. Any other error ends the process, which is then restarted."""
         events = [kind for kind in self._kind.inputs if not issubclass(kind, Work)]
-        await self._bus.join((*events, Heartbeat, StateRequested))
+        await self._bus.join((*events, Heartbeat, StateRequested, UplinkChanged))
+        self._joined.set()
         if len(events) < len(self._kind.inputs):
             self._bus.take_work()
         async with asyncio.TaskGroup() as self._tasks:
@@ -45,6 +59,7 @@ class Shell:
             while True:
                 try:
                     await self._load_and_run()
+                    continue
                 except Unavailable as reason:
                     self._become("unavailable", str(reason))
                     wait_s = RETRY_UNAVAILABLE_S
@@ -54,14 +69,22 @@ class Shell:
                 await asyncio.sleep(wait_s)
 
     async def _load_and_run(self) -> None:
+        if not self._loads_ahead:
+            await self._joined.wait()
         service = await asyncio.to_thread(self._kind, self._settings, self._bus.publish)
         _give_back_freed_memory()
+        self._term = asyncio.timeout(None)
         try:
-            self._service = service
-            self._become("ready")
-            self._bus.publish(StateRequested())
-            self._set_alarm(service)
-            await service.run()
+            await self._joined.wait()
+            async with self._term:
+                self._service = service
+                self._become("ready")
+                self._bus.publish(StateRequested())
+                self._set_alarm(service)
+                await service.run()
+        except TimeoutError:
+            if not self._term.expired():
+                raise
         finally:
             self._service = None
             if self._alarm:
@@ -75,6 +98,8 @@ class Shell:
                 self._beat()
             elif envelope.source == self._bus.source:
                 continue
+            elif isinstance(event, UplinkChanged):
+                await self._follow_uplink(event.connection)
             elif isinstance(event, Heartbeat) and event.service == HUB_HOST:
                 await self._rejoin_if_new(event.pid)
             if self._service and isinstance(event, self._kind.inputs):
@@ -87,6 +112,18 @@ class Shell:
         if known not in (None, hub_pid):
             await self._bus.join()
             self._bus.publish(StateRequested())
+
+    async def _follow_uplink(self, connection: str | None) -> None:
+        known, self._connection = self._connection, connection
+        if connection is None or known not in (None, connection):
+            self._joined.clear()
+            if self._service:
+                self._service = None
+                self._term.reschedule(0)
+                self._become("starting")
+        if connection and not self._joined.is_set():
+            await self._bus.join()
+            self._joined.set()
 
     def _set_alarm(self, service: Service) -> None:
         if self._alarm:
@@ -114,12 +151,18 @@ class Shell:
             await asyncio.sleep(HEARTBEAT_S)
 
     def _beat(self) -> None:
+        state, detail = self._state, self._detail
+        if self._service and (lack := self._service.lack):
+            state, detail = "unavailable", lack
+        elif self._service and self._service.catching_up:
+            state = "starting"
         self._bus.publish(
             Heartbeat(
                 service=self._bus.source,
                 pid=os.getpid(),
-                state=self._state,
-                detail=self._detail,
+                state=state,
+                detail=detail,
+                outflows=self._outflows,
                 bad_messages=self._bus.bad_messages,
                 lost_messages=self._bus.lost_messages,
             )

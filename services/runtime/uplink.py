@@ -1,0 +1,44 @@
+"""What a machine that has joined another knows of it: whether it is in reach, and its time.
+
+The two clocks need not agree. Whatever depends on the date or the hour asks `main_time`.
+"""
+
+import time
+from datetime import datetime, timedelta, timezone
+from pathlib import Path
+from typing import Literal
+
+from schemas.base import Value
+from services.runtime.paths import Paths, write_private
+
+
+class Uplink(Value):
+    version: Literal[1] = 1
+    fault: str = ""  # why the main machine is not connected: the cause and the cure
+    # Its Unix time less our monotonic time, which does not jump when this machine's clock is set.
+    lead_s: float | None = None
+    utc_offset_s: float = 0
+
+
+def uplink_file(paths: Paths) -> Path:
+    return paths.run / "uplink.json"
+
+
+def read_uplink(paths: Paths) -> Uplink | None:
+    try:
+        return Uplink.model_validate_json(uplink_file(paths).read_bytes())
+    except FileNotFoundError:
+        return None
+
+
+def write_uplink(paths: Paths, uplink: Uplink) -> None:
+    write_private(uplink_file(paths), uplink.model_dump_json())
+
+
+def main_time(paths: Paths) -> datetime:
+    """Now, by the clock and in the time zone of the broker's machine."""
+    uplink = read_uplink(paths)
+    if uplink is None or uplink.lead_s is None:
+        return datetime.now().astimezone()
+    zone = timezone(timedelta(seconds=uplink.utc_offset_s))
+    return datetime.fromtimestamp(time.monotonic() + uplink.lead_s, zone)
