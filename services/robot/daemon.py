@@ -1,0 +1,189 @@
+"""The wire to the makers' daemon, which owns the motors. It uses metres, radians and matrices."""
+
+import asyncio
+import json
+import math
+import socket
+import struct
+import time
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+
+import httpx
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.exceptions import WebSocketException
+
+from services.robot.pose import Pose, turn
+from services.runtime.service import Unavailable
+
+PATIENCE_S = 2.0  # it reports 50 times a second
+STALLED_S = 0.15
+CLOSING_S = 0.3
+LINK_FAULTS = (OSError, httpx.HTTPError, WebSocketException)
+
+Row = tuple[float, float, float, float]
+
+
+class _Message(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+
+class _Joints(_Message):
+    head_joint_positions: list[float] = Field(min_length=1)  # the body's yaw first
+    antennas_joint_positions: tuple[float, float]
+
+
+class _Head(_Message):
+    head_pose: tuple[Row, Row, Row, Row]
+
+
+class _Backend(_Message):
+    motor_control_mode: str
+
+
+class _Status(_Message):
+    state: str
+    backend_status: _Backend | None
+
+
+class _Direction(_Message):
+    angle: float  # 0 is to the head's left, and pi to its right
+    speech_detected: bool
+
+
+_DIRECTION: TypeAdapter[_Direction | None] = TypeAdapter(_Direction | None)
+
+
+class Daemon:
+    def __init__(self, link: ClientConnection, http: httpx.AsyncClient) -> None:
+        self._reported_at = time.monotonic()
+        self._link = link
+        self._http = http
+        self._obeys = False
+        self._joints: _Joints | None = None
+        self._head: _Head | None = None
+
+    @property
+    def measured(self) -> Pose | None:
+        """None while it would not follow a target: it is waking, or its motors are off."""
+        if self._obeys and self._head and self._joints:
+            return _pose_of(self._head, self._joints)
+        return None
+
+    @property
+    def is_stalled(self) -> bool:
+        """Targets would pile up on the way, and arrive as one leap."""
+        return time.monotonic() - self._reported_at > STALLED_S
+
+    async def read_until(self, deadline: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(deadline - time.monotonic()):
+                while True:
+                    self._take(await self._link.recv())
+        if time.monotonic() - self._reported_at > PATIENCE_S:
+            raise TimeoutError("it stopped reporting")
+
+    async def move(self, pose: Pose) -> None:
+        await self._send(
+            type="set_full_target",
+            head=_matrix_of(pose),
+            body_yaw=math.radians(pose.body_yaw),
+            antennas=[math.radians(pose.right_antenna), math.radians(pose.left_antenna)],
+        )
+
+    async def switch_motors_on(self) -> None:
+        await self._send(type="set_torque", on=True)
+
+    async def direction_of_speech(self) -> float | None:
+        """Degrees to the left of the head. What is behind it is reported as if in front."""
+        response = await self._http.get("/api/state/doa")
+        heard = _DIRECTION.validate_json(response.raise_for_status().content)
+        return 90 - math.degrees(heard.angle) if heard and heard.speech_detected else None
+
+    async def _send(self, **message: object) -> None:
+        await self._link.send(json.dumps(message))
+
+    def _take(self, text: str | bytes) -> None:
+        match message := json.loads(text):
+            case {"type": "joint_positions"}:
+                self._joints = _Joints.model_validate(message)
+            case {"type": "head_pose"}:
+                self._head, self._reported_at = _Head.model_validate(message), time.monotonic()
+            case {"type": "daemon_status"}:
+                status = _Status.model_validate(message)
+                motors = status.backend_status and status.backend_status.motor_control_mode
+                self._obeys = (status.state, motors) == ("running", "enabled")
+
+
+def check_running(url: str) -> None:
+    with _explained(url):
+        response = httpx.get(f"{url}/api/daemon/status", timeout=PATIENCE_S, trust_env=False)
+        state = _Status.model_validate_json(response.raise_for_status().content).state
+    if state != "running":
+        raise Unavailable(
+            f"The robot's daemon is {state[:30]!r}, not running. "
+            "Switch the robot on in its own app, and Deskmate will find it."
+        )
+
+
+@asynccontextmanager
+async def connected(url: str) -> AsyncIterator[Daemon]:
+    """Any failure of the link inside the block leaves it as `Unavailable`."""
+    with _explained(url):
+        async with (
+            httpx.AsyncClient(base_url=url, timeout=PATIENCE_S, trust_env=False) as http,
+            connect(
+                f"ws{url.removeprefix('http')}/ws/sdk",
+                proxy=None,
+                compression=None,
+                open_timeout=PATIENCE_S,
+                close_timeout=CLOSING_S,
+            ) as link,
+        ):
+            # Or targets stranded by an outage would arrive after it, and jerk the head back.
+            link.transport.get_extra_info("socket").setsockopt(
+                socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", True, 0)
+            )
+            yield Daemon(link, http)
+
+
+@contextmanager
+def _explained(url: str) -> Iterator[None]:
+    where = httpx.URL(url).netloc.decode()
+    try:
+        yield
+    except (ValidationError, json.JSONDecodeError) as error:
+        raise Unavailable(
+            f"What answers at {where} is not a Reachy Mini daemon that Deskmate understands. "
+            "Check robot_url, and that the daemon is at version 1.16 or near it."
+        ) from error
+    except LINK_FAULTS as error:
+        cause = str(error).partition("\n")[0][:100] or "no answer"
+        raise Unavailable(
+            f"The robot at {where} cannot be reached: {cause}. "
+            "Check that it is on and its daemon runs, or correct robot_url."
+        ) from error
+
+
+def _matrix_of(pose: Pose) -> list[float]:
+    """Row by row. Roll, then pitch, then yaw, each about a fixed axis."""
+    angles = np.radians([pose.roll, pose.pitch, pose.yaw])
+    (cr, cp, cy), (sr, sp, sy) = np.cos(angles).tolist(), np.sin(angles).tolist()
+    return [
+        *(cy * cp, cy * sp * sr - sy * cr, cy * sp * cr + sy * sr, pose.x / 1000),
+        *(sy * cp, sy * sp * sr + cy * cr, sy * sp * cr - cy * sr, pose.y / 1000),
+        *(-sp, cp * sr, cp * cr, pose.z / 1000),
+        *(0, 0, 0, 1),
+    ]
+
+
+def _pose_of(head: _Head, joints: _Joints) -> Pose:
+    (xx, _, _, x), (yx, _, _, y), (zx, zy, zz, z), _ = head.head_pose
+    angles = math.atan2(zy, zz), math.atan2(-zx, math.hypot(xx, yx)), math.atan2(yx, xx)
+    roll, pitch, yaw, body_yaw, right, left = map(
+        math.degrees, (*angles, joints.head_joint_positions[0], *joints.antennas_joint_positions)
+    )
+    yaw = body_yaw + turn(body_yaw, yaw)  # a head turned past the back has not gone round
+    return Pose(1000 * x, 1000 * y, 1000 * z, roll, pitch, yaw, body_yaw, right, left)

@@ -1,0 +1,41 @@
+"""Where the robot's parts are, and where they may be."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Pose(NamedTuple):
+    """Millimetres and degrees, all measured from the base: x is forward, y left and z up."""
+
+    x: float = 0
+    y: float = 0
+    z: float = 0
+    roll: float = 0
+    pitch: float = 0  # positive looks down
+    yaw: float = 0  # positive looks left
+    body_yaw: float = 0
+    right_antenna: float = 0  # from upright; negative leans outwards
+    left_antenna: float = 0  # from upright; positive leans outwards
+
+
+# The daemon skips a pose that it cannot reach and tells nobody, so the limits are kept here. The
+# angles are within the makers', and the distances just take in their sleeping pose.
+LOWEST = Pose(-25, -25, -50, -40, -40, -160, -160, -180, -180)
+HIGHEST = Pose(25, 25, 20, 40, 40, 160, 160, 180, 180)
+MOST_TWIST = 65  # degrees between head and body
+
+
+def within_limits(pose: Pose) -> Pose:
+    pose = Pose(*np.clip(pose, LOWEST, HIGHEST).tolist())
+    return pose._replace(yaw=near(pose.body_yaw, pose.yaw, MOST_TWIST))
+
+
+def near(centre: float, value: float, reach: float) -> float:
+    """`value`, or as close to it as one gets within `reach` of `centre`."""
+    return min(max(value, centre - reach), centre + reach)
+
+
+def turn(start: float, end: float) -> float:
+    """The shorter way round, in degrees."""
+    return (end - start + 180) % 360 - 180

@@ -1,0 +1,94 @@
+"""Joins the choreographer to the bus and the daemon. Each link starts from the measured pose."""
+
+import asyncio
+import random
+import time
+from contextlib import suppress
+
+from schemas import hearing, replies
+from schemas.base import Event
+from services.robot.choreographer import TICK_S, Choreographer
+from services.robot.daemon import LINK_FAULTS, Daemon, check_running, connected
+from services.robot.gaze import READING_AGE_S, Gaze
+from services.robot.talk import Talk
+from services.runtime.robot import robot_url
+from services.runtime.service import Publish, Service
+from services.runtime.settings import Settings
+
+
+class Robot(Service):
+    inputs = (
+        hearing.UserStartedSpeaking,
+        hearing.UserPaused,
+        hearing.UserFinishedSpeaking,
+        hearing.SpeechDismissed,
+        replies.ReplyOpened,
+        replies.ReplyFinished,
+        replies.ReplyReleased,
+        replies.ReplyPaused,
+        replies.ReplyCancelled,
+        replies.SpeechAudio,
+        replies.PlaybackProgress,
+    )
+
+    def __init__(self, settings: Settings, publish: Publish) -> None:
+        super().__init__(settings, publish)
+        self._url = robot_url(settings)
+        check_running(self._url)
+        self._talk = Talk()
+        self._gaze = Gaze()
+        self._choreographer: Choreographer | None = None
+        self._tick_at = 0.0
+
+    def handle(self, event: Event, now: float) -> None:
+        self._talk.handle(event, now)
+        self._gaze.handle(event)
+
+    async def run(self) -> None:
+        async with connected(self._url) as daemon:
+            await daemon.direction_of_speech()  # the first is slow, and would hold up a tick
+            await daemon.switch_motors_on()
+            listening = asyncio.create_task(self._listen(daemon))
+            try:
+                while not listening.done():
+                    await self._next_tick(daemon)
+                    await self._move(daemon, time.monotonic())
+                await listening
+            except asyncio.CancelledError:
+                with suppress(*LINK_FAULTS):  # or the stop would turn into a retry
+                    await self._park(daemon)
+                raise
+            finally:
+                listening.cancel()
+
+    async def _next_tick(self, daemon: Daemon) -> None:
+        """Ticks that were missed are left out, not made up for."""
+        self._tick_at = max(self._tick_at + TICK_S, time.monotonic() + TICK_S / 2)
+        await daemon.read_until(self._tick_at)
+
+    async def _move(self, daemon: Daemon, now: float) -> None:
+        if not (measured := daemon.measured):
+            self._choreographer = None
+            return
+        if not self._choreographer:
+            self._choreographer = Choreographer(measured, random.Random())
+            self._gaze.face(measured.body_yaw)
+        self._gaze.note_head(measured.yaw)
+        if not daemon.is_stalled:
+            mood, loudness = self._talk.mood(now), self._talk.loudness(now)
+            await daemon.move(self._choreographer.step(mood, self._gaze.yaw, loudness))
+
+    async def _listen(self, daemon: Daemon) -> None:
+        while True:
+            await asyncio.sleep(READING_AGE_S)
+            if self._gaze.wants_readings:
+                direction, now = await daemon.direction_of_speech(), time.monotonic()
+                if direction is not None and not self._talk.own_voice_is_audible(now):
+                    self._gaze.hear(direction, now)
+
+    async def _park(self, daemon: Daemon) -> None:
+        for pose in self._choreographer.way_to_rest() if self._choreographer else ():
+            await self._next_tick(daemon)
+            while daemon.is_stalled:
+                await self._next_tick(daemon)
+            await daemon.move(pose)

@@ -1,0 +1,50 @@
+"""Where the robot is, and its sound and pictures through the makers' SDK, which is an extra."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+from services.runtime.hosts import is_loopback
+from services.runtime.service import Unavailable
+from services.runtime.settings import Settings
+
+MEDIA_CURE = (
+    "Check that the robot is on, that its daemon was not started with --no-media, "
+    "and that GStreamer is installed as docs/robot.md says."
+)
+
+
+def robot_url(settings: Settings) -> str:
+    if not settings.robot_url:
+        raise Unavailable(
+            "The robot's address is not set. Set robot_url to its daemon's, "
+            "such as http://127.0.0.1:8000."
+        )
+    return settings.robot_url
+
+
+def open_media(settings: Settings) -> Any:
+    """The SDK's `MediaManager`, for the caller to close. Blocks for seconds.
+
+    The SDK is told exactly where to go: left to itself it tries any robot on the network.
+    """
+    url = robot_url(settings)
+    try:
+        from reachy_mini import ReachyMini
+    except (ImportError, ValueError) as error:  # the second is a missing part of GStreamer
+        raise Unavailable(
+            f"The robot's SDK cannot be loaded: {error}. "
+            "Install Deskmate's `robot` extra and GStreamer, as docs/robot.md says."
+        ) from error
+    address = urlsplit(url)
+    try:
+        robot = ReachyMini(
+            host=address.hostname,
+            port=address.port or 80,
+            connection_mode="network",
+            media_backend="local" if is_loopback(url) else "webrtc",
+        )
+    except Exception as error:  # its failures have no narrower common base
+        cause = str(error).partition(". ")[0].rstrip(".")
+        raise Unavailable(f"The robot cannot be opened: {cause}. {MEDIA_CURE}") from error
+    robot.client.disconnect()  # a hundred reports of motion a second, which media has no use for
+    return robot.media
