@@ -15,6 +15,7 @@ from schemas.replies import (
     ActionUnderstood,
     ReplyCancelled,
     ReplyFinished,
+    ReplyHandedOver,
     ReplyOpened,
     ReplyText,
 )
@@ -67,7 +68,11 @@ class Foreground(Service):
         match event:
             case ReplyOpened():
                 self._drop_request()
-                if event.question is not None and not self._obey(event, event.question):
+                if event.question is None or self._obey(event, event.question):
+                    return
+                if event.for_omni:
+                    self.publish(ReplyHandedOver(reply_id=event.reply_id))
+                else:
                     self._reply_id = event.reply_id
                     self._ask_next(partial(self._write, event))
             case ReplyCancelled() if event.reply_id == self._reply_id:

@@ -8,10 +8,10 @@ from schemas.replies import ActionUnderstood, ReplyFinished, ReplyOpened, ReplyT
 from schemas.system import Notice
 from services.foreground.commands.tools import TOOLS, call_in_text, parse_call
 from services.foreground.prompt import Prompt
-from services.foreground.speakable import Speakable
 from services.runtime.chat import Chat, ContextFull
 from services.runtime.chat_stream import ChatError, ChatStream
 from services.runtime.service import Publish
+from services.runtime.speakable import Speakable
 
 log = logging.getLogger(__name__)
 

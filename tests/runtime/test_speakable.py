@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from services.foreground.speakable import Speakable
+from services.runtime.speakable import Speakable
 
 
 def spoken(pieces):
