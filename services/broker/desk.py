@@ -6,6 +6,8 @@ from datetime import datetime
 from schemas import hearing, jobs, replies
 from schemas.base import Event
 from schemas.conversation import Turn
+from schemas.facts import Fact, ForgetRequested
+from schemas.listening import ListeningChanged
 from schemas.system import Heartbeat, StateRequested
 from schemas.translation import TranslationChunk, TranslationFailed
 from schemas.triggers import Trigger
@@ -13,6 +15,7 @@ from schemas.usage import UsageReported
 from schemas.vision import PersonCountChanged
 from services.broker.actions import Actions
 from services.broker.conversation import Calendar, Conversation
+from services.broker.facts import Facts
 from services.broker.floor import Floor
 from services.broker.interpreting import Interpreting
 from services.broker.jobs import Jobs
@@ -23,7 +26,7 @@ from services.broker.speaker import Speaker
 from services.broker.speech import Guessing
 from services.broker.triggers import Triggers
 from services.broker.turns import Turns
-from services.runtime.hosts import is_loopback
+from services.runtime.hosts import chat_place
 from services.runtime.service import Publish
 from services.runtime.settings import Settings
 
@@ -53,6 +56,7 @@ class Desk:
         calendar: Calendar,
         emit: Publish,
         now: float,
+        facts: Iterable[Fact] = (),
     ) -> None:
         self._talk = talk
         self._calendar = calendar
@@ -67,7 +71,9 @@ class Desk:
         self._jobs = Jobs(talk.jobs, talk.drawings, self._context_for_a_job, self._emit)
         self._interpreting = Interpreting(talk.mode, self._emit)
         self._meter = Meter(talk.usage, settings.prices, settings.token_cap, self._emit)
+        self._facts = Facts(facts, self._emit)
         self._actions = Actions(
+            facts=self._facts,
             triggers=self._triggers,
             jobs=self._jobs,
             interpreting=self._interpreting,
@@ -124,6 +130,10 @@ class Desk:
             case jobs.CancelRequested():
                 self._triggers.cancel({event.id})
                 self._jobs.cancel([event.id])
+            case ForgetRequested():
+                self._facts.forget({event.id})
+            case ListeningChanged():  # a press must not cut a translation short
+                self._turns.follow_key(event.key_is_down and not self._interpreting.mode.on, now)
             case PersonCountChanged():
                 self._actions.people_in_view = event.count
             case hearing.UserTyped() if self._interpreting.mode.on:
@@ -166,6 +176,7 @@ class Desk:
             if beat.service in ("audio", "tts"):
                 self._speaker.player_restarted(now)
             if beat.service == "foreground":
+                self._facts.publish()
                 self._publish(self._conversation.history)  # before it is asked anything
                 self._speaker.writer_restarted(now)
             if beat.service == "omni":
@@ -176,6 +187,7 @@ class Desk:
         self._speaker.set_omni_ready(self._roster.ready("omni", now=now), now)
 
     def _publish_state(self) -> None:
+        self._facts.publish()  # first: the history is read in their light
         self._publish(self._conversation.history)
         self._publish(self._interpreting.mode)
         self._triggers.publish()
@@ -194,9 +206,9 @@ class Desk:
 
 def _guessing(settings: Settings) -> Guessing:
     """A wrong guess costs a paid server money, and the embedded one the cores of the right one."""
-    on_this_machine = settings.llm_url is None or is_loopback(settings.llm_url)
-    usual = LOCAL_GUESSES if on_this_machine else PAID_GUESSES
+    place = chat_place(settings)
+    usual = PAID_GUESSES if place == "remote" else LOCAL_GUESSES
     return Guessing(
         most=usual if settings.guesses_per_turn is None else settings.guesses_per_turn,
-        on_partials=on_this_machine and settings.llm_url is not None,
+        on_partials=place == "local",
     )

@@ -31,6 +31,8 @@ class Speech:
     sounds_over: float | None = None
     earlier_half: str = ""  # already taken for a whole turn, wrongly
     cut_off: Reply | None = None  # the reply that it interrupted
+    held: bool = False  # by the push-to-talk key, so that no pause ends it
+    let_go_at: float | None = None
     requests: int = 0
     stages: dict[str, float] = field(default_factory=dict)
     _texts: dict[int, str] = field(default_factory=dict)  # by the first segment of each
@@ -59,6 +61,9 @@ class Speech:
 
     def continue_turn(self, turn_id: str, earlier_half: str, requests: int) -> None:
         self.turn_id, self.earlier_half, self.requests = turn_id, earlier_half, requests
+
+    def follow_key(self, is_down: bool, now: float) -> None:
+        self.held, self.let_go_at, self.heard_of_at = is_down, None if is_down else now, now
 
     def expect_no_more(self) -> None:
         self._patience_s = LAST_PATIENCE_S
@@ -91,6 +96,8 @@ class Speech:
 
     @property
     def over_at(self) -> float:
-        if self.ended_at is None or not self.is_final:
+        if self.held or self.ended_at is None or not self.is_final:
             return self.heard_of_at + self._patience_s
+        if self.let_go_at is not None:
+            return self.let_go_at
         return self.ended_at + self.endings.silence_needed(self.new_text, self.sounds_over)

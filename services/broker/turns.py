@@ -23,7 +23,7 @@ from services.broker.conversation import Conversation
 from services.broker.endings import Endings
 from services.broker.reply import Reply, Stage
 from services.broker.speaker import Speaker
-from services.broker.speech import Guessing, Speech
+from services.broker.speech import PATIENCE_S, Guessing, Speech
 from services.runtime.service import Publish
 
 Dismissal = Literal["noise", "echo", "backchannel"]
@@ -43,6 +43,8 @@ class Turns:
         self._endings = Endings()
         self._speech: Speech | None = None
         self._closed_through = -1
+        self._pressed_at: float | None = None  # while the push-to-talk key is down
+        self._cut_by_key: Reply | None = None
 
     @property
     def due(self) -> float | None:
@@ -83,6 +85,17 @@ class Turns:
             self._speech.ended_at = ended_at
             self._conclude(self._speech, now)
 
+    def follow_key(self, is_down: bool, now: float) -> None:
+        """Pressing it takes the floor, and letting go ends the turn."""
+        if is_down == (self._pressed_at is not None):
+            return
+        self._pressed_at = now if is_down else None
+        self._cut_by_key = self._speaker.reply if is_down else None
+        if is_down:
+            self._speaker.cut(now)
+        if self._speech:
+            self._speech.follow_key(is_down, now)
+
     def listener_restarted(self) -> None:
         if self._speech:
             self._speech.expect_no_more()
@@ -93,8 +106,9 @@ class Turns:
         if self._speech and not (speaker.reply and speaker.reply.talks_over_user):
             self._weigh(self._speech, now)
             speaker.deliver(now)  # the weighing may have released a reply
+        about_to_speak = self._pressed_at is not None and now < self._pressed_at + PATIENCE_S
         while not speaker.reply or speaker.at(Stage.GUESSED):
-            if not speaker.announce_next(now, urgent_only=self._speech is not None):
+            if not speaker.announce_next(now, about_to_speak or self._speech is not None):
                 break
             speaker.deliver(now)
 
@@ -106,6 +120,7 @@ class Turns:
 
     def _open_speech(self, segment: int, maybe_echo: bool, now: float) -> Speech:
         self._speech = Speech(self._endings, f"s{segment}", segment, now, now, maybe_echo)
+        self._speech.held, self._speech.cut_off = self._pressed_at is not None, self._cut_by_key
         return self._speech
 
     def _answer_in_writing(self, typed: hearing.UserTyped, now: float) -> None:
@@ -172,7 +187,7 @@ class Turns:
         self._speech, self._closed_through = None, speech.segment
         self._emit(hearing.UserFinishedSpeaking(segment=speech.segment, text=speech.text))
         if reply := self._ask(speech, now):
-            reply.spoken_question, reply.asked_at = speech.text, speech.ended_at
+            reply.spoken_question, reply.asked_at = speech.text, speech.let_go_at or speech.ended_at
             reply.requests = speech.requests
             reply.stages |= speech.stages
             self._speaker.release(reply, now)
