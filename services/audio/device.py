@@ -1,7 +1,9 @@
 """The seam between Deskmate and whatever hears and sounds for it."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from schemas.base import Event
@@ -9,6 +11,7 @@ from services.runtime.pcm import Samples
 
 # Takes a mono frame from the microphone and returns one for the loudspeaker.
 Step = Callable[[Samples], Samples]
+NICENESS = -11  # what PulseAudio gives itself
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,11 @@ class Format:
 
 class Device(ABC):
     format: Format
-    lack = ""  # why nobody can hear it or be heard for now, with the cure
+
+    @property
+    def lack(self) -> str:
+        """Why nobody can hear it or be heard for now, with the cure."""
+        return ""
 
     def handle(self, event: Event) -> None:  # noqa: B027 (most devices need none)
         """Take one of `DEVICE_INPUTS`, on the event loop."""
@@ -31,3 +38,9 @@ class Device(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+
+def favour_this_thread() -> None:
+    """Recognition fills every core just when a reply is due. Few users may raise a priority."""
+    with suppress(PermissionError):
+        os.setpriority(os.PRIO_PROCESS, 0, NICENESS)

@@ -1,17 +1,25 @@
 """Which device the settings name."""
 
-from schemas.system import Heartbeat
+from schemas.call import CallEnded, CallOffered
+from schemas.system import Heartbeat, StateRequested
 from services.audio.device import Device
 from services.audio.file_device import FileDevice
+from services.audio.robot_device import RobotDevice
 from services.audio.sound_card import SoundCard
 from services.runtime.service import Publish
 from services.runtime.settings import Settings
 
-DEVICE_INPUTS = (Heartbeat,)  # all that any device handles
+DEVICE_INPUTS = (Heartbeat, StateRequested, CallOffered, CallEnded)  # all that any device handles
 
 
 def open_device(settings: Settings, publish: Publish) -> Device:
     """May block. A device may call `publish` only on the event loop."""
     if settings.microphone_script:
         return FileDevice(settings.microphone_script, settings.audio_capture)
-    return SoundCard(settings)
+    if settings.device == "browser":
+        from services.audio.browser_device import BrowserDevice  # WebRTC is slow to import
+
+        return BrowserDevice(settings, publish)
+    if settings.device == "robot":
+        return RobotDevice(settings)
+    return SoundCard(settings, publish)

@@ -53,9 +53,9 @@ class FileDevice(Device):
 
     def handle(self, event: Event) -> None:
         if isinstance(event, Heartbeat):
-            self.note(event)
+            self._note(event)
 
-    def note(self, beat: Heartbeat) -> None:
+    def _note(self, beat: Heartbeat) -> None:
         """Wait for all that are loading, but not for a camera, say, that will never come."""
         self._states[beat.service] = beat.state
         needed = NEEDED | ({"llm"} & self._states.keys())

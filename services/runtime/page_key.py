@@ -8,6 +8,7 @@ from pydantic import Field, ValidationError
 from schemas.base import Value
 from services.runtime.paths import Paths
 
+LOOPBACK = "127.0.0.1"
 _FILE = "page.json"
 
 

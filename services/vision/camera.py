@@ -7,21 +7,29 @@ from schemas.base import Event
 from services.runtime.service import Unavailable
 from services.vision.footage import Frame
 
+EXPOSURE_S = 1.0  # a webcam's first frames are dark, so whoever sits there would seem to arrive
+
 
 class Camera:
     """`__init__` runs on a thread and may block. The rest runs on the event loop."""
-
-    lack = ""  # why no picture is expected for now, with the cure
 
     def __init__(self) -> None:
         self.started = 0.0  # the monotonic time that frames count from
         self._newest: Frame | Unavailable | None = None
         self._on_frame: Callable[[], object] = lambda: None
 
+    @property
+    def lack(self) -> str:
+        """Why no picture is expected for now, with the cure."""
+        return ""
+
     def start(self, on_frame: Callable[[], object]) -> None:
         """`on_frame` is called on any thread, and also when the camera fails."""
         self.started = time.monotonic()
         self._on_frame = on_frame
+
+    async def run(self) -> None:
+        """Work of its own, from after `start` until cancelled."""
 
     def handle(self, event: Event) -> None:
         """Take one of `CAMERA_INPUTS`."""

@@ -2,14 +2,26 @@
 
 from typing import TYPE_CHECKING
 
+from schemas.call import CallEnded, CallOffered
+from schemas.system import StateRequested
 from services.runtime.service import Publish
 from services.runtime.settings import Settings
 
 if TYPE_CHECKING:
     from services.vision.camera import Camera
 
+CAMERA_INPUTS = (StateRequested, CallOffered, CallEnded)  # all that any camera handles
+
 
 def open_camera(settings: Settings, publish: Publish) -> "Camera":
+    if settings.camera == "browser":
+        from services.vision.browser_camera import BrowserCamera
+
+        return BrowserCamera(settings, publish)
+    if settings.camera == "robot":
+        from services.vision.robot_camera import RobotCamera
+
+        return RobotCamera(settings)
     from services.vision.local_camera import LocalCamera
 
     return LocalCamera(settings.camera)

@@ -8,14 +8,13 @@ from pathlib import Path
 import cv2
 
 from services.runtime.service import Unavailable
-from services.vision.camera import Camera
+from services.vision.camera import EXPOSURE_S, Camera
 from services.vision.footage import PERIOD_S, Frame, frames
 
-_EXPOSURE_S = 1.0  # a webcam's first frames are dark, so whoever sits there would seem to arrive
 _INDICES = 100  # OpenCV takes the hundreds of an index for the name of a driver
 _CURE = (
     "Check that it is plugged in, allowed and not in use. "
-    "Choose another with --camera, or do without with --no-cam."
+    "Choose another with --camera (`browser` is the page's), or do without with --no-cam."
 )
 
 
@@ -57,7 +56,7 @@ class LocalCamera(Camera):
             self._device.release()
 
     def _film(self, index: str) -> Iterator[Frame]:
-        due_s = _EXPOSURE_S
+        due_s = EXPOSURE_S
         while not self._closed.is_set():
             if not self._device.grab():
                 raise Unavailable(f"Camera {index} gives no pictures. {_CURE}")

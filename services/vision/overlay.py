@@ -5,6 +5,7 @@ import itertools
 import cv2
 from cv2.typing import MatLike
 
+from schemas.preview import SNAPSHOT_SIDE, THUMBNAIL_SIDE, Snapshot
 from services.vision.body import (
     ANKLES,
     EARS,
@@ -89,3 +90,12 @@ def _write(canvas: MatLike, text: str, at: tuple[int, int], colour: tuple[int, .
     (width, height), below = cv2.getTextSize(text, font, 0.5, 1)
     cv2.rectangle(canvas, (at[0] - 2, at[1] - height - 2), (at[0] + width, at[1] + below), 0, -1)
     cv2.putText(canvas, text, at, font, 0.5, colour, 1, cv2.LINE_AA)
+
+
+def snapshot(image: MatLike) -> Snapshot:
+    """The frame with nothing drawn on it."""
+    scale = min(1, SNAPSHOT_SIDE / max(image.shape[:2]))
+    small = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    grey = cv2.cvtColor(small, cv2.COLOR_BGR2GRAY)
+    thumbnail = cv2.resize(grey, (THUMBNAIL_SIDE, THUMBNAIL_SIDE), interpolation=cv2.INTER_AREA)
+    return Snapshot(jpeg=as_jpeg(small), thumbnail=thumbnail.tobytes())

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 
 from models.store import ModelError
 from schemas.base import Event
-from schemas.preview import PreviewFrame, PreviewRequested
+from schemas.preview import PreviewFrame, PreviewRequested, SnapshotRequested
 from schemas.system import Notice, StateRequested
 from schemas.vision import PostureResetRequested, Sighting
 from services.runtime.service import Publish, Service, Unavailable
 from services.runtime.settings import Settings
-from services.vision.cameras import open_camera
+from services.vision.cameras import CAMERA_INPUTS, open_camera
 from services.vision.courtesy import CUES, Courtesy
 from services.vision.opencv import load_opencv
 from services.vision.scene import Scene
@@ -40,7 +40,7 @@ def yield_to_everything() -> None:
 
 
 class Vision(Service):
-    inputs = (StateRequested, PostureResetRequested, PreviewRequested, *CUES)
+    inputs = (PostureResetRequested, PreviewRequested, SnapshotRequested, *CAMERA_INPUTS, *CUES)
 
     def __init__(self, settings: Settings, publish: Publish) -> None:
         super().__init__(settings, publish)
@@ -58,40 +58,54 @@ class Vision(Service):
             raise ModelError(f"{failure} Then run `deskmate restart vision`.") from failure
         self._worker = ThreadPoolExecutor(1, "vision", initializer=yield_to_everything)
         self._window = Window() if settings.cam_debug else None
-        self._preview_wanted = False
+        self._preview_wanted = self._snapshot_wanted = False
         self._scene = Scene()
         self._courtesy = Courtesy()
         self._fresh_frame = asyncio.Event()
 
+    @property
+    def lack(self) -> str:
+        return self._camera.lack
+
     def handle(self, event: Event, now: float) -> None:
+        if isinstance(event, CAMERA_INPUTS):
+            self._camera.handle(event)
         match event:
+            case StateRequested() if self.lack:
+                self._scene = Scene()  # the next view may be of another room
             case StateRequested():
                 self._send(self._scene.state())
             case PostureResetRequested():
                 self._scene.reset_posture()
             case PreviewRequested():
                 self._preview_wanted = True
+            case SnapshotRequested():
+                self._snapshot_wanted = True
             case _:
                 self._courtesy.hear(event, now)
 
     async def run(self) -> None:
         loop = asyncio.get_running_loop()
         self._camera.start(lambda: loop.call_soon_threadsafe(self._fresh_frame.set))
-        window = asyncio.create_task(self._keep_window())
         try:
-            seen_s = -1.0
-            while True:
-                frame = await self._frame_after(seen_s)
-                seen_s = frame.at_s
-                if self._courtesy.take_turn(time.monotonic()):
-                    await self._look(frame)
-        finally:
-            window.cancel()
-            await asyncio.wait([window])
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(self._keep_window())
+                tasks.create_task(self._camera.run())
+                await self._watch()
+        except* Unavailable as faults:
+            raise faults.exceptions[0] from None
 
     def close(self) -> None:
         self._camera.close()
         self._worker.shutdown(wait=False)
+
+    async def _watch(self) -> None:
+        seen_s = -1.0
+        while True:
+            frame = await self._frame_after(seen_s)
+            seen_s = frame.at_s
+            if self._courtesy.take_turn(time.monotonic()):
+                await self._look(frame)
 
     async def _frame_after(self, seen_s: float) -> "Frame":
         while (frame := self._camera.newest()) is None or frame.at_s <= seen_s:
@@ -100,11 +114,12 @@ class Vision(Service):
                 async with asyncio.timeout(_SILENT_CAMERA_S):
                     await self._fresh_frame.wait()
             except TimeoutError:
-                raise Unavailable("The camera has stopped. Unplug it and plug it in.") from None
+                if not self.lack:
+                    raise Unavailable("The camera has stopped. Unplug it and plug it in.") from None
         return frame
 
     async def _look(self, frame: "Frame") -> None:
-        from services.vision.overlay import as_jpeg, draw
+        from services.vision.overlay import as_jpeg, draw, snapshot
 
         loop = asyncio.get_running_loop()
         bodies = await loop.run_in_executor(self._worker, self._lookout, frame)
@@ -120,6 +135,9 @@ class Vision(Service):
         if self._preview_wanted:
             self._preview_wanted = False
             self.publish(PreviewFrame(jpeg=as_jpeg(draw(frame.image, self._scene))))
+        if self._snapshot_wanted:
+            self._snapshot_wanted = False
+            self.publish(snapshot(frame.image))
 
     async def _keep_window(self) -> None:
         if self._window and not await self._window.run():

@@ -7,6 +7,7 @@ changes catches up with one message. To show something new, add its event and it
 from collections.abc import Iterable
 
 from schemas.base import Event
+from schemas.call import CallChanged
 from schemas.hearing import MAX_TYPED_CHARACTERS
 from schemas.jobs import JobsChanged
 from schemas.replies import ReplyFinished
@@ -19,13 +20,14 @@ from services.web.talk import Talk
 
 MOST_NOTICES = 5
 SILENT_S = 3.5 * HEARTBEAT_S
+_MEDIA = {"audio": "audio", "vision": "video"}  # whose calls each service may take
 FIRST_BEAT_S = 20.0  # a service imports its libraries before it first beats
 
 
 class Board:
     inputs = (
         *Talk.inputs,
-        *(JobsChanged, TriggersChanged, UsageChanged, TranslateModeChanged),
+        *(JobsChanged, TriggersChanged, UsageChanged, TranslateModeChanged, CallChanged),
         *(Heartbeat, Notice, ReplyFinished),
     )
 
@@ -37,6 +39,7 @@ class Board:
         self._hub_pid: int | None = None
         self._interpreting = TranslateModeChanged(on=False)
         self._phrase: str | None = None  # the latest, which may still be waiting for the floor
+        self._calls: dict[str, CallChanged] = {}
         self._held: dict[str, object] = {
             "limits": {"typed_characters": MAX_TYPED_CHARACTERS, "token_cap": token_cap},
             "triggers": (),
@@ -52,6 +55,7 @@ class Board:
             "turns": self._talk.turns,
             "live": self._talk.live,
             "interpreting": {"language": mode.language, "phrase": phrase} if mode.on else None,
+            "calls": self._calls,
             "health": self._health,
             "notices": self._notices,
         }
@@ -68,6 +72,8 @@ class Board:
                 self._held["triggers"] = event.triggers
             case UsageChanged():
                 self._held["usage"] = event
+            case CallChanged():
+                self._calls = self._calls | {event.medium: event}
             case TranslateModeChanged():
                 self._interpreting = event
                 self._phrase = self._phrase if event.on else None
@@ -93,6 +99,9 @@ class Board:
     def _note_heartbeat(self, beat: Heartbeat, now: float) -> None:
         self._silent_at[beat.service] = now + SILENT_S
         self._set_health(beat.service, beat.state, beat.detail)
+        if beat.state == "starting":  # it may come back with another device
+            gone = _MEDIA.get(beat.service)
+            self._calls = {medium: it for medium, it in self._calls.items() if medium != gone}
         if beat.service == HUB_HOST:
             if self._hub_pid not in (None, beat.pid):
                 self._talk.drop_live()

@@ -5,8 +5,9 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-LOOPBACK = "127.0.0.1"
-_NAMES = (LOOPBACK, "localhost")
+from services.runtime.page_key import LOOPBACK
+
+_DEFAULT_PORTS = {"http": ":80", "https": ":443"}  # which a browser leaves out
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -23,11 +24,14 @@ _HEADERS = {
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, port: int) -> None:
+    def __init__(self, app: ASGIApp, port: int, secure_name: str | None = None) -> None:
+        """It answers to the loopback names, or else to `secure_name` alone, over TLS."""
         self._app = app
-        self._port = port
-        # A browser leaves out the port when it is the default one.
-        self._hosts = {f"{name}:{port}".removesuffix(":80") for name in _NAMES}
+        self._scheme = "https" if secure_name else "http"
+        names = (secure_name,) if secure_name else (LOOPBACK, "localhost")
+        self._hosts = [
+            f"{name}:{port}".removesuffix(_DEFAULT_PORTS[self._scheme]) for name in names
+        ]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -40,9 +44,11 @@ class Guard:
     def _answerer(self, scope: Scope) -> ASGIApp:
         headers = Headers(scope=scope)
         host, origin = headers.get("host"), headers.get("origin")
-        own_page = host in self._hosts and origin == f"http://{host}"
+        own_page = host in self._hosts and origin == f"{self._scheme}://{host}"
         if scope["type"] == "websocket":
             return self._app if own_page else WebSocketClose()
         if own_page or (host in self._hosts and origin is None):
             return self._app
-        return PlainTextResponse(f"Deskmate answers only at http://{LOOPBACK}:{self._port}/", 403)
+        return PlainTextResponse(
+            f"Deskmate answers only at {self._scheme}://{self._hosts[0]}/", 403
+        )

@@ -16,6 +16,7 @@ from pydantic_core import to_json
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from schemas.base import Value
+from schemas.call import CallEnded, CallOffered
 from schemas.hearing import UserTyped
 from schemas.jobs import CancelRequested
 from schemas.preview import PreviewRequested
@@ -37,7 +38,7 @@ class NoticeDismissed(Value):
 
 
 # All that a page may ask for. It cannot put any other event on the bus.
-Request = UserTyped | CancelRequested | PreviewRequested | NoticeDismissed
+Request = UserTyped | CancelRequested | PreviewRequested | NoticeDismissed | CallOffered | CallEnded
 _MESSAGE: TypeAdapter[Request | Shown] = TypeAdapter(
     Annotated[Request | Shown, Field(discriminator="type")]
 )

@@ -2,14 +2,15 @@
 
 import asyncio
 import socket
+import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 import uvicorn
 from starlette.types import ASGIApp
 
+from services.runtime.page_key import LOOPBACK
 from services.runtime.service import Unavailable
-from services.web.guard import LOOPBACK
 
 MOST_MESSAGE_BYTES = 64 * 2**10  # the longest typed turn, with every character escaped
 
@@ -39,13 +40,14 @@ class _Server(uvicorn.Server):
             await asyncio.Event().wait()
 
 
-async def serve(app: ASGIApp, listener: socket.socket) -> None:
+async def serve(app: ASGIApp, listener: socket.socket, tls: ssl.SSLContext | None = None) -> None:
     """Until cancelled."""
     config = uvicorn.Config(
         app,
         lifespan="off",
         log_config=None,
         log_level="warning",  # whatever ours is: at debug it logs messages, and one is the token
+        ssl_context_factory=(lambda *_: tls) if tls else None,
         proxy_headers=False,
         ws_max_size=MOST_MESSAGE_BYTES,
         ws_per_message_deflate=False,

@@ -5,6 +5,7 @@ import base64
 import time
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from starlette.applications import Starlette
 from starlette.requests import Request as HttpRequest
@@ -18,15 +19,18 @@ from models.store import ModelError, Store
 from schemas.base import Event
 from schemas.page import PageServed
 from schemas.preview import PreviewFrame, PreviewRequested
-from schemas.system import StateRequested
-from services.runtime.page_key import read_key, write_key
+from schemas.system import Notice, StateRequested
+from services.runtime.page_key import LOOPBACK, read_key, write_key
 from services.runtime.processes import wanted
 from services.runtime.service import Publish, Service, Unavailable
 from services.runtime.settings import Settings
 from services.web.board import Board
-from services.web.guard import LOOPBACK, Guard
+from services.web.guard import Guard
 from services.web.line import Line, NoticeDismissed, Request
 from services.web.server import listen, serve
+
+if TYPE_CHECKING:
+    from services.web.phone import Phone
 
 MOST_PAGES = 16
 _STATIC = Path(__file__).with_name("static")
@@ -37,6 +41,7 @@ class Web(Service):
 
     def __init__(self, settings: Settings, publish: Publish) -> None:
         super().__init__(settings, publish)
+        self._phone: Phone | None = None
         key = read_key(settings.paths)
         self._listener = listen(settings.port, key.port)
         self._key = key.model_copy(update={"port": self._listener.getsockname()[1]})
@@ -78,12 +83,30 @@ class Web(Service):
             Route("/vendor/chart.js", self._send_chart_js),
             Mount("/", StaticFiles(directory=_STATIC, html=True)),
         ]
+        app = Starlette(routes=routes)
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._fetch_chart_js())
-            await serve(Guard(Starlette(routes=routes), self._key.port), self._listener)
+            if host := self.settings.page_address:
+                tasks.create_task(self._serve_phone(app, host))
+            await serve(Guard(app, self._key.port), self._listener)
 
     def close(self) -> None:
         self._listener.close()
+
+    async def _serve_phone(self, app: Starlette, host: str) -> None:
+        """Beside the page on loopback, which a laptop keeps when it leaves that network."""
+        from services.web.phone import Phone
+
+        try:
+            self._phone = phone = await asyncio.to_thread(Phone, host, self.settings, self._key)
+        except Unavailable as fault:
+            notice = Notice(text=f"{fault} Then run `deskmate restart web`.")
+            self.publish(notice)
+            self.handle(notice, time.monotonic())
+            return
+        self._refresh()
+        with phone.listener:
+            await serve(Guard(app, self._key.port, phone.name), phone.listener, phone.tls)
 
     async def _attend(self, socket: WebSocket) -> None:
         line = Line(socket, self._panels)
@@ -109,7 +132,10 @@ class Web(Service):
 
     def _panels(self) -> dict[str, object]:
         library = {"ready": self._chart_js is not None, "problem": self._chart_js_problem}
-        return self._board.panels | {"chart_js": library}
+        return self._board.panels | {
+            "chart_js": library,
+            "phone": self._phone and self._phone.panel,
+        }
 
     def _refresh(self) -> None:
         for line in self._lines:

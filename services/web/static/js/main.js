@@ -1,5 +1,6 @@
 // Each part says which panels it shows, and sends what the user does. To add one, list it here.
 
+import "./call-bar.js";
 import "./camera.js";
 import "./charts.js";
 import "./composer.js";

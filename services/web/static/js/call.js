@@ -1,0 +1,157 @@
+// One medium's call to Deskmate. It redials while the user wants it, but never takes the line
+// from another tab unasked.
+
+import { send } from "./line.js";
+
+const PATIENCE_MS = 8000; // for an answer and a connection, which take well under a second
+const STUN_MS = 2000;
+const MOST_FAILURES = 3;
+const NO_WAY = "The call does not connect. A firewall or the browser may be blocking WebRTC.";
+const REFUSALS = {
+  NotAllowedError: "is blocked. Allow it in this site’s settings, beside the address bar.",
+  NotFoundError: "was not found. Plug one in.",
+  NotReadableError: "cannot be opened. Close the program that is using it.",
+};
+
+// A duplicated tab inherits the storage, and must not pass for the original.
+if (performance.getEntriesByType("navigation")[0]?.type !== "reload") {
+  for (const key of ["tab", "audio", "video"]) sessionStorage.removeItem(`call-${key}`);
+}
+const tab = sessionStorage.getItem("call-tab") ?? crypto.randomUUID();
+sessionStorage.setItem("call-tab", tab);
+
+export class Call {
+  problem = "";
+  #line = null; // as Deskmate last told it; null while it takes no calls
+  #stunUrl = null;
+  #attempt = null;
+  #failures = 0;
+
+  constructor({ medium, device, constraints, changed }) {
+    Object.assign(this, { medium, device, constraints, changed });
+    addEventListener("pagehide", () => this.#drop());
+  }
+
+  /** "absent", "free", "taken", "dialling" or "live". */
+  get state() {
+    if (this.#attempt) return this.#attempt.peer?.connectionState === "connected" ? "live" : "dialling";
+    if (!this.#line) return "absent";
+    return this.#taken ? "taken" : "free";
+  }
+
+  start() {
+    [this.#wanted, this.#failures, this.problem] = [true, 0, ""];
+    this.#dial();
+  }
+
+  stop(problem = "") {
+    if (this.#attempt) send("call_ended", { medium: this.medium, call_id: this.#attempt.id });
+    [this.#wanted, this.problem] = [false, problem];
+    this.#drop();
+  }
+
+  follow(line, stunUrl) {
+    [this.#line, this.#stunUrl] = [line, stunUrl];
+    const attempt = this.#attempt;
+    if (line && attempt?.id === line.call_id) this.#connect(attempt, line.sdp);
+    else if (line && attempt?.answered) this.#drop();
+    this.#resume();
+  }
+
+  get #wanted() {
+    return sessionStorage.getItem(`call-${this.medium}`) === "true";
+  }
+
+  set #wanted(wanted) {
+    sessionStorage.setItem(`call-${this.medium}`, wanted);
+  }
+
+  get #taken() {
+    return Boolean(this.#line?.call_id) && !this.#line.call_id.startsWith(`${tab}.`);
+  }
+
+  #resume() {
+    if (!this.#attempt && this.#taken) this.#wanted = false;
+    if (!this.#attempt && this.#wanted && this.#line) this.#dial();
+    this.changed();
+  }
+
+  async #dial() {
+    this.#drop();
+    const attempt = (this.#attempt = { id: `${tab}.${crypto.randomUUID()}` });
+    this.changed();
+    try {
+      attempt.stream = await navigator.mediaDevices.getUserMedia({ [this.medium]: this.constraints });
+      if (attempt === this.#attempt) await this.#offer(attempt);
+      else release(attempt);
+    } catch (error) {
+      const refusal = REFUSALS[error.name] ?? `cannot be used: ${error.message}`;
+      if (attempt === this.#attempt) this.stop(`The ${this.device} ${refusal}`);
+    }
+  }
+
+  async #offer(attempt) {
+    const over_network = location.protocol === "https:";
+    const iceServers = over_network && this.#stunUrl ? [{ urls: this.#stunUrl }] : [];
+    const peer = (attempt.peer = new RTCPeerConnection({ iceServers }));
+    const [track] = attempt.stream.getTracks();
+    track.contentHint = this.medium === "audio" ? "speech" : "detail"; // a steady size of picture
+    track.onended = () => this.#fail(attempt); // unplugged: another may have become the default
+    peer.addTrack(track);
+    peer.ontrack = (event) => this.#play(attempt, event.track);
+    peer.onconnectionstatechange = () => {
+      if (peer.connectionState === "failed") return this.#fail(attempt);
+      if (peer.connectionState === "connected") {
+        clearTimeout(attempt.timer);
+        this.#failures = 0;
+      }
+      this.changed();
+    };
+    attempt.timer = setTimeout(() => this.#fail(attempt), PATIENCE_MS);
+    await peer.setLocalDescription();
+    if (iceServers.length) await gathered(peer);
+    const { sdp } = peer.localDescription;
+    if (attempt !== this.#attempt) return;
+    if (!send("call_offered", { medium: this.medium, call_id: attempt.id, sdp, over_network })) this.#drop();
+  }
+
+  #connect(attempt, sdp) {
+    if (attempt.answered) return;
+    attempt.answered = true;
+    attempt.peer.setRemoteDescription({ type: "answer", sdp }).catch(() => this.#fail(attempt));
+  }
+
+  #play(attempt, track) {
+    attempt.player = Object.assign(new Audio(), { srcObject: new MediaStream([track]) });
+    attempt.player.play().catch(() => {
+      if (attempt === this.#attempt) this.stop("The browser wants a click before it plays sound.");
+    });
+  }
+
+  #fail(attempt) {
+    if (attempt !== this.#attempt) return;
+    if (++this.#failures >= MOST_FAILURES) return this.stop(NO_WAY);
+    this.#drop();
+    this.#resume();
+  }
+
+  #drop() {
+    if (this.#attempt) release(this.#attempt);
+    this.#attempt = null;
+    this.changed();
+  }
+}
+
+function release({ timer, peer, stream, player }) {
+  clearTimeout(timer);
+  peer?.close();
+  player?.pause();
+  stream?.getTracks().forEach((track) => track.stop());
+}
+
+function gathered(peer) {
+  return new Promise((resolve) => {
+    peer.onicecandidate = ({ candidate }) => candidate || resolve();
+    setTimeout(resolve, STUN_MS);
+  });
+}
