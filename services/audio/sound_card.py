@@ -2,14 +2,13 @@
 
 import asyncio
 import logging
-import os
 from contextlib import suppress
 from typing import Any, Literal
 
 import numpy as np
 
 from schemas.system import Notice
-from services.audio.device import Device, Format, Step
+from services.audio.device import Device, Format, Step, favour_this_thread
 from services.audio.frames import FRAMES_PER_S
 from services.audio.microphone import SAMPLE_S, microphone_fault
 from services.runtime.pcm import Samples
@@ -29,7 +28,6 @@ MOST_FAILED_STARTS = 3
 STOPPED = (
     "The microphone or the loudspeaker stopped. Plug it back in, and Deskmate will find it again."
 )
-NICENESS = -11  # what PulseAudio gives itself
 ROLES: dict[Direction, str] = {"input": "microphone", "output": "loudspeaker"}
 
 
@@ -47,7 +45,7 @@ def device_names(direction: Direction) -> list[str]:
 
 
 class SoundCard(Device):
-    def __init__(self, settings: Settings, publish: Publish = lambda _: None) -> None:
+    def __init__(self, settings: Settings, publish: Publish) -> None:
         self._publish = publish
         self._first_frames: list[Samples] | None = []  # until they have been examined
         self._step: Step | None = None
@@ -66,7 +64,7 @@ class SoundCard(Device):
     async def run(self, step: Step) -> None:
         """After a dropout a sound server keeps what it missed, and stays that late for good."""
         self._step = step
-        _favour_this_thread()  # it shares the interpreter's lock with the callback
+        favour_this_thread()  # it shares the interpreter's lock with the callback
         failed_starts = 0
         while True:
             await self._run_until_a_dropout()
@@ -81,7 +79,7 @@ class SoundCard(Device):
         self._stream.close()
 
     def _open(self) -> Any:
-        _favour_this_thread()  # the sound server's client thread starts now, and inherits it
+        favour_this_thread()  # the sound server's client thread starts now, and inherits it
         try:
             return self._portaudio.Stream(
                 **self._options,
@@ -195,9 +193,3 @@ def _refused(cause: object) -> Unavailable:
         f"The sound card cannot be opened: {cause}. Close any program that holds it, "
         "or choose another with DESKMATE_MICROPHONE and DESKMATE_LOUDSPEAKER."
     )
-
-
-def _favour_this_thread() -> None:
-    """Recognition fills every core just when a reply is due. Few users may raise a priority."""
-    with suppress(PermissionError):
-        os.setpriority(os.PRIO_PROCESS, 0, NICENESS)

@@ -9,6 +9,7 @@ from collections import deque
 from services.broker import words
 
 FINISHED_S = 0.32  # about what the answer takes to prepare, so waiting less would gain nothing
+LONE_WORD_S = 0.24  # a single word is recognised and answered sooner
 DOUBTFUL_S = 0.42
 PATIENT_S = 0.6  # outlasts most pauses for breath or for the next word
 UNFINISHED_S = 1.3
@@ -23,7 +24,8 @@ TURNS_REMEMBERED = 3
 
 
 class Endings:
-    def __init__(self) -> None:
+    def __init__(self, in_english: bool = True) -> None:
+        self._in_english = in_english
         self._longest_pauses = deque([0.0], maxlen=TURNS_REMEMBERED + 1)
 
     def note_pause(self, seconds: float) -> None:
@@ -33,21 +35,27 @@ class Endings:
     def note_turn(self) -> None:
         self._longest_pauses.append(0.0)
 
+    def dangles(self, text: str) -> bool:
+        """Only in English: "an", "er" and "a" end German and French sentences."""
+        return self._in_english and words.dangles(text)
+
     def silence_needed(self, text: str, sounds_over: float | None) -> float:
         if not text:
             return 0
-        if words.dangles(text):
+        if self.dangles(text):
             return DANGLING_S
         if sounds_over is None:
             return PATIENT_S
         reads_finished = words.reads_finished(text)
-        # Smart Turn doubts one lone word in three.
-        sounds_open = sounds_over < SOUNDS_OPEN and " " in text
+        is_lone_word = " " not in text
+        sounds_open = sounds_over < SOUNDS_OPEN and not is_lone_word  # it doubts one in three
         if sounds_open and (sounds_over < SOUNDS_UNFINISHED or not reads_finished):
             return UNFINISHED_S
         if not reads_finished:
             return PATIENT_S
-        least_s = FINISHED_S if sounds_over >= SOUNDS_OVER else DOUBTFUL_S
+        least_s = LONE_WORD_S if is_lone_word else FINISHED_S
+        if sounds_over < SOUNDS_OVER:
+            least_s = DOUBTFUL_S
         # A sentence that reads finished after a long stop has found the word it was looking for.
         has_hesitated = self._longest_pauses[-1] > PATIENT_S
         most_s = UNFINISHED_S if sounds_open and not has_hesitated else PATIENT_S

@@ -29,6 +29,7 @@ _GO_ON = re.compile(
     r"(go on|go ahead|continue|carry on|keep (going|talking)|resume|you were saying|"
     r"what were you saying)( please| then| now)?"
 )
+_STOPS = ".?!\u3002\uff1f\uff01\u0964\u061f"  # also those of Chinese, Hindi and Arabic
 ECHO_SHARE = 0.75  # of the letters heard that were also just played, in order
 
 
@@ -49,7 +50,7 @@ def continued(earlier: str, later: str) -> str:
 
 
 def reads_finished(text: str) -> bool:
-    return text.endswith((".", "?", "!")) and not text.endswith("...")
+    return text.endswith(tuple(_STOPS)) and not text.endswith("...")
 
 
 def dangles(text: str) -> bool:

@@ -122,6 +122,18 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     add("verb", nargs="?", choices=verbs, default="list")
     add("words", nargs="*", metavar="ID|TEXT", help="an id, its start or `latest`; what to find")
 
+    add = command("pair", "give services to another machine", flags).add_argument
+    add("services", nargs="+", metavar="SERVICE", help="such as: asr tts")
+    add("--name", metavar="NAME", help="what to call that machine (default: its host name)")
+    add("--address", metavar="HOST[:PORT]", help="this machine's, as the other reaches it")
+
+    add = command("join", "run services for another machine", flags).add_argument
+    add("invitation", nargs="?", metavar="INVITATION", help="from `pair`; asked for if left out")
+
+    command("machines", "list the paired machines")
+    add = command("unpair", "revoke a machine's key and bring its services home").add_argument
+    add("name", nargs="?", metavar="NAME", help="needed only if there are several")
+
     command("doctor", "check devices, models and servers, with the cure for each fault", flags)
 
     add = command("bench", "measure how fast it answers, or what it costs", flags).add_argument

@@ -20,6 +20,7 @@ from services.cli.instance import running
 from services.cli.output import Failure, one_line
 from services.cli.rehearsal import Cue, perform, staged
 from services.cli.tasks import run
+from services.runtime.engines import recogniser_name, voice_name
 from services.runtime.paths import Paths
 from services.runtime.settings import Settings
 from services.runtime.shell import HUB_HOST
@@ -81,7 +82,7 @@ def _latency(settings: Settings, lines: Sequence[str | Path], turns: int | None)
     cues = [Cue(first, after="last_step"), *map(Cue, rest)]
     with staged(settings.model_copy(update={"cam": False}), cues) as stage:
         exchanges = run(perform(stage, [TurnTraced, ReplyFinished], take))
-    print(one_line(f"{settings.asr_model}, {settings.voice}, {_chat_model(settings)}"))
+    print(one_line(f"{recogniser_name(settings)}, {voice_name(settings)}, {_chat_model(settings)}"))
     print(latency_report(exchanges, traces))
 
 

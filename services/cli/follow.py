@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable
 from schemas.base import Event
 from schemas.codec import Envelope
 from schemas.system import StateRequested
-from services.cli.control import Supervisor
 from services.cli.health import connect
 from services.cli.tasks import first_to_end
+from services.runtime.control import Supervisor
 from services.runtime.paths import Paths
 from services.runtime.shell import HEARTBEAT_S
 

@@ -15,7 +15,17 @@ if TYPE_CHECKING:
     from services.runtime.paths import Paths
     from services.runtime.settings import Settings
 
-_FOR_AN_INSTANCE = ("say", "status", "restart", "down", "logs", "tail", "record")
+_FOR_AN_INSTANCE = (
+    "say",
+    "status",
+    "restart",
+    "down",
+    "logs",
+    "tail",
+    "record",
+    "machines",
+    "unpair",
+)
 # These run until they are stopped, so being stopped is their success.
 _ENDLESS = ("up", "tail", "record", "logs")
 
@@ -95,6 +105,14 @@ def _reach(args: Namespace, paths: "Paths") -> None:
             from services.cli.manage import down
 
             down(paths)
+        case "machines":
+            from services.cli.machines import machines
+
+            run(machines(paths))
+        case "unpair":
+            from services.cli.machines import unpair
+
+            unpair(paths, args.name)
         case "logs":
             from services.cli.logs import logs
 
@@ -110,10 +128,23 @@ def _reach(args: Namespace, paths: "Paths") -> None:
 
 
 def _run(args: Namespace, settings: "Settings") -> None:
+    from services.runtime.pairing import read_pairing
     from services.runtime.processes import limit_thread_pools
 
     limit_thread_pools()
     match args.command:
+        case "up" if joined := read_pairing(settings.paths).joined:
+            from services.cli.outpost import serve
+
+            serve(settings, joined)
+        case "pair":
+            from services.cli.machines import pair
+
+            pair(settings, args.services, args.name, args.address)
+        case "join":
+            from services.cli.machines import join
+
+            join(settings, args.invitation)
         case "up":
             from services.cli.up import up
 
@@ -140,6 +171,10 @@ def _run(args: Namespace, settings: "Settings") -> None:
             from services.cli.tasks import run
 
             run(doctor(settings))
+        case "conversations":
+            from services.cli.conversations import conversations
+
+            conversations(settings, args.verb, args.words)
         case "bench":
             from services.cli.bench import bench
 

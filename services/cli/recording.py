@@ -16,16 +16,25 @@ import msgpack
 
 from schemas.codec import MAX_MESSAGE_BYTES, BadMessage, Envelope, decode, encode
 from schemas.events import EVENTS
-from services.cli.control import Supervisor
 from services.cli.follow import follow
 from services.cli.output import Failure, one_line
+from services.runtime.control import Supervisor
 from services.runtime.paths import Paths
 from services.runtime.settings import Settings
 
 FORMAT: Final = "deskmate-recording"
 VERSION: Final = 1
 # What shapes a service's answers. No address or key, so a stranger's file can send nothing away.
-KEPT_SETTINGS: Final = ("audio", "cam", "asr_model", "voice", "guesses_per_turn")
+KEPT_SETTINGS: Final = (
+    "audio",
+    "cam",
+    "asr_model",
+    "language",
+    "voice",
+    "voice_speed",
+    "voice_speaker",
+    "guesses_per_turn",
+)
 
 
 class Recorder:

@@ -20,7 +20,6 @@ from schemas.jobs import JobsChanged
 from schemas.script import Script, Step
 from services.audio.file_device import RATE
 from services.cli.capture import FRAME, Capture, Exchange, read_clip
-from services.cli.control import Supervisor
 from services.cli.health import connect, until_all_ready
 from services.cli.instance import running, throwaway_home
 from services.cli.logs import last_words
@@ -28,6 +27,7 @@ from services.cli.outcomes import Outcome, every
 from services.cli.output import Failure
 from services.cli.tasks import first_to_end
 from services.cli.weights import fetch, needed, store
+from services.runtime.control import Supervisor
 from services.runtime.pcm import Samples
 from services.runtime.settings import Settings
 

@@ -9,16 +9,18 @@ from schemas.actions import Action
 from schemas.base import Event
 from schemas.hearing import MAX_TYPED_CHARACTERS, UserTyped
 from schemas.replies import ReplyCancelled, ReplyFinished, ReplyOpened, ReplyText
-from services.cli.control import Supervisor
 from services.cli.health import connect, until_loaded
 from services.cli.output import Failure, one_line, printable
 from services.cli.tasks import first_to_end
 from services.runtime.bus import Bus
+from services.runtime.control import Supervisor
 from services.runtime.paths import Paths
 from services.runtime.shell import HEARTBEAT_S, HUB_HOST
 
 OPEN_WAIT_S = 15.0
 REOPEN_WAIT_S = 1.0  # after a cancellation, in case the same turn is opened anew
+# Plain talk to a caller of `--json`: nothing was set going or stopped.
+_TALK = ("report", "remember", "forget", "recall")
 
 
 def typed(text: str) -> UserTyped:
@@ -93,8 +95,7 @@ async def say(paths: Paths, text: str, as_json: bool) -> None:
     answer = await ask(paths, typed(text))
     reply = answer.text.strip()
     if as_json:
-        # Telling the time or the date is plain talk to a caller: nothing was set up or changed.
-        action = answer.action if answer.action and answer.action.kind != "report" else None
+        action = answer.action if answer.action and answer.action.kind not in _TALK else None
         print(json.dumps({"reply": reply, "action": action and action.model_dump(mode="json")}))
     elif reply:
         print("\n".join(printable(line) for line in reply.splitlines()))

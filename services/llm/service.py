@@ -15,6 +15,7 @@ from services.runtime.chat_endpoint import (
     EMBEDDED_MODEL,
     embedded_socket,
 )
+from services.runtime.engines import system_prompt
 from services.runtime.service import Publish, Service, Unavailable
 from services.runtime.settings import Settings
 
@@ -65,7 +66,7 @@ class Llm(Service):
     def _warm_up(self, model: Path) -> None:
         """Proves that it answers, and leaves the persona cached for the first turn."""
         messages = [
-            {"role": "system", "content": self.settings.persona},
+            {"role": "system", "content": system_prompt(self.settings)},
             {"role": "user", "content": "Hello"},
         ]
         try:

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from services.runtime.chat_endpoint import EMBEDDED_MODEL
+from services.runtime.engines import recogniser_models, voice_models
 from services.runtime.lifetime import STOP_WAIT_S
+from services.runtime.pairing import LINK, read_pairing
 from services.runtime.settings import Settings
 
 if TYPE_CHECKING:
@@ -33,6 +35,10 @@ class Process:
         return kind
 
 
+def _spotter(settings: Settings) -> list[str]:
+    return [settings.wake_model] if settings.input == "wake-word" else []
+
+
 def _translator(settings: Settings) -> list[str]:
     return [] if settings.translation_url else [settings.translation_model or LOCAL_TRANSLATOR]
 
@@ -51,19 +57,23 @@ _TABLE = (
         "asr",
         "services.asr.service:Asr",
         wanted=lambda settings: settings.audio,
-        models=lambda settings: [settings.asr_model, "smart-turn", *_translator(settings)],
+        models=lambda settings: [
+            *recogniser_models(settings),
+            "smart-turn",
+            *_translator(settings),
+        ],
     ),
     Process(
         "tts",
         "services.tts.service:Tts",
         wanted=lambda settings: settings.audio,
-        models=lambda settings: [settings.voice],
+        models=voice_models,
     ),
     Process(
         "audio",
         "services.audio.service:Audio",
         wanted=lambda settings: settings.audio,
-        models=lambda _: ["silero-vad"],
+        models=lambda settings: ["silero-vad", *_spotter(settings)],
         optional=True,
     ),
     Process(
@@ -100,12 +110,15 @@ _TABLE = (
         wanted=lambda settings: settings.robot_url is not None,
         optional=True,
     ),
+    Process(LINK, "services.link.service:Link"),
 )
 PROCESSES = {process.name: process for process in _TABLE}
 
 
 def wanted(settings: Settings) -> list[Process]:
-    return [process for process in PROCESSES.values() if process.wanted(settings)]
+    """Those that the settings turn on, and that run on this machine."""
+    pairing = read_pairing(settings.paths)
+    return [it for it in PROCESSES.values() if it.wanted(settings) and pairing.runs_here(it.name)]
 
 
 def limit_thread_pools() -> None:

@@ -24,6 +24,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from schemas.listening import InputMode
 from schemas.usage import Price
+from services.runtime.pairing import inherited_settings
 from services.runtime.paths import Paths
 
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
@@ -33,6 +34,16 @@ Name = Annotated[str, Field(coerce_numbers_to_str=True)]
 LogLevel = Annotated[
     Literal["debug", "info", "warning", "error"], BeforeValidator(lambda level: str(level).lower())
 ]
+
+
+def _language_code(text: str) -> str:
+    """The language of a locale too: "de" of "de-AT" or "de_DE.UTF-8"."""
+    if code := re.fullmatch(r"([a-z]{2,3})([-_].*)?", text.strip().lower()):
+        return code[1]
+    raise ValueError('give its code, such as "de" for German')
+
+
+LanguageCode = Annotated[str, AfterValidator(_language_code)]
 
 PERSONA = (
     "You are Deskmate, a friendly voice assistant. "
@@ -90,7 +101,7 @@ class Settings(Location):
     asr_model: str = "whisper-base.en"
     asr_url: Url | None = None
     asr_api_key: SecretStr | None = None
-    language: str = "en"
+    language: LanguageCode = "en"
 
     voice: str = "en_US-ljspeech-medium"
     voice_speed: float = Field(default=1, ge=0.5, le=2)
@@ -125,14 +136,16 @@ class Settings(Location):
 
     cam: bool = True
     cam_debug: bool = False
-    camera: Name = "0"
+    camera: Name = Field(
+        default_factory=lambda others: "browser" if others.get("device") == "browser" else "0"
+    )
     pose_model: str = "yolo11n-pose"
 
     port: int = Field(default=8765, ge=0, le=65535)
     page_address: str | None = None  # this machine's on the network, for a phone
     page_certificate: Folder | None = None
     page_private_key: Folder | None = None
-    stun_url: str | None = None
+    stun_url: str | None = Field(default=None, pattern=r"^stun:[\w.-]+(:\d{1,5})?$")
     chart_js: str = "chart.js"
 
     omni_url: SocketUrl | None = None
@@ -157,8 +170,9 @@ def load_settings(toml: bytes | None = None) -> Settings:
         toml = file.read_bytes() if file.exists() else b""
     table = _parse(file, toml)
     spelling = {setting_name(key): key for key in table}
-    try:
-        return Settings(**{name: table[key] for name, key in spelling.items()} | overrides)
+    own = {name: table[key] for name, key in spelling.items()} | overrides
+    try:  # beneath all lie the main machine's, if this one has joined another
+        return Settings(**inherited_settings(Paths(file.parent)) | own)
     except ValidationError as error:
         raise _fault(error, lambda name: f"{file}: {spelling.get(name, name)}") from None
 

@@ -66,7 +66,7 @@ def test_missing_portaudio_names_the_package(monkeypatch, tmp_path, settings):
 
 
 async def test_an_error_in_the_callback_reaches_the_process(portaudio, settings):
-    card = SoundCard(settings)
+    card = SoundCard(settings, print)
     with pytest.raises(ZeroDivisionError):
         await card.run(lambda _: 1 / 0)
     card.close()

@@ -5,12 +5,12 @@ from collections.abc import AsyncIterator
 from rich.console import Console
 from rich.table import Table
 
-from services.cli.control import Supervisor
 from services.cli.doctor import surroundings
 from services.cli.doctor.finding import Finding
 from services.cli.doctor.sound import check_sound
 from services.cli.health import survey
 from services.cli.output import Failure, one_line
+from services.runtime.control import Supervisor
 from services.runtime.settings import Settings
 
 _STYLES = {"ok": "green", "note": "dim", "fault": "bold red"}

@@ -33,7 +33,7 @@ async def check_sound(settings: Settings) -> AsyncIterator[Finding]:
                 names = device_names(direction)
             yield Finding("note", f"{role}s", ", ".join(names) or "none")
         with libraries_silenced():
-            card = SoundCard(settings)
+            card = SoundCard(settings, lambda _: None)
             room, heard, played = await _try_out(card)
     except Unavailable as fault:
         yield Finding("fault", "sound card", str(fault))
