@@ -13,7 +13,7 @@ MAX_SDP_CHARACTERS: Final = 32_000  # Chromium's offer of video has about 5,000
 
 Medium = Literal["audio", "video"]
 # The tab's own name, a dot, and a part that is new for each attempt.
-CallId = Annotated[str, Field(pattern=r"^[\w-]{1,40}\.[\w-]{1,40}$")]
+CallId = Annotated[str, Field(pattern=r"^[\w.-]{1,80}$")]
 
 
 class CallOffered(Event):

@@ -24,7 +24,7 @@ _BITS_PER_S = 64_000
 _MOST_UNSENT = frames(1)  # what comes on top is dropped
 
 
-class _NoBuffer(JitterBuffer):
+class NoBuffer(JitterBuffer):
     """A packet is a whole frame, and nothing here plays it: a late one is as good as lost."""
 
     def __init__(self) -> None:
@@ -39,7 +39,7 @@ class _NoBuffer(JitterBuffer):
 
 
 def unbuffer(receiver: RTCRtpReceiver) -> None:
-    vars(receiver)["_RTCRtpReceiver__jitter_buffer"] = _NoBuffer()  # there is no option for it
+    vars(receiver)["_RTCRtpReceiver__jitter_buffer"] = NoBuffer()  # there is no option for it
 
 
 def mono_frames(sound: av.AudioFrame) -> Samples:
