@@ -32,7 +32,7 @@ class Actions:
     began: datetime
     calendar: Calendar
     emit: Publish
-    facts: Facts | None = None
+    facts: Facts
     people_in_view: int = 0
     _done: tuple[str, actions.Action, str] | None = None  # the last: its turn, itself, its outcome
     _last_was_a_job: bool = False

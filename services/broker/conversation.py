@@ -1,12 +1,13 @@
 """The turns so far, as the model and the page should know them."""
 
 import zlib
-from collections import deque
 from collections.abc import Callable, Iterable
 from datetime import datetime
+from itertools import accumulate
 
 from schemas.conversation import History, Turn, TurnRecorded
 from services.broker.reply import Reply
+from services.runtime.conversation_file import settled
 from services.runtime.service import Publish
 
 Calendar = Callable[[float], datetime]  # the date and time at a reading of the monotonic clock
@@ -19,13 +20,11 @@ class Conversation:
     def __init__(self, earlier: Iterable[Turn], emit: Publish, calendar: Calendar) -> None:
         self._emit = emit
         self._calendar = calendar
-        self._turns: deque[Turn] = deque(maxlen=HISTORY_TURNS)
-        for turn in earlier:
-            self._keep(turn)
+        self._turns = _latest(earlier)
 
     @property
     def history(self) -> History:
-        return History(turns=tuple(self._turns))
+        return History(turns=self._turns)
 
     @property
     def unused_id(self) -> str:
@@ -50,17 +49,13 @@ class Conversation:
         )
 
     def _record(self, turn: Turn) -> None:
-        self._keep(turn)
+        self._turns = _latest((*self._turns, turn))
         self._emit(TurnRecorded(turn=turn))
         self._emit(self.history)
 
-    def _keep(self, turn: Turn) -> None:
-        if turn.role == "user" and any(earlier.id == turn.id for earlier in self._turns):
-            # The first half and the start of its answer go; an action that was carried out stays.
-            since = []
-            while (latest := self._turns.pop()).id != turn.id:
-                since.append(latest)
-            self._turns.extend(later for later in reversed(since) if later.action)
-        self._turns.append(turn)
-        while sum(len(kept.text) for kept in self._turns) > HISTORY_CHARACTERS:
-            self._turns.popleft()
+
+def _latest(written: Iterable[Turn]) -> tuple[Turn, ...]:
+    turns = settled(written)[-HISTORY_TURNS:]
+    sizes = accumulate(len(turn.text) for turn in reversed(turns))
+    fitting = sum(size <= HISTORY_CHARACTERS for size in sizes)
+    return tuple(turns[len(turns) - fitting :])

@@ -1,17 +1,54 @@
-"""What the broker keeps across a restart, in one versioned file that is replaced whole."""
+"""What the broker keeps across a restart, in versioned files that are each replaced whole."""
 
+import os
 from pathlib import Path
-from typing import Literal
+from typing import ClassVar, Literal, Self
 
 from pydantic import AwareDatetime, ValidationError
 
 from schemas.base import Value
+from schemas.facts import Fact
 from schemas.jobs import Drawing
 from schemas.replies import AnnouncementRequested
 from schemas.translation import TranslateModeChanged
 from schemas.triggers import Trigger
 from schemas.usage import Usage
 from services.broker.jobs import Queued
+from services.runtime.paths import Paths
+
+
+class Kept(Value):
+    file_name: ClassVar[str]
+    holds: ClassVar[str]  # as the user knows it
+
+    version: Literal[1] = 1
+
+    @classmethod
+    def file(cls, paths: Paths) -> Path:
+        return paths.state / cls.file_name
+
+    @classmethod
+    def recall(cls, paths: Paths) -> tuple[Self, str | None]:
+        """What was kept, and what to tell the user if it could not be read."""
+        file = cls.file(paths)
+        if not file.exists():
+            return cls(), None
+        try:
+            return cls.model_validate_json(file.read_text("utf-8-sig", "replace")), None
+        except ValidationError as error:
+            aside = file.rename(file.with_suffix(f".{file.stat().st_mtime_ns}.unread"))
+            fault = error.errors()[0]
+            return cls(), (
+                f"The saved {cls.holds} cannot be read ({'.'.join(map(str, fault['loc']))}: "
+                f"{fault['msg']}). Give them again, or mend {aside} and rename it to {file.name}."
+            )
+
+    def keep(self, paths: Paths) -> None:
+        file = self.file(paths)
+        draft = file.with_suffix(".draft")
+        with open(draft, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
+            stream.write(self.model_dump_json().encode())
+        draft.replace(file)
 
 
 class Talk(Value):
@@ -26,28 +63,26 @@ class Talk(Value):
     usage: tuple[Usage, ...] = ()
 
 
-class Memory(Value):
-    version: Literal[1] = 1
+class Memory(Kept):
+    file_name = "broker.json"
+    holds = "triggers"
+
     triggers: tuple[Trigger, ...] = ()
     talk: Talk | None = None
 
 
-def recall(file: Path) -> tuple[Memory, str | None]:
-    """The memory, and what to tell the user if it could not be read."""
-    if not file.exists():
-        return Memory(), None
-    try:
-        return Memory.model_validate_json(file.read_text("utf-8-sig", "replace")), None
-    except ValidationError as error:
-        aside = file.rename(file.with_suffix(f".{file.stat().st_mtime_ns}.unread"))
-        fault = error.errors()[0]
-        return Memory(), (
-            f"The saved triggers cannot be read ({'.'.join(map(str, fault['loc']))}: "
-            f"{fault['msg']}). Set them again, or mend {aside} and rename it to {file.name}."
-        )
+class KeptFacts(Kept):
+    file_name = "facts.json"
+    holds = "facts"
+
+    facts: tuple[Fact, ...] = ()
 
 
-def keep(file: Path, memory: Memory) -> None:
-    draft = file.with_suffix(".draft")
-    draft.write_text(memory.model_dump_json(), encoding="utf-8")
-    draft.replace(file)
+class Run(Kept):
+    """Which conversation a supervisor's run is holding. It is chosen once, at the start."""
+
+    file_name = "run.json"
+    holds = "ids of the last run"
+
+    id: str = ""
+    conversation: str = ""

@@ -9,13 +9,22 @@ import psutil
 from schemas import hearing, jobs, replies, vision
 from schemas.base import Event
 from schemas.conversation import Turn, TurnRecorded
+from schemas.facts import FactsChanged, ForgetRequested
+from schemas.listening import ListeningChanged
 from schemas.system import Heartbeat, Notice, StateRequested
 from schemas.triggers import TriggersChanged
 from schemas.usage import UsageReported
+from services.broker.conversation import HISTORY_TURNS
 from services.broker.desk import HEARING, Desk
-from services.broker.memory import Talk, keep, recall
-from services.runtime.conversation_file import append_turn, read_turns
-from services.runtime.service import Publish, Service
+from services.broker.memory import KeptFacts, Memory, Run, Talk
+from services.runtime.conversation_file import (
+    ConversationError,
+    append_turn,
+    file_of,
+    read_turns,
+    to_resume,
+)
+from services.runtime.service import Publish, Service, Unavailable
 from services.runtime.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -27,6 +36,8 @@ class Broker(Service):
         hearing.UserTyped,
         replies.ReplyText,
         replies.ActionUnderstood,
+        replies.ReplyHandedOver,
+        replies.ReplyHandedBack,
         replies.ReplyFinished,
         replies.SpeechAudio,
         replies.PlaybackProgress,
@@ -38,6 +49,8 @@ class Broker(Service):
         vision.RepetitionCompleted,
         jobs.JobFinished,
         jobs.CancelRequested,
+        ForgetRequested,
+        ListeningChanged,
         UsageReported,
         Heartbeat,
         StateRequested,
@@ -45,18 +58,30 @@ class Broker(Service):
 
     def __init__(self, settings: Settings, publish: Publish) -> None:
         super().__init__(settings, publish)
-        talk_id = _conversation_id()
-        self._memory_file = settings.paths.state / "broker.json"
-        self._conversation_file = settings.paths.conversations / f"{talk_id}.jsonl"
-        self._kept, self._complaint = recall(self._memory_file)
+        paths = settings.paths
+        try:
+            run, is_new = _this_run(settings)
+            self._conversation_file = file = file_of(paths, run.conversation)
+            turns = list(read_turns(file, last=HISTORY_TURNS)) if file.exists() else []
+        except ConversationError as error:
+            raise Unavailable(str(error)) from None
+        self._kept, about_triggers = Memory.recall(paths)
+        self._kept_facts, about_facts = KeptFacts.recall(paths)
+        self._complaints = list(filter(None, (about_triggers, about_facts)))
+        self._facts = self._kept_facts
         self._unwritten: list[Turn] = []
+        self._unwritten_run = run if is_new else None
         self._cannot_write = False
-        talk = self._kept.talk
-        if talk is None or talk.id != talk_id:
-            talk = Talk(id=talk_id, began=datetime.now().astimezone())
-        turns = read_turns(self._conversation_file) if self._conversation_file.exists() else ()
+        talk = _talk(run.conversation, self._kept.talk, is_new)
         self._desk = Desk(
-            settings, self._kept.triggers, talk, turns, _calendar, self._emit, time.monotonic()
+            settings,
+            self._kept.triggers,
+            talk,
+            turns,
+            _calendar,
+            self._emit,
+            time.monotonic(),
+            self._facts.facts,
         )
 
     @property
@@ -64,9 +89,8 @@ class Broker(Service):
         return self._desk.due
 
     def handle(self, event: Event, now: float) -> None:
-        if self._complaint and isinstance(event, Heartbeat):
-            self.publish(Notice(text=self._complaint))
-            self._complaint = None
+        while self._complaints and isinstance(event, Heartbeat):
+            self.publish(Notice(text=self._complaints.pop()))
         self._desk.handle(event, now)
         self._write()
 
@@ -82,18 +106,27 @@ class Broker(Service):
         match event:
             case TurnRecorded():
                 self._unwritten.append(event.turn)
+            case FactsChanged():
+                self._facts = KeptFacts(facts=event.facts)
             case TriggersChanged() if event.triggers != self._kept.triggers:
                 log.info("triggers: %s", [row.description for row in event.triggers])
         self.publish(event)
 
     def _write(self) -> None:
         """What cannot be written now is kept, and tried again after each event."""
+        paths = self.settings.paths
         try:
+            if self._unwritten_run:
+                self._unwritten_run.keep(paths)
+                self._unwritten_run = None
+            if self._facts != self._kept_facts:
+                self._facts.keep(paths)
+                self._kept_facts = self._facts
             while self._unwritten:
                 append_turn(self._conversation_file, self._unwritten[0])
                 del self._unwritten[0]
             if (memory := self._desk.memory) != self._kept:
-                keep(self._memory_file, memory)
+                memory.keep(paths)
                 self._kept = memory
         except OSError as error:
             if not self._cannot_write:
@@ -110,7 +143,19 @@ def _calendar(now: float) -> datetime:
     return datetime.fromtimestamp(now + time.time() - time.monotonic()).astimezone()
 
 
-def _conversation_id() -> str:
-    """A conversation lasts as long as the supervisor, so a restarted broker carries it on."""
+def _this_run(settings: Settings) -> tuple[Run, bool]:
+    """A run lasts as long as the supervisor, so a restarted broker finds it is not a new one."""
     supervisor = psutil.Process(psutil.Process().ppid())
-    return f"{datetime.fromtimestamp(supervisor.create_time()):%Y%m%d-%H%M%S}-{supervisor.pid}"
+    run_id = f"{datetime.fromtimestamp(supervisor.create_time()):%Y%m%d-%H%M%S}-{supervisor.pid}"
+    if (last := Run.recall(settings.paths)[0]).id == run_id:
+        return last, False
+    resumed = to_resume(settings.paths, settings.resume)
+    return Run(id=run_id, conversation=resumed.stem if resumed else run_id), True
+
+
+def _talk(conversation_id: str, kept: Talk | None, is_new_run: bool) -> Talk:
+    """A resumed talk gets its charts back, but not the jobs, mode or usage of another day."""
+    fresh = Talk(id=conversation_id, began=datetime.now().astimezone())
+    if kept is None or kept.id != conversation_id:
+        return fresh
+    return fresh.model_copy(update={"drawings": kept.drawings}) if is_new_run else kept

@@ -2,25 +2,66 @@
 
 import logging
 import os
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Literal
+from typing import Final, Literal
 
 from pydantic import ValidationError
 
 from schemas.base import Value
 from schemas.conversation import Turn
+from services.runtime.paths import Paths
 
 log = logging.getLogger(__name__)
 
+LATEST: Final = "latest"
+_LISTING = "`deskmate conversations` lists them."
 
-class UnreadableConversation(Exception):
-    """Names the file and the cure."""
+
+class ConversationError(Exception):
+    """Names the id or the file, and the cure."""
 
 
 class Header(Value):
     format: Literal["deskmate-conversation"] = "deskmate-conversation"
     version: Literal[1] = 1
+
+
+def file_of(paths: Paths, conversation_id: str) -> Path:
+    return paths.conversations / f"{conversation_id}.jsonl"
+
+
+def newest_first(paths: Paths) -> list[Path]:
+    """By when each was last added to."""
+    files = (file for file in paths.conversations.glob("*.jsonl") if file.is_file())
+    return sorted(files, key=lambda file: (file.stat().st_mtime_ns, file.name), reverse=True)
+
+
+def find(paths: Paths, wanted: str) -> Path:
+    """The conversation with this id, the only one whose id starts so, or the latest."""
+    files, start = newest_first(paths), wanted.strip().removesuffix(".jsonl")
+    if start.lower() == LATEST:
+        found = files[:1]
+    else:
+        found = [file for file in files if start and file.stem.startswith(start)]
+        found = [file for file in found if file.stem == start] or found
+    if not files:
+        raise ConversationError(f"There are no conversations in {paths.conversations} yet.")
+    if not found:
+        raise ConversationError(f"There is no conversation {wanted!r}. {_LISTING}")
+    if len(found) > 1:
+        raise ConversationError(
+            f"{len(found)} conversations start with {wanted!r}. Give more of the id: {_LISTING}"
+        )
+    return found[0]
+
+
+def to_resume(paths: Paths, wanted: str | None) -> Path | None:
+    """Always resuming the latest is a fair setting, so it is no error that there is none yet."""
+    if wanted is None or (wanted.lower() == LATEST and not newest_first(paths)):
+        return None
+    return find(paths, wanted)
 
 
 def append_turn(file: Path, turn: Turn) -> None:
@@ -33,16 +74,42 @@ def append_turn(file: Path, turn: Turn) -> None:
         stream.write(f"{lead}{turn.model_dump_json(exclude_none=True)}\n".encode())
 
 
-def read_turns(file: Path) -> Iterator[Turn]:
-    """Every complete turn, in the order written."""
-    with file.open(encoding="utf-8-sig", errors="replace") as stream:
-        lines = (line for line in stream if line.strip())
-        _check_header(file, next(lines, "{}"))
-        for line in lines:
-            try:
-                yield Turn.model_validate_json(line)
-            except ValidationError:
-                log.warning("%s: skipped a damaged line: %.60r", file, line)
+def read_turns(file: Path, last: int | None = None) -> Iterator[Turn]:
+    """Every complete turn in the order written, or only those of the `last` lines."""
+    damaged = 0
+    try:
+        with file.open(encoding="utf-8-sig", errors="replace") as stream:
+            # A power cut can leave zeros where the last bytes should be.
+            lines = filter(None, (line.strip("\0 \t\n") for line in stream))
+            _check_header(file, next(lines, "{}"))
+            for line in lines if last is None else deque(lines, maxlen=last):
+                try:
+                    yield Turn.model_validate_json(line)
+                except ValidationError:
+                    damaged += 1
+    except OSError as error:
+        raise ConversationError(
+            f"Cannot read {file}: {error.strerror}. Check its permissions."
+        ) from None
+    if damaged:
+        log.warning("%s: damaged lines were skipped: %d", file, damaged)
+
+
+def settled(written: Iterable[Turn]) -> list[Turn]:
+    """The turns as they stand: one that the user went on with replaces its first half.
+
+    Only the user's latest turn can be gone on with, so an id from long ago is free to come again.
+    """
+    turns: list[Turn] = []
+    asked: int | None = None  # where the user's latest turn is
+    for turn in written:
+        if turn.role == "user":
+            if asked is not None and turns[asked].id == turn.id:
+                # The start of its answer goes too; an action that was carried out stays.
+                turns[asked:] = [later for later in turns[asked + 1 :] if later.action]
+            asked = len(turns)
+        turns.append(turn)
+    return turns
 
 
 def _check_header(file: Path, line: str) -> None:
@@ -50,6 +117,6 @@ def _check_header(file: Path, line: str) -> None:
         Header.model_validate_json(line)
     except ValidationError as error:
         if error.errors()[0]["type"] != "json_invalid":  # else a crash cut the header short
-            raise UnreadableConversation(
+            raise ConversationError(
                 f"{file} is not a version 1 conversation. If a newer Deskmate wrote it, upgrade."
             ) from None

@@ -1,9 +1,21 @@
+import os
 from datetime import UTC, datetime
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from schemas.actions import Timer
 from schemas.conversation import Turn
-from services.runtime.conversation_file import UnreadableConversation, append_turn, read_turns
+from services.runtime.conversation_file import (
+    ConversationError,
+    append_turn,
+    file_of,
+    find,
+    read_turns,
+    settled,
+    to_resume,
+)
 
 AT = datetime(2027, 1, 1, tzinfo=UTC)
 TURNS = [
@@ -38,5 +50,68 @@ def test_a_file_cut_anywhere_keeps_its_whole_turns_and_can_be_added_to(tmp_path)
 
 def test_a_newer_version_is_refused_with_the_cure(tmp_path):
     (tmp_path / "talk.jsonl").write_text(VERSION_1.replace('"version":1', '"version":2'))
-    with pytest.raises(UnreadableConversation, match="upgrade"):
+    with pytest.raises(ConversationError, match="upgrade"):
         list(read_turns(tmp_path / "talk.jsonl"))
+
+
+@given(st.lists(st.text(max_size=20), min_size=1, max_size=5), st.floats(0, 1), st.integers(0, 9))
+def test_any_talk_cut_by_a_crash_opens_with_every_complete_turn(tmp_path_factory, texts, at, zeros):
+    """After a power cut, a file can also end in zeros."""
+    file = tmp_path_factory.mktemp("cut") / "talk.jsonl"
+    turns, ends = [Turn(id=str(n), at=AT, role="user", text=t) for n, t in enumerate(texts)], []
+    for turn in turns:
+        append_turn(file, turn)
+        ends.append(file.stat().st_size - len("\n"))
+    size = round(at * file.stat().st_size)
+    file.write_bytes(file.read_bytes()[:size] + bytes(zeros))
+    complete = [turn for turn, end in zip(turns, ends, strict=True) if end <= size]
+    assert list(read_turns(file)) == complete
+    assert list(read_turns(file, last=len(turns) + 1)) == complete
+
+
+def test_only_the_tail_is_read_if_that_is_all_that_is_wanted(tmp_path):
+    (tmp_path / "talk.jsonl").write_text(VERSION_1)
+    assert list(read_turns(tmp_path / "talk.jsonl", last=1)) == TURNS[1:]
+
+
+def said(id, text="", **fields):
+    return Turn(id=id, at=AT, role="assistant" if "." in id else "user", text=text, **fields)
+
+
+def test_a_turn_that_went_on_replaces_its_first_half_but_not_what_that_did():
+    done, whole = said("1.2", action=Timer(seconds=5)), said("1", "whole")
+    assert settled([said("1", "half"), said("1.1"), done, whole]) == [done, whole]
+
+
+def test_an_id_from_long_ago_replaces_nothing():
+    turns = [said("1", "old"), said("1.1"), said("2"), said("2.1"), said("1", "new")]
+    assert settled(turns) == turns
+
+
+@pytest.fixture
+def paths(settings):
+    for added_to, name in enumerate(["20270102-1", "20270102-12", "20270101-7"]):
+        append_turn(file_of(settings.paths, name), TURNS[0])
+        os.utime(file_of(settings.paths, name), (added_to, added_to))
+    return settings.paths
+
+
+@pytest.mark.parametrize(
+    ("wanted", "found"),
+    [("Latest", "20270101-7"), ("20270101", "20270101-7"), ("20270102-1", "20270102-1")],
+)
+def test_a_conversation_is_found_by_its_id_its_start_or_being_the_latest(paths, wanted, found):
+    assert find(paths, wanted).stem == found
+
+
+@pytest.mark.parametrize(
+    ("wanted", "cause"),
+    [("2027", "3 conversations"), *((bad, "no conversation") for bad in ("1999", "", "*", "../x"))],
+)
+def test_an_id_that_names_none_or_several_is_refused(paths, wanted, cause):
+    with pytest.raises(ConversationError, match=cause):
+        find(paths, wanted)
+
+
+def test_resuming_the_latest_of_none_is_a_new_start(settings):
+    assert to_resume(settings.paths, "latest") is None
