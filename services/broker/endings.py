@@ -5,6 +5,7 @@ third witness is the speaker's own pace: someone who has been pausing is given m
 """
 
 from collections import deque
+from typing import NamedTuple
 
 from services.broker import words
 
@@ -21,19 +22,28 @@ SOUNDS_OPEN = 0.5  # under this, a speaker who has been hesitating may be doing 
 
 PAUSE_MARGIN = 1.35  # how much longer than the speaker's longest recent pause to wait
 TURNS_REMEMBERED = 3
+SHORTEST_STOP_S = 0.25  # shorter gaps come between the words of fluent speech
+
+
+class _Pace(NamedTuple):
+    longest_s: float = 0
+    stops: int = 0
 
 
 class Endings:
     def __init__(self, in_english: bool = True) -> None:
         self._in_english = in_english
-        self._longest_pauses = deque([0.0], maxlen=TURNS_REMEMBERED + 1)
+        self._this_turn = _Pace()
+        self._earlier_turns: deque[_Pace] = deque(maxlen=TURNS_REMEMBERED)
 
     def note_pause(self, seconds: float) -> None:
         """The user went on after a silence this long."""
-        self._longest_pauses[-1] = max(self._longest_pauses[-1], seconds)
+        longest_s, stops = self._this_turn
+        self._this_turn = _Pace(max(longest_s, seconds), stops + (seconds > SHORTEST_STOP_S))
 
     def note_turn(self) -> None:
-        self._longest_pauses.append(0.0)
+        self._earlier_turns.append(self._this_turn)
+        self._this_turn = _Pace()
 
     def dangles(self, text: str) -> bool:
         """Only in English: "an", "er" and "a" end German and French sentences."""
@@ -56,7 +66,15 @@ class Endings:
         least_s = LONE_WORD_S if is_lone_word else FINISHED_S
         if sounds_over < SOUNDS_OVER:
             least_s = DOUBTFUL_S
+        return max(least_s, self._usual_pause_s(sounds_open))
+
+    def _usual_pause_s(self, sounds_open: bool) -> float:
+        """What it takes to outlast the pause that this speaker may be making."""
+        usual_stops = max((turn.stops for turn in self._earlier_turns), default=0)
+        if self._this_turn.stops == usual_stops == 1 and not sounds_open:
+            return 0  # they stop once a turn, and have done so
         # A sentence that reads finished after a long stop has found the word it was looking for.
-        has_hesitated = self._longest_pauses[-1] > PATIENT_S
+        has_hesitated = self._this_turn.longest_s > PATIENT_S
         most_s = UNFINISHED_S if sounds_open and not has_hesitated else PATIENT_S
-        return min(max(least_s, PAUSE_MARGIN * max(self._longest_pauses)), most_s)
+        longest_s = max(turn.longest_s for turn in (*self._earlier_turns, self._this_turn))
+        return min(PAUSE_MARGIN * longest_s, most_s)

@@ -1,0 +1,38 @@
+import pytest
+
+from services.broker.endings import DOUBTFUL_S, FINISHED_S, LONE_WORD_S, Endings
+
+SENTENCE, SURE = "I'd like a coffee.", 0.95
+
+
+def after(*turns):
+    """Each turn is its pauses. The last is still open."""
+    endings = Endings()
+    for number, pauses in enumerate(turns):
+        if number:
+            endings.note_turn()
+        for seconds in pauses:
+            endings.note_pause(seconds)
+    return endings
+
+
+@pytest.mark.parametrize(
+    ("turns", "patient"),
+    [
+        ([[], [0.1, 0.2]], False),
+        ([[], [0.4]], True),
+        ([[0.4], []], True),
+        ([[0.4], [0.1, 0.4]], False),
+        ([[0.4], [0.4, 0.4]], True),
+        ([[0.4, 0.4], [0.4]], True),
+        ([[0.4], [], [], [], []], False),
+    ],
+)
+def test_the_wait_follows_the_speakers_habit(turns, patient):
+    needed_s = after(*turns).silence_needed(SENTENCE, SURE)
+    assert needed_s > 0.4 if patient else needed_s == FINISHED_S
+
+
+def test_a_lone_word_is_answered_soonest_unless_it_sounds_open():
+    assert Endings().silence_needed("Yes.", SURE) == LONE_WORD_S
+    assert Endings().silence_needed("Well.", 0.1) == DOUBTFUL_S
