@@ -5,34 +5,64 @@ from pathlib import Path
 import numpy as np
 
 from schemas.base import Event
+from schemas.listening import ListeningChanged
+from services.audio.chime import chime
 from services.audio.device import Format
 from services.audio.ear import Ear
 from services.audio.frames import FRAME, ToSpeechRate
+from services.audio.gate import Gate
 from services.audio.player import Player
-from services.audio.segments import Segments
+from services.audio.segments import Moment
+from services.audio.vigil import Finding, Search
+from services.audio.voice import Voice, VoiceTracker
 from services.runtime.pcm import Samples
 from services.runtime.service import Publish
 
+OPEN_MICROPHONE = ListeningChanged(mode="vad", muted=False, open=True, wake_phrase="")
+
 
 class Duplex:
-    def __init__(self, device: Format, vad: Path, first_segment: int, publish: Publish) -> None:
+    def __init__(
+        self,
+        device: Format,
+        vad: Path,
+        first_segment: int,
+        publish: Publish,
+        listening: ListeningChanged = OPEN_MICROPHONE,
+    ) -> None:
         self._player = Player(device.rate, device.output_latency_s, publish)
-        self._segments = Segments(first_segment, device.input_latency_s, publish)
+        self._gate = Gate(listening, first_segment, device.input_latency_s, publish, self._ring)
         self._ear = Ear(vad)
+        self._tracker = VoiceTracker()
         self._convert_microphone = ToSpeechRate(device.rate)
         self._convert_loudspeaker = ToSpeechRate(device.rate)
         self._played = np.zeros(FRAME, np.float32)
+        self._chime = chime(device.rate)
+        self._ringing: list[Samples] = []
 
-    def handle(self, event: Event) -> None:
-        self._player.handle(event)
+    def handle(self, event: Event | Finding) -> None:
+        self._gate.handle(event)
+        if isinstance(event, Event):
+            self._player.handle(event)
 
     def step(self, microphone: Samples) -> Samples:
         """Listen first, so that the very frame that goes out can give way."""
         heard = self._ear.step(self._convert_microphone(microphone), self._played)
-        loudspeaker = self._player.step(self._segments.step(heard))
+        voice = self._tracker.step(heard)
+        speaking, silent_for = voice is Voice.SPEAKING, self._tracker.silent_for
+        moment = Moment(heard.samples, self._played, speaking, silent_for, heard.maybe_echo)
+        self._gate.step(moment, self._player.has_reply)
+        loudspeaker = self._player.step(voice if self._gate.is_open else Voice.NONE)
+        # The ear is not told of the chime: a pure tone would teach it a wrong delay for the echo.
         self._played = self._convert_loudspeaker(loudspeaker)
-        return loudspeaker
+        return loudspeaker + self._ringing.pop(0) if self._ringing else loudspeaker
+
+    def next_search(self) -> Search | None:
+        return self._gate.next_search()
 
     def end(self) -> None:
         """The device is gone."""
-        self._segments.end()
+        self._gate.end()
+
+    def _ring(self) -> None:
+        self._ringing = self._ringing or list(self._chime)

@@ -100,6 +100,10 @@ class Player:
         self._reply: _Reply | None = None
         self._gain = 0.0
 
+    @property
+    def has_reply(self) -> bool:
+        return self._reply is not None
+
     def handle(self, event: Event) -> None:
         reply = self._reply
         match event:

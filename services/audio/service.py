@@ -1,49 +1,77 @@
 """Joins a device to the bus. All sound is handled on the device's thread, so nothing is locked."""
 
 import asyncio
-import time
 from collections import deque
 
 from models.store import Store
 from schemas.base import Event
+from schemas.listening import InputMode, ListeningChanged, ListeningRequested, WakePhraseRepeated
 from schemas.replies import ReplyCancelled, ReplyOpened, ReplyPaused, ReplyReleased, SpeechAudio
-from schemas.system import Heartbeat
-from services.audio.device import Device
+from schemas.system import Notice, StateRequested
+from services.audio.choice import keep, recall
+from services.audio.devices import DEVICE_INPUTS, open_device
 from services.audio.duplex import Duplex
-from services.audio.file_device import FileDevice
-from services.audio.sound_card import SoundCard
+from services.audio.searcher import Searcher
+from services.audio.vigil import Finding
 from services.runtime.bus import QUEUE_LIMIT
 from services.runtime.pcm import Samples
 from services.runtime.service import Publish, Service
 from services.runtime.settings import Settings
+from services.runtime.uplink import main_time
+
+DUPLEX_INPUTS = (
+    *(ReplyOpened, SpeechAudio, ReplyReleased, ReplyPaused, ReplyCancelled),
+    *(ListeningRequested, WakePhraseRepeated, StateRequested),
+)
 
 
 class Audio(Service):
-    inputs = (ReplyOpened, SpeechAudio, ReplyReleased, ReplyPaused, ReplyCancelled, Heartbeat)
+    inputs = tuple(dict.fromkeys((*DUPLEX_INPUTS, *DEVICE_INPUTS)))
 
     def __init__(self, settings: Settings, publish: Publish) -> None:
         super().__init__(settings, publish)
         vad = Store(settings.models).get("silero-vad")
-        self._inbox: deque[Event] = deque(maxlen=QUEUE_LIMIT)  # emptied every frame
+        self._inbox: deque[Event | Finding] = deque(maxlen=QUEUE_LIMIT)  # emptied every frame
         self._outbox: list[Event] = []
-        self._device: Device = (
-            FileDevice(settings.microphone_script, settings.audio_capture)
-            if settings.microphone_script
-            else SoundCard(settings)
+        self._searcher = Searcher(settings, self._inbox.append, publish)
+        choice, self._complaint = recall(settings)
+        # What the setting overruled is not left on disk, to come back with the old setting.
+        self._kept: tuple[InputMode, bool] | None = None
+        listening = ListeningChanged(
+            mode=choice.mode, muted=choice.muted, open=False, wake_phrase=settings.wake_phrase
         )
+        self._device = open_device(settings, publish)
         # A segment lasts over a tenth of a second, so these numbers outgrow any earlier process's.
-        first_segment = int(time.time() * 10)
-        self._duplex = Duplex(self._device.format, vad, first_segment, self._outbox.append)
+        first_segment = int(main_time(settings.paths).timestamp() * 10)
+        self._duplex = Duplex(
+            self._device.format, vad, first_segment, self._outbox.append, listening
+        )
+
+    @property
+    def lack(self) -> str:
+        return self._device.lack
 
     def handle(self, event: Event, now: float) -> None:
-        if not isinstance(event, Heartbeat):
+        if isinstance(event, DEVICE_INPUTS):
+            self._device.handle(event)
+        unheard = self.lack and isinstance(event, ReplyOpened)  # it is delivered as text
+        if isinstance(event, DUPLEX_INPUTS) and not unheard:
             self._inbox.append(event)
-        elif isinstance(self._device, FileDevice):
-            self._device.note(event)
 
     async def run(self) -> None:
         self._loop = asyncio.get_running_loop()
-        await self._device.run(self._step)
+        if self._complaint:
+            self.publish(Notice(text=self._complaint))
+        # Not a task group, which would hide the device's `Unavailable` from the shell.
+        both = [
+            asyncio.create_task(it) for it in (self._device.run(self._step), self._searcher.run())
+        ]
+        try:
+            await asyncio.gather(*both)
+        finally:
+            for task in both:
+                task.cancel()
+            await asyncio.wait(both)
 
     def close(self) -> None:
         self._device.close()
@@ -55,9 +83,26 @@ class Audio(Service):
             self._duplex.handle(self._inbox.popleft())
         loudspeaker = self._duplex.step(microphone)
         self._hand_over()
+        if search := self._duplex.next_search():
+            self._loop.call_soon_threadsafe(self._searcher.take, search)
         return loudspeaker
 
     def _hand_over(self) -> None:
         for event in self._outbox:
-            self._loop.call_soon_threadsafe(self.publish, event)
+            self._loop.call_soon_threadsafe(self._send, event)
         self._outbox.clear()
+
+    def _send(self, event: Event) -> None:
+        if isinstance(event, ListeningChanged):
+            self._keep(event)  # first, so that a mute that was shown is a mute that lasts
+            self._searcher.want(event.mode == "wake-word")
+        self.publish(event)
+
+    def _keep(self, state: ListeningChanged) -> None:
+        if (state.mode, state.muted) != self._kept:
+            self._kept = state.mode, state.muted
+            try:
+                keep(self.settings, state.mode, state.muted)
+            except OSError as error:
+                text = f"Mute and the input mode will not outlast a restart: {error}. Mend that."
+                self.publish(Notice(text=text))

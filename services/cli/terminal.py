@@ -14,6 +14,7 @@ from rich.console import Console
 
 from schemas.hearing import MAX_TYPED_CHARACTERS
 from services.cli.dialogue import Line
+from services.cli.hotkeys import Hotkeys
 
 _STYLES = {"you": "bold", "deskmate": "cyan", "aside": "dim", "note": "dim", "warning": "yellow"}
 _console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -35,9 +36,12 @@ def is_interactive() -> bool:
 class Prompt:
     """`you>` at the foot of a terminal, under the words that are still being said."""
 
-    def __init__(self, live: Callable[[], list[Line]]) -> None:
+    def __init__(self, live: Callable[[], list[Line]], hotkeys: Hotkeys) -> None:
         self._live = live
-        self._session: PromptSession[str] = PromptSession(self._message, erase_when_done=True)
+        self._hotkeys = hotkeys
+        self._session: PromptSession[str] = PromptSession(
+            self._message, key_bindings=hotkeys.bindings, erase_when_done=True
+        )
 
     def redraw(self) -> None:
         self._session.app.invalidate()
@@ -49,7 +53,8 @@ class Prompt:
                 yield await self._session.prompt_async(handle_sigint=False)
 
     def _message(self) -> StyleAndTextTuples:
-        return [*(("italic", f"{line}\n") for line in self._live()), ("bold", "you> ")]
+        live: StyleAndTextTuples = [("italic", f"{line}\n") for line in self._live()]
+        return [*live, *self._hotkeys.status, ("bold", "you> ")]
 
 
 async def piped_lines() -> AsyncGenerator[str]:

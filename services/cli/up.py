@@ -4,12 +4,17 @@ import asyncio
 import time
 from contextlib import aclosing, suppress
 
+from schemas.base import Event
+from schemas.listening import ListeningChanged
 from schemas.page import PageServed
+from schemas.settings import SettingsChanged
 from schemas.system import Heartbeat, StateRequested
 from schemas.usage import UsageChanged
-from services.cli.control import NotRunning, Supervisor
+from services.audio.choice import forget_mode
+from services.cli.conversations import resumed
 from services.cli.dialogue import Dialogue, Line
 from services.cli.health import connect, until_loaded
+from services.cli.hotkeys import OPEN, Hotkeys, without_keys
 from services.cli.instance import running, sole_instance
 from services.cli.output import Failure, libraries_silenced
 from services.cli.say import ask, typed
@@ -18,22 +23,52 @@ from services.cli.terminal import Prompt, is_interactive, piped_lines, show
 from services.cli.usage import summary
 from services.cli.weights import fetch, needed
 from services.runtime.bus import Bus
+from services.runtime.control import NotRunning, Supervisor
 from services.runtime.page_key import read_key
+from services.runtime.pairing import read_pairing
+from services.runtime.service import Unavailable
 from services.runtime.settings import Settings
 from services.runtime.shell import HEARTBEAT_S
 
 
 def up(settings: Settings) -> None:
     with sole_instance(settings):
+        settings = resumed(settings)
+        _check_input(settings)
         if fault := _sound_card_fault(settings):
-            show(Line("warning", f"{fault} Carrying on in text."))
-            settings = settings.model_copy(update={"audio": False})
+            settings = _without_sound_card(settings, fault)
         fetch(settings, needed(settings, to_start=True))
         run(_converse(settings))
 
 
+def _check_input(settings: Settings) -> None:
+    if settings.audio and settings.input == "wake-word":
+        from services.runtime.wake_phrase import WakePhrase
+
+        try:
+            WakePhrase(settings.wake_phrase)
+        except Unavailable as fault:
+            raise Failure(str(fault)) from None
+    if "input" in settings.model_fields_set:  # it outranks a hotkey of the last run
+        forget_mode(settings)
+
+
+def _without_sound_card(settings: Settings, fault: str) -> Settings:
+    """The page can stand in for it, but typing must not fail for want of the speech models."""
+    show(Line("warning", f"{fault} Carrying on in text."))
+    on_page = settings.model_copy(update={"device": "browser"})
+    try:
+        fetch(on_page, needed(on_page, to_start=True))
+    except Failure as failure:
+        show(Line("warning", str(failure)))
+        return settings.model_copy(update={"audio": False})
+    return on_page
+
+
 def _sound_card_fault(settings: Settings) -> str | None:
-    if not settings.audio or settings.microphone_script:
+    if not settings.audio or settings.microphone_script or settings.device != "sound-card":
+        return None
+    if read_pairing(settings.paths).machine_of("audio"):
         return None
     from services.audio.sound_card import sound_card_fault
 
@@ -56,28 +91,24 @@ class _Console:
         self._settings = settings
         self._bus = bus
         self._dialogue = Dialogue()
-        self._prompt = Prompt(lambda: self._dialogue.live) if is_interactive() else None
+        self._hotkeys = Hotkeys(bus.publish)
+        self._prompt = (
+            Prompt(lambda: self._dialogue.live, self._hotkeys) if is_interactive() else None
+        )
+        self._listening_note = OPEN  # which goes without saying
         self._restarting: set[str] = set()
+        self._to_restart: set[str] = set()  # on purpose, so that it is no cause for a warning
         self._page: PageServed | None = None
         self.usage = UsageChanged(totals=(), costs={})
 
     async def listen(self) -> None:
-        await self._bus.join((*Dialogue.inputs, PageServed, UsageChanged))
+        others = (PageServed, UsageChanged, SettingsChanged, ListeningChanged)
+        await self._bus.join((*Dialogue.inputs, *others))
         self._bus.publish(StateRequested())
         async for envelope in self._bus:
-            event = envelope.event
-            show(*self._dialogue.take(event))
-            if isinstance(event, Heartbeat):
-                if event.state == "ready" and event.service in self._restarting:
-                    self._restarting.discard(event.service)
-                    show(Line("note", f"{event.service} is running again."))
-            elif isinstance(event, UsageChanged):
-                self.usage = event
-            elif isinstance(event, PageServed) and event != self._page:
-                self._page = event
-                link = read_key(self._settings.paths).link(event.address)
-                show(Line("note", f"The page is at {link}"))
-            elif self._prompt:
+            show(*self._dialogue.take(envelope.event))
+            self._take(envelope.event)
+            if self._prompt:
                 self._prompt.redraw()
 
     async def read(self) -> None:
@@ -94,12 +125,34 @@ class _Console:
         """Tell of restarts. Ends in `NotRunning` after `deskmate down`."""
         pids: dict[str, int] = {}
         while True:
-            for name, info in supervisor.processes().items():
-                if pids.get(name, 0) not in (0, info["pid"]) and name not in self._restarting:
+            before, pids = pids, {name: it["pid"] for name, it in supervisor.processes().items()}
+            for name in (name for name, pid in before.items() if pid not in (0, pids.get(name))):
+                if name in self._to_restart:
+                    self._to_restart.discard(name)
+                elif name in pids and name not in self._restarting:
                     self._restarting.add(name)
                     show(Line("warning", f"{name} stopped. `deskmate logs {name}` says why."))
-                pids[name] = info["pid"]
             await asyncio.sleep(HEARTBEAT_S)
+
+    def _take(self, event: Event) -> None:
+        self._hotkeys.take(event)
+        match event:
+            case Heartbeat(state="ready") if event.service in self._restarting:
+                self._restarting.discard(event.service)
+                show(Line("note", f"{event.service} is running again."))
+            case UsageChanged():
+                self.usage = event
+            case PageServed() if event != self._page:
+                self._page = event
+                link = read_key(self._settings.paths).link(event.address)
+                show(Line("note", f"The page is at {link}"))
+            case SettingsChanged():
+                self._to_restart |= {*event.restarting, *event.stopping}
+                show(Line("note", "The settings were changed."))
+            case ListeningChanged() if not self._prompt:
+                if (note := without_keys(event)) != self._listening_note:
+                    self._listening_note = note
+                    show(Line("note", note))
 
     async def _greet(self) -> None:
         started = time.monotonic()
@@ -107,6 +160,8 @@ class _Console:
         services = await until_loaded(self._settings.paths)
         state = "Ready" if all(it.state == "ready" for it in services.values()) else "Started"
         ways = "Speak or type" if self._settings.audio else "Type"
+        if self._settings.audio and self._settings.device == "browser":
+            ways = "Type, or talk on the page"
         show(Line("note", f"{state} in {time.monotonic() - started:.1f} s. {ways}; Ctrl-C stops."))
 
     async def _send(self, text: str) -> None:

@@ -3,13 +3,15 @@
 import numpy as np
 
 from schemas.hearing import SPEECH_RATE, UserAudio, UserStartedSpeaking
+from schemas.listening import ListeningChanged
 from schemas.replies import ReplyOpened, ReplyReleased, SpeechAudio
 from services.audio.device import Format
-from services.audio.duplex import Duplex
+from services.audio.duplex import OPEN_MICROPHONE, Duplex
 from services.audio.frames import FRAME
 from services.runtime.pcm import from_pcm, to_pcm
 
 HISS = 10 ** (-66 / 20)
+SEARCH_TAKES = 20  # frames
 
 
 def silence(seconds):
@@ -23,14 +25,19 @@ def echo_path(gain_db, delay_s=0.12):
     return np.r_[silence(delay_s), response / np.linalg.norm(response) * 10 ** (gain_db / 20)]
 
 
+def listening(mode, muted=False):
+    return ListeningChanged(mode=mode, muted=muted, open=False, wake_phrase="Hey Deskmate")
+
+
 class Room:
     """Times are in frames. With no `echo` the user wears headphones."""
 
-    def __init__(self, vad, echo=None, hiss=HISS):
-        self.echo, self.hiss = echo, hiss
+    def __init__(self, vad, echo=None, hiss=HISS, listening=OPEN_MICROPHONE, spotter=None):
+        self.echo, self.hiss, self.spotter = echo, hiss, spotter
+        self._findings = {}  # by when each is due
         self.events, self.microphone, self.loudspeaker = [], [], []
         self.duplex = Duplex(
-            Format(SPEECH_RATE), vad, 1, lambda e: self.events.append((self.now, e))
+            Format(SPEECH_RATE), vad, 1, lambda e: self.events.append((self.now, e)), listening
         )
         self._returning = np.zeros(SPEECH_RATE)
         self._random = np.random.default_rng(0)
@@ -45,6 +52,10 @@ class Room:
             self.microphone.append(heard.astype(np.float32))
             played = self.duplex.step(self.microphone[-1])
             self.loudspeaker.append(played)
+            if search := self.duplex.next_search():
+                self._findings[self.now + SEARCH_TAKES] = self.spotter.search(search)
+            if finding := self._findings.pop(self.now, None):
+                self.duplex.handle(finding)
             self._returning = np.r_[self._returning[FRAME:], np.zeros(FRAME)]
             if self.echo is not None and played.any():
                 echo = np.convolve(np.tanh(1.5 * played) / 1.5, self.echo)  # a cheap loudspeaker
@@ -66,6 +77,11 @@ class Room:
 
     def all(self, kind):
         return [event for _, event in self.events if isinstance(event, kind)]
+
+    @property
+    def woke_at(self):
+        changes = ((time, it) for time, it in self.events if isinstance(it, ListeningChanged))
+        return next((time for time, state in changes if state.open), None)
 
     @property
     def segments(self):

@@ -1,0 +1,46 @@
+"""The mode and the mute that the user chose while running, kept so that no crash undoes them."""
+
+from pathlib import Path
+from typing import Literal
+
+from schemas.base import Value
+from schemas.listening import InputMode
+from services.runtime.settings import Settings
+
+
+class Choice(Value):
+    version: Literal[1] = 1
+    setting: InputMode  # what `input` was at the time
+    mode: InputMode
+    muted: bool
+
+
+def recall(settings: Settings) -> tuple[Choice, str | None]:
+    """The choice, and what to tell the user if it could not be read."""
+    file, fresh = _file(settings), Choice(setting=settings.input, mode=settings.input, muted=False)
+    try:
+        kept = Choice.model_validate_json(file.read_text("utf-8-sig"))
+    except FileNotFoundError:
+        return fresh, None
+    except (OSError, ValueError):
+        complaint = f"{file} cannot be read, so the microphone is muted. Unmute it to carry on."
+        return fresh.model_copy(update={"muted": True}), complaint
+    if kept.setting == settings.input:
+        return kept, None
+    return fresh.model_copy(update={"muted": kept.muted}), None
+
+
+def keep(settings: Settings, mode: InputMode, muted: bool) -> None:
+    choice = Choice(setting=settings.input, mode=mode, muted=muted)
+    draft = _file(settings).with_suffix(".draft")
+    draft.touch(mode=0o600)
+    draft.write_text(choice.model_dump_json(), encoding="utf-8")
+    draft.replace(_file(settings))
+
+
+def forget_mode(settings: Settings) -> None:
+    keep(settings, settings.input, recall(settings)[0].muted)
+
+
+def _file(settings: Settings) -> Path:
+    return settings.paths.state / "listening.json"
