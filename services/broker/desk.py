@@ -15,6 +15,7 @@ from schemas.usage import UsageReported
 from schemas.vision import PersonCountChanged
 from services.broker.actions import Actions
 from services.broker.conversation import Calendar, Conversation
+from services.broker.endings import Endings
 from services.broker.facts import Facts
 from services.broker.floor import Floor
 from services.broker.interpreting import Interpreting
@@ -91,7 +92,10 @@ class Desk:
             writing_s=settings.llm_timeout_s + GRACE_S,
             voice_wait_s=VOICE_WAIT_S if settings.audio else 0,
         )
-        self._turns = Turns(self._speaker, self._conversation, _guessing(settings), self._emit)
+        endings = Endings(in_english=settings.language == "en")
+        self._turns = Turns(
+            self._speaker, self._conversation, _guessing(settings), endings, self._emit
+        )
 
     @property
     def memory(self) -> Memory:
@@ -170,6 +174,11 @@ class Desk:
         self._publish(event)
 
     def _note_heartbeat(self, beat: Heartbeat, now: float) -> None:
+        if beat.machine and beat.state == "unavailable":
+            if beat.service in ("audio", "asr"):
+                self._turns.listener_away(microphone=beat.service == "audio", now=now)
+            if beat.service == "foreground":
+                self._speaker.writer_away(now)
         if self._roster.note(beat, now):
             if beat.service in ("audio", "asr"):
                 self._turns.listener_restarted()

@@ -174,6 +174,11 @@ class Speaker:
             else:
                 self._start_over(reply, now)
 
+    def writer_away(self, now: float) -> None:
+        """Its machine is out of reach. An apology now is better than an answer when it is back."""
+        if (reply := self.at(Stage.RELEASED)) and not (reply.written or reply.handed_over):
+            self._finish_writing(reply, "" if reply.text else UNWRITTEN, now)
+
     def _open(self, reply: Reply, now: float, saying: str = "") -> Reply:
         self.reply = reply
         reply.stages["request"] = now

@@ -48,7 +48,11 @@ class Speech:
         return words.continued(self.earlier_half, self.new_text)
 
     def is_worth_a_guess(self, guessing: Guessing) -> bool:
-        if self.ended_at is None or self.requests >= guessing.most or words.dangles(self.text):
+        if (
+            self.ended_at is None
+            or self.requests >= guessing.most
+            or self.endings.dangles(self.text)
+        ):
             return False
         return self.is_final or (guessing.on_partials and words.reads_finished(self.text))
 

@@ -34,13 +34,18 @@ CERTAIN_WORDS = 3  # a partial transcript with fewer may be a nod or a noise, mi
 
 class Turns:
     def __init__(
-        self, speaker: Speaker, conversation: Conversation, guessing: Guessing, emit: Publish
+        self,
+        speaker: Speaker,
+        conversation: Conversation,
+        guessing: Guessing,
+        endings: Endings,
+        emit: Publish,
     ) -> None:
         self._speaker = speaker
         self._conversation = conversation
         self._guessing = guessing
         self._emit = emit
-        self._endings = Endings()
+        self._endings = endings
         self._speech: Speech | None = None
         self._closed_through = -1
         self._pressed_at: float | None = None  # while the push-to-talk key is down
@@ -99,6 +104,15 @@ class Turns:
     def listener_restarted(self) -> None:
         if self._speech:
             self._speech.expect_no_more()
+
+    def listener_away(self, microphone: bool, now: float) -> None:
+        """Speech that another machine missed is not answered late, or by its first half."""
+        if not (speech := self._speech) or speech.is_final:
+            return
+        if microphone or speech.ended_at is not None:
+            self._dismiss(speech, "noise", now)
+        elif speech.text:  # its segment stays open, as the recogniser may be back for the rest
+            self._open_speech(speech.segment, speech.maybe_echo, now)
 
     def advance(self, now: float) -> None:
         speaker = self._speaker
