@@ -1,6 +1,7 @@
 """Recognises the open turn while it is spoken, and again at each pause."""
 
 import asyncio
+import time
 
 import numpy as np
 
@@ -14,38 +15,51 @@ from schemas.hearing import (
     UserFinishedSpeaking,
     UserPaused,
 )
+from schemas.listening import ListeningChanged
+from schemas.replies import AnnouncementRequested
+from schemas.system import Notice
 from schemas.translation import TranslateModeChanged
 from schemas.usage import Usage, UsageReported
 from services.asr.interpreter import Interpreter
-from services.asr.open_turn import OpenTurn, Purpose
+from services.asr.open_turn import Job, OpenTurn, Purpose
+from services.asr.recogniser import RecognitionError
+from services.asr.recognisers import WORKERS, load_recogniser
+from services.asr.salutation import Salutation
 from services.asr.smart_turn import SmartTurn
-from services.runtime.hosts import is_loopback
+from services.runtime.engines import recogniser_name
+from services.runtime.hosts import chat_place
 from services.runtime.pcm import from_pcm
 from services.runtime.service import Publish, Service
 from services.runtime.settings import Settings
-from services.runtime.whisper import Whisper
 
-# One thread recognises as quickly as two, and a second worker spares a final from waiting.
-WORKERS = 2
 # A partial from the last tenth of a second mostly has the last word right, and a local chat server
 # is asked on it. That takes a core, which the embedded model needs for reading the prompt.
 EAGER_PARTIALS_S, SPARING_PARTIALS_S = 0.1, 0.3
+METERED_PARTIALS_S = 3.0  # these have no new words, and only show the broker that speech goes on
 FORGOTTEN_S = 20.0  # a turn left open this long was lost with a broker that restarted
+METERED_WAIT_S = 0.15  # into a pause, so that a gap between two words is not paid for
+APOLOGY_EVERY_S = 30.0  # at most, or the echo of one apology would fail and bring on the next
 
 
 class Asr(Service):
-    inputs = (UserAudio, UserPaused, UserFinishedSpeaking, SpeechDismissed, TranslateModeChanged)
+    inputs = (
+        UserAudio,
+        UserPaused,
+        UserFinishedSpeaking,
+        SpeechDismissed,
+        TranslateModeChanged,
+        ListeningChanged,
+    )
 
     def __init__(self, settings: Settings, publish: Publish) -> None:
         super().__init__(settings, publish)
-        store = Store(settings.models)
-        self._recogniser = Whisper(store.get(settings.asr_model), workers=WORKERS)
-        self._smart_turn = SmartTurn(store.get("smart-turn"))
-        silence = np.zeros(SPEECH_RATE, np.float32)
-        self._recogniser.transcribe(silence)  # the first run of each is slow
-        self._smart_turn.probability_over(silence)
-        eager = settings.llm_url is not None and is_loopback(settings.llm_url)
-        self._turn = OpenTurn(EAGER_PARTIALS_S if eager else SPARING_PARTIALS_S)
+        self._recogniser = load_recogniser(settings, publish)
+        self._smart_turn = SmartTurn(Store(settings.models).get("smart-turn"))
+        self._smart_turn.probability_over(np.zeros(SPEECH_RATE, np.float32))  # the first is slow
+        eager = chat_place(settings) == "local"
+        every_s = EAGER_PARTIALS_S if eager else SPARING_PARTIALS_S
+        self._turn = OpenTurn(METERED_PARTIALS_S if self._recogniser.is_metered else every_s)
+        self._salutation = Salutation(publish)
         self._changed = asyncio.Event()
         self._mode = TranslateModeChanged(on=False)
         self._mode_changed = asyncio.Event()
@@ -53,9 +67,12 @@ class Asr(Service):
         self._unreported_s = 0.0
         self._running = 0
         self._heard_at = 0.0
+        self._next_apology_at = 0.0
 
     def handle(self, event: Event, now: float) -> None:
         match event:
+            case ListeningChanged():
+                self._salutation.follow(event)
             case TranslateModeChanged():
                 if event != self._mode:
                     self._mode = event
@@ -76,8 +93,9 @@ class Asr(Service):
                 self._turn.pause()
             case UserFinishedSpeaking() | SpeechDismissed():
                 self._turn.close(event.segment)
-                usage = Usage(name=self.settings.asr_model, audio_s=self._unreported_s)
-                self.publish(UsageReported(usage=usage))
+                if not self._recogniser.is_metered:
+                    usage = Usage(name=recogniser_name(self.settings), audio_s=self._unreported_s)
+                    self.publish(UsageReported(usage=usage))
                 self._unreported_s = 0
         self._changed.set()
 
@@ -98,12 +116,32 @@ class Asr(Service):
                 self._changed.clear()
                 await self._changed.wait()
             self._running += 1
-            words = await asyncio.to_thread(self._recogniser.transcribe, job.speech)
+            words = await self._recognise(job)
             self._running -= 1
-            if transcript := self._turn.finish(job, words):
-                self.publish(transcript)
+            if words is not None and (transcript := self._turn.finish(job, words)):
+                self._salutation.publish(transcript)
             self._changed.set()
             # After the words, which the model is waiting for; the verdict is needed later.
             if job.purpose is Purpose.FINAL and words and self._turn.ends_with(job):
                 over = await asyncio.to_thread(self._smart_turn.probability_over, job.speech)
                 self.publish(EndingJudged(segment=job.segment, probability=over))
+
+    async def _recognise(self, job: Job) -> str | None:
+        """None if the speaker went on, and a later job will cover it. A failure has no words."""
+        if job.purpose is Purpose.FINAL and self._recogniser.is_metered:
+            await asyncio.sleep(METERED_WAIT_S)
+            if not self._turn.ends_with(job):
+                return None
+        try:
+            return await self._recogniser.recognise(job.speech, job.purpose)
+        except RecognitionError as error:
+            if job.purpose is Purpose.FINAL and not self._turn.ends_with(job):
+                return None
+            self._tell_of(error)
+            return ""
+
+    def _tell_of(self, error: RecognitionError) -> None:
+        self.publish(Notice(text=str(error)))
+        if (now := time.monotonic()) >= self._next_apology_at:
+            self._next_apology_at = now + APOLOGY_EVERY_S
+            self.publish(AnnouncementRequested(text="Sorry, my speech recognition is failing."))

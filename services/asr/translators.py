@@ -1,16 +1,12 @@
 """Turns a phrase into English, and tells whether it was English already."""
 
 import asyncio
-import io
 from dataclasses import dataclass
 from typing import Protocol
 
-import httpx
-import soundfile
-
 from models.store import ModelError, Store
-from schemas.hearing import SPEECH_RATE
-from services.runtime.hosts import bearer, is_loopback
+from services.asr.audio_server import AudioServer, ServerError
+from services.runtime.engines import REMOTE_WHISPER
 from services.runtime.pcm import Samples
 from services.runtime.processes import LOCAL_TRANSLATOR
 from services.runtime.settings import Settings
@@ -20,7 +16,6 @@ from services.runtime.whisper import Whisper
 # as English. The two added together were over 0 for English, and under -0.45 for other languages.
 MAYBE_ENGLISH, SURELY_ENGLISH = 0.2, -0.3
 MEMORY = 0.5  # of the evidence from earlier phrases: a short one alone is often misjudged
-REMOTE_TRANSLATOR = "whisper-1"
 REMOTE_TIMEOUT_S = 15
 
 
@@ -74,52 +69,30 @@ class LocalTranslator:
 
 class RemoteTranslator:
     def __init__(self, settings: Settings, url: str) -> None:
-        self.name = settings.translation_model or REMOTE_TRANSLATOR
-        if "turbo" in self.name.lower():
-            raise TranslationError(
-                f"{self.name} cannot translate. Set translation_model to a medium or large Whisper."
-            )
-        self._url = url
-        self._headers = bearer(settings.translation_api_key)
+        self.name = settings.translation_model or REMOTE_WHISPER
+        key = settings.translation_api_key
+        self._server = AudioServer(url, self.name, key, "translation", REMOTE_TIMEOUT_S)
 
     async def translate(self, speech: Samples) -> Translation:
         """A translation's `language` is always English; a transcription's tells what was said."""
-        wav = io.BytesIO()
-        soundfile.write(wav, speech, SPEECH_RATE, format="WAV")
-        async with httpx.AsyncClient(
-            base_url=self._url,
-            headers=self._headers,
-            timeout=REMOTE_TIMEOUT_S,
-            trust_env=not is_loopback(self._url),
-        ) as http:
-            translated, heard = await asyncio.gather(
-                self._post(http, "translations", wav.getvalue(), "json"),
-                self._post(http, "transcriptions", wav.getvalue(), "verbose_json"),
-            )
-        language = str(heard.get("language", "")).lower()
-        if language in ("en", "english"):
-            return Translation("en", str(heard.get("text", "")).strip())
-        return Translation(language, str(translated.get("text", "")).strip())
-
-    async def _post(
-        self, http: httpx.AsyncClient, route: str, wav: bytes, response_format: str
-    ) -> dict[str, object]:
         try:
-            response = await http.post(
-                f"audio/{route}",
-                files={"file": ("phrase.wav", wav, "audio/wav")},
-                data={"model": self.name, "response_format": response_format},
+            translated, heard = await asyncio.gather(
+                self._server.post("translations", speech),
+                self._server.post("transcriptions", speech, response_format="verbose_json"),
             )
-            return dict(response.raise_for_status().json())
-        except (httpx.HTTPError, ValueError, TypeError) as error:
-            cause = str(error).partition("\n")[0] or type(error).__name__
-            raise TranslationError(
-                f"The translation server failed: {cause}. "
-                "Check translation_url, translation_model and translation_api_key."
-            ) from error
+        except ServerError as error:
+            raise TranslationError(f"The translation server {error}") from error
+        language = (heard.language or "").lower()
+        if language in ("en", "english"):
+            return Translation("en", heard.text)
+        return Translation(language, translated.text)
 
 
 def load_translator(settings: Settings, language: str | None) -> Translator:
+    if "turbo" in (name := settings.translation_model or "").lower():
+        raise TranslationError(
+            f"{name} cannot translate. Set translation_model to a medium or large Whisper."
+        )
     if settings.translation_url:
         return RemoteTranslator(settings, settings.translation_url)
     return LocalTranslator(settings, language)

@@ -21,7 +21,9 @@ from services.runtime.pcm import Samples
 FULL_WINDOW_S = 30
 MARGIN_S = 2.0  # of real padding after the speech; accuracy is that of the full window
 SILENCE_STRIDE = 4  # every 4th frame of the stored silence is enough; with every 24th it loops
-MOST_TOKENS_PER_S = 9  # brisk speech has 6
+MOST_TOKENS_PER_S = 9  # brisk English has 6
+MOST_FOREIGN_TOKENS_PER_S = 24  # in many scripts each letter is a token or more
+MOST_TOKENS = 420  # the decoder has 448 positions, the prompt included
 LOOP_COMPRESSION = 2.4  # text that shrinks more than this is repeating itself
 PEAK = 0.5  # quiet speech is raised to this
 
@@ -76,9 +78,14 @@ class Whisper:
         self._likely_words = [str(self._tokenizer.id_to_token(token)) for token in likely]
         self._silence = self._encode(np.zeros(0, np.float32), FULL_WINDOW_S)
 
-    def transcribe(self, speech: Samples) -> str:
+    def knows(self, language: str) -> bool:
+        if not self.is_multilingual:
+            return language == "en"
+        return self._tokenizer.token_to_id(f"<|{language}|>") is not None
+
+    def transcribe(self, speech: Samples, language: str = "en") -> str:
         """The words, or nothing if it was not speech."""
-        return self.decode(self.encode(speech)).words
+        return self.decode(self.encode(speech), language).words
 
     def encode(self, speech: Samples) -> Encoding:
         speech = speech * np.float32(PEAK / max(np.abs(speech).max(initial=0), 1e-3))
@@ -99,10 +106,13 @@ class Whisper:
         speech_s = len(encoding.speech) / SPEECH_RATE
         if speech_s < LONE_WORD_S and language == "en":
             prompt = ["<|startofprev|>", *self._likely_words, *prompt]
-        decoding = self._generate(encoding.frames, prompt, speech_s)
+        writes_english = language == "en" or task == "translate"
+        per_s = MOST_TOKENS_PER_S if writes_english else MOST_FOREIGN_TOKENS_PER_S
+        most_tokens = min(8 + round(per_s * speech_s), MOST_TOKENS)
+        decoding = self._generate(encoding.frames, prompt, speech_s, most_tokens)
         if decoding.looped and decoding.no_speech < MOST_NO_SPEECH:
             full = self._encode(encoding.speech, FULL_WINDOW_S)
-            return self._generate(full, prompt, speech_s, no_repeat_ngram_size=4)
+            return self._generate(full, prompt, speech_s, most_tokens, no_repeat_ngram_size=4)
         return decoding
 
     def _encode(self, speech: Samples, window_s: float) -> Samples:
@@ -112,9 +122,8 @@ class Whisper:
         return np.array(self._model.encode(features))
 
     def _generate(
-        self, encoded: Samples, prompt: list[str], speech_s: float, **options: int
+        self, encoded: Samples, prompt: list[str], speech_s: float, most_tokens: int, **options: int
     ) -> Decoding:
-        most_tokens = 8 + round(MOST_TOKENS_PER_S * speech_s)
         (result,) = self._model.generate(
             ctranslate2.StorageView.from_array(encoded),
             [prompt],
@@ -126,7 +135,7 @@ class Whisper:
         )
         tokens = result.sequences_ids[0]
         text = self._tokenizer.decode(tokens).strip()
-        repetitive = len(text.encode()) > LOOP_COMPRESSION * len(zlib.compress(text.encode()))
+        repetitive = len(text) > LOOP_COMPRESSION * len(zlib.compress(text.encode()))
         looped = repetitive or len(tokens) >= most_tokens
         return Decoding(
             text, result.no_speech_prob, result.scores[0], looped, speech_s < LONE_WORD_S

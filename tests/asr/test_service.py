@@ -125,7 +125,7 @@ class AudioRoutes(BaseHTTPRequestHandler):
 
     def do_POST(self):
         form = self.rfile.read(int(self.headers["Content-Length"]))
-        good = b'filename="phrase.wav"' in form and self.headers["Authorization"] == "Bearer key"
+        good = b'filename="speech.wav"' in form and self.headers["Authorization"] == "Bearer key"
         self.send_response(200 if good else 401)
         self.end_headers()
         english = {"language": "english", "text": "Good day."}
