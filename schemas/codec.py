@@ -20,7 +20,7 @@ class Envelope(Value):
     version: Literal[1] = 1
     source: str
     seq: int  # counts this source's events of this type, so any subscriber can see a gap
-    time: float  # Unix seconds on the sender's clock
+    time: float  # Unix seconds on the main machine's clock: `link` stamps what comes from others
     event: SerializeAsAny[Event]
 
     @field_validator("event", mode="before")

@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 import time
+from collections.abc import Coroutine
 from contextlib import nullcontext, suppress
 from io import TextIOWrapper
 from logging.handlers import RotatingFileHandler
@@ -15,6 +16,7 @@ from typing import BinaryIO, NoReturn
 
 from services.runtime.bus import Address, Bus, hub
 from services.runtime.lifetime import claim, end_with_parent
+from services.runtime.pairing import LINK, Joined, read_pairing
 from services.runtime.paths import write_private
 from services.runtime.processes import (
     CONTROL_SOCKET,
@@ -52,6 +54,7 @@ def main(process: Process) -> NoReturn:
         if process not in wanted(settings):
             print(f"The settings turn {process.name} off.")
             sys.exit(0)
+        joined = read_pairing(settings.paths).joined
         lock = claim(settings.paths, process.name)
     except (SettingsError, OSError) as error:
         _refuse(process, error)
@@ -63,11 +66,14 @@ def main(process: Process) -> NoReturn:
     if SUPERVISOR_URL:
         with suppress(OSError):  # a full disk is no reason not to start
             write_private(settings.paths.run / SETTINGS_IN_USE, settings.model_dump_json())
-        if process.name == HUB_HOST:
+        if process.name == (LINK if joined else HUB_HOST):
             _introduce_instance(Path(SUPERVISOR_URL.removeprefix("unix://")), settings)
+    work = (
+        _link_up(settings, joined) if joined and process.name == LINK else _serve(process, settings)
+    )
     try:
         # Not `asyncio.run`, and no ordinary exit: both would wait for a model to finish loading.
-        asyncio.new_event_loop().run_until_complete(_serve(process, settings))
+        asyncio.new_event_loop().run_until_complete(_until_stopped(work))
     except Exception:
         log.exception("crashed")
         os._exit(1)
@@ -85,18 +91,28 @@ def _refuse(process: Process, error: Exception) -> NoReturn:
     sys.exit(1)
 
 
-async def _serve(process: Process, settings: Settings) -> None:
-    async def run() -> None:
-        kind = await asyncio.to_thread(process.load)
-        await Shell(kind, settings, bus).run()
+async def _until_stopped(work: Coroutine[None, None, None]) -> None:
+    task = asyncio.create_task(work)
+    for stop in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(stop, task.cancel)
+    with suppress(asyncio.CancelledError):
+        await task
 
+
+async def _serve(process: Process, settings: Settings) -> None:
     address = Address.ipc(settings.paths.run)
     hosting = hub(address) if process.name == HUB_HOST else nullcontext()
-    with hosting, Bus(address, process.name) as bus, suppress(asyncio.CancelledError):
-        task = asyncio.create_task(run())
-        for stop in (signal.SIGTERM, signal.SIGINT):
-            asyncio.get_running_loop().add_signal_handler(stop, task.cancel)
-        await task
+    with hosting, Bus(address, process.name) as bus:
+        kind = await asyncio.to_thread(process.load)
+        # The optional ones hold devices, which stay off while the main machine is away.
+        await Shell(kind, settings, bus, loads_ahead=not process.optional).run()
+
+
+async def _link_up(settings: Settings, joined: Joined) -> None:
+    """This end of the link takes the hub's place, so it is not a service on the bus."""
+    from services.link.outpost import Outpost
+
+    await Outpost(settings.paths, joined).run()
 
 
 def _open_log(process: Process, settings: Settings) -> None:

@@ -1,4 +1,4 @@
-"""How each service is: what supervisord knows of its process, and what its heartbeat says."""
+"""Asks an instance how its services are, or waits until they have loaded."""
 
 import asyncio
 import os
@@ -6,11 +6,13 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 
+from schemas.machines import Machine
 from schemas.page import PageServed
-from schemas.system import Heartbeat, StateRequested
+from schemas.system import StateRequested
 from schemas.triggers import Trigger, TriggersChanged
 from services.cli.logs import last_words
 from services.cli.output import Failure
+from services.cli.roll import UNHEARD, Health, Roll
 from services.runtime.bus import Address, Bus
 from services.runtime.control import ProcessInfo, Supervisor
 from services.runtime.page_key import read_key
@@ -24,32 +26,17 @@ MOST_FAILED_STARTS = 2
 
 
 @dataclass(frozen=True)
-class Health:
-    state: str  # a heartbeat's, or "stopped", or "no heartbeat"
-    pid: int | None
-    detail: str = ""
-    bad_messages: int = 0
-    lost_messages: int = 0
-
-
-@dataclass(frozen=True)
 class Survey:
     services: dict[str, Health]
     triggers: tuple[Trigger, ...]
     page: str | None = None  # the link that lets the user in
+    machines: tuple[Machine, ...] = ()
 
 
 def will_do(name: str, health: Health) -> bool:
-    return health.state == "ready" or (health.state == "unavailable" and PROCESSES[name].optional)
-
-
-def _health(process: ProcessInfo, beat: Heartbeat | None) -> Health:
-    name, pid = process["name"], process["pid"]
-    if beat:
-        return Health(beat.state, pid, beat.detail, beat.bad_messages, beat.lost_messages)
-    if not pid:
-        return Health("stopped", None, f"Start it with `deskmate restart {name}`.")
-    return Health("no heartbeat", pid, f"If this lasts, see `deskmate logs {name}`.")
+    """An optional service may lack its device, but it must be there to say so."""
+    does_without = health.state == "unavailable" and PROCESSES[name].optional
+    return health.state == "ready" or (does_without and health.pid is not None)
 
 
 def connect(paths: Paths, name: str) -> Bus:
@@ -59,55 +46,59 @@ def connect(paths: Paths, name: str) -> Bus:
 
 async def survey(paths: Paths) -> Survey:
     """Ask everyone once. Quick, unless someone does not answer."""
-    processes = Supervisor(paths).processes()
-    alive = {info["pid"] for info in processes.values()} - {0}
-    beats: dict[int, Heartbeat] = {}
+    processes, roll = Supervisor(paths).processes(), Roll(paths)
     triggers: tuple[Trigger, ...] | None = None
     page: str | None = None
-    serving = False
+
+    def is_complete() -> bool:
+        services = roll.call(processes)
+        if not roll.knows_machines or any(it.state == UNHEARD for it in services.values()):
+            return False
+        serving = "web" in services and services["web"].state == "ready"
+        return bool(roll.joined) or (triggers is not None and (bool(page) or not serving))
+
     with connect(paths, "status") as bus, suppress(TimeoutError):
         async with asyncio.timeout(SILENCE_S):
-            await bus.join([Heartbeat, TriggersChanged, PageServed])
-            bus.publish(StateRequested())
-            while triggers is None or not alive <= beats.keys() or (serving and not page):
+            if not is_complete():
+                await bus.join(
+                    [*Roll.inputs, *(() if roll.joined else (TriggersChanged, PageServed))]
+                )
+                bus.publish(StateRequested())
+            while not is_complete():
                 match (await bus.receive()).event:
-                    case Heartbeat() as beat:
-                        beats[beat.pid] = beat
-                        serving |= (beat.service, beat.state) == ("web", "ready")
                     case PageServed(address=address):
                         page = read_key(paths).link(address)
                     case TriggersChanged() as table:
                         triggers = table.triggers
-    services = {name: _health(info, beats.get(info["pid"])) for name, info in processes.items()}
-    return Survey(services, triggers or (), page)
+                    case event:
+                        roll.take(event)
+    return Survey(roll.call(processes), triggers or (), page, roll.machines)
 
 
 async def until_loaded(paths: Paths, *names: str) -> dict[str, Health]:
     """Wait until these services, or all that a typed turn needs, are ready or say why not."""
-    supervisor = Supervisor(paths)
-    beats: dict[int, Heartbeat] = {}
+    supervisor, roll = Supervisor(paths), Roll(paths)
+    if roll.joined and not names:
+        raise Failure(f"This machine only runs services for {roll.joined.host}. Talk there.")
     starts: set[tuple[str, int]] = set()
     deadline = asyncio.get_running_loop().time() + START_LIMIT_S
     with connect(paths, "wait") as bus:
-        listening = asyncio.create_task(_collect_loaded(bus, beats, news := asyncio.Event()))
+        listening = asyncio.create_task(_take_roll(bus, roll, news := asyncio.Event()))
         try:
             while True:
-                processes = {
-                    name: info
-                    for name, info in supervisor.processes().items()
+                processes = supervisor.processes()
+                services = {
+                    name: health
+                    for name, health in roll.call(processes).items()
                     if (name in names if names else not PROCESSES[name].optional)
                 }
-                waiting = [
-                    (name, info["pid"])
-                    for name, info in processes.items()
-                    if info["pid"] not in beats and not _was_stopped(info)
-                ]
+                waiting = [n for n, it in services.items() if _is_coming(it, processes.get(n))]
                 if not waiting:
-                    return {n: _health(it, beats.get(it["pid"])) for n, it in processes.items()}
-                starts.update(start for start in waiting if start[1])
+                    return services
+                starts.update((name, processes[name]["pid"]) for name in processes.keys() & waiting)
                 _refuse_a_crash_loop(paths, starts)
                 if asyncio.get_running_loop().time() > deadline:
-                    name = waiting[0][0]
+                    name = waiting[0]
                     raise Failure(f"{name} is not starting. See `deskmate logs {name}`.")
                 with suppress(TimeoutError):
                     await asyncio.wait_for(news.wait(), HEARTBEAT_S / 2)
@@ -116,30 +107,32 @@ async def until_loaded(paths: Paths, *names: str) -> dict[str, Health]:
             listening.cancel()
 
 
-async def _collect_loaded(bus: Bus, beats: dict[int, Heartbeat], news: asyncio.Event) -> None:
-    await bus.join([Heartbeat])
+async def _take_roll(bus: Bus, roll: Roll, news: asyncio.Event) -> None:
+    await bus.join(Roll.inputs)
     bus.publish(StateRequested())
     async for envelope in bus:
-        if isinstance(beat := envelope.event, Heartbeat) and beat.state != "starting":
-            beats[beat.pid] = beat
+        roll.take(envelope.event)
+        if getattr(envelope.event, "state", None) != "starting":
             news.set()
 
 
-def _was_stopped(process: ProcessInfo) -> bool:
-    """supervisord also calls a process stopped before its first start."""
-    return process["statename"] == "STOPPED" and process["start"] > 0
+def _is_coming(health: Health, process: ProcessInfo | None) -> bool:
+    """A process that has exited is started again, unless it was stopped on request."""
+    if health.state == "stopped":
+        return process is not None and process["statename"] != "STOPPED"
+    return health.state in ("starting", UNHEARD)
 
 
 def _refuse_a_crash_loop(paths: Paths, starts: set[tuple[str, int]]) -> None:
-    for name, count in Counter(name for name, _ in starts).items():
+    for name, count in Counter(name for name, pid in starts if pid).items():
         if count > MOST_FAILED_STARTS:
             raise Failure(f"{name} keeps crashing as it starts: {last_words(paths, name)}")
 
 
 async def until_all_ready(paths: Paths) -> dict[str, int]:
-    """Gives each service's process id."""
+    """Gives the process id of each service on this machine."""
     services = await until_loaded(paths, *PROCESSES)
     for name, health in services.items():
         if health.state != "ready":
             raise Failure(f"{name} is {health.state}. {health.detail}")
-    return {name: health.pid or 0 for name, health in services.items()}
+    return {name: health.pid or 0 for name, health in services.items() if not health.machine}

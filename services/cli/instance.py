@@ -24,18 +24,26 @@ def _environment(settings: Settings) -> dict[str, str]:
     found = load_settings().model_dump(mode="json")
     added = {
         f"DESKMATE_{name.upper()}": value if isinstance(value, str) else json.dumps(value)
-        for name, value in settings.model_dump(mode="json", exclude_none=True).items()
-        if value != found[name]
+        for name, value in settings.model_dump(mode="json").items()
+        # The camera's default follows the device, so a changed device must not drag it along.
+        if value != found[name] or (name == "camera" and settings.device != found["device"])
     }
     return os.environ | added | {f"{name}_SET_BY": "Deskmate, for this run" for name in added}
 
 
+def plain(user: Settings) -> Settings:
+    """For a scripted talk: always listening, through the usual services, with nothing moving."""
+    usual = {"input": "vad", "device": "sound-card", "omni_url": None, "robot_url": None}
+    return user.model_copy(update=usual | {"cam": False})
+
+
 @contextmanager
 def throwaway_home(user: Settings) -> Iterator[Settings]:
-    """The user's settings, but not their conversations, triggers, watchers or port."""
+    """The user's settings, but not their conversations, triggers, watchers or page."""
     with tempfile.TemporaryDirectory(prefix="deskmate-") as home:
         # An empty home has no latest conversation, so this overrules any that the user named.
-        settings = user.model_copy(update={"home": Path(home), "port": 0, "resume": "latest"})
+        own = {"home": Path(home), "port": 0, "page_address": None, "resume": "latest"}
+        settings = user.model_copy(update=own)
         settings.paths.settings_file.symlink_to(user.paths.settings_file)
         yield settings
 

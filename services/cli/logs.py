@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from services.cli.output import Failure, printable
+from services.runtime.pairing import read_pairing
 from services.runtime.paths import Paths
 
 _STAMP = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3}")
@@ -44,6 +45,8 @@ def logs(paths: Paths, names: Sequence[str], count: int, follow: bool) -> None:
     if not files:
         raise Failure(f"There are no logs in {paths.logs} yet. Start Deskmate with `deskmate`.")
     for name in names:
+        if machine := read_pairing(paths).machine_of(name):
+            raise Failure(f"{name} runs on {machine}. Run `deskmate logs {name}` there.")
         if name not in files:
             raise Failure(f"There is no log of {name!r}. There are: {', '.join(sorted(files))}.")
     chosen = [_Log(files[name]) for name in names or files]

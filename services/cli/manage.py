@@ -1,12 +1,16 @@
 """`status`, `restart` and `down`."""
 
+import asyncio
 import dataclasses
 import json
 
-from services.cli.health import Survey, survey, until_loaded, will_do
+from schemas.machines import MachinesChanged, RestartRequested
+from services.cli.health import SILENCE_S, Survey, connect, survey, until_loaded, will_do
 from services.cli.output import Failure, one_line
 from services.runtime.control import NotRunning, Supervisor
+from services.runtime.pairing import LINK, read_pairing
 from services.runtime.paths import Paths
+from services.runtime.processes import PROCESSES
 
 
 async def status(paths: Paths, as_json: bool) -> None:
@@ -23,14 +27,32 @@ async def status(paths: Paths, as_json: bool) -> None:
 
 async def restart(paths: Paths, name: str) -> None:
     supervisor = Supervisor(paths)
-    if name not in (names := supervisor.processes()):
+    names, pairing = supervisor.processes(), read_pairing(paths)
+    if name not in PROCESSES or (pairing.joined and not pairing.runs_here(name)):
         raise Failure(f"This instance has no service {name!r}. It has {', '.join(names)}.")
-    supervisor.restart(name)
-    health = (await until_loaded(paths, name))[name]
-    outcome = one_line(f"{name} is {health.state}. {health.detail}")
+    if machine := pairing.machine_of(name):
+        await _restart_away(paths, name)
+    else:
+        supervisor.restart(name)
+    if not (health := (await until_loaded(paths, name)).get(name)):
+        raise Failure(f"The settings turn {name} off.")
+    where = f" on {machine}" if machine else ""
+    outcome = one_line(f"{name} is {health.state}{where}. {health.detail}")
     if not will_do(name, health):
         raise Failure(outcome)
     print(outcome)
+
+
+async def _restart_away(paths: Paths, name: str) -> None:
+    """By the time `link` answers with the list of machines, the old process is no longer heard."""
+    try:
+        with connect(paths, "restart") as bus:
+            async with asyncio.timeout(SILENCE_S):
+                await bus.join([MachinesChanged])
+                bus.publish(RestartRequested(service=name))
+                await bus.receive()
+    except TimeoutError:
+        raise Failure(f"{LINK} does not answer. Try `deskmate restart {LINK}`.") from None
 
 
 def down(paths: Paths) -> None:
@@ -51,7 +73,8 @@ def _as_json(found: Survey) -> str:
 def _as_table(found: Survey) -> str:
     lines = []
     for name, health in found.services.items():
-        detail = one_line(health.detail)
+        where = f"On {health.machine}." if health.machine else ""
+        detail = one_line(f"{where} {health.detail}")
         if health.bad_messages or health.lost_messages:
             detail += f" ({health.bad_messages} bad messages, {health.lost_messages} lost)"
         lines.append(f"{name:<11} {health.state:<12} {health.pid or '':>7}  {detail}".rstrip())

@@ -11,13 +11,17 @@ from schemas.codec import Envelope
 from schemas.conversation import History, TurnTraced
 from schemas.events import EVENTS
 from schemas.hearing import UserAudio
+from schemas.machines import UplinkChanged
 from schemas.replies import PlaybackProgress, SpeechAudio
 from schemas.system import Heartbeat, Ping, StateRequested
 from services.cli.follow import follow
 from services.cli.output import Failure, printable
 from services.runtime.paths import Paths
 
-_CHATTER = (Ping, Heartbeat, StateRequested, History, UserAudio, SpeechAudio, PlaybackProgress)
+_CHATTER = (
+    *(Ping, Heartbeat, StateRequested, UplinkChanged),
+    *(History, UserAudio, SpeechAudio, PlaybackProgress),
+)
 _BAR_COLUMNS = 30
 
 

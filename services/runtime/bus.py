@@ -7,6 +7,7 @@ where it waits until one worker takes it.
 """
 
 import asyncio
+import itertools
 import logging
 import threading
 import time
@@ -29,6 +30,7 @@ log = logging.getLogger(__name__)
 
 QUEUE_LIMIT = 10_000  # messages: five minutes of speech
 _RETRY_MS = 25
+_EAGER_PINGS, _PATIENT_PING_S = 200, 0.2  # a hub on another machine may be away for hours
 _REPEATED = (Ping, Heartbeat, StateRequested)  # these come again, so to miss one is no loss
 _SOCKET_NAMES = ("bus-in", "bus-out", "work-in", "work-out")
 
@@ -52,15 +54,15 @@ class Address:
         return cls(*(f"inproc://{prefix}-{name}" for name in _SOCKET_NAMES))
 
 
-def _socket(kind: int) -> zmq.Socket[bytes]:
-    return _bounded(zmq.Context.instance().socket(kind))
+def new_socket(kind: int) -> zmq.Socket[bytes]:
+    return bounded(zmq.Context.instance().socket(kind))
 
 
-def _reader(kind: int) -> zmq.asyncio.Socket:
-    return _bounded(zmq.asyncio.Socket(zmq.Context.instance(), kind))
+def new_reader(kind: int) -> zmq.asyncio.Socket:
+    return bounded(zmq.asyncio.Socket(zmq.Context.instance(), kind))
 
 
-def _bounded(socket: AnySocket) -> AnySocket:
+def bounded(socket: AnySocket) -> AnySocket:
     socket.linger = 0
     socket.hwm = QUEUE_LIMIT
     socket.maxmsgsize = MAX_MESSAGE_BYTES
@@ -68,7 +70,7 @@ def _bounded(socket: AnySocket) -> AnySocket:
     return socket
 
 
-def _topic(event: type[Event]) -> bytes:
+def topic_of(event: type[Event]) -> bytes:
     return f"{event.topic()}.".encode()  # the stop keeps one name from matching a longer one
 
 
@@ -76,10 +78,10 @@ def _topic(event: type[Event]) -> bytes:
 def hub(address: Address) -> Iterator[None]:
     """Forward events and work, outside the interpreter's lock, for as long as the block lasts."""
     with (
-        _socket(zmq.SUB) as events_in,
-        _socket(zmq.PUB) as events_out,
-        _socket(zmq.PULL) as work_in,
-        _socket(zmq.PUSH) as work_out,
+        new_socket(zmq.SUB) as events_in,
+        new_socket(zmq.PUB) as events_out,
+        new_socket(zmq.PULL) as work_in,
+        new_socket(zmq.PUSH) as work_out,
     ):
         events_in.subscribe(b"")
         events_in.bind(address.inbound)
@@ -93,7 +95,7 @@ def hub(address: Address) -> Iterator[None]:
 @contextmanager
 def _forwarding(source: zmq.Socket[bytes], target: zmq.Socket[bytes]) -> Iterator[None]:
     control = f"inproc://control-{uuid.uuid4().hex}"
-    with _socket(zmq.PAIR) as steered, _socket(zmq.PAIR) as steering:
+    with new_socket(zmq.PAIR) as steered, new_socket(zmq.PAIR) as steering:
         steered.bind(control)
         steering.connect(control)
         thread = threading.Thread(
@@ -117,13 +119,13 @@ class Bus:
         self._sent: Counter[type[Event]] = Counter()
         self._last_seen: dict[tuple[str, type[Event]], int] = {}
         self._backlog: deque[Envelope] = deque(maxlen=QUEUE_LIMIT)
-        self._out = _socket(zmq.PUB)
+        self._out = new_socket(zmq.PUB)
         self._out.connect(address.inbound)
-        self._in = _reader(zmq.SUB)
+        self._in = new_reader(zmq.SUB)
         self._in.connect(address.outbound)
-        self._work_out = _socket(zmq.PUSH)
+        self._work_out = new_socket(zmq.PUSH)
         self._work_out.connect(address.work_inbound)
-        self._work_in = _reader(zmq.PULL)
+        self._work_in = new_reader(zmq.PULL)
         self._work_address = address.work_outbound
         self._poller = zmq.asyncio.Poller()
         for reader in (self._in, self._work_in):
@@ -140,7 +142,7 @@ class Bus:
         kind = type(event)
         self._sent[kind] += 1
         envelope = Envelope(source=self.source, seq=self._sent[kind], time=time.time(), event=event)
-        frames = [_topic(kind), encode(envelope)]
+        frames = [topic_of(kind), encode(envelope)]
         self._out.send_multipart(frames)
         if isinstance(event, Work):
             self._work_out.send_multipart(frames, zmq.DONTWAIT)
@@ -152,18 +154,18 @@ class Bus:
     async def join(self, events: Iterable[type[Event]] = ()) -> None:
         """Subscribe, and return once a round trip shows that nothing sent later will be missed."""
         for kind in events:
-            self._in.subscribe(_topic(kind))
+            self._in.subscribe(topic_of(kind))
         ping = Ping(nonce=uuid.uuid4().hex)
-        self._in.subscribe(_topic(Ping))  # last, so its arrival vouches for the others
+        self._in.subscribe(topic_of(Ping))  # last, so its arrival vouches for the others
         wait_s = 0.002
-        while True:
+        for count in itertools.count():
             self.publish(ping)
             with suppress(TimeoutError):
                 async with asyncio.timeout(wait_s):
                     await self._await_echo(ping)
-                self._in.unsubscribe(_topic(Ping))
+                self._in.unsubscribe(topic_of(Ping))
                 return
-            wait_s = min(2 * wait_s, _RETRY_MS / 1000)
+            wait_s = min(2 * wait_s, _RETRY_MS / 1000 if count < _EAGER_PINGS else _PATIENT_PING_S)
 
     async def receive(self) -> Envelope:
         """The next event subscribed to. Cancelling the wait loses nothing."""

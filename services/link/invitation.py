@@ -1,0 +1,119 @@
+"""Pairing. An invitation is a key that opens one port, once, and is never written to disk.
+
+It also holds the main machine's public key, so neither side can be impersonated. The machine that
+uses it makes its lasting key itself, and sends only the public half.
+"""
+
+import asyncio
+import base64
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Self
+
+import zmq
+import zmq.asyncio
+from zmq.utils import z85
+
+from schemas.codec import BadMessage
+from services.link import wire
+from services.link.curve import dialling, new_secret_key, public_key
+from services.runtime.pairing import Joined, PairingError
+
+VALID_S = 600
+ANSWER_S = 8
+_PARTING_MS = 2000  # for the answer to leave before the port is closed
+_ADDRESS = r"(?P<host>[A-Za-z0-9][A-Za-z0-9.-]{0,252})(?::(?P<port>[1-9][0-9]{0,4}))?"
+_LINE = re.compile(rf"(?:\S*(?:deskmate|start)join)?{_ADDRESS}/(?P<keys>[A-Za-z0-9_-]{{86}})")
+_LAST_PORT = 65535
+
+
+@dataclass(frozen=True)
+class Invitation:
+    host: str
+    port: int
+    main_public_key: str
+    secret_key: str = field(repr=False)
+
+    def __str__(self) -> str:
+        keys = base64.urlsafe_b64encode(z85.decode(self.main_public_key + self.secret_key))
+        return f"{self.host}:{self.port}/{keys.decode().rstrip('=')}"
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """Takes it as it is pasted: with the command or without, in quotes, or wrapped."""
+        found = _LINE.fullmatch(re.sub(r"[\s'\"`\ufeff]", "", text))
+        if not found or not found["port"] or int(found["port"]) > _LAST_PORT:
+            raise PairingError(
+                "That is not a whole invitation. Copy the line that `deskmate pair` prints on "
+                "the main machine."
+            )
+        keys = z85.encode(base64.urlsafe_b64decode(found["keys"] + "==")).decode()
+        return cls(found["host"], int(found["port"]), keys[:40], keys[40:])
+
+
+def parse_address(text: str) -> tuple[str, int | None]:
+    found = re.fullmatch(_ADDRESS, text.strip())
+    if not found or int(found["port"] or 0) > _LAST_PORT:
+        raise PairingError(
+            f"{text!r} is not an address. Give an IPv4 address or a host name, and if you like a "
+            "port, as in 192.168.1.20:8766."
+        )
+    return found["host"], int(found["port"]) if found["port"] else None
+
+
+def as_name(text: str) -> str:
+    """A name that is safe in any terminal, page or command."""
+    words = re.findall("[a-z0-9]+", text.lower().partition(".")[0])
+    return "-".join(words)[:28] or "machine"
+
+
+async def receive(
+    socket: zmq.asyncio.Socket, admit: Callable[[wire.Application], wire.Orders]
+) -> wire.Orders:
+    """The main machine's half: wait for the one application, and answer it."""
+    if not await socket.poll(1000 * VALID_S):
+        raise PairingError(f"No machine joined in {VALID_S // 60} minutes. Run this again.")
+    peer, *frames = await socket.recv_multipart()
+    socket.linger = _PARTING_MS
+    try:
+        orders = admit(_application_in(frames))
+    except PairingError as error:
+        await socket.send_multipart([peer, *wire.frames_of(wire.Refusal(reason=str(error)))])
+        raise
+    await socket.send_multipart([peer, *wire.frames_of(orders)])
+    return orders
+
+
+def _application_in(frames: list[bytes]) -> wire.Application:
+    with suppress(BadMessage):
+        note = wire.note_in(frames)
+        if isinstance(note, wire.Application) and note.vocabulary == wire.vocabulary():
+            return note
+    raise PairingError(wire.OTHER_VERSION)
+
+
+async def accept(invitation: Invitation, host_name: str) -> Joined:
+    """The other machine's half."""
+    host, port, their_key = invitation.host, invitation.port, invitation.main_public_key
+    key = new_secret_key()
+    application = wire.Application(
+        vocabulary=wire.vocabulary(), host_name=as_name(host_name), public_key=public_key(key)
+    )
+    try:
+        with dialling(host, port, invitation.secret_key, their_key) as socket:
+            async with asyncio.timeout(ANSWER_S):
+                await socket.send_multipart(wire.frames_of(application))
+                answer = wire.note_in(await socket.recv_multipart())
+    except TimeoutError:
+        raise PairingError(
+            f"{host}:{port} did not accept the invitation. It works once, while `deskmate pair` "
+            "waits. If that still does, check the address, and that no firewall closes the port."
+        ) from None
+    if not isinstance(answer, wire.Orders):
+        raise PairingError(
+            answer.reason if isinstance(answer, wire.Refusal) else wire.OTHER_VERSION
+        )
+    orders = answer.model_dump(exclude={"note", "restart"})
+    return Joined(**orders, host=host, port=port, our_secret_key=key, their_public_key=their_key)

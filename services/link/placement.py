@@ -1,0 +1,46 @@
+"""Which services can be given to another machine."""
+
+from collections.abc import Iterable
+
+from services.runtime.pairing import LINK, Pairing, PairingError
+from services.runtime.processes import PROCESSES
+from services.runtime.settings import Settings
+
+_STAYING = {
+    "broker": "it is what makes this the main machine",
+    "web": "it edits this machine's settings. To open the page elsewhere, set page_address",
+    LINK: "each machine has its own",
+}
+_BY_URL = "run Ollama, llama-server or vLLM there and set llm_url here"
+
+
+def to_give(words: Iterable[str], settings: Settings, pairing: Pairing) -> tuple[str, ...]:
+    """The services that the words name, if they can go together."""
+    if pairing.joined:
+        raise PairingError(
+            f"This machine works for {pairing.joined.host}. Pair there, or `deskmate unpair` first."
+        )
+    names = tuple(dict.fromkeys(" ".join(words).lower().replace(",", " ").split()))
+    for name in names or [""]:
+        if name not in PROCESSES:
+            movable = ", ".join(it for it in PROCESSES if it not in _STAYING)
+            raise PairingError(f"There is no service {name!r}. These can be given: {movable}.")
+        if name in _STAYING:
+            raise PairingError(f"{name} cannot move: {_STAYING[name]}.")
+        if machine := pairing.machine_of(name):
+            raise PairingError(f"{name} runs on {machine}. First `deskmate unpair {machine}`.")
+    _check_chat_model(set(names), settings)
+    return names
+
+
+def _check_chat_model(names: set[str], settings: Settings) -> None:
+    if settings.llm_url:
+        if "llm" in names:
+            raise PairingError("llm does not run, as llm_url names a chat server. Leave it out.")
+        return
+    together = ["llm", "foreground", *([] if settings.background_url else ["background"])]
+    if names & set(together) and not names >= set(together):
+        raise PairingError(
+            "The embedded chat model can be reached only from its own machine. Give all of "
+            f"{' '.join(together)} or none, or {_BY_URL}."
+        )
