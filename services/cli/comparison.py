@@ -19,7 +19,7 @@ from schemas.hearing import (
 )
 from schemas.jobs import CancelRequested, JobsChanged
 from schemas.page import PageServed
-from schemas.preview import PreviewFrame, PreviewRequested
+from schemas.preview import PreviewFrame, PreviewRequested, Snapshot, SnapshotRequested
 from schemas.replies import PlaybackProgress, ReplyHeard, ReplyText, SpeechAudio
 from schemas.system import Heartbeat, Notice, Ping, StateRequested
 from schemas.translation import TranslateModeChanged
@@ -78,10 +78,16 @@ _RULES = {
     "background": Rules(
         (UsageReported,), ("text", "sources", "drawing"), works_aside=True, beside=("llm",)
     ),
+    "omni": Rules(
+        (ReplyText, SnapshotRequested, UsageReported, Notice), works_aside=True, has_own_clock=True
+    ),
     "watchers": Rules(ignored_fields=("fresh_for_s",), works_aside=True),
     "web": Rules((UserTyped, CancelRequested, PreviewRequested), ("address",)),
     "vision": Rules(
-        (PreviewFrame,), ("at_s", "age_s", "restated"), works_aside=True, has_own_clock=True
+        (PreviewFrame, Snapshot),
+        ("at_s", "age_s", "restated"),
+        works_aside=True,
+        has_own_clock=True,
     ),
 }
 

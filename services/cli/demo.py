@@ -14,7 +14,7 @@ from services.cli.capture import Exchange
 from services.cli.demo_search import searching_offline
 from services.cli.dialogue import Dialogue, Line
 from services.cli.health import survey, until_all_ready
-from services.cli.instance import running
+from services.cli.instance import plain, running
 from services.cli.outcomes import every
 from services.cli.output import Failure
 from services.cli.rehearsal import Stage, converse, staged
@@ -32,7 +32,7 @@ def demo(user: Settings, scenes: Sequence[Scene], wav: Path) -> None:
     cues = [cue for scene in scenes for cue in scene.cues]
     events: list[Event] = []
     with (
-        searching_offline(user.model_copy(update={"cam": False})) as settings,
+        searching_offline(plain(user)) as settings,
         staged(settings, cues) as stage,
     ):
         show(Line("note", "Starting. The user's English lines are scripted and synthesised."))

@@ -68,6 +68,7 @@ class Location(BaseSettings):
         env_file=".env",
         env_file_encoding="utf-8-sig",
         env_ignore_empty=True,
+        env_parse_none_str="null",
         extra="ignore",  # a `.env` is shared with other programs
         frozen=True,
     )
