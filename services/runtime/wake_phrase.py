@@ -7,7 +7,8 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from services.runtime.espeak import espeak
+from piper import PhonemeType, PiperConfig, PiperVoice
+
 from services.runtime.service import Unavailable
 
 VOWELS = "aæɑɒɐʌeɛəɚɜɝiɪᵻɨoɔuʊʉyʏøœɯɤ"
@@ -21,6 +22,8 @@ SLIP, OTHER_VOWEL = 0.4, 0.7  # of the cost of a wrong sound
 TOLERANCE = 0.15  # wrong sounds for each in the phrase
 FEWEST_SOUNDS, MOST_SOUNDS = 5, 30
 
+# A voice without a model is the way to Piper's one espeak, which must not be started twice.
+_ENGLISH = PiperVoice(None, PiperConfig(0, 1, 0, "en-us", {}, PhonemeType.ESPEAK))
 _SOUND = re.compile(f"[{VOWELS}][ɪʊ]?|[^\\W\\dˈˌː]")
 
 
@@ -85,7 +88,7 @@ def _fault(text: str, sounds: Sequence[str]) -> str | None:
 @functools.lru_cache(4096)
 def _sounds(word: str) -> list[str]:
     spelt = re.sub(r"[^\w']+", " ", word).lower()
-    return _SOUND.findall("".join(map("".join, espeak().phonemize("en-us", spelt))))
+    return _SOUND.findall("".join(map("".join, _ENGLISH.phonemize(spelt))))
 
 
 def _gap(sound: str) -> float:

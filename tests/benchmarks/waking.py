@@ -20,7 +20,6 @@ from schemas.hearing import SPEECH_RATE
 from services.audio.frames import FRAME
 from services.audio.spotter import Spotter
 from services.broker import words
-from services.runtime.espeak import espeak
 from services.runtime.settings import Settings
 from services.runtime.whisper import Whisper
 from tests.audio.room import Room, listening, silence
@@ -63,7 +62,7 @@ def read(file):
 
 def say(voice, head, tail, speed):
     """The samples, and where the head ends in them."""
-    first, rest = (sum(espeak().phonemize("en-us", text), []) for text in (head, tail))  # noqa: RUF017
+    first, rest = ([*itertools.chain(*voice.phonemize(text))] for text in (head, tail))
     sounds = [*first, *" " * bool(rest and first[-1] != " "), *rest]
     samples, lengths = voice.phoneme_ids_to_audio(
         voice.phonemes_to_ids(sounds), SynthesisConfig(length_scale=1 / speed), True
