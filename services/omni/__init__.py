@@ -1,0 +1,1 @@
+"""A duplex speech model behind the MiniCPM-o realtime API, as one more source of replies."""

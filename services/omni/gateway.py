@@ -1,0 +1,112 @@
+"""The socket to the gateway. Whatever goes wrong with it is a `GatewayError`."""
+
+import asyncio
+import ssl
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+import httpx
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
+
+from services.omni.protocol import GatewayError, Message, read, session_close
+from services.runtime.hosts import is_loopback
+from services.runtime.service import Unavailable
+
+USUAL_PATH = "/v1/realtime"
+LARGEST_MESSAGE = 32 * 2**20  # bytes
+CLOSING_S = 1.0  # for each of the two farewells, well inside the time that a service has to stop
+
+
+class _Connect(connect):
+    def process_redirect(self, exc: Exception) -> Exception:
+        """The microphone goes to the address that the user set, and nowhere else."""
+        return exc
+
+
+class Line:
+    def __init__(self, socket: ClientConnection) -> None:
+        self._socket = socket
+        self._has_sent = False
+
+    async def send(self, text: str) -> None:
+        self._has_sent = True
+        with suppress(ConnectionClosed):  # `receive` has the gateway's last words, which say why
+            await self._socket.send(text)
+
+    async def receive(self, within_s: float | None) -> Message:
+        try:
+            async with asyncio.timeout(within_s):
+                message = read(await self._socket.recv())
+        except TimeoutError:
+            raise GatewayError(f"it has been silent for {within_s:.0f} s") from None
+        except ConnectionClosed as closed:
+            code = f" with code {closed.rcvd.code}" if closed.rcvd else ""
+            raise GatewayError(f"the connection was closed{code}") from None
+        if fault := message.fault:
+            raise fault
+        return message
+
+    async def hang_up(self) -> None:
+        """Without `session.close`, the worker can keep the next session waiting."""
+        with suppress(GatewayError, TimeoutError):
+            async with asyncio.timeout(CLOSING_S):
+                if self._has_sent:
+                    await self.send(session_close())
+                    while True:
+                        await self.receive(None)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(CLOSING_S):
+                await self._socket.close()
+        self._socket.transport.abort()  # a stalled network would hold on to it
+
+
+class Gateway:
+    def __init__(self, url: str, mode: str, ca_file: Path | None) -> None:
+        parts = urlsplit(url)
+        self.host = parts.hostname
+        self._is_local = is_loopback(url)
+        if parts.scheme != "wss" and not self._is_local:
+            raise Unavailable(
+                f"omni_url would send your voice to {self.host} unencrypted. Use wss://, with "
+                "omni_ca_file if its certificate is your own."
+            )
+        query = urlencode(dict(parse_qsl(parts.query)) | {"mode": mode})
+        path = USUAL_PATH if parts.path in ("", "/") else parts.path
+        self._url = parts._replace(path=path, query=query, fragment="").geturl()
+        self._tls = _trusting(ca_file) if parts.scheme == "wss" else None
+
+    @asynccontextmanager
+    async def call(self) -> AsyncIterator[Line]:
+        line = Line(await self._connect())
+        try:
+            yield line
+        finally:
+            await line.hang_up()
+
+    async def _connect(self) -> ClientConnection:
+        proxy = None if self._is_local else True
+        try:
+            return await _Connect(self._url, ssl=self._tls, proxy=proxy, max_size=LARGEST_MESSAGE)
+        except ssl.SSLCertVerificationError as error:
+            raise GatewayError(
+                f"its certificate is not trusted ({error.verify_message}). If it is your own, "
+                "set omni_ca_file to the certificate that signed it"
+            ) from None
+        except InvalidStatus as error:
+            status = error.response.status_code
+            raise GatewayError(f"it answered with HTTP {status}. Check omni_url") from None
+        except (OSError, WebSocketException, ImportError) as error:  # the last for a SOCKS proxy
+            cause = str(error) or "timed out"
+            raise GatewayError(f"it cannot be reached ({cause:.200}). Check omni_url") from None
+
+
+def _trusting(ca_file: Path | None) -> ssl.SSLContext:
+    try:
+        return ssl.create_default_context(cafile=ca_file) if ca_file else httpx.create_ssl_context()
+    except OSError as error:
+        raise Unavailable(
+            f"{ca_file} cannot be read: {error.strerror}. Set omni_ca_file to a PEM certificate."
+        ) from None

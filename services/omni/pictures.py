@@ -1,0 +1,40 @@
+"""Which camera frame goes with a unit. Only the latest is kept, and each is sent at most once."""
+
+import math
+
+import numpy as np
+
+from schemas.preview import Snapshot
+
+STALE_S = 2.0  # one is asked for each second
+HEARTBEAT_UNITS = 3
+# The scene has changed when this share of the thumbnail has moved by so many grey levels of 255.
+CHANGED_SHARE, CHANGED_LEVELS = 0.05, 20
+
+
+class Pictures:
+    def __init__(self) -> None:
+        self._latest: Snapshot | None = None
+        self._latest_at = -math.inf
+        self._sent_thumbnail = b""
+        self._units_since = HEARTBEAT_UNITS
+
+    def add(self, snapshot: Snapshot, now: float) -> None:
+        self._latest, self._latest_at = snapshot, now
+
+    def take(self, now: float, in_conversation: bool) -> bytes | None:
+        """Call once for each unit."""
+        latest, self._latest = self._latest, None
+        self._units_since += 1
+        if not latest or now - self._latest_at > STALE_S:
+            return None
+        if in_conversation or self._units_since >= HEARTBEAT_UNITS or self._has_changed(latest):
+            self._sent_thumbnail, self._units_since = latest.thumbnail, 0
+            return latest.jpeg
+        return None
+
+    def _has_changed(self, latest: Snapshot) -> bool:
+        old, new = (np.frombuffer(it, np.uint8) for it in (self._sent_thumbnail, latest.thumbnail))
+        change = new.astype(int) - old
+        change -= round(np.median(change))  # a camera keeps adjusting its exposure
+        return bool(np.mean(abs(change) > CHANGED_LEVELS) > CHANGED_SHARE)

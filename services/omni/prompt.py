@@ -1,0 +1,41 @@
+"""The system prompt. It is the only way in for text, so it carries all that a session inherits."""
+
+import json
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
+
+from schemas.conversation import Turn
+
+FIRST_LINE = "You are a helpful assistant."  # the model was trained to expect it
+PROACTIVE = "If you notice something that the user would want to know, say so briefly, unasked."
+RESERVED = "Speak only when you are spoken to."
+MEMORY = "The conversation so far, as a record only. Carry on from it without a greeting:"
+MEMORY_BYTES = 2400  # about a tenth of the context
+LONGEST_TURN = 200  # characters
+
+
+def system_prompt(persona: str, proactive: bool, turns: Sequence[Turn]) -> str:
+    lines = [FIRST_LINE, persona, PROACTIVE if proactive else RESERVED]
+    if said := _latest(list(_talk(turns)), MEMORY_BYTES):
+        lines += [MEMORY, *said]
+    return "\n".join(lines)
+
+
+def _talk(turns: Sequence[Turn]) -> Iterable[str]:
+    """Commands are left out: the model would copy their confirmations, and one may hold a fact."""
+    for turn, answer in zip_longest(turns, turns[1:]):
+        is_command = turn.action or (turn.role == "user" and answer and answer.action)
+        if (text := turn.heard if turn.interrupted else turn.text) and not is_command:
+            yield f"{turn.role}: {_quoted(text)}"
+
+
+def _quoted(text: str) -> str:
+    """On one line and in quotes, so that it cannot pass for an instruction or a special token."""
+    return json.dumps(text[:LONGEST_TURN].replace("<|", "< |"), ensure_ascii=False)
+
+
+def _latest(lines: list[str], most_bytes: int) -> list[str]:
+    for count, line in enumerate(reversed(lines)):
+        if (most_bytes := most_bytes - len(line.encode()) - 1) < 0:
+            return lines[len(lines) - count :]
+    return lines

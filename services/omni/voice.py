@@ -1,0 +1,34 @@
+"""The recording whose voice the model is to take on."""
+
+from pathlib import Path
+
+import av
+import numpy as np
+
+from schemas.hearing import SPEECH_RATE
+from services.runtime.pcm import Samples
+from services.runtime.service import Unavailable
+
+LONGEST_S = 15  # every second of it stays in the model's context
+CURE = "Set omni_voice to an audio file with a few seconds of one person speaking."
+
+
+def read_voice(path: Path) -> Samples:
+    """The start of any audio file, in mono at the rate of speech."""
+    resampler = av.AudioResampler("flt", "mono", SPEECH_RATE)
+    pieces: list[av.AudioFrame] = []
+    try:
+        with path.open("rb") as file, av.open(file, "r") as container:
+            for frame in container.decode(audio=0):
+                pieces += resampler.resample(frame)
+                if sum(piece.samples for piece in pieces) >= LONGEST_S * SPEECH_RATE:
+                    break
+        pieces += resampler.resample(None)
+    except IndexError:
+        raise Unavailable(f"{path} has no sound track. {CURE}") from None
+    except (av.FFmpegError, OSError) as error:
+        raise Unavailable(f"{path} cannot be read: {error.strerror}. {CURE}") from None
+    samples = np.concatenate([[], *(piece.to_ndarray()[0] for piece in pieces)], dtype=np.float32)
+    if not (samples := samples[: LONGEST_S * SPEECH_RATE]).any():
+        raise Unavailable(f"{path} is silent for its first {LONGEST_S} s. {CURE}")
+    return samples

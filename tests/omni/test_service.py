@@ -1,0 +1,299 @@
+"""The service in its shell, over TLS to the strict gateway. The probe plays the broker's part."""
+
+import asyncio
+import json
+import logging
+from datetime import UTC, datetime
+
+import cv2
+import numpy as np
+import pytest
+import soundfile
+from websockets.asyncio.client import connect
+
+from schemas import hearing, replies
+from schemas.conversation import History, Turn
+from schemas.preview import SnapshotRequested
+from schemas.system import Heartbeat, Notice
+from schemas.usage import UsageReported
+from services.omni import lifespan, relay, service
+from services.omni.protocol import input_append, session_init
+from services.omni.service import Omni
+from services.runtime.pcm import from_pcm, to_pcm
+from services.runtime.service import Unavailable
+from services.vision.overlay import snapshot
+from tests.harness import PATIENCE_S, alone
+from tests.omni.gateway import PARIS, STORY, Gateway, answers_in, keep_waiting, send
+
+
+@pytest.fixture(autouse=True)
+def limits(monkeypatch, caplog):
+    """Quick to retry, and slow to lose patience with a busy machine."""
+    monkeypatch.setattr(lifespan, "RECONNECT_S", 0.02)
+    monkeypatch.setattr(relay, "PATIENCE_S", PATIENCE_S)
+    monkeypatch.setattr(relay, "HELD_S", PATIENCE_S)
+    caplog.set_level(logging.INFO, "services.omni")
+
+
+@pytest.fixture
+def settings(settings, gateway):
+    return settings.model_copy(update={"omni_url": gateway.url, "omni_ca_file": gateway.ca_file})
+
+
+@pytest.fixture
+def live(caplog):
+    """`await live(n)` waits for the nth session."""
+    return lambda count=1: until(lambda: caplog.text.count("live after a gap of") >= count)
+
+
+async def until(condition):
+    async with asyncio.timeout(PATIENCE_S):
+        while not condition():  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+
+
+def ask(probe, reply_id):
+    probe.send(
+        hearing.UserAudio(segment=1, pcm=to_pcm(np.full(4000, 0.2, np.float32))),
+        hearing.UserPaused(segment=1, silence_s=0),
+        hearing.UserFinishedSpeaking(segment=1, text="Well?"),
+        replies.ReplyOpened(reply_id=reply_id, turn_id="s1", question="Well?", for_omni=True),
+        replies.ReplyHandedOver(reply_id=reply_id),
+        replies.ReplyReleased(reply_id=reply_id),
+    )
+
+
+def reply(probe, reply_id):
+    """Its text, and which of the gateway's answers its sound is."""
+    text = "".join(it.text for it in probe.all(replies.ReplyText) if it.reply_id == reply_id)
+    pcm = b"".join(it.pcm for it in probe.all(replies.SpeechAudio) if it.reply_id == reply_id)
+    return text, answers_in(from_pcm(pcm))
+
+
+async def test_a_conversation_with_video_in_a_chosen_voice(settings, gateway, live, tmp_path):
+    soundfile.write(tmp_path / "voice.flac", np.full((44_100, 2), 0.1), 44_100)
+    chosen = {
+        "omni_mode": "video",
+        "omni_voice": tmp_path / "voice.flac",
+        "persona": "Be a pirate.",
+    }
+    gateway.answers.append(PARIS)
+    async with alone(Omni, settings.model_copy(update=chosen)) as probe:
+        await live()
+        ask(probe, "a")
+        await probe.expect(SnapshotRequested)
+        probe.send(snapshot(np.full((720, 1280, 3), 90, np.uint8)))
+        await probe.expect(replies.SpeechAudio, lambda sound: sound.last)
+        probe.send(replies.PlaybackProgress(reply_id="a", played_s=2, finished=True))
+        heard = await probe.expect(replies.ReplyHeard)
+    assert reply(probe, "a") == ("It is Paris.", {1})
+    assert (heard.characters, heard.finished) == (12, True)
+    (worker,) = gateway.workers
+    assert "Be a pirate." in worker.prompt and len(worker.voice) == 16_000
+    (jpeg,) = (frame for frames in worker.frames for frame in frames)
+    picture = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)
+    assert picture.shape == (360, 640, 3) and (picture == 90).all()
+    assert worker.closed_for == "user_stop"
+
+
+@pytest.mark.parametrize("echoes_ids", [True, False])
+async def test_a_barge_in(start, settings, gateway, live, echoes_ids):
+    gateway.answers += [STORY * 9, ["Paris."]]
+    gateway.echoes_ids = echoes_ids
+    probe = await start(Omni, settings)
+    await live()
+    ask(probe, "a")
+    await probe.expect(replies.SpeechAudio)
+    probe.send(replies.ReplyCancelled(reply_id="a"))
+    ask(probe, "b")
+    await probe.expect(replies.SpeechAudio, lambda sound: sound.last)
+    assert reply(probe, "b") == ("Paris.", {2})
+    assert any(gateway.workers[0].forced) and not gateway.workers[0].forced[-1]
+
+
+@pytest.mark.parametrize("cap", ["time", "context"])
+async def test_a_rotation_carries_a_bounded_memory(
+    start, settings, gateway, live, monkeypatch, caplog, cap
+):
+    probe = await start(Omni, settings)
+    await live()
+    at = datetime.now(UTC)
+    turns = [Turn(id=str(n), at=at, role="user", text=f"Remark {n}. " * 9) for n in range(200)]
+    probe.send(History(turns=turns))
+    if cap == "time":
+        await until(lambda: gateway.workers[0].audio)
+        monkeypatch.setattr(lifespan, "EARLY_S", 599)
+    else:
+        gateway.workers[0].tokens_per_unit = 7000
+    await live(2)
+    first, second = gateway.workers[:2]
+    assert first.closed_for == "user_stop" and f"near its {cap} cap" in caplog.text
+    assert "Remark 199." in second.prompt and len(second.prompt) < 3000
+    usage = (await probe.expect(UsageReported)).usage
+    assert (usage.name, usage.audio_s) == ("minicpm-o", len(first.audio))
+    assert probe.all(Notice) == []
+
+
+def refusal(code, close_code):
+    async def refuse(socket):
+        await send(socket, type="error", error={"code": code, "message": "No.", "type": "server"})
+        await socket.close(close_code)
+
+    return refuse
+
+
+def ending(reason, **more):
+    async def end(socket):
+        await send(socket, type="session.closed", reason=reason, **more)
+        await socket.close()
+
+    return end
+
+
+async def drop(socket):
+    socket.transport.abort()
+
+
+@pytest.mark.parametrize(
+    ("mishap", "told"),
+    [
+        (refusal("queue_full", 1013), "queue is full"),
+        (refusal("worker_busy", 1013), "no free worker"),
+        (refusal("session_failed", 1011), "cannot reach its worker"),
+        (lambda socket: socket.close(1013), "code 1013"),
+    ],
+)
+async def test_a_refusal_is_told_once_and_retried_ever_later(
+    start, settings, gateway, caplog, mishap, told
+):
+    gateway.mishaps += [mishap] * 4
+    probe = await start(Omni, settings)
+    await probe.expect(Notice, lambda notice: "is answering" in notice.text)
+    assert len(probe.all(Notice)) == 2 and told in probe.all(Notice)[0].text
+    waits = [record.args[0] for record in caplog.records if "connecting again" in record.msg]
+    assert waits == [0.02, 0.04, 0.08, 0.16]
+
+
+@pytest.mark.parametrize(
+    ("mishap", "told"),
+    [
+        (ending("timeout"), "time cap"),
+        (ending("backend_error", diagnostic={"message": "Out of memory"}), "Out of memory"),
+        (ending("server_shutdown"), "shutting down"),
+        (ending("a_new_reason"), "a_new_reason"),
+        (drop, "connection was closed"),
+        (lambda socket: socket.send("<html>"), "not this API's"),
+    ],
+)
+async def test_a_session_that_ends_hands_back_its_question_and_is_replaced(
+    start, settings, gateway, live, mishap, told
+):
+    probe = await start(Omni, settings)
+    await live()
+    ask(probe, "a")
+    await mishap(gateway.sockets[0])
+    await probe.expect(Notice, lambda notice: "is answering" in notice.text)
+    assert told in probe.all(Notice)[0].text and len(gateway.workers) == 2
+    if not probe.all(replies.ReplyHandedBack):
+        await probe.expect(replies.ReplyHandedBack)
+
+
+async def test_a_gateway_that_falls_silent_is_called_again(start, settings, gateway, monkeypatch):
+    monkeypatch.setattr(service, "SILENT_S", 0.3)
+    probe = await start(Omni, settings)
+    await probe.expect(Notice, lambda notice: "has been silent" in notice.text)
+    await probe.expect(Notice, lambda notice: "is answering" in notice.text)
+
+
+async def test_in_the_queue_the_place_is_told_and_questions_are_handed_back(
+    start, settings, gateway
+):
+    admitted = asyncio.Event()
+
+    async def queue(socket):
+        await send(socket, type="session.queued", position=3, estimated_wait_s=41.5, ticket_id="t")
+        await send(socket, type="session.queue_update", position=1, queue_length=2)
+        while not admitted.is_set():
+            await keep_waiting(socket, 0.02)
+
+    gateway.mishaps.append(queue)
+    probe = await start(Omni, settings)
+    assert "place 3, about 42 s" in (await probe.expect(Notice)).text
+    ask(probe, "a")
+    await probe.expect(replies.ReplyHandedBack)
+    admitted.set()
+    assert "is answering" in (await probe.expect(Notice)).text
+
+
+@pytest.mark.parametrize(
+    ("flaw", "trusted"),
+    [({}, None), ({}, "other"), ({"address": "127.0.0.2"}, "own"), ({"days_left": -1}, "own")],
+    ids=["unknown signer", "another signer", "another host", "expired"],
+)
+async def test_a_bad_certificate_is_sent_nothing(settings, certify, flaw, trusted):
+    tls, own = certify("bad", **flaw)
+    ca_file = {None: None, "own": own, "other": settings.omni_ca_file}[trusted]
+    async with Gateway().running(tls) as bad:
+        changed = settings.model_copy(update={"omni_url": bad.url, "omni_ca_file": ca_file})
+        async with alone(Omni, changed) as probe:
+            assert "certificate is not trusted" in (await probe.expect(Notice)).text
+    assert bad.paths == []
+
+
+async def test_a_redirect_is_not_followed(start, settings, gateway):
+    gateway.redirect_to = f"{gateway.url}/elsewhere"
+    probe = await start(Omni, settings)
+    assert "HTTP 302" in (await probe.expect(Notice)).text
+    assert set(gateway.paths) == {"/v1/realtime?mode=audio"}
+
+
+async def test_plain_ws_serves_on_loopback_and_a_bare_address_is_enough(settings, live):
+    async with Gateway().running() as plain:
+        url = plain.url.replace("/v1/realtime", "/?model=m&mode=chat")
+        async with alone(Omni, settings.model_copy(update={"omni_url": url})):
+            await live()
+    assert plain.paths == ["/v1/realtime?model=m&mode=audio"]
+
+
+def test_plain_ws_to_another_machine_is_refused_before_any_call(settings):
+    with pytest.raises(Unavailable, match="unencrypted"):
+        Omni(settings.model_copy(update={"omni_url": "ws://gateway.invalid/"}), print)
+
+
+@pytest.mark.parametrize("content", [None, "not a certificate"])
+async def test_a_bad_ca_file_is_named(start, settings, tmp_path, content):
+    if content:
+        (tmp_path / "ca.pem").write_text(content)
+    probe = await start(Omni, settings.model_copy(update={"omni_ca_file": tmp_path / "ca.pem"}))
+    assert "ca.pem cannot be read" in probe.all(Heartbeat)[-1].detail
+
+
+INIT = session_init("You are a helpful assistant.", None)
+SECOND = np.zeros(16_000, np.float32)
+
+
+@pytest.mark.parametrize(
+    "frames",
+    [
+        [INIT, INIT],
+        [INIT, '{"type": "response.cancel"}'],
+        [INIT, '{"type": "input.append", "input": {}}'],
+        [INIT, input_append(1, SECOND[1:], None, False)],
+        [INIT, input_append(1, SECOND, b"\xff\xd8", False)],
+        [input_append(1, SECOND, None, False)],
+        ['{"type": "session.init"}'],
+        [session_init("You are Deskmate.", None)],
+        [INIT.encode()],
+    ],
+)
+async def test_the_gateway_of_these_tests_rejects_what_the_real_one_does(frames):
+    async with (
+        Gateway().running() as plain,
+        connect(f"{plain.url}?mode=audio", proxy=None) as socket,
+    ):
+        for frame, cue in zip(frames, ["session.queue_done", "session.created"], strict=False):
+            while json.loads(await socket.recv())["type"] != cue:
+                pass
+            await socket.send(frame)
+        assert json.loads(await socket.recv())["reason"] == "backend_error"
+        assert plain.violations.pop()
