@@ -71,7 +71,7 @@ class Stream(threading.Thread):
                 self._portaudio.unplug_after_speech = False
                 return
             frame = np.pad(frame, (0, self._size - len(frame)))
-            frame = frame + (0.3 * echo.popleft() if echo else 0)
+            frame = frame + (0.33 * echo.popleft() if echo else 0)
             heard = np.column_stack((0 * frame, frame)).astype(np.float32)
             out = np.zeros_like(heard)
             try:
