@@ -4,11 +4,11 @@ Each service reports its own rows in its heartbeat, from the settings that it ru
 the page shows is what is sent, whatever the settings file has come to say since.
 """
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
+from schemas.machines import Machine
 from schemas.privacy import Outflow
 from services.runtime.hosts import is_loopback
 from services.runtime.settings import Settings
@@ -27,7 +27,7 @@ def _search(setting: str, taken: Callable[[Settings], object]) -> Route:
     return Route("background", setting, "What you ask to have looked up", taken, True)
 
 
-_JOBS = "Search results and the latest turns, for a search or a chart"
+_JOBS = "The latest turns, for a search or a chart"
 ROUTES = (
     Route("foreground", "llm_url", "The conversation as text, the persona and recalled facts"),
     Route("background", "llm_url", _JOBS, lambda it: not it.background_url),
@@ -37,11 +37,13 @@ ROUTES = (
     _search("wikipedia_url", lambda it: not it.serper_api_key and not it.searxng_url),
     Route("asr", "asr_url", "Your speech, as sound"),
     Route("asr", "translation_url", "Your speech, as sound, while it is interpreted"),
-    Route("omni", "omni_url", "The microphone's sound, and the persona"),
+    Route("omni", "omni_url", "Your speech as sound, the persona and the latest turns"),
     Route("omni", "omni_url", "The camera's picture", lambda it: it.omni_mode == "video"),
     Route("robot", "robot_url", "The robot's movements"),
     Route("audio", "robot_url", "Deskmate's voice", lambda it: it.device == "robot"),
-    Route("web", "stun_url", "Your network address, when the page joins the talk"),
+    Route(
+        "web", "stun_url", "Your network address, when a phone calls", lambda it: it.page_address
+    ),
     Route("web", "page_address", "All that the page shows, for any browser that has the link"),
 )
 
@@ -60,11 +62,17 @@ def outflows(settings: Settings, service: str) -> tuple[Outflow, ...]:
     )
 
 
+def to_machine(machine: Machine) -> Outflow:
+    what = f"The talk, encrypted, for {', '.join(machine.services)}"
+    return Outflow(what=what, host=machine.name, setting="deskmate pair")
+
+
 def _other_host(address: str | None) -> str | None:
     """Of a URL, a STUN address or a bare host. None if that is this machine."""
     if not address:
         return None
-    url = address if "://" in address else f"//{re.sub('^stuns?:', '', address)}"
+    bare = address.removeprefix("stun:")
+    url = address if "://" in address else f"//[{bare}]" if bare.count(":") > 1 else f"//{bare}"
     try:
         return None if is_loopback(url) else urlsplit(url).hostname or address
     except ValueError:  # the service will refuse it, and needs its heartbeat to say so

@@ -4,44 +4,47 @@ A panel is replaced whole and never changed in place, so a page that has missed 
 changes catches up with one message. To show something new, add its event and its panel here.
 """
 
-from collections.abc import Iterable
-
 from schemas.base import Event
 from schemas.call import CallChanged
+from schemas.facts import FactsChanged
 from schemas.hearing import MAX_TYPED_CHARACTERS
 from schemas.jobs import JobsChanged
+from schemas.listening import ListeningChanged
+from schemas.machines import MachinesChanged
 from schemas.replies import ReplyFinished
+from schemas.settings import SettingsChanged
 from schemas.system import Heartbeat, Notice
 from schemas.translation import TranslateModeChanged, TranslationChunk
 from schemas.triggers import TriggersChanged
 from schemas.usage import UsageChanged
-from services.runtime.shell import HEARTBEAT_S, HUB_HOST
+from services.runtime.shell import HUB_HOST
+from services.web.roll import Roll
 from services.web.talk import Talk
 
 MOST_NOTICES = 5
-SILENT_S = 3.5 * HEARTBEAT_S
 _MEDIA = {"audio": "audio", "vision": "video"}  # whose calls each service may take
-FIRST_BEAT_S = 20.0  # a service imports its libraries before it first beats
 
 
 class Board:
     inputs = (
         *Talk.inputs,
         *(JobsChanged, TriggersChanged, UsageChanged, TranslateModeChanged, CallChanged),
-        *(Heartbeat, Notice, ReplyFinished),
+        *(FactsChanged, ListeningChanged, Notice, ReplyFinished),
+        *(Heartbeat, MachinesChanged, SettingsChanged),
     )
 
-    def __init__(self, services: Iterable[str], token_cap: int, now: float) -> None:
+    def __init__(self, roll: Roll, token_cap: int) -> None:
+        self._roll = roll
         self._talk = Talk()
         self._notices: list[str] = []
-        self._health = {name: {"state": "starting", "detail": ""} for name in services}
-        self._silent_at = dict.fromkeys(self._health, now + FIRST_BEAT_S)
         self._hub_pid: int | None = None
         self._interpreting = TranslateModeChanged(on=False)
         self._phrase: str | None = None  # the latest, which may still be waiting for the floor
         self._calls: dict[str, CallChanged] = {}
         self._held: dict[str, object] = {
             "limits": {"typed_characters": MAX_TYPED_CHARACTERS, "token_cap": token_cap},
+            "listening": None,
+            "facts": (),
             "triggers": (),
             "jobs": (),
             "drawings": (),
@@ -51,18 +54,16 @@ class Board:
     @property
     def panels(self) -> dict[str, object]:
         mode, phrase = self._interpreting, self._phrase
+        on_call = {it: m for it, m in _MEDIA.items() if it in self._roll and m in self._calls}
         return self._held | {
             "turns": self._talk.turns,
             "live": self._talk.live,
             "interpreting": {"language": mode.language, "phrase": phrase} if mode.on else None,
-            "calls": self._calls,
-            "health": self._health,
+            "calls": {medium: self._calls[medium] for medium in on_call.values()},
+            "health": self._roll.health(on_call),
+            "outflows": self._roll.outflows,
             "notices": self._notices,
         }
-
-    @property
-    def due(self) -> float | None:
-        return min(self._silent_at.values(), default=None)
 
     def take(self, event: Event, now: float) -> None:
         match event:
@@ -72,6 +73,15 @@ class Board:
                 self._held["triggers"] = event.triggers
             case UsageChanged():
                 self._held["usage"] = event
+            case FactsChanged():
+                self._held["facts"] = event.facts
+            case ListeningChanged():
+                self._held["listening"] = event
+            case MachinesChanged():
+                self._roll.place(event.machines)
+            case SettingsChanged():
+                for name in event.stopping:
+                    self._roll.drop(name)
             case CallChanged():
                 self._calls = self._calls | {event.medium: event}
             case TranslateModeChanged():
@@ -88,17 +98,11 @@ class Board:
             case _:
                 self._talk.take(event)
 
-    def tick(self, now: float) -> None:
-        for name in [name for name, at in self._silent_at.items() if at <= now]:
-            del self._silent_at[name]
-            self._set_health(name, "silent", f"If this lasts, see `deskmate logs {name}`.")
-
     def dismiss(self, notice: str) -> None:
         self._notices = [text for text in self._notices if text != notice]
 
     def _note_heartbeat(self, beat: Heartbeat, now: float) -> None:
-        self._silent_at[beat.service] = now + SILENT_S
-        self._set_health(beat.service, beat.state, beat.detail)
+        self._roll.note(beat, now)
         if beat.state == "starting":  # it may come back with another device
             gone = _MEDIA.get(beat.service)
             self._calls = {medium: it for medium, it in self._calls.items() if medium != gone}
@@ -106,6 +110,3 @@ class Board:
             if self._hub_pid not in (None, beat.pid):
                 self._talk.drop_live()
             self._hub_pid = beat.pid
-
-    def _set_health(self, name: str, state: str, detail: str) -> None:
-        self._health = self._health | {name: {"state": state, "detail": detail}}

@@ -17,9 +17,13 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from schemas.base import Value
 from schemas.call import CallEnded, CallOffered
+from schemas.facts import ForgetRequested
 from schemas.hearing import UserTyped
 from schemas.jobs import CancelRequested
+from schemas.listening import ListeningRequested
 from schemas.preview import PreviewRequested
+from services.web.settings.editor import SettingsOpened
+from services.web.settings.proposal import SettingsSubmitted
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +42,11 @@ class NoticeDismissed(Value):
 
 
 # All that a page may ask for. It cannot put any other event on the bus.
-Request = UserTyped | CancelRequested | PreviewRequested | NoticeDismissed | CallOffered | CallEnded
+ForTheBus = (
+    UserTyped | CancelRequested | PreviewRequested | ForgetRequested | ListeningRequested
+    | CallOffered | CallEnded
+)  # fmt: skip
+Request = ForTheBus | NoticeDismissed | SettingsOpened | SettingsSubmitted
 _MESSAGE: TypeAdapter[Request | Shown] = TypeAdapter(
     Annotated[Request | Shown, Field(discriminator="type")]
 )
@@ -47,6 +55,7 @@ _MESSAGE: TypeAdapter[Request | Shown] = TypeAdapter(
 class Line:
     def __init__(self, socket: WebSocket, panels: Callable[[], Mapping[str, object]]) -> None:
         self.wants_frame = False
+        self.holds_talk_key = False
         self._socket = socket
         self._panels = panels
         self._once: dict[str, object] = {}

@@ -17,17 +17,22 @@ from starlette.websockets import WebSocket
 
 from models.store import ModelError, Store
 from schemas.base import Event
+from schemas.listening import ListeningRequested
 from schemas.page import PageServed
 from schemas.preview import PreviewFrame, PreviewRequested
 from schemas.system import Notice, StateRequested
 from services.runtime.page_key import LOOPBACK, read_key, write_key
+from services.runtime.privacy import outflows
 from services.runtime.processes import wanted
 from services.runtime.service import Publish, Service, Unavailable
 from services.runtime.settings import Settings
 from services.web.board import Board
 from services.web.guard import Guard
 from services.web.line import Line, NoticeDismissed, Request
+from services.web.roll import Roll
 from services.web.server import listen, serve
+from services.web.settings.editor import Editor, SettingsOpened
+from services.web.settings.proposal import SettingsSubmitted
 
 if TYPE_CHECKING:
     from services.web.phone import Phone
@@ -52,14 +57,16 @@ class Web(Service):
             cure = "Free some space, or set DESKMATE_HOME to a folder of your own."
             raise Unavailable(f"The page's token cannot be saved: {error}. {cure}") from None
         others = [process.name for process in wanted(settings) if process.name != "web"]
-        self._board = Board(others, settings.token_cap, time.monotonic())
+        self._roll = Roll(others, outflows(settings, "web"), time.monotonic())
+        self._board = Board(self._roll, settings.token_cap)
+        self._editor = Editor(settings, publish, self._roll)
         self._lines: set[Line] = set()
         self._chart_js: Path | None = None
         self._chart_js_problem: str | None = None
 
     @property
     def due(self) -> float | None:
-        return self._board.due
+        return self._roll.due
 
     def handle(self, event: Event, now: float) -> None:
         match event:
@@ -74,7 +81,7 @@ class Web(Service):
                 self._refresh()
 
     def tick(self, now: float) -> None:
-        self._board.tick(now)
+        self._roll.tick(now)
         self._refresh()
 
     async def run(self) -> None:
@@ -85,6 +92,7 @@ class Web(Service):
         ]
         app = Starlette(routes=routes)
         async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._editor.run())
             tasks.create_task(self._fetch_chart_js())
             if host := self.settings.page_address:
                 tasks.create_task(self._serve_phone(app, host))
@@ -121,14 +129,24 @@ class Web(Service):
             await line.run(partial(self._obey, line))
         finally:
             self._lines.remove(line)
+            if line.holds_talk_key:
+                self.publish(ListeningRequested(talking=False))
 
     def _obey(self, line: Line, request: Request) -> None:
-        if isinstance(request, NoticeDismissed):
-            self._board.dismiss(request.text)
-            self._refresh()
-        else:
-            line.wants_frame |= isinstance(request, PreviewRequested)
-            self.publish(request)
+        match request:
+            case NoticeDismissed():
+                self._board.dismiss(request.text)
+                self._refresh()
+            case SettingsOpened():
+                self._editor.open(line.refresh)
+            case SettingsSubmitted():
+                self._editor.submit(request, line.refresh)
+            case ListeningRequested(talking=bool(down)):
+                line.holds_talk_key = down
+                self.publish(request)
+            case _:
+                line.wants_frame |= isinstance(request, PreviewRequested)
+                self.publish(request)
 
     def _panels(self) -> dict[str, object]:
         library = {"ready": self._chart_js is not None, "problem": self._chart_js_problem}

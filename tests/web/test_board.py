@@ -7,12 +7,13 @@ from schemas import hearing, replies
 from schemas.conversation import History, TurnTraced
 from schemas.system import Heartbeat, Notice
 from schemas.translation import TranslationChunk
-from services.web.board import FIRST_BEAT_S, MOST_NOTICES, SILENT_S, Board
+from services.web.board import MOST_NOTICES, Board
+from services.web.roll import Roll
 from tests.web.samples import turn
 
 
 def after(*events):
-    board = Board(["broker", "asr"], token_cap=1000, now=0)
+    board = Board(Roll(["broker", "asr"], own=(), now=0), token_cap=1000)
     for event in events:
         board.take(event, 0)
     return board
@@ -97,18 +98,6 @@ def test_only_a_turn_that_a_phrase_led_to_is_a_translation():
     later = History(turns=(earlier, turn("b", "assistant", "Good morning.")))
     turns = after(History(turns=(earlier,)), phrase, later).panels["turns"]
     assert [shown["translated_from"] for shown in turns] == [None, "hi"]
-
-
-def test_fault_34_a_missing_heartbeat_shows():
-    def states():
-        return [health["state"] for health in board.panels["health"].values()]
-
-    board = after(beat("broker"))
-    assert (states(), board.due) == (["ready", "starting"], SILENT_S)
-    board.tick(SILENT_S)
-    assert states() == ["silent", "starting"]
-    board.tick(FIRST_BEAT_S)
-    assert (states(), board.due) == (["silent", "silent"], None)
 
 
 def test_notices_are_few_and_not_repeated():

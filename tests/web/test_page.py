@@ -274,8 +274,8 @@ async def test_fault_34_the_page_outlives_the_web_service_and_the_broker(page, s
         await ask_for_a_timer("tea")
         await expect(timers).to_have_count(1)
 
-        await asyncio.gather(up("web"), expect(page.get_by_role("status")).to_contain_text("away"))
-        await expect(page.get_by_role("status")).not_to_contain_text("away")
+        await asyncio.gather(up("web"), expect(page.locator("#status")).to_contain_text("away"))
+        await expect(page.locator("#status")).not_to_contain_text("away")
         await ask_for_a_timer("toast")
         await expect(timers).to_have_count(2)
 

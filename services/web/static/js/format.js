@@ -1,5 +1,6 @@
 // Numbers, times and languages, as the reader writes them.
 
+const SIX_DAYS_MS = 6 * 24 * 3600 * 1000; // within which a weekday names one date
 const languages = new Intl.DisplayNames("en", { type: "language" });
 
 export const number = (value) =>
@@ -12,6 +13,7 @@ export const language = (code) => (/^[a-z]{2,3}$/.test(code) ? languages.of(code
 export function clock(iso) {
   const moment = new Date(iso);
   const today = moment.toDateString() === new Date().toDateString();
-  const weekday = today ? undefined : "short";
-  return moment.toLocaleString(undefined, { weekday, hour: "numeric", minute: "2-digit" });
+  const thisWeek = Math.abs(Date.now() - moment) < SIX_DAYS_MS;
+  const day = today ? {} : thisWeek ? { weekday: "short" } : { day: "numeric", month: "short" };
+  return moment.toLocaleString(undefined, { ...day, hour: "numeric", minute: "2-digit" });
 }

@@ -6,11 +6,11 @@ import { watch } from "./line.js";
 const WORDS = { silent: "not answering" };
 
 watch(["health"], (health) => {
-  sync(byId("health"), Object.entries(health), ([name, { state, detail }]) =>
+  sync(byId("health"), Object.entries(health), ([name, { state, detail, machine }]) =>
     h(
       "li.status",
       { "data-state": state },
-      name,
+      machine ? `${name} on ${machine}` : name,
       h(state === "ready" ? "span.unseen" : "span", {}, ` is ${WORDS[state] ?? state}`),
       detail && h("p.quiet", {}, advice(detail)),
     ),

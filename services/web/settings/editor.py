@@ -1,0 +1,146 @@
+"""Carries out a change: check it, download what it needs, write it, restart whom it concerns.
+
+Until the file is replaced nothing has changed, so the old voice speaks on while a new one comes.
+"""
+
+import asyncio
+import time
+from collections.abc import Callable
+from typing import Literal
+
+from models.store import ModelError, Store
+from schemas.base import Value
+from schemas.machines import RestartRequested
+from schemas.settings import SettingsChanged
+from services.runtime.control import Supervisor
+from services.runtime.pairing import read_pairing
+from services.runtime.processes import wanted
+from services.runtime.service import Publish
+from services.runtime.settings import Settings, SettingsError, load_settings
+from services.runtime.shell import HUB_HOST
+from services.web.roll import Roll
+from services.web.settings import writer
+from services.web.settings.form import FIELDS, describe
+from services.web.settings.proposal import MOST_CHARACTERS, Proposal, SettingsSubmitted, propose
+from services.web.settings.restarts import concerned
+from services.web.settings.suggestions import suggestions
+
+Tell = Callable[..., None]  # takes panels by name, for the one page that asked
+
+
+class SettingsOpened(Value):
+    type: Literal["settings_opened"]
+
+
+class Editor:
+    def __init__(self, settings: Settings, publish: Publish, roll: Roll) -> None:
+        self._running = settings
+        self._file = settings.paths.settings_file
+        self._publish = publish
+        self._roll = roll
+        self._saving: asyncio.Task[None] | None = None
+        self._suggesting: asyncio.Task[dict[str, list[str]]] | None = None
+        self._tasks = asyncio.TaskGroup()
+
+    async def run(self) -> None:
+        """A save belongs to no page, so closing one cannot leave it half done."""
+        async with self._tasks:
+            await asyncio.Event().wait()
+
+    def open(self, tell: Tell) -> None:
+        tell(settings=self._form())
+        if not self._suggesting or self._suggesting.done():
+            self._suggesting = self._tasks.create_task(
+                asyncio.to_thread(suggestions, self._running)
+            )
+        self._suggesting.add_done_callback(
+            lambda task: None if task.cancelled() else tell(suggestions=task.result())
+        )
+
+    def submit(self, request: SettingsSubmitted, tell: Tell) -> None:
+        if self._saving and not self._saving.done():
+            tell(saving=_outcome("refused", "An earlier change is under way. Save again after it."))
+        else:
+            self._saving = self._tasks.create_task(self._save(request, tell))
+
+    def _form(self) -> dict[str, object]:
+        form = {"file": str(self._file), "most_characters": MOST_CHARACTERS}
+        try:
+            return form | {"groups": describe(load_settings()), "problem": None}
+        except (SettingsError, OSError) as error:
+            return form | {"groups": {}, "problem": f"{error} Mend it, then open this again."}
+
+    async def _save(self, request: SettingsSubmitted, tell: Tell) -> None:
+        loop = asyncio.get_running_loop()
+
+        def report(step: str) -> None:
+            loop.call_soon_threadsafe(lambda: tell(saving=_outcome("working", f"{step}…")))
+
+        try:
+            proposal = await asyncio.to_thread(self._write, request, report)
+        except SettingsError as error:
+            text = str(error).removeprefix(f"{self._file}: " if error.setting else "")
+            tell(settings=self._form(), saving=_outcome("refused", text, error.setting))
+            return
+        change = concerned(self._running, proposal.before, proposal.after)
+        try:
+            await self._apply(change)
+        except OSError as error:
+            text = f"Saved, but in use only from the next start. {error}"
+            tell(settings=self._form(), saving=_outcome("saved", text))
+            return
+        self._running = proposal.after
+        tell(settings=self._form(), saving=_saved(change))
+
+    def _write(self, request: SettingsSubmitted, report: Callable[[str], None]) -> Proposal:
+        try:
+            _download(propose(writer.read(self._file), request.changes), report)
+            old = writer.read(self._file)  # again, as a download can take minutes
+            proposal = propose(old, request.changes)
+            writer.replace(self._file, old, proposal.toml)
+        except OSError as error:
+            cure = "Nothing was changed. Check its permissions and the free space."
+            raise SettingsError(f"{self._file} cannot be saved: {error.strerror}. {cure}") from None
+        return proposal
+
+    async def _apply(self, change: SettingsChanged) -> None:
+        supervisor, pairing = Supervisor(self._running.paths), read_pairing(self._running.paths)
+        await asyncio.to_thread(supervisor.processes)  # raises if there is no supervisord
+        self._publish(change)
+        names = [*change.stopping, *change.starting, *change.restarting]
+        for name in sorted(names, key=lambda name: name == HUB_HOST):  # last, as it is the bus
+            if pairing.machine_of(name):
+                self._publish(RestartRequested(service=name))
+            else:
+                await asyncio.to_thread(supervisor.restart, name)
+            if name in change.stopping:
+                self._roll.drop(name)
+            else:
+                self._roll.expect(name, time.monotonic())
+
+
+def _download(proposal: Proposal, report: Callable[[str], None]) -> None:
+    store = Store(proposal.after.models, report)
+    for name in sorted(_models(proposal.after) - _models(proposal.before)):
+        try:
+            store.get(name)
+        except ModelError as error:
+            key = next((key for key in FIELDS if getattr(proposal.after, key) == name), None)
+            raise SettingsError(str(error), key) from None
+
+
+def _models(settings: Settings) -> set[str]:
+    """Also those of speech while it is off, or a bad name would stop the next start."""
+    speaking = settings.model_copy(update={"audio": True})
+    processes = [it for it in wanted(speaking) if not it.fetches_own_models]
+    return {name for process in processes for name in process.models(speaking)}
+
+
+def _outcome(state: str, text: str, setting: str | None = None) -> dict[str, object]:
+    return {"state": state, "text": text, "setting": setting}
+
+
+def _saved(change: SettingsChanged) -> dict[str, object]:
+    done = {"Stopped": change.stopping, "Started": change.starting, "Restarted": change.restarting}
+    text = " ".join(["Saved.", *(f"{verb} {', '.join(it)}." for verb, it in done.items() if it)])
+    return _outcome("saved", text) | {"services": (*change.starting, *change.restarting)}

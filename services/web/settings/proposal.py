@@ -1,0 +1,92 @@
+"""Whether a change from the page may be made. Nothing is written here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+from urllib.parse import urlsplit
+
+from schemas.base import Value
+from services.runtime.service import Unavailable
+from services.runtime.settings import Settings, SettingsError, load_settings, nearest
+from services.web.settings.form import FIELDS, HIDDEN_LOGIN, Entry, fixed, shown
+from services.web.settings.writer import edited
+
+MOST_CHARACTERS = 4_000  # of one value. As a persona, a quarter of the embedded model's context
+
+# The keys that a change on the page could send elsewhere, and where each is sent.
+_SENT_TO: dict[str, Callable[[Settings], str | None]] = {
+    "llm_api_key": lambda it: it.llm_url,
+    "background_api_key": lambda it: it.background_url or it.llm_url,
+}
+
+
+class Change(Value):
+    was: Entry  # as the page showed it
+    to: Entry  # blank for the default
+
+
+class SettingsSubmitted(Value):
+    type: Literal["settings_submitted"] = "settings_submitted"
+    changes: dict[str, Change]
+
+
+@dataclass(frozen=True)
+class Proposal:
+    before: Settings
+    after: Settings
+    toml: bytes
+
+
+def propose(toml: bytes, changes: dict[str, Change]) -> Proposal:
+    """Raises `SettingsError`, naming the setting at fault."""
+    before = load_settings(toml)
+    values = {key: _checked(key, change, before) for key, change in changes.items()}
+    toml = edited(toml, values)
+    after = load_settings(toml)
+    if "wake_phrase" in values:
+        _check_wake_phrase(after)
+    for key, server in _SENT_TO.items():
+        moves = server(after) and _origin(server(after)) != _origin(server(before))
+        if moves and getattr(after, key) and not values.get(key):
+            raise _key_would_follow(key)
+    return Proposal(before, after, toml)
+
+
+def _checked(key: str, change: Change, current: Settings) -> Entry:
+    if key not in FIELDS:
+        raise SettingsError(f"The page cannot set {key!r:.60}. {nearest(key, FIELDS)}")
+    if source := fixed().get(key):
+        raise SettingsError(f"{key} is fixed by {source}.", key)
+    if change.was != (now := shown(current, key)):
+        to = f" to {now!r:.80}" if isinstance(now, str | float) else ""
+        raise SettingsError(f"This was changed{to} meanwhile. Save again to replace that.", key)
+    if not isinstance(change.to, str):
+        return change.to
+    if len(change.to) > MOST_CHARACTERS:
+        raise SettingsError(f"This holds {MOST_CHARACTERS:,} characters at most.", key)
+    if HIDDEN_LOGIN in change.to:
+        raise SettingsError("Type the name and password in place of the dots.", key)
+    return change.to.strip() or None
+
+
+def _check_wake_phrase(settings: Settings) -> None:
+    from services.runtime.wake_phrase import WakePhrase  # loads eSpeak, which is seldom needed here
+
+    try:
+        WakePhrase(settings.wake_phrase)
+    except Unavailable as fault:
+        raise SettingsError(str(fault), "wake_phrase") from None
+
+
+def _origin(url: str | None) -> tuple[object, ...]:
+    parts = urlsplit(url or "")
+    return parts.scheme, parts.hostname, parts.port
+
+
+def _key_would_follow(key: str) -> SettingsError:
+    cause = "would be sent to a server that it was not given for"
+    if source := fixed().get(key):
+        return SettingsError(f"The key from {source} {cause}. Set the server there too.", "llm_url")
+    if key in FIELDS:
+        return SettingsError(f"The saved key {cause}. Type this server's, or remove it.", key)
+    return SettingsError(f"`{key}` {cause}. Remove it from the settings file first.", "llm_url")

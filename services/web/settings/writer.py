@@ -1,0 +1,71 @@
+"""Changes values in the settings file, and nothing else of what the user wrote there."""
+
+import codecs
+import errno
+import os
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+import tomlkit
+from tomlkit.items import AoT, Comment, Null, Table, Trivia
+
+from services.runtime.settings import SettingsError, setting_name
+from services.web.settings.form import Entry
+
+
+def read(file: Path) -> bytes:
+    return file.read_bytes() if file.exists() else b""
+
+
+def edited(toml: bytes, changes: Mapping[str, Entry]) -> bytes:
+    """None removes a setting. `toml` is known to be valid."""
+    bom = codecs.BOM_UTF8 if toml.startswith(codecs.BOM_UTF8) else b""
+    text = toml.removeprefix(bom).decode()
+    lines = text.replace("\r\n", "\n").removesuffix("\n") or "version = 1"
+    document = tomlkit.parse(f"{lines}\n")
+    spelling = {setting_name(key): key for key in document}
+    values = {name: value for name, value in changes.items() if value is not None}
+    for name in values.keys() & spelling.keys():
+        document[spelling[name]] = values.pop(name)
+    _add(document, values)
+    _remove(document, {name for name, value in changes.items() if value is None})
+    return bom + document.as_string().replace("\n", "\r\n" if "\r\n" in text else "\n").encode()
+
+
+def _add(document: tomlkit.TOMLDocument, values: Mapping[str, str | bool | float]) -> None:
+    """After the last value. `append` would come between a table and the comment above it."""
+    body = document.body
+    ends = (at + 1 for at, (key, it) in enumerate(body) if key and not isinstance(it, Table | AoT))
+    end = max(ends, default=0)
+    body[end:end] = [(tomlkit.key(name), tomlkit.item(value)) for name, value in values.items()]
+
+
+def _remove(document: tomlkit.TOMLDocument, names: set[str]) -> None:
+    """`del` would also take the comment at the end of the line."""
+    for at, (key, item) in enumerate(document.body):
+        if key is not None and setting_name(key.key) in names:
+            was = item.trivia
+            rest = (
+                Comment(Trivia(was.indent, "", was.comment, was.trail)) if was.comment else Null()
+            )
+            document.body[at] = (None, rest)
+
+
+def replace(file: Path, old: bytes, new: bytes) -> None:
+    """All or nothing, and only while the file still holds `old`. A link stays a link."""
+    target = file.resolve()
+    if target.exists() and not os.access(target, os.W_OK):  # which would not stop a rename
+        raise PermissionError(errno.EACCES, "it is read-only")
+    descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")  # mode 0600
+    draft = Path(name)
+    try:
+        with os.fdopen(descriptor, "wb") as stream:
+            stream.write(new)
+            stream.flush()
+            os.fsync(descriptor)
+        if read(target) != old:
+            raise SettingsError(f"{file} was edited just now, so nothing was saved. Save again.")
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
