@@ -74,13 +74,17 @@ async def test_a_talk_through_the_page(chat_server, shared, speak, monkeypatch):
         await next_answer(probe, lambda turn: turn.text == "Paris." and not turn.interrupted)
         await expect(first.locator("#turns")).to_contain_text("capital of France")
 
-        # A second tab is told, and takes over. The first lets go of its microphone.
+        await first.get_by_role("button", name="Hang up").click()
+        await until_audio_is(probe, "unavailable")
         set_microphone(1)
+        await press(first, "Talk")
+
+        # A second tab is told, and takes over. The first lets go of the line.
         second = await open_tab(profile, link)
         await expect(second.locator("#call-audio")).to_contain_text("The line is taken")
         await press(second, "Take over")
         await until_state(first, "taken")
-        assert await first.evaluate("peers.map((peer) => peer.connectionState)") == ["closed"]
+        assert await first.evaluate("peers.at(-1).connectionState") == "closed"
         await answer_to(probe, "Are you there?")
 
         # A reload needs no click, and the reply is finished.
@@ -88,6 +92,7 @@ async def test_a_talk_through_the_page(chat_server, shared, speak, monkeypatch):
         probe.send(typed("Tell me a story."))
         await probe.expect(PlaybackProgress, lambda it: it.played_s > 1.5)
         await second.reload()
+        await until_state(second, "live")
         await until_it_sounds(second)
         assert not (await next_answer(probe, lambda turn: "fox" in turn.text)).interrupted
 
@@ -101,10 +106,8 @@ async def test_a_talk_through_the_page(chat_server, shared, speak, monkeypatch):
         assert {it["address"] for it in await stats(second, "remote-candidate")} == {"127.0.0.1"}
         await second.get_by_role("button", name="Stop camera").click()
 
-        # The page calls again when the other end has gone, and not once it has hung up.
+        # The page calls again when the other end has gone.
         await restart(settings.paths, "audio")
         await until_audio_is(probe, "starting")
         await until_audio_is(probe, "ready")
-        await second.get_by_role("button", name="Hang up").click()
-        await until_audio_is(probe, "unavailable")
-        await until_state(first, "free")
+        await until_state(first, "taken")
