@@ -10,6 +10,8 @@ from services.runtime.inference import onnx_session
 from services.runtime.pcm import Samples
 
 WINDOW = 8 * SPEECH_RATE
+# As in its training. Without it, twice as many real endings score under a half.
+TRAILING_SILENCE = int(0.15 * SPEECH_RATE)
 
 
 class SmartTurn:
@@ -17,6 +19,7 @@ class SmartTurn:
         self._session = onnx_session(model)
 
     def probability_over(self, speech: Samples) -> float:
+        speech = np.pad(speech, (0, TRAILING_SILENCE))
         window = np.pad(speech[-WINDOW:], (max(0, WINDOW - len(speech)), 0))
         window = (window - window.mean()) / np.sqrt(window.var() + 1e-7)
         (probability,) = self._session.run(None, {"input_features": log_mel(window)})
