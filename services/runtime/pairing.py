@@ -3,6 +3,7 @@
 A home is a main machine, with a list of those that it admits, or it has joined one, or neither.
 """
 
+from collections.abc import Collection
 from typing import Annotated, Any, Final, Literal
 
 from pydantic import Field, ValidationError
@@ -76,6 +77,8 @@ def write_pairing(paths: Paths, pairing: Pairing) -> None:
     write_private(paths.state / paths.pairing_file.name, pairing.model_dump_json(indent=2))
 
 
-def inherited_settings(paths: Paths) -> dict[str, Any]:
+def inherited_settings(paths: Paths, own: Collection[str] = ()) -> dict[str, Any]:
+    """The main machine's, bar a URL whose key is among our `own`: it could lead anywhere."""
     joined = read_pairing(paths).joined
-    return joined.settings if joined else {}
+    keyed = {name.replace("_api_key", "_url") for name in own}
+    return {name: it for name, it in joined.settings.items() if name not in keyed} if joined else {}

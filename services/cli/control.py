@@ -1,3 +1,0 @@
-from services.runtime.control import NotRunning, Supervisor
-
-__all__ = ["NotRunning", "Supervisor"]
