@@ -6,7 +6,9 @@ speech is encoded, and the rest of the window is filled from an encoding of sile
 """
 
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Literal
 
@@ -74,8 +76,6 @@ class Whisper:
         )
         self.is_multilingual: bool = self._model.is_multilingual
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
-        likely = self._tokenizer.encode(LIKELY_WORDS, add_special_tokens=False).ids
-        self._likely_words = [str(self._tokenizer.id_to_token(token)) for token in likely]
         self._silence = self._encode(np.zeros(0, np.float32), FULL_WINDOW_S)
 
     def knows(self, language: str) -> bool:
@@ -99,13 +99,14 @@ class Whisper:
         return {token.strip("<|>"): probability for token, probability in odds}
 
     def decode(
-        self, encoding: Encoding, language: str = "en", task: Task = "transcribe"
+        self, encoding: Encoding, language: str = "en", task: Task = "transcribe", hint: str = ""
     ) -> Decoding:
-        asked = [f"<|{language}|>", f"<|{task}|>"] if self.is_multilingual else []
-        prompt = ["<|startoftranscript|>", *asked, "<|notimestamps|>"]
+        """`hint` is given as what was said before, which makes its words likelier."""
+        prompt = [*self._opening(language, task), "<|notimestamps|>"]
         speech_s = len(encoding.speech) / SPEECH_RATE
-        if speech_s < LONE_WORD_S and language == "en":
-            prompt = ["<|startofprev|>", *self._likely_words, *prompt]
+        if hint or (speech_s < LONE_WORD_S and language == "en"):
+            before = map(self._tokenizer.id_to_token, self._tokens(hint or LIKELY_WORDS))
+            prompt = ["<|startofprev|>", *map(str, before), *prompt]
         writes_english = language == "en" or task == "translate"
         per_s = MOST_TOKENS_PER_S if writes_english else MOST_FOREIGN_TOKENS_PER_S
         most_tokens = min(8 + round(per_s * speech_s), MOST_TOKENS)
@@ -114,6 +115,26 @@ class Whisper:
             full = self._encode(encoding.speech, FULL_WINDOW_S)
             return self._generate(full, prompt, speech_s, most_tokens, no_repeat_ngram_size=4)
         return decoding
+
+    def starts_s(self, encoding: Encoding, pieces: Sequence[str]) -> list[float]:
+        """When each piece of an English transcript begins, going by where the decoder attends."""
+        tokens = [self._tokens(piece) for piece in pieces]
+        (result,) = self._model.align(
+            ctranslate2.StorageView.from_array(encoding.frames),
+            [self._tokenizer.token_to_id(token) for token in self._opening("en", "transcribe")],
+            [list(chain(*tokens))],
+            len(encoding.speech) // HOP,
+        )
+        starts = dict(reversed(result.alignments))  # in the encoder's frames, by token
+        firsts = accumulate(map(len, tokens[:-1]), initial=0)
+        return [starts[first] * 2 * HOP / SPEECH_RATE for first in firsts]
+
+    def _opening(self, language: str, task: Task) -> list[str]:
+        asked = [f"<|{language}|>", f"<|{task}|>"] if self.is_multilingual else []
+        return ["<|startoftranscript|>", *asked]
+
+    def _tokens(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
 
     def _encode(self, speech: Samples, window_s: float) -> Samples:
         window = np.zeros(round(window_s * SPEECH_RATE / (2 * HOP)) * 2 * HOP, np.float32)
