@@ -173,7 +173,7 @@ def load_settings(toml: bytes | None = None) -> Settings:
     spelling = {setting_name(key): key for key in table}
     own = {name: table[key] for name, key in spelling.items()} | overrides
     try:  # beneath all lie the main machine's, if this one has joined another
-        return Settings(**inherited_settings(Paths(file.parent)) | own)
+        return Settings(**inherited_settings(Paths(file.parent), own) | own)
     except ValidationError as error:
         raise _fault(error, lambda name: f"{file}: {spelling.get(name, name)}") from None
 
