@@ -114,9 +114,9 @@ def _kokoro_voice(name: str) -> Model:
 
 _KOKORO = Hub(
     _KOKORO_REPOSITORY,
-    ("onnx/model.onnx", "tokenizer.json"),  # on a CPU the 8-bit export is the slower one
-    megabytes=326,
-    sha256="8fbea51ea711f2af382e88c833d9e288c6dc82ce5e98421ea61c058ce21a34cb",
+    ("onnx/model_quantized.onnx", "tokenizer.json"),  # a tenth quicker than floats, in half the RAM
+    megabytes=92,
+    sha256="fbae9257e1e05ffc727e951ef9b9c98418e6d79f1c9b6b13bd59f5c9028a1478",
     convert=_convert_kokoro,
 )
 _SILERO = Wheel(

@@ -3,23 +3,40 @@
 import difflib
 import functools
 import itertools
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 
 import numpy as np
-from piper import PiperConfig
-from piper.phonemize_espeak import EspeakPhonemizer
+from piper import PhonemeType, PiperConfig, PiperVoice
+
+from services.tts.voice import Phrase
 
 _REMEMBERED_WORDS = 4096
 
-# Espeak's state is global, and initialising it a second time corrupts its phoneme tables.
-_espeak = functools.cache(EspeakPhonemizer)
+# Encoded after an unfinished clause and thrown away, so that it does not sound finished.
+_CONTINUATION = "then"
 
 
 class Phonemes:
-    def __init__(self, config: PiperConfig) -> None:
+    def __init__(self, config: PiperConfig, respelling: Mapping[str, str] | None = None) -> None:
+        """`respelling` is for a model that writes some of espeak's sounds otherwise."""
+        if config.phoneme_type == PhonemeType.PINYIN:
+            raise ValueError("voices that read pinyin are not supported")
         self._config = config
-        self._espeak = _espeak()
+        self._piper = PiperVoice(None, config)  # it needs no model to phonemise
+        self._respelling = respelling
         self._alone = functools.lru_cache(_REMEMBERED_WORDS)(self._read)
+
+    def around(self, phrase: Phrase) -> tuple[list[str], list[int]]:
+        """A phrase amid its neighbours; where it begins, and then where each of its words ends."""
+        texts = [str(word) for word in (*phrase.before, *phrase.words)]
+        spoken = len(texts)
+        if not phrase.words[-1].mark:
+            texts += phrase.after.split()
+            if len(texts) - spoken < 2 and not phrase.after.endswith((".", "?", "!")):
+                texts.append(_CONTINUATION)
+        phonemes, ends = self.of(texts)
+        return phonemes, [0, *ends[:spoken]][len(phrase.before) :]
 
     def of(self, words: Sequence[str]) -> tuple[list[str], list[int]]:
         """Espeak runs words together ("in the"), so ends are found by matching each said alone."""
@@ -38,6 +55,10 @@ class Phonemes:
 
     def _read(self, text: str) -> list[str]:
         config = self._config
-        sentences = self._espeak.phonemize(config.espeak_voice, text, config.vowel_clusters)
-        known = [sound for sound in itertools.chain(*sentences) if sound in config.phoneme_id_map]
+        if config.phoneme_type == PhonemeType.TEXT:
+            text = text.lower()
+        sounds = list(itertools.chain(*self._piper.phonemize(text)))
+        if table := self._respelling:
+            sounds = list(re.sub("|".join(table), lambda old: table[old[0]], "".join(sounds)))
+        known = [sound for sound in sounds if sound in config.phoneme_id_map]
         return known[:-1] if known[-1:] == [" "] else known

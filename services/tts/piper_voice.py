@@ -4,21 +4,24 @@ Phrases are joined as latent frames, before the decoder, which therefore draws o
 waveform through the join, in phase on both sides.
 """
 
+import difflib
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-from piper import PhonemeType, PiperConfig
+from piper import PiperConfig
 from piper.phoneme_ids import phonemes_to_ids
 
 from models.store import Store
 from services.runtime.inference import onnx_session
 from services.runtime.pcm import Samples
+from services.runtime.service import Unavailable
 from services.tts import piper_graph
+from services.tts.loudness import Loudness
 from services.tts.phonemes import Phonemes
-from services.tts.voice import Phrase, Sound, Word
+from services.tts.voice import Pace, Phrase, Sound
 
 THREADS = 1  # a second one brings the first sound only 1 ms sooner
 
@@ -29,13 +32,6 @@ _LARGEST_WINDOW = 64
 _HELD = 5  # of an unfinished clause, until what really follows them is known
 # Frames further off than that still sway a window's last samples, at up to -16 dB.
 _BLEND = 128  # samples
-
-# Encoded after an unfinished clause and thrown away, so that it does not sound finished.
-_CONTINUATION = "then"
-
-_CALIBRATION = Phrase((Word("Hello, this is how loudly I speak", 0, "."),))
-_LEVEL_DB = -20  # RMS of the calibration sentence
-_KNEE = 0.8  # louder peaks are rounded off
 
 
 @dataclass
@@ -50,24 +46,25 @@ class _Tape:
 
 
 class PiperVoice:
-    def __init__(self, model: Path, store: Store, threads: int = THREADS) -> None:
+    def __init__(
+        self, model: Path, store: Store, speed: float = 1, speaker: str | None = None
+    ) -> None:
         described = Path(f"{model}.json").read_text(encoding="utf-8-sig")
         self._config = config = PiperConfig.from_dict(json.loads(described))
-        if config.phoneme_type != PhonemeType.ESPEAK:
-            raise ValueError("it does not use espeak phonemes")
+        self._phonemes = Phonemes(config)
+        number = _speaker_number(config, speaker)
+        self._speaker = {"sid": np.array([number])} if config.num_speakers > 1 else {}
+        scales = [config.noise_scale, config.length_scale / speed, config.noise_w_scale]
+        self._scales = np.array(scales, np.float32)
+        self.pace = Pace(speed)
         self.sample_rate = config.sample_rate
         self.english = config.espeak_voice.startswith("en")
         folder = piper_graph.halves(model, store)
-        self._encoder = onnx_session(folder / piper_graph.ENCODER, threads)
-        self._decoder = onnx_session(folder / piper_graph.DECODER, threads)
-        self._phonemes = Phonemes(config)
-        several = config.num_speakers > 1
-        self._speaker = {"sid": np.array([config.default_speaker_id])} if several else {}
+        self._encoder = onnx_session(folder / piper_graph.ENCODER, THREADS)
+        self._decoder = onnx_session(folder / piper_graph.DECODER, THREADS)
         self._tape: _Tape | None = None
-        # One gain for the voice's life, so loudness never jumps. This also warms the model up.
-        self._gain = 1.0
-        sample = np.concatenate([sound.samples for sound in self.say(_CALIBRATION)])
-        self._gain = 10 ** (_LEVEL_DB / 20) / float(sample.std())
+        self._loudness = Loudness()
+        self._loudness.calibrate(self.say)
 
     def say(self, phrase: Phrase) -> Iterator[Sound]:
         frames, begin, ends = self._encode(phrase)
@@ -90,26 +87,18 @@ class PiperVoice:
 
     def _encode(self, phrase: Phrase) -> tuple[Samples, int, list[int]]:
         """The frames of a phrase amid its neighbours, where it begins, and where its words end."""
-        texts = [str(word) for word in (*phrase.before, *phrase.words)]
-        spoken = len(texts)
-        if not phrase.words[-1].mark:
-            texts += phrase.after.split()
-            if len(texts) - spoken < 2 and not phrase.after.endswith((".", "?", "!")):
-                texts.append(_CONTINUATION)
-        phonemes, word_ends = self._phonemes.of(texts)
-        config = self._config
-        ids = phonemes_to_ids(phonemes, config.phoneme_id_map)
-        scales = [config.noise_scale, config.length_scale, config.noise_w_scale]
+        phonemes, edges = self._phonemes.around(phrase)
+        ids = phonemes_to_ids(phonemes, self._config.phoneme_id_map)
         inputs = {
             "input": np.array([ids]),
             "input_lengths": np.array([len(ids)]),
-            "scales": np.array(scales, np.float32),
+            "scales": self._scales,
         }
         frames, durations = self._encoder.run(None, inputs | self._speaker)
         # The ids are a start mark and then the phonemes, each of them followed by a blank.
         after_phonemes = np.cumsum(durations.ravel().astype(int))[1::2]
-        edges = [0, *after_phonemes[word_ends[:spoken]].tolist()][len(phrase.before) :]
-        return frames, edges[0], edges[1:]
+        begin, *ends = after_phonemes[edges].tolist()
+        return frames, begin if phrase.before else 0, ends
 
     def _sound(self, tape: _Tape, until: int) -> Iterator[Sound]:
         hop = self._config.hop_length
@@ -124,7 +113,7 @@ class PiperVoice:
             del tape.word_ends[: len(ends)]
             tape.position = stop
             tape.window = min(2 * tape.window, _LARGEST_WINDOW)
-            yield Sound(_round_peaks(samples * np.float32(self._gain)), tuple(ends))
+            yield Sound(self._loudness.level(samples), tuple(ends))
 
     def _decode(self, frames: Samples, start: int, stop: int) -> Samples:
         """From `start` on, through the context that follows `stop`."""
@@ -134,7 +123,20 @@ class PiperVoice:
         return samples[(start - first) * hop :]
 
 
-def _round_peaks(samples: Samples) -> Samples:
-    within = np.clip(samples, -_KNEE, _KNEE)
-    room = 0.99 - _KNEE
-    return (within + room * np.tanh((samples - within) / room)).astype(np.float32)
+def _speaker_number(config: PiperConfig, speaker: str | None) -> int:
+    """A name comes first, as some voices name their speakers by numbers of their own."""
+    if speaker is None:
+        return config.default_speaker_id
+    wanted = speaker.strip().lower()
+    names = {name.lower(): number for name, number in config.speaker_id_map.items()}
+    if wanted in names:
+        return names[wanted]
+    if wanted.isdecimal() and int(wanted) < config.num_speakers:
+        return int(wanted)
+    if config.num_speakers == 1:
+        raise Unavailable("This voice has only one speaker. Unset voice_speaker.")
+    nearest = ", ".join(difflib.get_close_matches(wanted, names, n=8, cutoff=0))
+    raise Unavailable(
+        f"This voice has no speaker {speaker!r}. Set voice_speaker to a number from 0 to "
+        f"{config.num_speakers - 1}, or to a name. The nearest are: {nearest or 'none'}."
+    )

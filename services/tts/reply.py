@@ -8,31 +8,31 @@ import bisect
 
 from schemas.replies import PlaybackProgress, ReplyHeard
 from services.tts.script import Script
-from services.tts.voice import Phrase, Sound, Word
+from services.tts.voice import Pace, Phrase, Sound, Word
 
 TEXT_LIMIT = 100_000  # characters: about two hours of speech
 
 LEAD_BEFORE_PLAYBACK_S = 0.8  # most replies are guesses that will be thrown away
 LEAD_S = 3.0
-HURRY_S = 0.6  # progress is up to 0.1 s old, and a phrase can take 0.3 s on busy cores
 
 _LETTER_S = 0.06  # the default voice says about 16 letters a second
 _FLEETING = {"the", "a", "an", "of", "to"}  # over in well under 0.1 s
-_SECOND_PHRASE_S = 0.12  # from having its words to its first sound, on busy cores
 _TOKENS_TO_NEXT_WORD = 2.5  # most words are one token, and few are over three
 
 # Letters in a phrase. Its encoding, about 1 ms a letter, must end well within the lead.
-_FEWEST_LETTERS = 10
 _LETTERS_PER_LEAD_S = 80
 _MOST_LETTERS = 160
 _CONTEXT_WORDS = 2
 
 
 class Reply:
-    def __init__(self, reply_id: str, sample_rate: int, in_english: bool = True) -> None:
+    def __init__(
+        self, reply_id: str, sample_rate: int, in_english: bool = True, pace: Pace | None = None
+    ) -> None:
         self.id = reply_id
         self.closed = False  # no more sound will be made
         self._rate = sample_rate
+        self._pace = pace or Pace()
         self._script = Script(in_english)
         self._said = 0  # words handed to the voice
         self._last_text_at: float | None = None
@@ -84,11 +84,11 @@ class Reply:
         if not known:
             return None
         whole = known[-1].ends_sentence
-        limit = min(_FEWEST_LETTERS + _LETTERS_PER_LEAD_S * self._lead_s, _MOST_LETTERS)
+        limit = min(self._pace.fewest_letters + _LETTERS_PER_LEAD_S * self._lead_s, _MOST_LETTERS)
         count = _fitting(known, limit)
         short_of_words = count == len(known) and not whole
         if short_of_words:
-            if self._lead_s > HURRY_S:
+            if self._lead_s > self._pace.hurry_s:
                 return None
             if not (known[-1].mark or self._script.upcoming):
                 count -= 1  # it may yet turn out to be the last word, which sounds different
@@ -119,9 +119,9 @@ class Reply:
 
     def _outlasts_wait(self, words: list[Word]) -> bool:
         """Whether saying these takes longer than getting the next word ready."""
-        needed_s = _SECOND_PHRASE_S + _TOKENS_TO_NEXT_WORD * self._token_gap_s
+        needed_s = self._pace.next_phrase_s + _TOKENS_TO_NEXT_WORD * self._token_gap_s
         letters = sum(len(word.text) for word in words if word.text.lower() not in _FLEETING)
-        return bool(words[-1].mark) or _LETTER_S * letters >= needed_s
+        return bool(words[-1].mark) or _LETTER_S * letters / self._pace.speed >= needed_s
 
 
 def _fitting(words: list[Word], limit: float) -> int:

@@ -29,7 +29,13 @@ _MARKUP = [
         (r"\N{EM DASH}|--+|\||…|\.\.+(?=\w)", ", "),
     ]
 ]
+# Those of Chinese, Hindi and Arabic. No space need follow them.
+_OTHER_MARKS = dict(
+    zip("\u3002\uff01\uff1f\uff0c\u3001\uff1b\uff1a\u0964\u061f\u060c", ".!?,,,,.?,", strict=True)
+)
 _DASHES = ("-", "\N{EN DASH}")
+_SIGNS = "'-.,:%+"
+_FOREIGN_SIGNS = "$€£¥₹°&="  # nothing has spelt them out, and espeak has each language's word
 _LINE_MARKER = re.compile(r"[-+*•>#]+")
 _ITEM_NUMBER = re.compile(r"(\d{1,3})[.)]")
 _JSON_OPENING = re.compile(r"\{[\"']|\{$")
@@ -73,9 +79,9 @@ class Script:
                 if character == "\n":
                     self._end_line()
             elif len(self._partial) < _TOKEN_LIMIT:
-                self._partial += character
+                self._partial += _OTHER_MARKS.get(character, character)
             self.length += 1
-            if character in ",;!?" and self._partial[:-1].isalpha():
+            if character in _OTHER_MARKS or (character in ",;!?" and self._partial[:-1].isalpha()):
                 self._end_token()  # "Sure!" need not wait for the space after it
 
     def finish(self) -> None:
@@ -140,7 +146,7 @@ class Script:
             if following and english.stop_is_abbreviation(token.text, following):
                 mark = ""
             text = english.spell_out(text[:_WORD_LIMIT])
-        if text := _sayable(text):
+        if text := _sayable(text, _SIGNS if self._in_english else _SIGNS + _FOREIGN_SIGNS):
             self.words.append(Word(text, token.end, mark))
         elif mark:
             self._mark(mark)
@@ -161,11 +167,11 @@ def _mark_for(punctuation: str) -> str:
     return next((mark for mark in "?!." if mark in punctuation), "," if punctuation else "")
 
 
-def _sayable(text: str) -> str:
+def _sayable(text: str, signs: str) -> str:
     """Drop emoji and other signs, which espeak would read out by name."""
     kept = "".join(
-        character if unicodedata.category(character)[0] in "LMN" or character in "'-.,:%+" else " "
+        character if unicodedata.category(character)[0] in "LMN" or character in signs else " "
         for character in text
     )
     kept = " ".join(_STRAY_PUNCTUATION.sub(" ", kept).split()).strip(", ").replace(" ,", ",")
-    return kept if re.search(r"[\w%+]", kept) else ""
+    return kept if re.search(r"[^'.,: -]", kept) else ""

@@ -4,19 +4,23 @@ import asyncio
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 
+from models.catalogue import KOKORO
 from models.store import Store
 from schemas.base import Event
 from schemas.replies import (
     PlaybackProgress,
     ReplyCancelled,
     ReplyFinished,
+    ReplyHandedOver,
     ReplyOpened,
     ReplyText,
     SpeechAudio,
 )
+from services.runtime.engines import is_kokoro, voice_name
 from services.runtime.pcm import to_pcm
 from services.runtime.service import Publish, Service, Unavailable
 from services.runtime.settings import Settings
+from services.tts.kokoro_voice import KokoroVoice
 from services.tts.pauses import Pauses
 from services.tts.piper_voice import PiperVoice
 from services.tts.reply import Reply
@@ -26,18 +30,30 @@ _REMEMBERED_REPLIES = 4  # word of where a reply was cut can come after the next
 
 
 def load_voice(settings: Settings) -> Voice:
-    store = Store(settings.models)
+    store, name, speed = Store(settings.models), voice_name(settings), settings.voice_speed
     try:
-        return PiperVoice(store.get(settings.voice), store)
-    except (OSError, ValueError, KeyError) as error:
+        if not is_kokoro(name):
+            return PiperVoice(store.get(name), store, speed, settings.voice_speaker)
+        if settings.voice_speaker is not None:
+            raise Unavailable("A Kokoro voice has only one speaker. Unset voice_speaker.")
+        styles = store.get(name)  # first, so that a misspelt name costs no large download
+        return KokoroVoice(store.get(KOKORO), styles, speed)
+    except (OSError, ValueError, KeyError, ImportError) as error:
         raise Unavailable(
-            f"The voice {settings.voice} cannot be used: {error}. Set DESKMATE_VOICE to the name "
-            "of a Piper voice, or to its .onnx file with the .onnx.json beside it."
+            f"The voice {name} cannot be used: {error}. Set DESKMATE_VOICE to the name of a Piper "
+            "or Kokoro voice, to an .onnx file with its .onnx.json beside it, or to a .bin file."
         ) from error
 
 
 class Tts(Service):
-    inputs = (ReplyOpened, ReplyText, ReplyFinished, ReplyCancelled, PlaybackProgress)
+    inputs = (
+        ReplyOpened,
+        ReplyText,
+        ReplyFinished,
+        ReplyCancelled,
+        ReplyHandedOver,
+        PlaybackProgress,
+    )
 
     def __init__(self, settings: Settings, publish: Publish) -> None:
         super().__init__(settings, publish)
@@ -54,13 +70,18 @@ class Tts(Service):
                 if self._replies:
                     self._replies[-1].closed = True
                 voice = self._voice
-                self._replies.append(Reply(event.reply_id, voice.sample_rate, voice.english))
+                self._replies.append(
+                    Reply(event.reply_id, voice.sample_rate, voice.english, voice.pace)
+                )
             case ReplyText() if reply:
                 reply.add_text(event.text, now)
             case ReplyFinished() if reply:
                 reply.finish_text()
             case ReplyCancelled() if reply:
                 reply.closed = True
+            case ReplyHandedOver() if reply:  # its text comes with its own sound
+                reply.closed = True
+                self._replies.remove(reply)
             case PlaybackProgress() if reply and (heard := reply.progress(event)):
                 self.publish(heard)
         self._changed.set()

@@ -38,9 +38,20 @@ class Sound:
     word_ends: tuple[tuple[int, int], ...] = ()  # (index into `samples`, `Word.end`)
 
 
+@dataclass(frozen=True)
+class Pace:
+    """How far ahead of the loudspeaker a voice must work. The defaults are Piper's."""
+
+    speed: float = 1
+    next_phrase_s: float = 0.12  # from having a few words to their first sound, on busy cores
+    hurry_s: float = 0.6  # progress is up to 0.1 s old, and a long phrase can take 0.3 s
+    fewest_letters: int = 10  # in a phrase, if that many are known
+
+
 class Voice(Protocol):
     sample_rate: int  # Hz
     english: bool
+    pace: Pace
 
     def say(self, phrase: Phrase) -> Iterator[Sound]:
         """Each step is short, so that the caller can stop between steps.

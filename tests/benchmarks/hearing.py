@@ -1,14 +1,11 @@
-"""What is heard, and how soon, from the real voice detector and recogniser run offline.
+"""What is taken for a turn by the real voice detector and recogniser, run offline.
 
-python -m tests.benchmarks.hearing RECORDINGS [MODEL...]
+python -m tests.benchmarks.hearing RECORDINGS
 """
 
-import json
 import sys
-import time
 from pathlib import Path
 
-import jiwer
 import numpy as np
 import soundfile
 
@@ -52,26 +49,6 @@ def read(file):
     return soundfile.read(file, dtype="float32")[0]
 
 
-def compare(folder, store, names):
-    rows = map(json.loads, (folder / "speech/manifest.jsonl").read_text().splitlines())
-    rows = [row for row in rows if row["kind"] in ("command", "word", "conversation")]
-    clips = [utterances(read(folder / "speech" / row["file"]), store) for row in rows]
-    said = [words.plain(row["transcript"]) for row in rows]
-    for name in names:
-        name, _, margin_s = name.partition(":")
-        whisper.MARGIN_S, usual_margin_s = float(margin_s or whisper.MARGIN_S), whisper.MARGIN_S
-        model, heard, times = whisper.Whisper(store.get(name)), [], []
-        for clip in clips:
-            began = time.perf_counter()
-            heard.append(words.plain(" ".join(map(model.transcribe, clip))))
-            times.append(1000 * (time.perf_counter() - began))
-        print(
-            f"{name}, {whisper.MARGIN_S:g} s of padding: {len(clips)} clips, "
-            f"word errors {jiwer.wer(said, heard):.1%}, p50 {np.median(times):.0f} ms"
-        )
-        whisper.MARGIN_S = usual_margin_s
-
-
 def check(folder, store):
     model = whisper.Whisper(store.get(Settings().asr_model))
     noises = {file.stem: turns(read(file), store, model) for file in folder.glob("noise/*.wav")}
@@ -82,5 +59,4 @@ def check(folder, store):
 
 
 if __name__ == "__main__":
-    folder, store = Path(sys.argv[1]), Store(Settings().models)
-    compare(folder, store, sys.argv[2:]) if sys.argv[2:] else check(folder, store)
+    check(Path(sys.argv[1]), Store(Settings().models))

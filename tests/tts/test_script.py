@@ -109,6 +109,15 @@ def test_other_languages_keep_their_numbers():
     assert [word.text for word in words("**seit** 1998", in_english=False)] == ["seit", "1998"]
 
 
+def test_other_languages_keep_their_signs_and_end_sentences_their_own_way():
+    def read(text):
+        return [str(word) for word in words(*text, in_english=False)]
+
+    assert read("5 € bei 20 °C") == ["5", "€", "bei", "20", "°C."]
+    assert read("你好\uff0c朋友\u3002好吗\uff1f") == ["你好,", "朋友.", "好吗?"]
+    assert read("हाँ\u0964 ठीक है") == ["हाँ.", "ठीक", "है."]
+
+
 def test_an_endless_word_is_bounded():
     assert [len(word.text) for word in words("a" * 50_000, " end")] == [80, 3]
 

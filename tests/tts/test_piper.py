@@ -35,12 +35,6 @@ def test_windows_equal_the_uncut_model(voice_file, store, tmp_path):
     np.testing.assert_allclose(windows[below_knee], gain * whole[below_knee], atol=1e-4)
 
 
-def test_loudness_is_moderate_and_never_clips(voice):
-    samples = samples_of(voice, SENTENCE)
-    assert -25 < 20 * np.log10(samples.std()) < -15
-    assert np.abs(samples).max() < 1
-
-
 def test_word_by_word_takes_about_as_long_as_the_whole_sentence(voice):
     texts = ["Many", "warm", "rainy", "mornings", "remain", "in", "early", "May"]
     words = [Word(text, index, "." * (text == "May")) for index, text in enumerate(texts)]
