@@ -110,8 +110,9 @@ class Dialogue:
 
     def _note_health(self, beat: Heartbeat) -> list[Line]:
         if beat.state == "unavailable" and self._faults.get(beat.service) != beat.detail:
+            cure = "" if beat.detail in self._faults.values() else beat.detail  # once is enough
             self._faults[beat.service] = beat.detail
-            return [Line("warning", f"{beat.service} is unavailable. {beat.detail}")]
+            return [Line("warning", f"{beat.service} is unavailable. {cure}")]
         if beat.state == "ready" and self._faults.pop(beat.service, None) is not None:
             return [Line("aside", f"[{beat.service} is back]")]
         return []
