@@ -49,5 +49,6 @@ async def test_a_change_touches_only_the_services_concerned(page, settings):
             await expect(page.get_by_role("log")).to_contain_text("How are you?")
         finally:
             up.terminate()
-        assert "says why" not in await terminal.finish(up)
+        printed = await terminal.finish(up)
+    assert "The settings were changed" in printed and "says why" not in printed
     assert "# mine" in settings.paths.settings_file.read_text()

@@ -100,7 +100,8 @@ class Editor:
             writer.replace(self._file, old, proposal.toml)
         except OSError as error:
             cure = "Nothing was changed. Check its permissions and the free space."
-            raise SettingsError(f"{self._file} cannot be saved: {error.strerror}. {cure}") from None
+            cause = error.strerror or error
+            raise SettingsError(f"{self._file} cannot be saved: {cause}. {cure}") from None
         return proposal
 
     async def _apply(self, change: SettingsChanged) -> None:

@@ -3,6 +3,7 @@
 import codecs
 import errno
 import os
+import stat
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -55,7 +56,9 @@ def _remove(document: tomlkit.TOMLDocument, names: set[str]) -> None:
 def replace(file: Path, old: bytes, new: bytes) -> None:
     """All or nothing, and only while the file still holds `old`. A link stays a link."""
     target = file.resolve()
-    if target.exists() and not os.access(target, os.W_OK):  # which would not stop a rename
+    if (
+        target.exists() and not target.stat().st_mode & stat.S_IWUSR
+    ):  # which would not stop a rename
         raise PermissionError(errno.EACCES, "it is read-only")
     descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")  # mode 0600
     draft = Path(name)

@@ -1,4 +1,3 @@
-import os
 import resource
 import stat
 import tomllib
@@ -97,7 +96,6 @@ def test_a_write_that_runs_out_of_room_loses_nothing(file):
     assert untouched(file)
 
 
-@pytest.mark.skipif(os.getuid() == 0, reason="no file is read-only to root")
 def test_a_read_only_file_is_respected(file):
     file.chmod(0o400)
     with pytest.raises(PermissionError, match="read-only"):

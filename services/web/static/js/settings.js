@@ -31,6 +31,7 @@ byId("settings-form").addEventListener("submit", (event) => {
     return refuse("Deskmate is away, so nothing was saved. Save again in a moment.");
   }
   tell({ state: "working", text: "Saving…" });
+  draw(); // without the last refusal's mark
 });
 
 watch(["settings"], (settings) => {
