@@ -5,6 +5,7 @@ import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
+from typing import Literal
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import httpx
@@ -87,7 +88,7 @@ class Gateway:
             await line.hang_up()
 
     async def _connect(self) -> ClientConnection:
-        proxy = None if self._is_local else True
+        proxy: Literal[True] | None = None if self._is_local else True
         try:
             return await _Connect(self._url, ssl=self._tls, proxy=proxy, max_size=LARGEST_MESSAGE)
         except ssl.SSLCertVerificationError as error:

@@ -49,7 +49,8 @@ class Message(BaseModel):
     @property
     def samples(self) -> Samples:
         audio = self.audio or b""
-        return np.nan_to_num(np.frombuffer(audio, "<f4", len(audio) // 4)).clip(-1, 1)
+        samples: Samples = np.frombuffer(audio, "<f4", len(audio) // 4).clip(-1, 1)
+        return np.nan_to_num(samples)
 
     @property
     def unit(self) -> int | None:

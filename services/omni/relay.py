@@ -67,9 +67,9 @@ class Relay:
 
     @property
     def due(self) -> float | None:
-        dues = [self._held and self._held.began_at + HELD_S]
+        dues = [self._held.began_at + HELD_S if self._held else None]
         if (reply := self._reply) and reply.give_up_at is not None:
-            dues += [reply.give_up_at, reply.utterance and reply.utterance.playable_at]
+            dues += [reply.give_up_at, reply.utterance.playable_at if reply.utterance else None]
         return min((due for due in dues if due is not None), default=None)
 
     def is_quiet(self, now: float) -> bool:

@@ -101,7 +101,11 @@ def test_fault_36_an_old_frame_is_not_sent_nor_any_twice():
 YIELDS = ["listen", "text audio", "text audio listen", "text", "audio", "audio listen"]
 
 
-@given(st.lists(st.sampled_from(YIELDS), min_size=1), st.integers(0, 3), st.booleans())
+@given(
+    st.lists(st.sampled_from(YIELDS), min_size=1),
+    st.integers(0, SURE_AFTER_LISTENS - 1),
+    st.booleans(),
+)
 def test_forcing_lasts_until_a_forced_unit_is_answered_and_no_longer(earlier, in_flight, echoed):
     hush, in_flight = Hush(), min(in_flight, len(earlier))
 
@@ -122,8 +126,7 @@ def test_forcing_lasts_until_a_forced_unit_is_answered_and_no_longer(earlier, in
     assert hush.send()
     for unit, kinds in answers[len(earlier) - in_flight :]:
         assert not any(answer(unit, kinds))
-    if echoed or earlier[-3:] != ["listen"] * 3:
-        assert hush.send() or [it.split()[-1] for it in earlier[-3:]] == ["listen"] * 3
+    assert hush.send()
     for more in range(SURE_AFTER_LISTENS if ambiguous else 1):
         answer(len(earlier) + 1 + more, "listen")
     assert not hush.send()

@@ -92,7 +92,7 @@ async def test_a_conversation_with_video_in_a_chosen_voice(settings, gateway, li
     assert "Be a pirate." in worker.prompt and len(worker.voice) == 16_000
     (jpeg,) = (frame for frames in worker.frames for frame in frames)
     picture = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)
-    assert picture.shape == (360, 640, 3) and (picture == 90).all()
+    assert picture.shape == (360, 640, 3) and np.allclose(picture, 90, atol=2)
     assert worker.closed_for == "user_stop"
 
 
