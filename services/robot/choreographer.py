@@ -1,8 +1,8 @@
 """All of the robot's motion: one pose for each tick, with no clock and no I/O.
 
 Postures are blended into a goal, and each joint follows its goal like a damped spring with a top
-speed. Only the springs move the robot, so no change of mood or gaze can make it jump. Time is
-counted in ticks, so a late tick delays the motion and never leaps ahead.
+speed and acceleration. Only the springs move the robot, so no change of mood or gaze can make it
+jump. Time is counted in ticks, so a late tick delays the motion and never leaps ahead.
 """
 
 import math
@@ -18,6 +18,7 @@ TICK_S = 0.02  # the daemon's own control period
 # Each second. The body is the heavy part, and the antennas have to keep up with syllables.
 TOP_SPEED = Pose(40, 40, 40, 60, 60, 120, 50, 300, 300)
 LAG_S = Pose(0.25, 0.25, 0.25, 0.2, 0.2, 0.25, 0.4, 0.08, 0.08)
+TOP_ACCELERATION = np.divide(TOP_SPEED, LAG_S) * 2  # twice what it needs to stop at its goal
 WAKING_S = 1.5  # for the top speeds to be reached, as it may start far from any posture
 FADE_S = 0.25  # time constant of the blend between postures
 EASY_TWIST = 45  # degrees that the head runs ahead of the body
@@ -91,13 +92,14 @@ class Choreographer:
         self._age_s += TICK_S
         goal = goal._replace(yaw=near(self.pose.body_yaw, goal.yaw, EASY_TWIST))
         top = np.multiply(TOP_SPEED, min(1, self._age_s / WAKING_S))
-        wanted = np.clip(np.subtract(within_limits(goal), self.pose) / LAG_S, -top, top)
+        wanted = np.clip(np.subtract(goal, self.pose) / LAG_S, -top, top)
         # A quarter of the lag is what damps such a spring critically.
-        self._velocity += (wanted - self._velocity) * np.divide(4 * TICK_S, LAG_S)
+        acceleration = (wanted - self._velocity) / np.divide(LAG_S, 4)
+        self._velocity += np.clip(acceleration, -TOP_ACCELERATION, TOP_ACCELERATION) * TICK_S
         self.pose = within_limits(Pose(*(self._velocity * TICK_S + self.pose)))
         return self.pose
 
 
 def _facing(gaze: float, posture: Pose) -> Pose:
     gaze = near(0, gaze, HIGHEST.body_yaw)
-    return posture._replace(yaw=gaze + posture.yaw, body_yaw=gaze)
+    return within_limits(posture._replace(yaw=gaze + posture.yaw, body_yaw=gaze))
