@@ -40,8 +40,8 @@ async def _show_services(paths: Paths, machine: str) -> None:
             if not isinstance(beat := envelope.event, Heartbeat) or beat.machine != machine:
                 continue
             if shown.get(beat.service) != (beat.state, beat.detail) and beat.state != "starting":
-                kind = "note" if beat.state == "ready" else "warning"
-                show(Line(kind, f"{beat.service} is {beat.state}. {beat.detail}"))
+                news = f"{beat.service} is {beat.state}. {beat.detail}"
+                show(Line("note" if beat.state == "ready" else "warning", news))
             shown[beat.service] = (beat.state, beat.detail)
 
 

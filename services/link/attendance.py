@@ -42,8 +42,8 @@ class Attendance:
         self._expected = dict.fromkeys(self._expected, _Expected(now))
 
     def restarting(self, service: str, now: float) -> None:
-        before = self._expected.get(service)
-        self._expected[service] = _Expected(now + FIRST_BEAT_S, replaced_pid=before and before.pid)
+        pid = self._expected[service].pid if service in self._expected else None
+        self._expected[service] = _Expected(now + FIRST_BEAT_S, replaced_pid=pid)
 
     def hear(self, beat: Heartbeat, now: float) -> Heartbeat | None:
         """The beat as the main machine should hear it, unless it is no longer of interest."""

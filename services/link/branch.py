@@ -7,7 +7,6 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
 from datetime import datetime
 
 import zmq
@@ -72,24 +71,24 @@ class Branch:
 
     async def _listen(self) -> None:
         it = self.machine
-        with ExitStack() as stack:
-            while True:
-                try:
-                    door = listening(
-                        it.interface, it.port, it.our_secret_key, [it.their_public_key]
-                    )
-                    self._socket = stack.enter_context(door)
-                    break
-                except zmq.ZMQError as error:
-                    cure = f"Free it, or pair again after `deskmate unpair {it.name}`."
-                    self._lose(f"{it.interface}:{it.port} cannot be opened: {error}. {cure}")
-                    await asyncio.sleep(RETRY_UNAVAILABLE_S)
-            while True:
-                peer, *frames = await self._socket.recv_multipart()
-                try:
-                    self._take(peer, frames, time.monotonic())
-                except BadMessage as error:
-                    log.warning("dropped a bad message from %s: %.300s", it.name, error)
+        while True:
+            try:
+                door = listening(it.interface, it.port, it.our_secret_key, [it.their_public_key])
+                with door as self._socket:
+                    await self._take_messages()
+            except zmq.ZMQError as error:
+                cure = f"Free it, or pair again after `deskmate unpair {it.name}`."
+                self._lose(f"{it.interface}:{it.port} cannot be opened: {error}. {cure}")
+                await asyncio.sleep(RETRY_UNAVAILABLE_S)
+                self.attendance.lose(time.monotonic())  # that fault may be over
+
+    async def _take_messages(self) -> None:
+        while True:
+            peer, *frames = await self._socket.recv_multipart()
+            try:
+                self._take(peer, frames, time.monotonic())
+            except BadMessage as error:
+                log.warning("dropped a bad message from %s: %.300s", self.machine.name, error)
 
     def _take(self, peer: bytes, frames: list[bytes], now: float) -> None:
         if peer != self._peer or not self._is_connected(now):

@@ -70,7 +70,9 @@ class Outpost:
         it = self._joined
         refusal = None
         with dialling(it.host, it.port, it.our_secret_key, it.their_public_key) as self._socket:
-            if await self._socket.poll(round(1000 * LEASE_S), zmq.POLLOUT):
+            admission = zmq.asyncio.Poller()
+            admission.register(self._socket, zmq.POLLOUT)
+            if await admission.poll(round(1000 * LEASE_S)):
                 self._lease = Lease(time.monotonic())
                 self._send(wire.frames_of(wire.Hello(vocabulary=wire.vocabulary())))
                 refusal = await self._take_messages()
@@ -165,7 +167,7 @@ class Outpost:
     def _send(self, frames: list[bytes]) -> None:
         """It fails only on a broken connection, which the lease then ends."""
         with suppress(zmq.Again):
-            self._socket.send_multipart(frames, zmq.DONTWAIT).result()
+            asyncio.ensure_future(self._socket.send_multipart(frames, zmq.DONTWAIT)).result()
 
     def _tell_services(self) -> None:
         event = UplinkChanged(connection=self._connection)
@@ -173,7 +175,7 @@ class Outpost:
         self._outbound.send_multipart([topic_of(UplinkChanged), encode(envelope)])
 
     def _follow_clock(self, date: datetime, now: float) -> None:
-        lead_s, known_s = date.timestamp() - now, self._uplink and self._uplink.lead_s
+        lead_s, known_s = date.timestamp() - now, self._uplink.lead_s if self._uplink else None
         if known_s is not None and abs(lead_s - known_s) < DRIFT_S:
             lead_s = known_s
         offset = date.utcoffset()

@@ -26,6 +26,7 @@ from services.runtime.uplink import read_uplink
 from tests.harness import PATIENCE_S, Probe
 from tests.link.caller import WORDS, call, call_in_the_clear
 
+URL = "http://127.0.0.1:1/v1"
 SERVICES = ("asr", "background")
 
 
@@ -84,7 +85,12 @@ def free_port():
 async def main(tmp_path, settings):
     """A main machine with its link. The tests' own home is that of the one that it admits."""
     at_main = Settings(
-        home=tmp_path / "main", voice="x", llm_api_key="k", microphone="m", omni_voice="v"
+        home=tmp_path / "main",
+        voice="x",
+        llm_url=URL,
+        llm_api_key="k",
+        microphone="m",
+        omni_voice="v",
     )
     ours, theirs, port = new_secret_key(), new_secret_key(), free_port()
     common = {"name": "desktop", "services": SERVICES}
@@ -146,9 +152,9 @@ async def test_events_and_work_cross_and_the_heartbeat_names_the_machine(main, p
 
 async def test_settings_are_handed_on_but_no_key_path_or_device(main, parrot, settings):
     assert load_settings().voice == "x"
-    assert load_settings().model_fields_set == {"home", "models", "voice"}
-    settings.paths.settings_file.write_text('voice = "own"')
-    assert load_settings().voice == "own"
+    assert load_settings().model_fields_set == {"home", "models", "voice", "llm_url"}
+    settings.paths.settings_file.write_text('voice = "own"\nllm_api_key = "not for that URL"')
+    assert (load_settings().voice, load_settings().llm_url) == ("own", None)
 
 
 async def test_after_a_break_nothing_from_before_or_during_it_is_left(main, parrot):

@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 import time
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import psutil
@@ -25,6 +26,8 @@ from tests.network import MAIN, Network, NoNamespaces
 ROOT = Path(__file__).parents[2]
 PARTITION_S = 10
 YEARS_S = 3 * 365 * 86400
+# libfaketime 0.9.10 breaks the call that `time.sleep` makes.
+SLEEP = "import select, time; time.sleep = lambda seconds: select.select([], [], [], seconds)"
 
 
 @pytest.fixture
@@ -37,14 +40,19 @@ def network():
 
 
 @pytest.fixture
-def other(network, tmp_path):
+def other(network, terminal, tmp_path):
     """Runs a command on the other machine, which is years ahead, in another time zone."""
     library = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
     uptime = ("unshare", "--time", "--monotonic", str(YEARS_S))
     if not library or subprocess.run([*uptime, "true"], capture_output=True).returncode:
         pytest.skip("needs libfaketime and time namespaces")
     date = {"LD_PRELOAD": library, "FAKETIME": f"+{YEARS_S}", "FAKETIME_DONT_FAKE_MONOTONIC": 1}
-    return (*uptime, *network.on_other(tmp_path / "other", TZ="XXX-5:30", **date))
+    (tmp_path / "sitecustomize.py").write_text(SLEEP)
+    date |= {"TZ": "XXX-5:30", "PYTHONPATH": f"{tmp_path}:{ROOT}"}
+    yield (*uptime, *network.on_other(tmp_path / "other", **date))
+    for process in terminal.started:  # libfaketime tidies up only after an ordinary exit
+        for file in Path("/dev/shm").glob(f"*faketime_s*_{process.pid}"):
+            file.unlink()
 
 
 def script_of(settings, **lines):
@@ -55,6 +63,10 @@ def script_of(settings, **lines):
     ]
     Path("script.json").write_text(Script(steps=steps).model_dump_json())
     return str(Path("script.json").absolute())
+
+
+def say(cue):
+    Path(cue).touch()
 
 
 async def pair(terminal, other, *services):
@@ -94,7 +106,7 @@ async def test_hearing_and_voice_elsewhere_from_pairing_through_a_partition_to_u
     with connect(settings.paths, "probe") as bus:
         probe = Probe(bus)
         await bus.join(EVENTS.values())
-        Path("first").touch()
+        say("first")
         while not isinstance((envelope := await bus.receive()).event, SpeechAudio):
             pass
         assert abs(envelope.time - time.time()) < YEARS_S / 2
@@ -102,7 +114,7 @@ async def test_hearing_and_voice_elsewhere_from_pairing_through_a_partition_to_u
 
         network.cut()
         partition = asyncio.create_task(asyncio.sleep(PARTITION_S))
-        Path("lost").touch()
+        say("lost")
         await terminal.read_until(up.stdout, "! asr is unavailable. desktop is out of reach")
         await terminal.read_until(serving.stdout, "! The main machine does not answer")
         assert "out of reach" in await terminal.run("deskmate", "status", status=1)
@@ -112,12 +124,12 @@ async def test_hearing_and_voice_elsewhere_from_pairing_through_a_partition_to_u
         await partition
         network.mend()
         await terminal.ready()
-        Path("next").touch()
+        say("next")
         await probe.expect(ReplyHeard, lambda heard: heard.finished)
         asked = [request["messages"][-1]["content"] for request in chat_server.requests]
         assert "Spain" in asked[-1] and "elephant" not in str(chat_server.requests)
 
-        stranger = (f"PYTHONPATH={ROOT}", sys.executable, "-m", "tests.link.caller")
+        stranger = (sys.executable, "-m", "tests.link.caller")
         keys = tmp_path / "other/state/machines.json"
         assert await terminal.run(*other, *stranger, keys) == "None\n"
         settings.paths.settings_file.write_text("voice_speed = 1.25")
@@ -137,22 +149,26 @@ async def test_hearing_and_voice_elsewhere_from_pairing_through_a_partition_to_u
     await stop(terminal, up)
 
 
-async def test_the_microphone_and_the_jobs_elsewhere_go_by_the_main_machines_clock(
+async def test_the_microphone_jobs_and_commands_elsewhere_go_by_the_main_machines_clock(
     network, other, terminal, chat_server, settings, monkeypatch
 ):
     monkeypatch.setenv("DESKMATE_LLM_URL", chat_server.url)
     script = script_of(settings, chart="Make a bar chart of 3 apples and 5 pears.")
     other = (*other, f"DESKMATE_MICROPHONE_SCRIPT={script}")
-    serving = await pair(terminal, other, "audio", "background")
+    serving = await pair(terminal, other, "audio", "background", "foreground")
     up = await terminal.start("deskmate")
     await terminal.ready()
     with connect(settings.paths, "probe") as bus:
         probe = Probe(bus)
         await bus.join(EVENTS.values())
-        Path("chart").touch()
+        say("chart")
         # Were it numbered by the clock there, `audio` would not be heard once it came home.
         assert abs((await probe.expect(UserStartedSpeaking)).segment / 10 - time.time()) < 3600
         assert (await probe.expect(JobFinished)).drawing.series[0].values == (3, 5)
         await probe.expect(ReplyHeard, lambda heard: heard.finished)
+    soon = datetime.now() + timedelta(hours=2)  # which has passed by the clock there
+    await terminal.run("deskmate", "say", f"Remind me at {soon:%-I} o'clock to stretch")
+    (timer,) = (await terminal.ready())["triggers"]
+    assert datetime.fromisoformat(timer["due"]).astimezone().hour == soon.hour
     assert "Talk there" in await terminal.run(*other, "deskmate", "say", "Hello", status=1)
     await stop(terminal, up, serving)

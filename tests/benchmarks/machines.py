@@ -1,0 +1,106 @@
+"""What it costs to have `asr` and `tts` on another machine, here another network namespace.
+
+python -m tests.benchmarks.machines      (as root, on Linux)
+"""
+
+import asyncio
+import subprocess
+import sys
+import time
+from contextlib import asynccontextmanager, nullcontext
+from pathlib import Path
+
+import numpy as np
+
+from schemas.conversation import TurnTraced
+from schemas.system import Heartbeat
+from services.cli.bench import QUESTIONS
+from services.cli.health import connect, until_all_ready
+from services.cli.instance import running
+from services.cli.rehearsal import Cue, converse, staged
+from services.runtime.settings import Settings
+from tests.chat_server import ChatServer, saying
+from tests.network import Network
+
+DESKMATE = str(Path(sys.executable).with_name("deskmate"))
+ORDER = ("here", "away", "away", "here")  # so that a drift in the machine's speed cancels out
+PARTITION_S = 10
+
+
+@asynccontextmanager
+async def paired(network, home):
+    async def start(*command):
+        return await asyncio.create_subprocess_exec(*command, stdout=subprocess.PIPE)
+
+    inviting = await start("env", f"DESKMATE_HOME={home}", DESKMATE, "pair", "asr", "tts")
+    await inviting.stdout.readuntil(b"deskmate join ")
+    invitation = (await inviting.stdout.readline()).decode()
+    serving = await start(*network.on_other(home / "other"), DESKMATE, "join", invitation)
+    try:
+        await inviting.wait()
+        yield
+    finally:
+        serving.terminate()
+        await serving.wait()
+
+
+async def recovery_s(network, paths):
+    """From the end of a partition until both services are ready."""
+    network.cut()
+    await asyncio.sleep(PARTITION_S)
+    with connect(paths, "recovery") as bus:
+        await bus.join([Heartbeat])
+        network.mend()
+        mended, waiting = time.monotonic(), {"asr", "tts"}
+        while waiting:
+            if (beat := (await bus.receive()).event).state == "ready":
+                waiting.discard(beat.service)
+    return time.monotonic() - mended
+
+
+def status_ms(home):
+    times = []
+    for _ in range(5):
+        began = time.monotonic()
+        command = ["env", f"DESKMATE_HOME={home}", DESKMATE, "status"]
+        subprocess.run(command, check=True, capture_output=True)
+        times.append(1000 * (time.monotonic() - began))
+    return np.median(times)
+
+
+async def talk(network, url, place):
+    """Each question's latency in ms: as the broker traced it, and as read off the sound."""
+    cues, seen = [Cue(question, wait_s=0.7) for question in QUESTIONS], []
+    with staged(Settings(cam=False, llm_url=url), cues) as stage:
+        home, paths = stage.settings.home, stage.settings.paths
+        pairing = paired(network, home) if place == "away" else nullcontext()
+        async with pairing, running(stage.settings):
+            await until_all_ready(paths)
+            exchanges = await converse(stage, [TurnTraced], seen.append)
+            print(f"{place}: status takes {status_ms(home):.0f} ms", flush=True)
+            if place == "away":
+                print(f"ready {await recovery_s(network, paths):.2f} s after a partition")
+    assert len(seen) == len(cues) and not any(exchange.overlap_ms for exchange in exchanges)
+    return [it.event.latency_ms for it in seen], [it.latency_ms for it in exchanges]
+
+
+async def main():
+    runs = {place: [] for place in ORDER}
+    with Network().entered() as network:
+        async with ChatServer().running() as server:
+            server.answer = lambda _: saying("Good question.")
+            for place in ORDER:
+                runs[place].append(await talk(network, server.url, place))
+                print(np.round(runs[place][-1]), flush=True)
+    here, away = (np.concatenate(runs[place], axis=1) for place in ("here", "away"))
+    for name, local, remote in zip(("traced", "captured"), here, away, strict=True):
+        added = remote - local
+        print(
+            f"{name}: p50 {np.median(local):.0f} ms here, {np.median(remote):.0f} away. "
+            f"Added to the same question: p50 {np.median(added):.1f}, mean {added.mean():.1f} "
+            f"± {added.std(ddof=1) / len(added) ** 0.5:.1f} (standard error of {len(added)})"
+        )
+
+
+if __name__ == "__main__":
+    asyncio.run(main())
