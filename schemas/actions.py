@@ -10,6 +10,7 @@ from pydantic import Field, StringConstraints, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from schemas.base import Value
+from schemas.facts import LONGEST_FACT
 
 LONGEST_TIMER_S = 7 * 24 * 3600
 LONGEST_TEXT = 500  # characters: about half a minute of speech
@@ -121,7 +122,42 @@ class Chart(Value):
     request: Text = Field(description="What to draw or change, in the user's words.")
 
 
+class Remember(Value):
+    """Keep a fact for later conversations, when the user asks for that."""
+
+    kind: Literal["remember"] = "remember"
+    fact: Annotated[
+        str, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_FACT)
+    ] = Field(description="One sentence as the user would say it: my sister is called Ana.")
+
+
+class Forget(Value):
+    """Delete a remembered fact."""
+
+    kind: Literal["forget"] = "forget"
+    about: Text | None = Field(default=None, description="Its words. Leave out to mean all facts.")
+    # What is deleted, word for word. Worked out from `about` by code, and never by a model.
+    facts: SkipJsonSchema[tuple[str, ...]] = ()
+
+
+class Recall(Value):
+    """Read out the facts that are remembered."""
+
+    kind: Literal["recall"] = "recall"
+
+
 Action = Annotated[
-    Watch | Timer | Cancel | ListTriggers | ResetPosture | Report | Translate | Search | Chart,
+    Watch
+    | Timer
+    | Cancel
+    | ListTriggers
+    | ResetPosture
+    | Report
+    | Translate
+    | Search
+    | Chart
+    | Remember
+    | Forget
+    | Recall,
     Field(discriminator="kind"),
 ]

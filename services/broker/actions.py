@@ -17,6 +17,7 @@ from services.broker.phrasing import Refused
 from services.broker.roster import Roster
 from services.broker.triggers import Triggers
 from services.broker.words import plain
+from services.runtime.person import said_back
 from services.runtime.service import Publish
 
 BLIND = "I can't see right now, because the camera is off."
@@ -79,8 +80,34 @@ class Actions:
                 return (
                     "I'll look that up." if action.kind == "search" else "I'll work on the chart."
                 )
+            case actions.Remember():
+                fact = self.facts.add(action.fact, turn_id, date)
+                return phrasing.sentence(f"Okay, I'll remember {said_back(fact.text)}")
+            case actions.Forget():
+                return self._forget(action, turn_id)
+            case actions.Recall():
+                return self._recall()
             case _:
                 assert_never(action)
+
+    def _forget(self, forget: actions.Forget, turn_id: str) -> str:
+        gone = [fact for fact in self.facts.rows if fact.text in forget.facts]
+        self.facts.forget({fact.id for fact in gone})
+        if len(gone) > 2:
+            return f"Okay, I've forgotten all {len(gone)} of them."
+        if gone:
+            forgotten = ", and ".join(said_back(fact.text) for fact in gone)
+            return phrasing.sentence(f"Okay, I've forgotten {forgotten}")
+        if self._done and self._done[0] == turn_id and isinstance(self._done[1], actions.Forget):
+            return self._done[2]  # the first half of this turn has already seen to it
+        return "I remember nothing like that, so there's nothing to forget."
+
+    def _recall(self) -> str:
+        if not (rows := self.facts.rows):
+            return "You haven't asked me to remember anything."
+        said = phrasing.listed([said_back(fact.text) for fact in rows[-MOST_READ_OUT:]])
+        more = f" The page lists all {len(rows)}." if len(rows) > MOST_READ_OUT else ""
+        return phrasing.sentence(f"I remember {said}") + more
 
     def _cancel(self, cancel: actions.Cancel) -> str:
         jobs = [entry.job for entry in self.jobs.queue]

@@ -27,11 +27,13 @@ class Prompt:
         return any(turn.sources for turn in self._turns)
 
     def remember(self, turns: Sequence[Turn]) -> None:
-        ids = [turn.id for turn in turns]
+        is_new, ids = not self._turns, [turn.id for turn in turns]
         self._turns = turns[ids.index(self._first_id) :] if self._first_id in ids else turns
+        if is_new:  # a resumed talk, all of which the server has yet to read
+            self._trim_if_over(KEPT_AFTER_TRIM * self._budget)
         # The user's turn is recorded while its answer is written, which is no time to trim.
-        if self._turns and self._turns[-1].role == "assistant":
-            self._trim_if_over()
+        elif self._turns and self._turns[-1].role == "assistant":
+            self._trim_if_over(self._budget)
 
     def shrink(self) -> bool:
         """The server takes less than was thought. False if there is nothing left to drop."""
@@ -39,21 +41,22 @@ class Prompt:
         if size <= LEAST_BUDGET:
             return False
         self._budget = max(size // 2, LEAST_BUDGET)
-        self._trim_if_over()
+        self._trim_if_over(self._budget)
         return True
 
     def messages(self, question: str, turn_id: str | None = None) -> list[Message]:
-        """If the turn is already in the history, it was only half of `question`."""
-        ids = [turn.id for turn in self._turns]
-        before = self._turns[: ids.index(turn_id)] if turn_id in ids else self._turns
+        """If it is the user's latest turn in the history, that was only half of `question`."""
+        asked = [place for place, turn in enumerate(self._turns) if turn.role == "user"]
+        goes_on = asked and self._turns[asked[-1]].id == turn_id
+        before = self._turns[: asked[-1]] if goes_on else self._turns
         talk = _alternating([*self._history(before), Message(role="user", content=question)])
         if talk[0]["role"] == "assistant":  # some chat templates refuse to start with one
             talk.insert(0, Message(role="user", content="Hello."))
         return [Message(role="system", content=self._persona), *talk]
 
-    def _trim_if_over(self) -> None:
+    def _trim_if_over(self, most_tokens: float) -> None:
         sizes = [estimate_tokens(self._history([turn])) for turn in self._turns]
-        if (total := sum(sizes)) <= self._budget:
+        if (total := sum(sizes)) <= most_tokens:
             return
         first = 0
         while first < len(sizes) and (

@@ -7,9 +7,10 @@ from contextlib import suppress
 from functools import partial
 
 from models.store import Store
-from schemas.actions import Action
+from schemas.actions import Action, Forget
 from schemas.base import Event
 from schemas.conversation import History, Turn
+from schemas.facts import FactsChanged
 from schemas.hearing import PartialTranscript
 from schemas.replies import (
     ActionUnderstood,
@@ -19,16 +20,20 @@ from schemas.replies import (
     ReplyOpened,
     ReplyText,
 )
-from schemas.system import Heartbeat, Notice
+from schemas.system import Heartbeat, Notice, StateRequested
 from services.foreground.commands.tools import TOOLS
 from services.foreground.commands.understanding import Clarification, Understanding
+from services.foreground.forgetting import Doubt, pin_down
 from services.foreground.prompt import Prompt
+from services.foreground.recollection import Recollection
 from services.foreground.writer import Writer
 from services.runtime.chat import Chat, Server
 from services.runtime.chat_endpoint import CONVERSATION_SLOT
 from services.runtime.chat_stream import ChatError
+from services.runtime.engines import system_prompt
 from services.runtime.service import Publish, Service
 from services.runtime.settings import Settings
+from services.runtime.uplink import main_time
 
 log = logging.getLogger(__name__)
 
@@ -41,11 +46,13 @@ Request = Callable[[], Coroutine[None, None, None]]
 
 
 class Foreground(Service):
-    inputs = (ReplyOpened, ReplyCancelled, History, PartialTranscript, Heartbeat)
+    inputs = (ReplyOpened, ReplyCancelled, History, FactsChanged, PartialTranscript, Heartbeat)
 
     def __init__(self, settings: Settings, publish: Publish) -> None:
         super().__init__(settings, publish)
-        self._understanding = Understanding(Store(settings.models))
+        self._understanding = Understanding(
+            Store(settings.models), lambda: main_time(settings.paths).replace(tzinfo=None)
+        )
         self._embedded = settings.llm_url is None
         self._offer_tools = not self._embedded if settings.llm_tools is None else settings.llm_tools
         server = Server.of(settings, CONVERSATION_SLOT)
@@ -53,11 +60,14 @@ class Foreground(Service):
         # Filling the embedded model's cache consumes nothing that the user should be told of.
         self._warming_chat = Chat(server, lambda _: None) if self._embedded else self._chat
         budget = EMBEDDED_HISTORY_TOKENS if self._embedded else REMOTE_HISTORY_TOKENS
-        self._prompt = Prompt(settings.persona, settings.history_tokens or budget)
+        self._prompt = Prompt(system_prompt(settings), settings.history_tokens or budget)
+        self._recollection = Recollection(self._understanding.embedder)
         self._turns: Sequence[Turn] = ()
-        self._asked_back: dict[
-            str, ReplyOpened
-        ] = {}  # by id: replies that wanted more of a command
+        self._has_history = False
+        # Reading a resumed history takes seconds, which the first answer should not have to bear.
+        self.catching_up = self._embedded and settings.resume is not None
+        # By id: replies that wanted more of a command.
+        self._asked_back: dict[str, tuple[ReplyOpened, Clarification]] = {}
         self._words_so_far = ""
         self._model_has_loaded = asyncio.Event()  # or has failed to, which a request will report
         self._reply_id: str | None = None
@@ -79,14 +89,16 @@ class Foreground(Service):
                 self._drop_request()
                 self._prefill()
             case History():
-                self._turns, self._words_so_far = event.turns, ""
-                self._prompt.remember(event.turns)
-                if event.turns and event.turns[-1].role == "assistant":
-                    self._prefill()
+                self._take_history(event.turns)
+            case FactsChanged():
+                self._recollection.know(fact.text for fact in event.facts)
+                self._renew_prompt()
             case PartialTranscript():
                 # The last word is often heard wrongly until it is whole.
                 self._words_so_far = event.text.rpartition(" ")[0]
                 self._prefill()
+            case Heartbeat(service="broker", state="unavailable"):
+                self.catching_up = False  # no history will come
             case Heartbeat(service="llm", state="starting"):
                 self._model_has_loaded.clear()
             case Heartbeat(service="llm") if not self._model_has_loaded.is_set():
@@ -100,32 +112,64 @@ class Foreground(Service):
         async with asyncio.TaskGroup() as tasks:
             while True:
                 self._request = tasks.create_task((await self._next.get())())
+                reads_history = self._has_history and self._model_has_loaded.is_set()
                 await asyncio.wait([self._request])
+                if self.catching_up and reads_history:
+                    self.catching_up = False
+                    self.publish(StateRequested())  # brings the heartbeat forward
+
+    def _take_history(self, turns: Sequence[Turn]) -> None:
+        is_first, self._has_history = not self._has_history, True
+        self._turns, self._words_so_far = turns, ""
+        self._recollection.follow(turns)
+        self._renew_prompt()
+        if is_first:
+            self._prefill()
+
+    def _renew_prompt(self) -> None:
+        self._prompt.remember(self._recollection.retold())
+        if self._turns and self._turns[-1].role == "assistant":
+            self._prefill()
 
     def _obey(self, opened: ReplyOpened, question: str) -> bool:
         """Whether the question is a command, which needs no model."""
         if opened.turn_id is None:
             return False
+        previous, asked = self._unfinished_command(opened.turn_id)
+        if isinstance(asked, Doubt) and (settled := asked.settled_by(question)):
+            self._tell(opened, settled)
+            return True
         meaning = self._understanding.understand(
             question,
-            self._unfinished_command(opened.turn_id),
+            None if isinstance(asked, Doubt) else previous,
             self._action_in_mind(),
             just_acted=any(turn.action for turn in self._turns[-2:]),
         )
-        if isinstance(meaning, Clarification):
-            self._asked_back[opened.reply_id] = opened
-            self.publish(ReplyText(reply_id=opened.reply_id, text=meaning.question))
-            self.publish(ReplyFinished(reply_id=opened.reply_id))
-        elif meaning:
-            self.publish(ActionUnderstood(reply_id=opened.reply_id, action=meaning))
+        if meaning:
+            self._act(opened, meaning)
         return meaning is not None
 
-    def _unfinished_command(self, turn_id: str) -> str | None:
+    def _act(self, opened: ReplyOpened, meaning: Action | Clarification) -> None:
+        if isinstance(meaning, Forget):
+            meaning = pin_down(meaning.about, self._recollection)
+        self._tell(opened, meaning)
+
+    def _tell(self, opened: ReplyOpened, meaning: Action | Clarification) -> None:
+        if isinstance(meaning, Clarification):
+            self._asked_back[opened.reply_id] = (opened, meaning)
+            self.publish(ReplyText(reply_id=opened.reply_id, text=meaning.question))
+            self.publish(ReplyFinished(reply_id=opened.reply_id))
+        else:
+            self.publish(ActionUnderstood(reply_id=opened.reply_id, action=meaning))
+
+    def _unfinished_command(self, turn_id: str) -> tuple[str | None, Clarification | None]:
         """Guesses ask back too, so only the question that the record ends in was really put."""
         latest = {turn.id for turn in self._turns[-2:]}
         self._asked_back = {id: ask for id, ask in self._asked_back.items() if id in latest}
-        earlier = (ask.question for ask in self._asked_back.values() if ask.turn_id != turn_id)
-        return next(earlier, None)
+        for opened, asked in self._asked_back.values():
+            if opened.turn_id != turn_id:
+                return opened.question, asked
+        return None, None
 
     def _action_in_mind(self) -> Action | None:
         recent = reversed(self._turns[-ACTION_IN_MIND_TURNS:])
@@ -135,9 +179,22 @@ class Foreground(Service):
         if self._embedded:  # the microphone is open seconds before the model is
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._model_has_loaded.wait(), LOADING_S)
-        writer = Writer(opened, self._chat, self._prompt, self.publish)
+        writer = Writer(
+            self._with_facts(opened),
+            self._chat,
+            self._prompt,
+            self.publish,
+            partial(self._act, opened),
+        )
         await writer.write(self.settings.reply_tokens, self._offer_tools)
         self._reply_id = None
+
+    def _with_facts(self, opened: ReplyOpened) -> ReplyOpened:
+        if opened.question is None or opened.turn_id is None:
+            return opened
+        told = " ".join(message["content"] for message in self._prompt.messages("", opened.turn_id))
+        question = self._recollection.with_facts(opened.question, opened.turn_id, told)
+        return opened.model_copy(update={"question": question})
 
     def _prefill(self) -> None:
         if self._embedded and self._reply_id is None:

@@ -2,9 +2,10 @@
 
 import asyncio
 import logging
+from collections.abc import Callable
 
 from schemas.actions import Action
-from schemas.replies import ActionUnderstood, ReplyFinished, ReplyOpened, ReplyText
+from schemas.replies import ReplyFinished, ReplyOpened, ReplyText
 from schemas.system import Notice
 from services.foreground.commands.tools import TOOLS, call_in_text, parse_call
 from services.foreground.prompt import Prompt
@@ -24,7 +25,15 @@ SPEECHLESS = "Sorry, I have no answer to that."
 
 
 class Writer:
-    def __init__(self, opened: ReplyOpened, chat: Chat, prompt: Prompt, publish: Publish) -> None:
+    def __init__(
+        self,
+        opened: ReplyOpened,
+        chat: Chat,
+        prompt: Prompt,
+        publish: Publish,
+        act: Callable[[Action], None],
+    ) -> None:
+        self._act = act
         self._opened = opened
         self._chat = chat
         self._prompt = prompt
@@ -66,7 +75,7 @@ class Writer:
         if not stream.tool_calls and not written_call:
             self._finish("" if self._has_spoken else SPEECHLESS)
         elif self._may_act and (action := _action_called(stream, written_call)):
-            self._publish(ActionUnderstood(reply_id=self._opened.reply_id, action=action))
+            self._act(action)
         else:
             self._finish(f" {NOT_DONE}")
 

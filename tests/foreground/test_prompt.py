@@ -56,3 +56,15 @@ def test_fault_28_a_long_talk_is_trimmed_seldom_and_stays_well_formed():
     assert "Found it." in prompts[-1][-2]["content"]
     trims = sum(before[1] != after[1] for before, after in pairwise(prompts))
     assert 0 < trims < 15
+
+
+def test_a_resumed_talk_is_trimmed_at_once_even_if_it_ends_in_a_question():
+    turns = [
+        turn(f"{number // 2}{'.1' * (number % 2)}", "Some words. " * 4) for number in range(199)
+    ]
+    assert 2 < len(contents(*turns)) < 30
+
+
+def test_an_id_from_long_ago_cuts_off_no_history():
+    turns = [turn("1", "Old?"), turn("1.1", "Old."), turn("2", "Newer?"), turn("2.1", "Newer.")]
+    assert "Newer." in contents(*turns, turn_id="1")

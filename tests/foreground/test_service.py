@@ -6,7 +6,6 @@ import pytest
 from schemas.actions import Timer
 from schemas.conversation import History, Source, Turn
 from schemas.replies import ActionUnderstood, ReplyCancelled, ReplyFinished, ReplyOpened, ReplyText
-from schemas.usage import UsageReported
 from services.foreground import writer
 from services.foreground.service import Foreground
 from services.llm.service import Llm
@@ -14,14 +13,6 @@ from tests.chat_server import DONE, HANG, delta, saying
 
 NOW = datetime.now(UTC)
 CALL = {"name": "timer", "arguments": '{"seconds": 90}'}
-
-
-@pytest.fixture
-async def probe(start, settings, chat_server):
-    probe = await start(Foreground, settings.model_copy(update={"llm_url": chat_server.url}))
-    await probe.expect(UsageReported)  # of the warm-up
-    chat_server.requests.clear()
-    return probe
 
 
 async def ask(probe, question="Why is the sky blue?", turn_id="t"):

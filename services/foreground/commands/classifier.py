@@ -29,14 +29,14 @@ class Classifier:
     def __init__(self, store: Store) -> None:
         minilm = store.get("minilm")
         folder = store.derived(f"commands-{fingerprint()}", lambda folder: train(minilm, folder))
-        self._embedder = Embedder(minilm)
+        self.embedder = Embedder(minilm)
         with np.load(folder / "weights.npz") as saved:
             self._weights = dict(saved)
         self._labels: list[str] = self._weights.pop("labels").tolist()
 
     def probabilities(self, text: str) -> dict[str, float]:
         words, weights = bare_words(text), self._weights
-        meaning = (self._embedder.embed([words]) - weights["mean"]) / weights["spread"]
+        meaning = (self.embedder.embed([words]) - weights["mean"]) / weights["spread"]
         wording = weights["ngrams"][ngrams(words)].sum(0)
         scores = _forward(weights, meaning, wording)[1][0]
         return dict(zip(self._labels, scores.tolist(), strict=True))

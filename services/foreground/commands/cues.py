@@ -55,6 +55,9 @@ _CUES = {
     r"curve|column|sketch|illustrat|data",
     "chart.edit": r"chart|graph|plot|bars?\b|pie\b|lines?\b|scatter|ax[ie]s|label|title|sort|"
     r"(?:re)?order|add|remove|drop|legend|units?\b|instead",
+    "remember": r"remember|memor|forget|mind|note|down|save|store|file|reference|record|next time",
+    "forget": r"forget|unlearn|remember|memor|fact|note|know|told|saved",
+    "recall": r"remember|memor|facts|note|saved|stored|in mind|about me",
     "unable.watch": _AWAITING,
     "unable.pause": r"timer|countdown|alarm",
 }

@@ -77,6 +77,11 @@ class Embedder:
                 vectors.update(zip(batch, self._run([tokens[row] for row in batch]), strict=True))
         return np.stack([vectors[row] for row in range(len(texts))])
 
+    def topic(self, text: str) -> Floats:
+        """MiniLM's own sentence vector, the first of the three parts, at unit length."""
+        mean = np.split(self.embed([text])[0], 3)[0]
+        return mean / np.linalg.norm(mean)
+
     def _run(self, tokens: list[list[int]]) -> Floats:
         ids = np.array(tokens, dtype=np.int64)
         inputs = {

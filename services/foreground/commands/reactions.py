@@ -1,6 +1,7 @@
 """What to do when a trigger fires: exact words to say, or an instruction for the chat model."""
 
-from services.foreground.commands.wording import QUOTED, pattern, sentence, to_user, trim
+from services.foreground.commands.wording import QUOTED, pattern, sentence, trim
+from services.runtime.person import to_user
 
 _CONDITION = r"(?:when(?:ever)?|if|(?:every|each|any|next) ?time|as soon as|the moment|once)"
 _WORDS = (

@@ -14,7 +14,9 @@ _ROLES = {
     "QUESTION": r"what|what's|why|how|who|which|where|should i|do you|is it|is that",
     "TOLD": r"(?:i|he|she|they|we)(?:'ll| will| always| never| just| can't)? "
     r"(?:\w+ed|told|said|set|was|were|had|did|made|saw|tell|let|hate|love|get|feel)",
-    "STOP": r"stop(?! me)|quit|cancel|no more|enough|don't(?! let)|no longer|any ?more|forget",
+    "REMEMBER": r"remember|memori[sz]e|(?:don't|not|never) forget|in mind|note",
+    "STOP": r"stop(?! me)|quit|cancel|no more|enough|don't(?! let)|no longer|any ?more|forget|"
+    r"call off|delete|remove|scrap|ditch|get rid of",
     "REQUEST": r"say|shout|yell|holler|announce|reply|respond|greet|beep|speak up|call (?:it )?out|"
     r"let me know|give me a|ask|(?:tell|warn|alert|notify|ping|remind|nudge|nag|stop|wake|buzz|"
     r"call|catch|correct|inform|interrupt|poke) (?:me|us|them)",

@@ -10,10 +10,10 @@ from services.foreground.commands.wording import (
     Clarification,
     pattern,
     sentence,
-    to_user,
     trim,
     without,
 )
+from services.runtime.person import to_user
 
 SHORTEST_S = 1  # saying anything takes about this long
 EARLIEST_WAKING_HOUR = 6  # "tomorrow at three" is the afternoon, "tomorrow at seven" the morning

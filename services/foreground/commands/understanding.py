@@ -13,7 +13,9 @@ from schemas.actions import (
     Action,
     Cancel,
     Chart,
+    Forget,
     ListTriggers,
+    Remember,
     Report,
     ResetPosture,
     Timer,
@@ -23,11 +25,20 @@ from services.foreground.commands.cancels import fill_cancel
 from services.foreground.commands.classifier import Classifier
 from services.foreground.commands.corpus import TALK
 from services.foreground.commands.cues import borne_out
+from services.foreground.commands.facts import (
+    TOO_LONG,
+    fill_forget,
+    fill_recall,
+    fill_remember,
+    plainly_asked,
+    takes_back,
+)
 from services.foreground.commands.languages import fill_translate
 from services.foreground.commands.searches import fill_search
 from services.foreground.commands.timers import fill_timer
 from services.foreground.commands.watches import fill_watch
 from services.foreground.commands.wording import (
+    NO,
     SENTENCE_END,
     Clarification,
     fluent,
@@ -45,7 +56,6 @@ STORY_CHARACTERS = 60  # the training examples have about this much before a req
 MOST_CHARACTERS = 260  # of a turn that are read: about the 64 tokens that are embedded
 
 _YES = pattern(r"\W*(?:yes|yeah|yep|yup|sure|ok|okay|please|correct|right|do it|go ahead|I do)\b")
-_NO = pattern(r"\W*(?:no|nope|nah|never ?mind|forget (?:it|that)|cancel(?: that| it)?|stop)\W*$")
 _DRAWING = pattern(r"\b(?:chart|graph|plot|as a pie)\b")
 _ASKS_ABILITIES = pattern(
     r"\W*(?:(?:hey|hi|so|ok|okay|deskmate)\W+)*(?:help|what (?:else )?(?:can you|are you able to) "
@@ -53,7 +63,8 @@ _ASKS_ABILITIES = pattern(
 )
 _ABILITIES = (  # a small model does not know, and makes things up
     "I can talk, set timers, and tell you when you slouch, someone comes in, or you say a word. "
-    "I can also count squats, interpret into English, search the web and draw charts."
+    "I can also remember facts, count squats, interpret into English, search the web and draw "
+    "charts."
 )
 _OFFERS = {
     "watch": "Do you want me to watch for that?",
@@ -62,6 +73,7 @@ _OFFERS = {
     "translate": "Do you want me to start interpreting into English?",
     "search": "Do you want me to search the web for that?",
     "chart": "Do you want me to draw a chart?",
+    "remember": "Do you want me to remember that?",
 }
 _APOLOGIES = {
     "watch": "I can't notice that. I can see people come and go, slouching, a raised hand and "
@@ -73,6 +85,7 @@ _APOLOGIES = {
 class Understanding:
     def __init__(self, store: Store, now: Callable[[], datetime] = datetime.now) -> None:
         self._classifier = Classifier(store)
+        self.embedder = self._classifier.embedder
         self._now = now  # tells which "five o'clock" comes next
 
     def understand(
@@ -86,10 +99,18 @@ class Understanding:
 
         `just_acted` says that `last_action` came from the turn just before this one.
         """
-        text = _gist(text)
+        if just_acted and isinstance(last_action, Remember) and takes_back(text):
+            return Forget(about=last_action.fact)
+        meant = self._meaning(_gist(text), previous, last_action, just_acted)
+        was_abridged = len(tidy(text)) > MOST_CHARACTERS
+        return TOO_LONG if isinstance(meant, Remember) and was_abridged else meant
+
+    def _meaning(
+        self, text: str, previous: str | None, last_action: Action | None, just_acted: bool
+    ) -> Action | Clarification | None:
         if _ASKS_ABILITIES.match(text):
             return Clarification(_ABILITIES)
-        if previous is not None and _NO.match(text):
+        if previous is not None and NO.match(text):
             return None
         label, probability = self._label(text, last_action)
         if label == "cancel.retract" and not just_acted:
@@ -104,6 +125,8 @@ class Understanding:
     def _label(self, text: str, last_action: Action | None) -> tuple[str, float]:
         """A story drowns out the request that ends it, so that sentence gets a hearing alone."""
         whole = self._likeliest(text, last_action)
+        if whole[1] < SURE and (label := plainly_asked(text)):
+            return label, 1
         *story, last = SENTENCE_END.split(text)
         if whole[1] < SURE and sum(map(len, story)) > STORY_CHARACTERS:
             alone = self._likeliest(last, last_action)
@@ -164,6 +187,12 @@ class Understanding:
                 return fill_search(text)
             case "chart":
                 return Chart(request=text[:LONGEST_TEXT])
+            case "remember":
+                return fill_remember(text, fluent(answer))
+            case "forget":
+                return fill_forget(text)
+            case "recall":
+                return fill_recall(text)
             case "unable":
                 return Clarification(_APOLOGIES[detail])
         return None

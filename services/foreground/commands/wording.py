@@ -19,6 +19,7 @@ def pattern(source: str) -> re.Pattern[str]:
 
 QUOTED = r"""(?<!\w)(?:"(?P<double>[^"]+)"|'(?P<single>.+?)'(?!\w))"""
 SENTENCE_END = pattern(r"(?<=[.?!])(?<!\b[a-z]\.)(?<!\b[dm]r\.)(?<!\bmrs\.)(?<!\bst\.) ")
+NO = pattern(r"\W*(?:no|nope|nah|never ?mind|forget (?:it|that)|cancel(?: that| it)?|stop)\W*$")
 
 _EDGE = " ,.;:!?-\"'"
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\ufeff", "''\"\"-, ")
@@ -37,20 +38,6 @@ _TRAILING = pattern(
     r"out loud|aloud|if you (?:can|could|would|don't mind))|"
     r"[,.?!] (?:thanks|thank you|ok|okay|alright|yeah|cheers))$"
 )
-_SECOND_PERSON = {
-    "i am": "you are",
-    "i was": "you were",
-    "i'm": "you're",
-    "i've": "you've",
-    "i'll": "you'll",
-    "i'd": "you'd",
-    "i": "you",
-    "me": "you",
-    "my": "your",
-    "mine": "yours",
-    "myself": "yourself",
-}
-_FIRST_PERSON = pattern(rf"\b(?:{'|'.join(_SECOND_PERSON)})\b")
 
 
 def tidy(text: str) -> str:
@@ -64,7 +51,10 @@ def mended(text: str) -> str:
 
 
 def fluent(text: str) -> str:
-    return " ".join(_HESITATION.sub("", text).split())
+    """Among small letters, "ER" is a word and no hesitation."""
+    capitals_count = not text.isupper()
+    kept = _HESITATION.sub(lambda um: um[0] if capitals_count and um[0].isupper() else "", text)
+    return " ".join(kept.split())
 
 
 def trim(phrase: str) -> str:
@@ -73,11 +63,6 @@ def trim(phrase: str) -> str:
     while tail := _TRAILING.search(phrase):
         phrase = phrase[: tail.start()].strip(_EDGE)
     return _LEADING.sub("", phrase) or phrase
-
-
-def to_user(phrase: str) -> str:
-    """Turns "call my bank" into "call your bank", for saying back."""
-    return _FIRST_PERSON.sub(lambda word: _SECOND_PERSON.get(word[0].lower(), word[0]), phrase)
 
 
 def sentence(phrase: str) -> str:
