@@ -52,7 +52,7 @@ class KokoroVoice:
         self._ids: dict[str, int] = tokenizer["model"]["vocab"]
         language = _espeak_voice(styles.stem)
         self.english = language.startswith("en")
-        self.pace = Pace(speed, next_phrase_s=0.4, hurry_s=1.2, fewest_letters=30)
+        self.pace = Pace.heavy(speed)
         ids = {sound: [number] for sound, number in self._ids.items()}
         self._phonemes = Phonemes(
             PiperConfig(len(ids), 1, self.sample_rate, language, ids, PhonemeType.ESPEAK),

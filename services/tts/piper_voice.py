@@ -24,6 +24,7 @@ from services.tts.phonemes import Phonemes
 from services.tts.voice import Pace, Phrase, Sound
 
 THREADS = 1  # a second one brings the first sound only 1 ms sooner
+HEAVY_THREADS = 2  # for the decoder of a voice of high quality, which is several times the work
 
 # In frames of 256 samples, about 12 ms.
 _CONTEXT = 12  # on each side of a window; with this many its samples equal a whole run's
@@ -49,19 +50,22 @@ class PiperVoice:
     def __init__(
         self, model: Path, store: Store, speed: float = 1, speaker: str | None = None
     ) -> None:
-        described = Path(f"{model}.json").read_text(encoding="utf-8-sig")
-        self._config = config = PiperConfig.from_dict(json.loads(described))
+        described = json.loads(Path(f"{model}.json").read_text(encoding="utf-8-sig"))
+        self._config = config = PiperConfig.from_dict(described)
         self._phonemes = Phonemes(config)
         number = _speaker_number(config, speaker)
         self._speaker = {"sid": np.array([number])} if config.num_speakers > 1 else {}
         scales = [config.noise_scale, config.length_scale / speed, config.noise_w_scale]
         self._scales = np.array(scales, np.float32)
-        self.pace = Pace(speed)
+        is_heavy = described["audio"].get("quality") == "high"
+        self.pace = Pace.heavy(speed) if is_heavy else Pace(speed)
         self.sample_rate = config.sample_rate
         self.english = config.espeak_voice.startswith("en")
         folder = piper_graph.halves(model, store)
         self._encoder = onnx_session(folder / piper_graph.ENCODER, THREADS)
-        self._decoder = onnx_session(folder / piper_graph.DECODER, THREADS)
+        self._decoder = onnx_session(
+            folder / piper_graph.DECODER, HEAVY_THREADS if is_heavy else THREADS
+        )
         self._tape: _Tape | None = None
         self._loudness = Loudness()
         self._loudness.calibrate(self.say)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, Self
 
 from services.runtime.pcm import Samples
 
@@ -46,6 +46,11 @@ class Pace:
     next_phrase_s: float = 0.12  # from having a few words to their first sound, on busy cores
     hurry_s: float = 0.6  # progress is up to 0.1 s old, and a long phrase can take 0.3 s
     fewest_letters: int = 10  # in a phrase, if that many are known
+
+    @classmethod
+    def heavy(cls, speed: float) -> Self:
+        """For a voice that takes two cores a quarter of a second for each second of speech."""
+        return cls(speed, next_phrase_s=0.4, hurry_s=1.2, fewest_letters=30)
 
 
 class Voice(Protocol):
