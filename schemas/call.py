@@ -41,3 +41,4 @@ class CallChanged(Event):
     medium: Medium
     call_id: CallId | None = None  # None while the line is free
     sdp: str = ""  # the answer to that call's offer
+    refused: CallId | None = None  # a later offer, which could not be answered

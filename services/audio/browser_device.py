@@ -26,8 +26,8 @@ _IDLE_FRAMES = 5  # stepped at a time while no page is there
 
 
 class BrowserDevice(Device):
-    # The least that Chromium takes on the same machine. A network adds to both.
-    format = Format(RATE, input_latency_s=0.03, output_latency_s=0.06)
+    # What Chromium reports of its buffers on the same machine. A network adds to both.
+    format = Format(RATE, input_latency_s=0.03, output_latency_s=0.08)
 
     def __init__(self, settings: Settings, publish: Publish) -> None:
         self._answerer = Answerer("audio", self._attend, settings, publish, SHORT_PACKETS)

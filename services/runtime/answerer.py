@@ -79,6 +79,8 @@ class Answerer:
             log.warning("refused an offer: %r", error)
             cure = "Try again from another browser, and check `page_address` and `stun_url`."
             self._publish(Notice(text=f"The page's call failed: {error!s:.200}. {cure}"))
+            self._state = self._state.model_copy(update={"refused": offer.call_id})
+            self._publish(self._state)
             await peer.close()
             return
         if self._call:

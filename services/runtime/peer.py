@@ -1,9 +1,10 @@
 """Answers one WebRTC offer, on one address of this machine and no other.
 
-Nothing is sent until the browser's own checks arrive, which show where it is. So no candidate of
-its is needed, no mDNS name is looked up, and an offer cannot aim packets at a third party.
+Without `stun_url`, nothing is sent until the browser's own checks arrive and show where it is. So
+its candidates are not needed, no mDNS name is looked up, and an offer cannot aim packets anywhere.
 """
 
+import logging
 import re
 from functools import partial
 
@@ -21,6 +22,9 @@ from services.runtime.page_key import LOOPBACK
 from services.runtime.settings import Settings
 
 _CODECS = {"audio": ("audio/opus",), "video": ("video/VP8", "video/rtx")}  # every browser has them
+
+for _library in ("aiortc", "aioice"):  # whatever our level is: at debug they log every packet
+    logging.getLogger(_library).setLevel(logging.WARNING)
 
 
 class Peer:

@@ -1,8 +1,11 @@
 """The service alone, with offers that no browser follows up."""
 
+import asyncio
 import re
+import sys
 
 import pytest
+from aioice import stun
 from aiortc.rtp import RtpPacket
 
 from schemas.call import CallChanged, CallEnded, CallOffered
@@ -41,12 +44,38 @@ async def line_goes_to(probe, call_id):
     return await probe.expect(CallChanged, lambda line: line.call_id == call_id)
 
 
-async def test_a_page_cannot_ask_its_way_off_loopback(start, settings):
-    probe = await start(Audio, settings.model_copy(update={"stun_url": "stun:127.0.0.1:9"}))
-    assert "press Talk" in probe.all(Heartbeat)[-1].detail
-    probe.send(offer(over_network=True))
+class StunServer(asyncio.DatagramProtocol):
+    def connection_made(self, transport):
+        self.transport = transport
+
+    def datagram_received(self, data, sender):
+        asked = stun.parse_message(data)
+        reply = stun.Message(asked.message_method, stun.Class.RESPONSE, asked.transaction_id)
+        reply.attributes["XOR-MAPPED-ADDRESS"] = ("127.0.0.3", 4000)
+        self.transport.sendto(bytes(reply), sender)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux answers at 127.0.0.2")
+@pytest.mark.parametrize(
+    ("page_address", "over_network", "offered"),
+    [
+        (None, True, ["127.0.0.1"]),
+        ("127.0.0.2", False, ["127.0.0.1"]),
+        ("127.0.0.2", True, ["127.0.0.2", "127.0.0.3"]),
+    ],
+)
+async def test_only_a_call_by_the_page_address_leaves_loopback_or_asks_stun(
+    start, settings, page_address, over_network, offered
+):
+    loop = asyncio.get_running_loop()
+    server, _ = await loop.create_datagram_endpoint(StunServer, ("127.0.0.1", 0))
+    stun_url = f"stun:127.0.0.1:{server.get_extra_info('sockname')[1]}"
+    changes = {"stun_url": stun_url, "page_address": page_address}
+    probe = await start(Audio, settings.model_copy(update=changes))
+    probe.send(offer(over_network=over_network))
     answer = (await line_goes_to(probe, "tab.1")).sdp
-    assert re.findall(r"a=candidate:.* (\S+) \d+ typ (\w+)", answer) == [("127.0.0.1", "host")]
+    server.close()
+    assert re.findall(r"a=candidate:.* (\S+) \d+ typ", answer) == offered
 
 
 @pytest.mark.parametrize(
@@ -66,7 +95,7 @@ async def test_a_bad_offer_is_refused_and_the_call_goes_on(start, settings, sdp)
     await line_goes_to(probe, "tab.1")
     probe.send(offer("other.1", sdp))
     assert "call failed" in (await probe.expect(Notice)).text
-    assert probe.all(CallChanged)[-1].call_id == "tab.1"
+    assert (await line_goes_to(probe, "tab.1")).refused == "other.1"
 
 
 async def test_only_the_holder_can_hang_up(start, settings):
@@ -75,8 +104,7 @@ async def test_only_the_holder_can_hang_up(start, settings):
         probe.send(offer(call_id))
         await line_goes_to(probe, call_id)
     probe.send(CallEnded(medium="audio", call_id="first.1"), offer(sdp=""))
-    await probe.expect(Notice)
-    assert probe.all(CallChanged)[-1].call_id == "second.1"
+    assert (await probe.expect(CallChanged, lambda line: line.refused)).call_id == "second.1"
     probe.send(CallEnded(medium="audio", call_id="second.1"))
     await line_goes_to(probe, None)
 
@@ -84,6 +112,7 @@ async def test_only_the_holder_can_hang_up(start, settings):
 async def test_a_call_that_stays_silent_frees_the_line(start, settings, monkeypatch):
     monkeypatch.setattr(answerer, "GRACE_S", 0.1)
     probe = await start(Audio, settings)
+    assert "press Talk" in probe.all(Heartbeat)[-1].detail
     probe.send(offer())
     await line_goes_to(probe, "tab.1")
     await line_goes_to(probe, None)

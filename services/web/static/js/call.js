@@ -5,6 +5,7 @@ import { send } from "./line.js";
 
 const PATIENCE_MS = 8000; // for an answer and a connection, which take well under a second
 const STUN_MS = 2000;
+const FIRST_CANDIDATE_MS = 700;
 const MOST_FAILURES = 3;
 const NO_WAY = "The call does not connect. A firewall or the browser may be blocking WebRTC.";
 const REFUSALS = {
@@ -26,6 +27,7 @@ export class Call {
   #stunUrl = null;
   #attempt = null;
   #failures = 0;
+  #hasCalled = false;
 
   constructor({ medium, device, constraints, changed }) {
     Object.assign(this, { medium, device, constraints, changed });
@@ -53,8 +55,11 @@ export class Call {
   follow(line, stunUrl) {
     [this.#line, this.#stunUrl] = [line, stunUrl];
     const attempt = this.#attempt;
-    if (line && attempt?.id === line.call_id) this.#connect(attempt, line.sdp);
-    else if (line && attempt?.answered) this.#drop();
+    if (line && attempt) {
+      if (attempt.id === line.call_id) this.#connect(attempt, line.sdp);
+      else if (attempt.id === line.refused) this.stop("Deskmate could not answer the call.");
+      else if (attempt.answered) this.#fail(attempt);
+    }
     this.#resume();
   }
 
@@ -109,10 +114,20 @@ export class Call {
     };
     attempt.timer = setTimeout(() => this.#fail(attempt), PATIENCE_MS);
     await peer.setLocalDescription();
+    if (!this.#hasCalled) this.#redialIfStuck(attempt);
     if (iceServers.length) await gathered(peer);
     const { sdp } = peer.localDescription;
     if (attempt !== this.#attempt) return;
     if (!send("call_offered", { medium: this.medium, call_id: attempt.id, sdp, over_network })) this.#drop();
+  }
+
+  /** On a machine with no network, a page's first connection waits for one for ever. Later ones do not. */
+  #redialIfStuck(attempt) {
+    this.#hasCalled = true;
+    setTimeout(() => {
+      if (attempt !== this.#attempt || attempt.peer.iceGatheringState === "complete") return;
+      if (!attempt.peer.localDescription.sdp.includes("a=candidate")) this.#fail(attempt);
+    }, FIRST_CANDIDATE_MS);
   }
 
   #connect(attempt, sdp) {
@@ -130,7 +145,8 @@ export class Call {
 
   #fail(attempt) {
     if (attempt !== this.#attempt) return;
-    if (++this.#failures >= MOST_FAILURES) return this.stop(NO_WAY);
+    // With no answer, Deskmate is out of reach for now, which is no reason to give up.
+    if (attempt.answered && ++this.#failures >= MOST_FAILURES) return this.stop(NO_WAY);
     this.#drop();
     this.#resume();
   }
