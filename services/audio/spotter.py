@@ -9,9 +9,12 @@ from services.audio.frames import FRAME, frames
 from services.audio.vigil import PAUSE, Finding, Search
 from services.runtime.pcm import Samples
 from services.runtime.settings import Settings
-from services.runtime.wake_phrase import WakePhrase
+from services.runtime.wake_phrase import Match, WakePhrase
 from services.runtime.whisper import Encoding, Whisper
 
+# Now and then Whisper gives the hint back in place of other speech. Without the hint, the phrase
+# scored under -8 where that happened, and over -6.3 where it was said.
+LEAST_BELIEF = -7
 # The phrase ends about this long after the middle of where Whisper puts a comma and the next word.
 ALIGNMENT_LEAD_S = 0.05
 STRAYING_DB = 1  # a frame: how much quieter a lull must be, for a cut that far from the estimate
@@ -27,33 +30,42 @@ class Spotter:
         self._whisper = Whisper(Store(settings.models).get(settings.wake_model))
 
     def search(self, search: Search) -> Finding:
+        end = self._phrase_end(search)
+        return Finding(search, None if end is None or self._has_phrase(search.played) else end)
+
+    def _phrase_end(self, search: Search) -> int | None:
         encoding, words = self._read(search.heard)
-        count = self._phrase.end_in(words)
-        may_be_unfinished = count == len(words) and not search.ends_in_pause
-        if count is None or may_be_unfinished or self._has_phrase(search.played):
-            return Finding(search, None)
-        end, length = (
-            self._between(encoding, words[:count], words[count:]),
-            len(search.heard) // FRAME,
-        )
+        if not (match := self._phrase.find(words)):
+            return None
+        is_last = match.end == len(words)
+        if is_last and not search.ends_in_pause:
+            return None  # the hint makes Whisper finish a phrase that is only half said
+        *_, phrase, comma, rest = self._whisper.align(encoding, _pieces(words, match))
+        if phrase.log_probability < LEAST_BELIEF:
+            return None
+        end = _lull_near((comma.start_s + rest.start_s) / 2 + ALIGNMENT_LEAD_S, search.heard)
+        length = len(search.heard) // FRAME
         if not search.ends_in_pause:
-            return Finding(search, end if length - end >= SHORTEST_WORD else None)
+            return end if length - end >= SHORTEST_WORD else None
         # Whisper may leave out a last word, so the sound must agree that nothing follows.
-        is_alone = count == len(words) and length - PAUSE - end < SHORTEST_WORD
-        return Finding(search, length if is_alone else end)
+        return length if is_last and length - PAUSE - end < SHORTEST_WORD else end
+
+    def _has_phrase(self, played: Samples) -> bool:
+        return bool(played.any()) and self._phrase.find(self._read(played)[1]) is not None
 
     def _read(self, sound: Samples) -> tuple[Encoding, list[str]]:
         encoding = self._whisper.encode(sound)
         return encoding, self._whisper.decode(encoding, hint=self._hint).words.split()
 
-    def _has_phrase(self, played: Samples) -> bool:
-        return bool(played.any()) and self._phrase.end_in(self._read(played)[1]) is not None
 
-    def _between(self, encoding: Encoding, head: Sequence[str], tail: Sequence[str]) -> int:
-        """The frame at which to cut: the quietest near where the one ends and the other begins."""
-        pieces = (" " + " ".join(head).rstrip(",.!?"), ",", " " + " ".join(tail or ["and"]))
-        _, comma_s, next_s = self._whisper.starts_s(encoding, pieces)
-        estimate = frames((comma_s + next_s) / 2 + ALIGNMENT_LEAD_S)
-        powers = np.square(encoding.speech.reshape(-1, FRAME)).mean(axis=1)
-        levels_db = 10 * np.log10(np.convolve(powers, np.ones(LULL), "same") + 1e-9)
-        return int(np.argmin(levels_db + STRAYING_DB * abs(np.arange(len(powers)) - estimate)))
+def _pieces(words: Sequence[str], match: Match) -> list[str]:
+    """What came before, if anything did, then the phrase, a comma, and some word after it."""
+    parts = words[: match.start], words[match.start : match.end], words[match.end :] or ["and"]
+    before, phrase, rest = ("".join(f" {word}" for word in part) for part in parts)
+    return [*filter(None, [before]), phrase.rstrip(",.!?"), ",", rest]
+
+
+def _lull_near(time_s: float, sound: Samples) -> int:
+    powers = np.square(sound.reshape(-1, FRAME)).mean(axis=1)
+    levels_db = 10 * np.log10(np.convolve(powers, np.ones(LULL), "same") + 1e-12)
+    return int(np.argmin(levels_db + STRAYING_DB * abs(np.arange(len(powers)) - frames(time_s))))

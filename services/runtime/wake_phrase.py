@@ -19,7 +19,7 @@ ALIKE = (
 )
 FAINT = "hʔɹəj"  # easily lost, or heard where there was none
 SLIP, OTHER_VOWEL = 0.4, 0.7  # of the cost of a wrong sound
-TOLERANCE = 0.15  # wrong sounds for each in the phrase
+TOLERANCE = 0.15  # wrong sounds for each in the phrase; "is my deskmate" has 0.16
 FEWEST_SOUNDS, MOST_SOUNDS = 5, 30
 
 # A voice without a model is the way to Piper's one espeak, which must not be started twice.
@@ -29,6 +29,7 @@ _SOUND = re.compile(f"[{VOWELS}][ɪʊ]?|[^\\W\\dˈˌː]")
 
 class Match(NamedTuple):
     error: float
+    start: int
     end: int  # the index of the first word after it
 
 
@@ -41,10 +42,9 @@ class WakePhrase:
                 'syllables in Latin letters, such as "Hey Deskmate".'
             )
 
-    def end_in(self, words: Sequence[str]) -> int | None:
-        """How many of the words reach to the end of the phrase, if it is among them."""
+    def find(self, words: Sequence[str]) -> Match | None:
         best = min((self._match(words, start) for start in range(len(words))), default=None)
-        return best.end if best and best.error <= TOLERANCE else None
+        return best if best and best.error <= TOLERANCE else None
 
     def removed_from(self, text: str) -> str:
         """The text without the phrase, if it begins with that."""
@@ -57,11 +57,11 @@ class WakePhrase:
         costs = [0.0]
         for sound in self._sounds:
             costs.append(costs[-1] + _gap(sound))
-        best = Match(1, start)
+        best = Match(1, start, start)
         for end, word in enumerate(words[start : start + len(self._sounds)], start + 1):
             for heard in _sounds(word):
                 costs = self._extend(costs, heard)
-            best = min(best, Match(costs[-1] / len(self._sounds), end))
+            best = min(best, Match(costs[-1] / len(self._sounds), start, end))
             if min(costs) > best.error * len(self._sounds):
                 break
         return best

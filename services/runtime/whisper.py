@@ -8,7 +8,7 @@ speech is encoded, and the rest of the window is filled from an encoding of sile
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain
+from itertools import accumulate, chain, pairwise
 from pathlib import Path
 from typing import Literal
 
@@ -68,6 +68,12 @@ class Decoding:
         return self.text if is_speech else ""
 
 
+@dataclass(frozen=True)
+class Aligned:
+    start_s: float
+    log_probability: float  # mean, per token
+
+
 class Whisper:
     def __init__(self, folder: Path, threads: int = 1, workers: int = 1) -> None:
         """`workers` calls can run at once, each on `threads` threads."""
@@ -116,8 +122,8 @@ class Whisper:
             return self._generate(full, prompt, speech_s, most_tokens, no_repeat_ngram_size=4)
         return decoding
 
-    def starts_s(self, encoding: Encoding, pieces: Sequence[str]) -> list[float]:
-        """When each piece of an English transcript begins, going by where the decoder attends."""
+    def align(self, encoding: Encoding, pieces: Sequence[str]) -> list[Aligned]:
+        """Have the model read these pieces of English, with no hint, and see where it attends."""
         tokens = [self._tokens(piece) for piece in pieces]
         (result,) = self._model.align(
             ctranslate2.StorageView.from_array(encoding.frames),
@@ -126,8 +132,11 @@ class Whisper:
             len(encoding.speech) // HOP,
         )
         starts = dict(reversed(result.alignments))  # in the encoder's frames, by token
-        firsts = accumulate(map(len, tokens[:-1]), initial=0)
-        return [starts[first] * 2 * HOP / SPEECH_RATE for first in firsts]
+        odds = np.log(np.maximum(result.text_token_probs, 1e-30))
+        return [
+            Aligned(starts[first] * 2 * HOP / SPEECH_RATE, float(odds[first:end].mean()))
+            for first, end in pairwise(accumulate(map(len, tokens), initial=0))
+        ]
 
     def _opening(self, language: str, task: Task) -> list[str]:
         asked = [f"<|{language}|>", f"<|{task}|>"] if self.is_multilingual else []

@@ -25,12 +25,12 @@ def test_a_phrase_is_known_however_it_is_spelt(phrase, heard, rest):
     "heard", ["", "...", "Hey classmate", "Hey, that's great", "Hey desk", "My desk is made of oak"]
 )
 def test_other_words_are_not_it(heard):
-    assert WakePhrase("Hey Deskmate").end_in(heard.split()) is None
+    assert WakePhrase("Hey Deskmate").find(heard.split()) is None
 
 
 def test_it_is_found_in_the_middle_but_removed_only_from_the_start():
     phrase, text = WakePhrase("Hey Deskmate"), "I said hey Deskmate to it"
-    assert (phrase.end_in(text.split()), phrase.removed_from(text)) == (4, text)
+    assert (phrase.find(text.split()), phrase.removed_from(text)) == ((0, 2, 4), text)
 
 
 @pytest.mark.parametrize(
@@ -44,4 +44,4 @@ def test_an_unusable_phrase_is_refused_with_the_cure(phrase):
 
 @given(st.text(max_size=30), st.text(max_size=30))
 def test_it_is_found_amid_any_text(before, after):
-    assert WakePhrase("Hey Deskmate").end_in(f"{before} Hey Deskmate {after}".split())
+    assert WakePhrase("Hey Deskmate").find(f"{before} Hey Deskmate {after}".split())
