@@ -21,10 +21,17 @@ class Route:
     what: str
     taken: Callable[[Settings], object] = lambda _: True  # given that the setting has a value
     only_for_a_search: bool = False
+    third_party: str | None = None  # the host, where it is not the one that the setting names
 
 
 def _search(setting: str, taken: Callable[[Settings], object]) -> Route:
     return Route("background", setting, "What you ask to have looked up", taken, True)
+
+
+def _robot_call(service: str, taken: Callable[[Settings], object]) -> Route:
+    """The robot's SDK leaves GStreamer with its default STUN server."""
+    what = "Your network address, when the robot is called"
+    return Route(service, "robot_url", what, taken, third_party="stun.l.google.com")
 
 
 _JOBS = "The latest turns, for a search or a chart"
@@ -41,6 +48,8 @@ ROUTES = (
     Route("omni", "omni_url", "The camera's picture", lambda it: it.omni_mode == "video"),
     Route("robot", "robot_url", "The robot's movements"),
     Route("audio", "robot_url", "Deskmate's voice", lambda it: it.device == "robot"),
+    _robot_call("audio", lambda it: it.device == "robot"),
+    _robot_call("vision", lambda it: it.camera == "robot"),
     Route(
         "web", "stun_url", "Your network address, when a phone calls", lambda it: it.page_address
     ),
@@ -52,7 +61,7 @@ def outflows(settings: Settings, service: str) -> tuple[Outflow, ...]:
     return tuple(
         Outflow(
             what=route.what,
-            host=host,
+            host=route.third_party or host,
             setting=route.setting,
             only_for_a_search=route.only_for_a_search,
         )

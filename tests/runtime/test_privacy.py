@@ -32,7 +32,6 @@ def test_by_default_only_a_search_leaves(settings):
         ({"translation_url": FAR}, ["asr"]),
         ({"omni_url": "wss://far.example"}, ["omni"]),
         ({"robot_url": FAR}, ["robot"]),
-        ({"robot_url": FAR, "device": "robot"}, ["robot", "audio"]),
         ({"robot_url": "http://127.0.0.1:8000", "device": "robot"}, []),
         ({"stun_url": "stun:far.example:3478"}, []),
         ({"stun_url": "stun:far.example:3478", "page_address": "::1"}, ["web"]),
@@ -41,6 +40,15 @@ def test_by_default_only_a_search_leaves(settings):
 )
 def test_who_sends_to_a_host_that_is_set(values, senders):
     assert leaving(**values) == {WIKIPEDIA, *((name, "far.example") for name in senders)}
+
+
+def test_a_robot_on_the_network_is_called_by_way_of_a_third_party():
+    to_the_robot = {("robot", "far.example"), ("audio", "far.example")}
+    assert leaving(robot_url=FAR, device="robot", cam=False) == {
+        *to_the_robot,
+        ("audio", "stun.l.google.com"),
+        WIKIPEDIA,
+    }
 
 
 def test_only_the_search_engine_in_use_is_named():

@@ -27,9 +27,9 @@ def _sound_cards() -> dict[str, list[str]]:
     command = [sys.executable, "-P", "-c", _LIST_SOUND_CARDS]
     try:
         listed = subprocess.run(command, capture_output=True, check=True, timeout=LISTING_S)
-    except subprocess.SubprocessError:  # `audio` reports why, with the cure
+        devices = json.loads(listed.stdout)
+    except (subprocess.SubprocessError, ValueError):  # `audio` reports why, with the cure
         return {}
-    devices = json.loads(listed.stdout)
     return {
         role: [device["name"] for device in devices if device[f"max_{direction}_channels"]]
         for role, direction in (("microphone", "input"), ("loudspeaker", "output"))

@@ -38,7 +38,7 @@ def _add(document: tomlkit.TOMLDocument, values: Mapping[str, str | bool | float
     """After the last value. `append` would come between a table and the comment above it."""
     body = document.body
     ends = (at + 1 for at, (key, it) in enumerate(body) if key and not isinstance(it, Table | AoT))
-    end = max(ends, default=0)
+    end = max(ends, default=0 if document else len(body))
     body[end:end] = [(tomlkit.key(name), tomlkit.item(value)) for name, value in values.items()]
 
 
@@ -46,19 +46,14 @@ def _remove(document: tomlkit.TOMLDocument, names: set[str]) -> None:
     """`del` would also take the comment at the end of the line."""
     for at, (key, item) in enumerate(document.body):
         if key is not None and setting_name(key.key) in names:
-            was = item.trivia
-            rest = (
-                Comment(Trivia(was.indent, "", was.comment, was.trail)) if was.comment else Null()
-            )
-            document.body[at] = (None, rest)
+            indent, comment = item.trivia.indent, item.trivia.comment
+            document.body[at] = (None, Comment(Trivia(indent, "", comment)) if comment else Null())
 
 
 def replace(file: Path, old: bytes, new: bytes) -> None:
     """All or nothing, and only while the file still holds `old`. A link stays a link."""
     target = file.resolve()
-    if (
-        target.exists() and not target.stat().st_mode & stat.S_IWUSR
-    ):  # which would not stop a rename
+    if target.exists() and not target.stat().st_mode & stat.S_IWUSR:  # a rename would not care
         raise PermissionError(errno.EACCES, "it is read-only")
     descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")  # mode 0600
     draft = Path(name)

@@ -43,6 +43,10 @@ def test_a_new_file_carries_the_version():
     assert edited(b"", {"cam": False, "voice": None}) == b"version = 1\ncam = false\n"
 
 
+def test_a_heading_stays_at_the_top():
+    assert edited(b"# Mine", {"cam": False}) == b"# Mine\ncam = false\n"
+
+
 def test_a_setting_spelt_twice_is_changed_where_it_counts_and_removed_everywhere():
     twice = b"camera = 1\nCAMERA = 2"
     assert edited(twice, {"camera": "3"}) == b'camera = 1\nCAMERA = "3"\n'
