@@ -2,8 +2,8 @@
 
 import importlib
 import pkgutil
+from pathlib import Path
 
-import schemas
 from schemas.base import Event
 
 
@@ -11,7 +11,7 @@ def _descendants(kind: type[Event]) -> list[type[Event]]:
     return [it for child in kind.__subclasses__() for it in (child, *_descendants(child))]
 
 
-for _module in pkgutil.iter_modules(schemas.__path__, "schemas."):
+for _module in pkgutil.iter_modules([str(Path(__file__).parent)], "schemas."):
     if _module.name not in (__name__, "schemas.codec"):
         importlib.import_module(_module.name)
 
