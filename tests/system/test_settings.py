@@ -38,6 +38,7 @@ async def test_a_change_touches_only_the_services_concerned(page, settings):
             await terminal.run("deskmate", "say", "How are you?")
             assert server.requests[-1]["messages"][0]["content"].startswith("Be gruff.")
 
+            await terminal.run("deskmate", "say", "Remember that my sister is Ana.")
             concerned = {"llm", *chat.split(", ")}
             assert await change("Server", "", f"Started llm. Restarted {chat}.") == concerned
             assert (
@@ -47,6 +48,9 @@ async def test_a_change_touches_only_the_services_concerned(page, settings):
             await expect(page.locator("#health")).not_to_contain_text("llm")
             await expect(page.locator("#status")).to_have_text("Ready", timeout=1000 * PATIENCE_S)
             await expect(page.get_by_role("log")).to_contain_text("How are you?")
+            await page.keyboard.press("Escape")
+            await page.get_by_role("button", name="Forget: my sister is Ana").click()
+            await expect(page.locator("#facts")).to_be_empty()
         finally:
             up.terminate()
         printed = await terminal.finish(up)
