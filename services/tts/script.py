@@ -38,6 +38,8 @@ _SIGNS = "'-.,:%+"
 _FOREIGN_SIGNS = "$€£¥₹°&="  # nothing has spelt them out, and espeak has each language's word
 _LINE_MARKER = re.compile(r"[-+*•>#]+")
 _ITEM_NUMBER = re.compile(r"(\d{1,3})[.)]")
+# Three plain words and a stop. No line of code looks so, but what follows a stray fence does.
+_SENTENCE = re.compile(r"(?:[\w'\u2019,:%$-]+[.?!]? ){2,}[\w'\u2019%$-]+[.?!]")
 _JSON_OPENING = re.compile(r"\{[\"']|\{$")
 _WORD_OPENING = re.compile(r"[$€£(\"*]*([^\W_]+)")
 _ENDING = re.compile(r"(?<![.,;:!?])[.,;:!?][^\w%]*$")
@@ -61,6 +63,7 @@ class Script:
         self._line_start = True
         self._item = 0
         self._in_code = False
+        self._code_line: list[_Token] = []
         self._open_braces = 0
         self._lone_brace = False  # only the next token shows whether it opened JSON
 
@@ -90,14 +93,20 @@ class Script:
         self._end_line()
 
     def _end_line(self) -> None:
+        line, self._code_line = self._code_line, []
+        if _SENTENCE.fullmatch(" ".join(token.text for token in line)):
+            for token in line:
+                self._take(token.text, token.end)
         self._settle("")
         self._mark(".")
         self._line_start = True
 
     def _end_token(self) -> None:
         raw, self._partial = self._partial, ""
-        if not raw or not (raw := self._prose(raw)):
-            return
+        if raw and (raw := self._prose(raw)):
+            self._take(raw, self.length)
+
+    def _take(self, raw: str, end: int) -> None:
         text = raw if raw == "*" else _without_markup(raw)
         if self._line_start and self._is_line_marker(raw, text):
             return
@@ -106,7 +115,7 @@ class Script:
         if waiting and len(waiting.text) < _WORD_LIMIT and english.bonded(waiting.text, text):
             text, self._waiting = f"{waiting.text} {text}", None
         self._settle(text)
-        self._waiting = _Token(text, self.length)
+        self._waiting = _Token(text, end)
         if not (self._in_english and english.depends_on_next(text)):
             self._settle(text)
 
@@ -116,6 +125,7 @@ class Script:
             self._in_code = not self._in_code
             return ""
         if self._in_code:
+            self._code_line.append(_Token(raw, self.length))
             return ""
         if self._lone_brace and not raw.startswith(('"', "'")):
             self._open_braces = 0

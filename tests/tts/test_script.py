@@ -37,6 +37,11 @@ def test_fault_16_only_the_words_of_markdown_are_spoken():
     assert readings_of_every_cutting(text) == {"Steps. Boil the water. Add loose tea. Wait."}
 
 
+def test_a_fence_that_is_never_closed_silences_only_the_code():
+    text = "Try:\n```py\nx = f(1)\n# Set it up.\n\nThat sets it, I hope. Run it now!"
+    assert readings_of_every_cutting(text) == {"Try. That sets it, I hope. Run it now!"}
+
+
 def test_fault_17_money_years_times_and_titles_are_read_as_a_person_would():
     assert readings_of_every_cutting("Mr Lee paid $12.50 at 7:00 in 1998.") == {
         "mister Lee paid twelve dollars fifty at seven o'clock in nineteen ninety-eight."
