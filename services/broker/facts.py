@@ -6,7 +6,6 @@ from datetime import datetime
 
 from schemas.facts import MOST_FACTS, Fact, FactsChanged
 from services.broker.phrasing import Refused
-from services.broker.words import plain
 from services.runtime.service import Publish
 
 
@@ -21,7 +20,7 @@ class Facts:
         rows = [row for row in self.rows if (turn_id, row.id) != self._last_added]
         # The id comes from the words, so that it repeats in a replay.
         fact = Fact(id=hashlib.sha256(text.encode()).hexdigest()[:12], at=date, text=text)
-        others = [row for row in rows if plain(row.text) != plain(text)]
+        others = [row for row in rows if row.text.casefold() != text.casefold()]
         if len(others) >= MOST_FACTS:
             raise Refused(f"I can't keep more than {MOST_FACTS} facts. Have me forget one first.")
         self._last_added = (turn_id, fact.id) if others == rows else None

@@ -90,7 +90,7 @@ def _list(paths: Paths) -> None:
     if not newest_first(paths):
         print("There are no conversations yet.", file=sys.stderr)
     for name, turns in _readable(paths):
-        last = f"{turns[-1].at:%Y-%m-%d %H:%M}" if turns else ""
+        last = transcript.when(turns[-1]) if turns else ""
         count = f"{len(turns):,} turn{'' if len(turns) == 1 else 's'}"
         opening = next((turn.text for turn in turns if turn.role == "user"), "")
         print(f"{name:23}  {last:16}  {count:>12}  {_excerpt(opening, 0)}".rstrip())
@@ -108,7 +108,7 @@ def _search(paths: Paths, text: str) -> None:
                 hits += 1
                 excerpt = _excerpt(turn.text, said.index(words[0]))
                 line = Line("you" if turn.role == "user" else "deskmate", excerpt)
-                print(f"{name:23}  {turn.at:%Y-%m-%d %H:%M}  {line}")
+                print(f"{name:23}  {transcript.when(turn)}  {line}")
     if not hits:
         raise Failure(f"No turn holds {text!r}. Try fewer words.")
 

@@ -44,13 +44,16 @@ def as_markdown(conversation_id: str, turns: Sequence[Turn]) -> Iterator[str]:
                 yield "\n".join(f"- {_link(source)}" for source in turn.sources)
 
 
+def when(turn: Turn) -> str:
+    return f"{_day(turn)} {_time(turn)}"
+
+
 def _day(turn: Turn) -> str:
-    """Days and times are those of the place where it was said."""
-    return turn.at.date().isoformat()
+    return f"{turn.at.astimezone():%Y-%m-%d}"
 
 
 def _time(turn: Turn) -> str:
-    return f"{turn.at:%H:%M}"
+    return f"{turn.at.astimezone():%H:%M}"
 
 
 def _interruption(turn: Turn) -> str:

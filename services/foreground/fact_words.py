@@ -12,7 +12,7 @@ _PRONOUNS = {"i", "my", "you", "your"}
 
 
 def stems(text: str) -> list[str]:
-    words = re.findall(r"\w+", _IDLE.sub(" ", text.lower().replace("\u2019", "'")))
+    words = re.findall(r"\w[\w+#]*", _IDLE.sub(" ", text.lower().replace("\u2019", "'")))
     return [_SAME.get(stem, stem) for stem in (_ENDING.sub("", word) for word in words)]
 
 

@@ -23,6 +23,7 @@ _YES = pattern(
 _ALL = pattern(r"\W*(?:forget )?(?:both|all)(?: of them| three)?(?:,? please)?\W*$")
 _NONE = pattern(r"\W*(?:no\b\W*(?:keep|don't|thank|leave)|neither|none|keep (?:it|them))")
 _PLACE = pattern(r"\W*(?:forget )?(?:the )?(first|second|third|last)(?: one)?(?:,? please)?\W*$")
+_STATEMENT = pattern(r"(?!wh|how\b)(?:(?:I|we)\b|.*\b(?:is|are)\b)")
 _PLACES = {"first": slice(1), "second": slice(1, 2), "third": slice(2, 3), "last": slice(-1, None)}
 
 
@@ -76,9 +77,13 @@ def _holding(text: str, facts: Sequence[str]) -> tuple[str, ...]:
 
 
 def _named(about: str, holding: Sequence[str]) -> str | None:
-    """The words must come in a row: "my birthday" does not name "my sister's birthday"."""
+    """A statement must be the whole fact: "I like" may have been about to go on with "tea".
+
+    A topic's words must come in a row: "my birthday" does not name "my sister's birthday".
+    """
     words = stems(about)
-    named = [fact for fact in holding if stems(fact) == words] or holding
+    whole = [fact for fact in holding if stems(fact) == words]
+    named = whole if whole or _STATEMENT.match(about) else holding
     if len(named) == 1 and f" {' '.join(words)} " in f" {' '.join(stems(named[0]))} ":
         return named[0]
     return None

@@ -76,7 +76,7 @@ def append_turn(file: Path, turn: Turn) -> None:
 
 def read_turns(file: Path, last: int | None = None) -> Iterator[Turn]:
     """Every complete turn in the order written, or only those of the `last` lines."""
-    damaged = 0
+    damaged, cause = 0, ""
     try:
         with file.open(encoding="utf-8-sig", errors="replace") as stream:
             # A power cut can leave zeros where the last bytes should be.
@@ -85,14 +85,15 @@ def read_turns(file: Path, last: int | None = None) -> Iterator[Turn]:
             for line in lines if last is None else deque(lines, maxlen=last):
                 try:
                     yield Turn.model_validate_json(line)
-                except ValidationError:
-                    damaged += 1
+                except ValidationError as error:
+                    fault = error.errors()[0]
+                    damaged, cause = damaged + 1, f"{fault['msg']} {list(fault['loc']) or ''}"
     except OSError as error:
         raise ConversationError(
             f"Cannot read {file}: {error.strerror}. Check its permissions."
         ) from None
     if damaged:
-        log.warning("%s: damaged lines were skipped: %d", file, damaged)
+        log.warning("%s: skipped damaged lines (%d). The last: %s", file, damaged, cause.strip())
 
 
 def settled(written: Iterable[Turn]) -> list[Turn]:

@@ -1,6 +1,6 @@
 import html
 import re
-from datetime import UTC, datetime
+from datetime import datetime, timedelta, timezone
 
 import pytest
 from hypothesis import given
@@ -18,7 +18,7 @@ from services.cli.transcript import as_markdown
 from services.runtime.conversation_file import append_turn, file_of, to_resume
 from services.runtime.lifetime import claim
 
-AT = datetime(2027, 1, 2, 9, 30, tzinfo=UTC)
+AT = datetime(2027, 1, 2, 9, 30).astimezone().astimezone(timezone(timedelta(hours=5.5)))
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
 

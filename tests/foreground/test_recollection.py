@@ -54,7 +54,17 @@ def test_a_fact_that_is_named_is_forgotten(recollection, about, fact):
 
 
 @pytest.mark.parametrize(
-    "about", ["my birthday", "my sister", "my brother", "I live in York", "my allergy", "I", None]
+    "about",
+    [
+        "my birthday",
+        "my sister",
+        "my brother",
+        "I live in York",
+        "I live in",
+        "my allergy",
+        "I",
+        None,
+    ],
 )
 def test_a_fact_that_is_only_like_it_is_not(recollection, about):
     meant = pin_down(about, recollection)

@@ -80,7 +80,8 @@ class Embedder:
     def topic(self, text: str) -> Floats:
         """MiniLM's own sentence vector, the first of the three parts, at unit length."""
         mean = np.split(self.embed([text])[0], 3)[0]
-        return mean / np.linalg.norm(mean)
+        unit: Floats = mean / np.linalg.norm(mean)
+        return unit
 
     def _run(self, tokens: list[list[int]]) -> Floats:
         ids = np.array(tokens, dtype=np.int64)
