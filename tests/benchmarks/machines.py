@@ -14,10 +14,11 @@ import numpy as np
 
 from schemas.conversation import TurnTraced
 from schemas.system import Heartbeat
-from services.cli.bench import QUESTIONS
+from services.cli.bench import QUESTIONS, _hops_ms
 from services.cli.health import connect, until_all_ready
 from services.cli.instance import running
 from services.cli.rehearsal import Cue, converse, staged
+from services.runtime.paths import Paths
 from services.runtime.settings import Settings
 from tests.chat_server import ChatServer, saying
 from tests.network import Network
@@ -68,38 +69,43 @@ def status_ms(home):
     return np.median(times)
 
 
-async def talk(network, url, place):
-    """Each question's latency in ms: as the broker traced it, and as read off the sound."""
-    cues, seen = [Cue(question, wait_s=0.7) for question in QUESTIONS], []
+async def talk(network, url, place, traces):
+    """Each question's latency in ms, read off the sound. One that was cut in on has none."""
+    cues = [Cue(question, wait_s=1) for question in QUESTIONS]
     with staged(Settings(cam=False, llm_url=url), cues) as stage:
         home, paths = stage.settings.home, stage.settings.paths
         pairing = paired(network, home) if place == "away" else nullcontext()
         async with pairing, running(stage.settings):
             await until_all_ready(paths)
-            exchanges = await converse(stage, [TurnTraced], seen.append)
-            print(f"{place}: status takes {status_ms(home):.0f} ms", flush=True)
+            exchanges = await converse(stage, [TurnTraced], lambda it: traces.append(it.event))
+            hops = await _hops_ms(Paths(home / "other") if place == "away" else paths)
+            print(f"{place}: to the hub and back, p50 and p99: {np.percentile(hops, [50, 99])} ms")
+            print(f"status takes {status_ms(home):.0f} ms")
             if place == "away":
                 print(f"ready {await recovery_s(network, paths):.2f} s after a partition")
-    assert len(seen) == len(cues) and not any(exchange.overlap_ms for exchange in exchanges)
-    return [it.event.latency_ms for it in seen], [it.latency_ms for it in exchanges]
+    return np.array([None if it.overlap_ms else it.latency_ms for it in exchanges], float)
 
 
 async def main():
-    runs = {place: [] for place in ORDER}
+    runs, traces = ({place: [] for place in ORDER} for _ in range(2))
     with Network().entered() as network:
         async with ChatServer().running() as server:
-            server.answer = lambda _: saying("Good question.")
+            server.answer = lambda _: saying("Yes.")
             for place in ORDER:
-                runs[place].append(await talk(network, server.url, place))
+                runs[place].append(await talk(network, server.url, place, traces[place]))
                 print(np.round(runs[place][-1]), flush=True)
-    here, away = (np.concatenate(runs[place], axis=1) for place in ("here", "away"))
-    for name, local, remote in zip(("traced", "captured"), here, away, strict=True):
-        added = remote - local
-        print(
-            f"{name}: p50 {np.median(local):.0f} ms here, {np.median(remote):.0f} away. "
-            f"Added to the same question: p50 {np.median(added):.1f}, mean {added.mean():.1f} "
-            f"± {added.std(ddof=1) / len(added) ** 0.5:.1f} (standard error of {len(added)})"
-        )
+    for place, turns in traces.items():  # waiting for the turn to end could hide a delay in these
+        for start, end in (("pause", "transcript"), ("first_text", "first_audio")):
+            stages = [it.stages_ms for it in turns if {start, end} <= it.stages_ms.keys()]
+            took = [it[end] - it[start] for it in stages]
+            print(f"{place}: {start} to {end}, p50 {np.median(took):.0f} ms")
+    here, away = (np.concatenate(runs[place]) for place in ("here", "away"))
+    added = (away - here)[~np.isnan(away - here)]
+    print(
+        f"p50 {np.nanmedian(here):.0f} ms here, {np.nanmedian(away):.0f} away. "
+        f"Added to the same question: p50 {np.median(added):.1f}, mean {added.mean():.1f} "
+        f"± {added.std(ddof=1) / len(added) ** 0.5:.1f} (standard error of {len(added)})"
+    )
 
 
 if __name__ == "__main__":
