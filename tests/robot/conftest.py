@@ -10,9 +10,13 @@ from tests.robot.simulator import Wire, simulated, what_is_missing
 def simulator():
     if missing := what_is_missing():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(missing)
-    for_the_app = {"MODELS": str(MODELS), "AUDIO": "false", "LLM_URL": "http://127.0.0.1:9/v1"}
-    with simulated(**{f"DESKMATE_{name}": value for name, value in for_the_app.items()}) as it:
-        yield it
+    with simulated(  # these are for the app, which is to load as little as it can
+        DESKMATE_MODELS=str(MODELS),
+        DESKMATE_AUDIO="false",
+        DESKMATE_CAM="false",
+        DESKMATE_LLM_URL="http://127.0.0.1:9/v1",
+    ) as simulator:
+        yield simulator
 
 
 @pytest.fixture

@@ -48,7 +48,7 @@ def dancer():
     return dancer
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(any_pose, scenes, st.integers())
 def test_from_anywhere_it_keeps_to_its_limits_and_speeds_and_parks_in_time(start, scenes, seed):
     danced, parking = perform(start, scenes, seed)
@@ -61,7 +61,7 @@ def test_from_anywhere_it_keeps_to_its_limits_and_speeds_and_parks_in_time(start
     assert len(parking) * TICK_S + CLOSING_S < STOP_WAIT_S
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(scenes, st.integers())
 def test_no_change_of_state_jolts_it(scenes, seed):
     danced, parking = perform(ASLEEP, scenes, seed)

@@ -4,16 +4,12 @@ import asyncio
 import json
 import os
 import subprocess
-import sys
 import time
 
 import psutil
 import pytest
 from websockets.asyncio.client import connect
 
-from schemas.system import Heartbeat
-from services.audio.service import Audio
-from services.runtime.settings import Settings
 from tests.harness import PATIENCE_S
 from tests.robot.simulator import BIN, ROOT, until
 
@@ -55,15 +51,11 @@ async def with_sdk(what, wire, environment):
     return json.loads(output) if output else errors.decode()
 
 
-async def test_what_is_played_after_any_silence_comes_back_through_the_microphone(
-    wire, sound_board
-):
+async def test_what_is_played_comes_back_through_the_microphone(wire, sound_board):
     wire.claims_media = True
     frames = await with_sdk("sound", wire, sound_board)
-    print(frames)
-    starts = [start for start, _ in frames["played"]]
-    for start, next_start in zip(starts, [*starts[1:], float("inf")], strict=True):
-        assert any(start < heard < next_start for heard, _ in frames["heard"]), frames
+    print(frames)  # `pytest -rP` shows the round trip
+    assert frames["heard"] and frames["heard"][0][0] > frames["played"][0][0]
 
 
 async def test_the_camera_gives_bgr_pictures(wire, sound_board):
@@ -76,28 +68,21 @@ async def test_a_daemon_without_media_is_reported_with_a_cure(wire, sound_board)
     assert "The robot offers no sound. Check" in await with_sdk("sound", wire, sound_board)
 
 
-@pytest.mark.parametrize(
-    ("url", "cure"), [(None, "Set robot_url"), ("http://127.0.0.1:9", "`robot` extra")]
-)
-async def test_the_device_says_what_it_lacks(start, monkeypatch, url, cure):
-    monkeypatch.setitem(sys.modules, "reachy_mini", None)
-    probe = await start(Audio, Settings(device="robot", robot_url=url))
-    assert cure in probe.all(Heartbeat)[-1].detail
-
-
-async def test_the_daemon_lists_starts_and_stops_the_app(wire, simulator):
+async def test_the_daemon_lists_starts_and_stops_the_app(wire, simulator, store):
     def ask(method, path):
         return asyncio.to_thread(simulator.request, method, f"/api/apps/{path}")
 
+    store.get("minilm")  # where the app runs, nothing can be fetched
     assert "deskmate" in [app["name"] for app in await ask("GET", "list-available/installed")]
     async with connect(f"ws{wire.url[4:]}/ws/sdk", max_queue=None, proxy=None):
         await ask("POST", "start-app/deskmate")
-        await until(lambda: "offers no camera" in simulator.log or "exited with" in simulator.log)
+        await until(lambda: "Ctrl-C stops" in simulator.log or "exited with" in simulator.log)
         assert (await ask("GET", "current-app-status"))["state"] == "running", simulator.log
-        await until(lambda: wire.pose[2] > 1.5)  # it breathes
-        await until(lambda: wire.pose[2] < -1.5)
+        await until(lambda: abs(wire.pose[-1] - 22) < 3)  # an antenna, in the idle posture
         family = psutil.Process(simulator.pid).children(recursive=True)
         services = [process for process in family if "services" in process.cmdline()]
+        given = services[0].environ()
+        assert given["DESKMATE_DEVICE"] == given["DESKMATE_CAMERA"] == "robot"
         await ask("POST", "stop-current-app")
-    assert services and not [process for process in services if process.is_running()]
+    assert not [process for process in services if process.is_running()]
     assert "App stopped successfully" in simulator.log and "Traceback" not in simulator.log

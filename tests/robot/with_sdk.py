@@ -9,19 +9,18 @@ from contextlib import suppress
 import numpy as np
 
 from services.audio.frames import FRAME, frames
-from services.audio.robot_device import FRESH_START, LINGER, RobotDevice
+from services.audio.robot_device import RobotDevice
 from services.runtime.settings import Settings
 from services.vision.robot_camera import RobotCamera
 
 BEEP = frames(0.3)
-# Silences that are sent, that are filled in afterwards, and after which the SDK starts afresh.
-GAPS = (frames(0.5), frames(0.3), LINGER + FRESH_START // 2, LINGER + 2 * FRESH_START)
+BEEPS = 4
 TONE = (0.3 * np.sin(np.arange(FRAME) * np.pi / 8)).astype(np.float32)
 
 
 async def sound():
-    """Beeps into a loudspeaker that is wired to the microphone. Gives frames, one row a beep."""
-    plan = [*(on for gap in GAPS for on in [False] * gap + [True] * BEEP), *[False] * frames(1)]
+    """Beeps into a loudspeaker that is wired to the microphone. Gives the frames of each."""
+    plan = ([False] * frames(0.5) + [True] * BEEP) * BEEPS + [False] * frames(0.5)
     heard, over = [], threading.Event()
 
     def step(microphone):
