@@ -57,7 +57,7 @@ class Peer:
         # aioice has no option for this: it binds every address but the loopback one.
         ice = self._connection.getTransceivers()[0].receiver.transport.transport._connection
         gather = partial(ice.get_component_candidates, addresses=[self._address])
-        ice.get_component_candidates = lambda component, **_: gather(component)  # type: ignore[method-assign,assignment,misc]
+        ice.get_component_candidates = lambda component, **_: gather(component)  # type: ignore[method-assign]
         await self._connection.setLocalDescription(await self._connection.createAnswer())
         if not ice.local_candidates:
             raise OSError(f"{self._address} is not an address of this machine")

@@ -27,7 +27,7 @@ export class Call {
   #stunUrl = null;
   #attempt = null;
   #failures = 0;
-  #hasCalled = false;
+  #falseStarts = 0;
 
   constructor({ medium, device, constraints, changed }) {
     Object.assign(this, { medium, device, constraints, changed });
@@ -108,26 +108,29 @@ export class Call {
       if (peer.connectionState === "failed") return this.#fail(attempt);
       if (peer.connectionState === "connected") {
         clearTimeout(attempt.timer);
-        this.#failures = 0;
+        this.#failures = this.#falseStarts = 0;
       }
       this.changed();
     };
     attempt.timer = setTimeout(() => this.#fail(attempt), PATIENCE_MS);
     await peer.setLocalDescription();
-    if (!this.#hasCalled) this.#redialIfStuck(attempt);
+    this.#redialIfStuck(attempt);
     if (iceServers.length) await gathered(peer);
     const { sdp } = peer.localDescription;
     if (attempt !== this.#attempt) return;
     if (!send("call_offered", { medium: this.medium, call_id: attempt.id, sdp, over_network })) this.#drop();
   }
 
-  /** On a machine with no network, a page's first connection waits for one for ever. Later ones do not. */
+  /** On a machine with no network, some of Chromium's connections wait for one for ever. */
   #redialIfStuck(attempt) {
-    this.#hasCalled = true;
+    const waitMs = FIRST_CANDIDATE_MS * (1 + this.#falseStarts); // it may only be slow
     setTimeout(() => {
       if (attempt !== this.#attempt || attempt.peer.iceGatheringState === "complete") return;
-      if (!attempt.peer.localDescription.sdp.includes("a=candidate")) this.#fail(attempt);
-    }, FIRST_CANDIDATE_MS);
+      if (attempt.peer.localDescription.sdp.includes("a=candidate")) return;
+      this.#falseStarts++;
+      this.#drop();
+      this.#resume();
+    }, waitMs);
   }
 
   #connect(attempt, sdp) {
