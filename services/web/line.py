@@ -52,6 +52,10 @@ _MESSAGE: TypeAdapter[Request | Shown] = TypeAdapter(
 )
 
 
+def read_message(frame: bytes) -> Request | Shown:
+    return _MESSAGE.validate_json(frame)
+
+
 class Line:
     def __init__(self, socket: WebSocket, panels: Callable[[], Mapping[str, object]]) -> None:
         self.wants_frame = False
@@ -102,7 +106,7 @@ class Line:
     async def _listen(self, obey: Callable[[Request], None]) -> None:
         while True:
             try:
-                message = _MESSAGE.validate_json(await self._receive())
+                message = read_message(await self._receive())
             except ValidationError as error:
                 reason = f"That was not sent on. {error.errors()[0]['msg']:.200}."
                 log.warning("refused a message from a page: %r", reason)
