@@ -85,5 +85,5 @@ class UserTyped(Event):
     """A whole turn in writing. The sender picks a unique `turn_id` to know its reply by."""
 
     type: Literal["user_typed"] = "user_typed"
-    turn_id: str
+    turn_id: str = Field(max_length=100)
     text: str = Field(min_length=1, max_length=MAX_TYPED_CHARACTERS)
