@@ -1,4 +1,4 @@
-"""Searches for the wake phrase on a thread of its own. The model is held only in that mode."""
+"""Searches for the wake phrase on a thread of its own. The model is loaded only for that mode."""
 
 import asyncio
 import os

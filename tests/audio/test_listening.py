@@ -71,8 +71,8 @@ def test_the_phrase_alone_chimes_and_listens_and_the_chime_is_no_speech(asleep, 
     room = asleep(echo_path(0))
     room.say(np.r_[speak("Hey Deskmate."), silence(1.5)])
     assert np.any(room.loudspeaker) and room.segments == []
-    room.say(np.r_[speak("Tell me a story."), silence(0.3)])
-    assert read(room.sent) == "tell me a story"
+    room.say(np.r_[speak("What time is it?"), silence(0.3)])
+    assert read(room.sent) == "what time is it"
 
 
 def test_its_own_voice_does_not_wake_it_even_if_the_echo_passes_for_speech(asleep, speak):
