@@ -45,7 +45,7 @@ class Envelope:
 class Talk:
     def __init__(self) -> None:
         self._listening_until = -math.inf
-        self._thinking_until = -math.inf
+        self._answering_until = -math.inf
         self._sounding_until = -math.inf
         self._reply_began_at = 0.0  # when its first sample was heard, had it never halted
         self._open(None)
@@ -66,15 +66,17 @@ class Talk:
             self._follow_reply(event, now)
 
     def mood(self, now: float) -> Mood:
-        if self._playing and now < self._sounding_until:
+        is_answering = self._released and now < self._answering_until
+        # Waiting for the next sentence to be made is no reason to look away and think again.
+        if self._playing and (is_answering or now < self._sounding_until):
             return Mood.SPEAKING
         if now < self._listening_until:
             return Mood.LISTENING
-        return Mood.THINKING if self._released and now < self._thinking_until else Mood.IDLE
+        return Mood.THINKING if is_answering else Mood.IDLE
 
     def loudness(self, now: float) -> float:
         """Of what will leave the loudspeaker by the time that the antennas have moved."""
-        if self.mood(now) is not Mood.SPEAKING:
+        if not self._playing or now >= self._sounding_until:
             return 0
         return self._envelope.at(now + LAG_S.left_antenna - self._reply_began_at)
 
@@ -100,4 +102,4 @@ class Talk:
                 self._playing = self._released
                 self._released &= not event.finished
                 self._reply_began_at = now + event.output_latency_s - event.played_s
-        self._thinking_until = now + (SYNTHESIS_S if self._written else LONGEST_THOUGHT_S)
+        self._answering_until = now + (SYNTHESIS_S if self._written else LONGEST_THOUGHT_S)

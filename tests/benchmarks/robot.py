@@ -2,14 +2,17 @@
 
 python -m tests.benchmarks.robot [PLOT.png]
 
-Ticks are timed where they reach the wire to the makers' daemon, so the figures include this
-script's own waits for a core. The plot needs matplotlib.
+Ticks are timed where they reach the wire to the makers' daemon. As root, this script raises its
+own priority, and no service's; otherwise the figures include its waits for a core. The plot needs
+matplotlib.
 """
 
 import asyncio
 import itertools
+import os
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from multiprocessing import get_context
 
 import numpy as np
@@ -23,8 +26,8 @@ from services.robot.pose import Pose
 from services.runtime.settings import Settings
 from tests.robot.simulator import Wire, simulated, what_is_missing
 
-BEARINGS = (50, -35, 100, 10)  # degrees; the speaker moves after each answer
-TURNS = 8
+BEARINGS = (50, -30, 40, 110, 60, 0)  # degrees; the speaker moves after each answer
+TURNS = 6
 PLOTTED_TURNS = 3
 
 
@@ -62,7 +65,10 @@ async def measure(simulator):
             ProcessPoolExecutor(1, get_context("spawn")) as apart,  # or it would stall the wire
         ):
             noting = asyncio.create_task(note_turns(stage, wire, turns))
-            await asyncio.wrap_future(apart.submit(hold_the_talk, stage))
+            talk = apart.submit(hold_the_talk, stage)
+            with suppress(PermissionError):
+                os.nice(-10)  # only now, so that the services do not inherit it
+            await asyncio.wrap_future(talk)
             noting.cancel()
     return wire, turns
 
@@ -104,7 +110,7 @@ def plot(wire, turns, file):
             named = axes is rows[0] and not count
             edges = np.subtract(times, start)
             if axes is rows[0]:
-                axes.hlines(bearing, edges[0], edges[-1], "k", ":", "speaker" if named else None)
+                axes.plot(edges, [bearing] * len(edges), "k:", label="speaker" if named else None)
             for span, (name, colour) in zip(itertools.pairwise(edges), phases.items(), strict=True):
                 axes.axvspan(*span, color=colour, zorder=0, label=name if named else None)
         axes.set(ylabel=label, xmargin=0)

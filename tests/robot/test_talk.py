@@ -51,7 +51,8 @@ def test_the_mood_follows_the_turn(events, mood):
     assert after(*events).mood(100.1) is mood
 
 
-def test_it_does_not_go_back_to_thinking_after_a_reply():
+def test_it_does_not_go_back_to_thinking_within_or_after_a_reply():
+    assert after(OPENED, RELEASED, played(1)).mood(102) is Mood.SPEAKING
     assert after(OPENED, RELEASED, WRITTEN, played(1, finished=True)).mood(100.5) is Mood.IDLE
 
 
