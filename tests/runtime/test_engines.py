@@ -2,6 +2,7 @@ import pytest
 
 from models.catalogue import find
 from models.languages import LANGUAGES
+from services.broker.endings import DANGLING_S, FINISHED_S, Endings
 from services.runtime.engines import recogniser_name, system_prompt
 from services.runtime.processes import PROCESSES
 from services.runtime.settings import PERSONA, Settings
@@ -51,3 +52,9 @@ def test_every_default_voice_is_of_its_language():
 )
 def test_replies_are_in_a_language_that_the_voice_can_speak(values, added):
     assert system_prompt(Settings(**values)) == PERSONA + added
+
+
+def test_a_german_sentence_that_ends_on_an_english_article_is_not_waited_for():
+    text = "Mach das Licht an."
+    assert Endings(in_english=True).silence_needed(text, 0.9) == DANGLING_S
+    assert Endings(in_english=False).silence_needed(text, 0.9) == FINISHED_S
