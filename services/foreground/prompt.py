@@ -16,9 +16,11 @@ CUT_MARK = "\u2014"  # how a transcript shows a speaker being cut off
 
 
 class Prompt:
-    def __init__(self, persona: str, budget_tokens: int) -> None:
+    def __init__(self, persona: str, budget_tokens: int, opening_tokens: int | None = None) -> None:
+        """`opening_tokens` is how much to take up of a talk that is already under way."""
         self._persona = persona
         self._budget = budget_tokens
+        self._opening_tokens = min(opening_tokens or budget_tokens, budget_tokens)
         self._turns: Sequence[Turn] = ()
         self._first_id: str | None = None
 
@@ -29,8 +31,8 @@ class Prompt:
     def remember(self, turns: Sequence[Turn]) -> None:
         is_new, ids = not self._turns, [turn.id for turn in turns]
         self._turns = turns[ids.index(self._first_id) :] if self._first_id in ids else turns
-        if is_new:  # a resumed talk, all of which the server has yet to read
-            self._trim_if_over(KEPT_AFTER_TRIM * self._budget)
+        if is_new:
+            self._trim_if_over(self._opening_tokens)
         # The user's turn is recorded while its answer is written, which is no time to trim.
         elif self._turns and self._turns[-1].role == "assistant":
             self._trim_if_over(self._budget)
@@ -54,19 +56,17 @@ class Prompt:
             talk.insert(0, Message(role="user", content="Hello."))
         return [Message(role="system", content=self._persona), *talk]
 
-    def _trim_if_over(self, most_tokens: float) -> None:
+    def _trim_if_over(self, most_tokens: int) -> None:
         sizes = [estimate_tokens(self._history([turn])) for turn in self._turns]
         if (total := sum(sizes)) <= most_tokens:
             return
         first = 0
-        while first < len(sizes) and (
-            total > KEPT_AFTER_TRIM * self._budget
-            or (self._turns[first].role == "assistant" and first < len(sizes) - 1)
-        ):
+        kept = min(most_tokens, KEPT_AFTER_TRIM * self._budget)
+        while first < len(sizes) - 1 and (total > kept or self._turns[first].role == "assistant"):
             total -= sizes[first]
             first += 1
         self._turns = self._turns[first:]
-        self._first_id = self._turns[0].id if self._turns else None
+        self._first_id = self._turns[0].id
 
     def _history(self, turns: Iterable[Turn]) -> list[Message]:
         longest = int(LONGEST_TURN * self._budget * BYTES_PER_TOKEN)

@@ -66,9 +66,9 @@ class Recollection:
         )
         return [self.facts[place] for place in best]
 
-    def with_facts(self, question: str, turn_id: str, already_told: str) -> str:
-        bearing = [] if _ABOUT_DESKMATE.match(question) else self.bearing_on(question)
-        facts = self._recalled[turn_id] = [it for it in bearing if _told(it) not in already_told]
+    def with_facts(self, question: str, turn_id: str) -> str:
+        facts = [] if _ABOUT_DESKMATE.match(question) else self.bearing_on(question)
+        self._recalled[turn_id] = facts
         return _annotated(question, facts)
 
     def retold(self) -> list[Turn]:

@@ -39,6 +39,7 @@ log = logging.getLogger(__name__)
 
 # On a CPU every token of history slows each new one; other servers commonly hold 4,096.
 EMBEDDED_HISTORY_TOKENS, REMOTE_HISTORY_TOKENS = 800, 2000
+RESUMED_TOKENS = 150  # about four exchanges; 400 put off the embedded model's start by 10 s
 LOADING_S = 30.0
 ACTION_IN_MIND_TURNS = 8  # how far back "that" in "cancel that" reaches
 
@@ -60,12 +61,13 @@ class Foreground(Service):
         # Filling the embedded model's cache consumes nothing that the user should be told of.
         self._warming_chat = Chat(server, lambda _: None) if self._embedded else self._chat
         budget = EMBEDDED_HISTORY_TOKENS if self._embedded else REMOTE_HISTORY_TOKENS
-        self._prompt = Prompt(system_prompt(settings), settings.history_tokens or budget)
+        # Reading a resumed history takes seconds, which the first answer should not have to bear.
+        self.catching_up = self._embedded and settings.resume is not None
+        opening = RESUMED_TOKENS if self.catching_up and not settings.history_tokens else None
+        self._prompt = Prompt(system_prompt(settings), settings.history_tokens or budget, opening)
         self._recollection = Recollection(self._understanding.embedder)
         self._turns: Sequence[Turn] = ()
         self._has_history = False
-        # Reading a resumed history takes seconds, which the first answer should not have to bear.
-        self.catching_up = self._embedded and settings.resume is not None
         # By id: replies that wanted more of a command.
         self._asked_back: dict[str, tuple[ReplyOpened, Clarification]] = {}
         self._words_so_far = ""
@@ -179,21 +181,17 @@ class Foreground(Service):
         if self._embedded:  # the microphone is open seconds before the model is
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._model_has_loaded.wait(), LOADING_S)
-        writer = Writer(
-            self._with_facts(opened),
-            self._chat,
-            self._prompt,
-            self.publish,
-            partial(self._act, opened),
+        asked = self._with_facts(opened)
+        writer = Writer(asked, self._chat, self._prompt, self.publish, partial(self._act, opened))
+        await writer.write(
+            self.settings.reply_tokens, self._offer_tools, from_facts=asked != opened
         )
-        await writer.write(self.settings.reply_tokens, self._offer_tools)
         self._reply_id = None
 
     def _with_facts(self, opened: ReplyOpened) -> ReplyOpened:
         if opened.question is None or opened.turn_id is None:
             return opened
-        told = " ".join(message["content"] for message in self._prompt.messages("", opened.turn_id))
-        question = self._recollection.with_facts(opened.question, opened.turn_id, told)
+        question = self._recollection.with_facts(opened.question, opened.turn_id)
         return opened.model_copy(update={"question": question})
 
     def _prefill(self) -> None:

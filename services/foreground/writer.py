@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 
 PATIENCE_S = 8.0  # of silence, after which the user is told that the model is slow
 UNREPEATING = {"repeat_penalty": 1.1}  # the embedded model can say one sentence over and over
+FAITHFUL = {"temperature": 0}  # at its usual 0.8, it misused a recalled fact half the time
 SLOW = "One moment, the model is being slow. "
 FAILED = "Sorry, I can't get an answer from the language model."
 NOT_DONE = "Sorry, I couldn't do that. Could you put it another way?"
@@ -43,10 +44,12 @@ class Writer:
         # Only the user's own words may lead to an action: not a trigger's, and not the web's.
         self._may_act = opened.turn_id is not None and not prompt.quotes_the_web
 
-    async def write(self, max_tokens: int, offer_tools: bool) -> None:
+    async def write(self, max_tokens: int, offer_tools: bool, from_facts: bool) -> None:
         slow = asyncio.get_running_loop().call_later(PATIENCE_S, self._tell_of_the_wait)
         try:
-            self._conclude(await self._stream(max_tokens, offer_tools and self._may_act))
+            self._conclude(
+                await self._stream(max_tokens, offer_tools and self._may_act, from_facts)
+            )
         except ChatError as error:
             log.warning("%s", error)
             self._publish(Notice(text=str(error)))
@@ -54,7 +57,8 @@ class Writer:
         finally:
             slow.cancel()
 
-    async def _stream(self, max_tokens: int, offer_tools: bool) -> ChatStream:
+    async def _stream(self, max_tokens: int, offer_tools: bool, from_facts: bool) -> ChatStream:
+        sampling = UNREPEATING | FAITHFUL if from_facts else UNREPEATING
         while True:
             messages = self._prompt.messages(self._opened.question or "", self._opened.turn_id)
             try:
@@ -63,7 +67,7 @@ class Writer:
                     max_tokens,
                     lambda text: self._say(self._speakable.feed(text)),
                     tools=TOOLS if offer_tools else None,
-                    **(UNREPEATING if self._chat.server.socket else {}),
+                    **(sampling if self._chat.server.socket else {}),
                 )
             except ContextFull:
                 if not self._prompt.shrink():

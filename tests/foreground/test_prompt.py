@@ -63,6 +63,9 @@ def test_a_resumed_talk_is_trimmed_at_once_even_if_it_ends_in_a_question():
         turn(f"{number // 2}{'.1' * (number % 2)}", "Some words. " * 4) for number in range(199)
     ]
     assert 2 < len(contents(*turns)) < 30
+    prompt = Prompt("Persona.", 800, opening_tokens=100)
+    prompt.remember(turns)
+    assert 2 < len(prompt.messages("Latest?")) < 8
 
 
 def test_an_id_from_long_ago_cuts_off_no_history():

@@ -104,8 +104,8 @@ async def test_a_fact_is_told_when_it_bears_on_the_question_and_the_prompt_only_
 
 
 def test_a_fact_is_the_users_and_not_deskmates(recollection):
-    assert "The user's sister is Ana." in recollection.with_facts("Who is Ana?", "1", "")
-    assert recollection.with_facts("Where do you live?", "2", "") == "Where do you live?"
+    assert "The user's sister is Ana." in recollection.with_facts("Who is Ana?", "1")
+    assert recollection.with_facts("Where do you live?", "2") == "Where do you live?"
 
 
 @pytest.mark.parametrize("forgotten_before_it_began", [False, True])
