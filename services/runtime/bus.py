@@ -29,6 +29,7 @@ from schemas.system import Heartbeat, Ping, StateRequested
 log = logging.getLogger(__name__)
 
 QUEUE_LIMIT = 10_000  # messages: five minutes of speech
+MOST_SEQUENCES = 500  # followed for gaps; each command that is run brings new ones
 _RETRY_MS = 25
 _EAGER_PINGS, _PATIENT_PING_S = 200, 0.2  # a hub on another machine may be away for hours
 _REPEATED = (Ping, Heartbeat, StateRequested)  # these come again, so to miss one is no loss
@@ -143,6 +144,10 @@ class Bus:
         self._sent[kind] += 1
         envelope = Envelope(source=self.source, seq=self._sent[kind], time=time.time(), event=event)
         frames = [topic_of(kind), encode(envelope)]
+        if len(frames[1]) > MAX_MESSAGE_BYTES:  # the hub would hang up, losing what follows too
+            self.bad_messages += 1
+            log.error("did not send a %s of over %d MiB", kind.topic(), MAX_MESSAGE_BYTES >> 20)
+            return
         self._out.send_multipart(frames)
         if isinstance(event, Work):
             self._work_out.send_multipart(frames, zmq.DONTWAIT)
@@ -201,8 +206,10 @@ class Bus:
 
     def _count_gap(self, envelope: Envelope) -> None:
         kind = type(envelope.event)
-        missed = envelope.seq - self._last_seen.get((envelope.source, kind), envelope.seq) - 1
+        missed = envelope.seq - self._last_seen.pop((envelope.source, kind), envelope.seq) - 1
         self._last_seen[envelope.source, kind] = envelope.seq
+        if len(self._last_seen) > MOST_SEQUENCES:
+            del self._last_seen[next(iter(self._last_seen))]  # the longest unheard
         if missed > 0 and kind not in _REPEATED:
             self.lost_messages += missed
             log.warning("lost %d %s from %s", missed, kind.topic(), envelope.source)

@@ -5,10 +5,10 @@ import pytest
 import zmq
 
 from schemas.actions import Search
-from schemas.codec import Envelope, encode
+from schemas.codec import MAX_MESSAGE_BYTES, Envelope, encode
 from schemas.jobs import Job, JobRequested
 from schemas.system import Heartbeat, Notice
-from services.runtime.bus import Address, Bus, hub
+from services.runtime.bus import MOST_SEQUENCES, Address, Bus, hub
 from services.runtime.paths import Paths
 from services.runtime.service import Service, Unavailable
 
@@ -44,6 +44,29 @@ async def test_bad_messages_and_gaps_are_counted_and_never_fatal(address):
             raw.send_multipart([b"notice.", message])
         assert [(await received(listener)).text for _ in range(2)] == ["1", "5"]
     assert (listener.bad_messages, listener.lost_messages) == (2, 3)
+
+
+async def test_of_many_senders_only_the_longest_unheard_are_forgotten(address):
+    passers_by = [(f"say-{pid}", 1) for pid in range(MOST_SEQUENCES)]
+    sent = [("gone", 1), ("lasting", 1), *passers_by[:9], ("lasting", 2), *passers_by[9:]]
+    with Bus(address, "b") as listener, zmq.Context.instance().socket(zmq.XPUB) as raw:
+        await listener.join([Notice])
+        raw.connect(address.inbound)
+        raw.recv()  # the hub's subscription
+        for source, seq in [*sent, ("lasting", 4), ("gone", 100)]:
+            envelope = Envelope(source=source, seq=seq, time=0, event=Notice(text=""))
+            raw.send_multipart([b"notice.", encode(envelope)])
+            await received(listener)
+    assert listener.lost_messages == 1
+
+
+async def test_an_event_that_is_too_big_is_refused_and_costs_no_other(address):
+    with Bus(address, "a") as speaker, Bus(address, "b") as listener:
+        await asyncio.gather(speaker.join(), listener.join([Notice]))
+        speaker.publish(Notice(text="a" * MAX_MESSAGE_BYTES))
+        speaker.publish(Notice(text="next"))
+        assert await received(listener) == Notice(text="next")
+    assert speaker.bad_messages == 1
 
 
 async def test_work_waits_for_a_worker(address):
