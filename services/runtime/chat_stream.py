@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pydantic import BaseModel, ValidationError
 
 LONGEST_LINE = 2**20  # bytes
+LONGEST_REPLY = 100_000  # characters, tool calls included: a server may ignore `max_tokens`
 
 
 class ChatError(Exception):
@@ -58,7 +59,8 @@ class ChatStream:
         self.tokens: TokenCount | None = None
         self.chunks = 0
         self._calls: dict[int, ToolCall] = {}
-        self._partial_line = b""
+        self._partial_line = bytearray()
+        self._length = 0
 
     @property
     def tool_calls(self) -> list[ToolCall]:
@@ -67,7 +69,10 @@ class ChatStream:
     def feed(self, data: bytes) -> str:
         """The text that these bytes complete."""
         # Lines are cut as bytes: as text, a U+2028 in the reply would end one.
-        *lines, self._partial_line = (self._partial_line + data).split(b"\n")
+        self._partial_line += data
+        lines: list[bytearray] = []
+        if b"\n" in data:
+            *lines, self._partial_line = self._partial_line.split(b"\n")
         if len(self._partial_line) > LONGEST_LINE:
             raise ChatError("The chat server sent a line of over 1 MB. Check llm_url.")
         return "".join(self._read_line(line) for line in lines)
@@ -78,7 +83,7 @@ class ChatStream:
             raise ChatError("The chat server broke off its reply. Its log should say why.")
         return text
 
-    def _read_line(self, line: bytes) -> str:
+    def _read_line(self, line: bytearray) -> str:
         field, _, payload = line.decode(errors="replace").partition(":")
         payload = payload.strip()
         if field == "error":
@@ -108,5 +113,15 @@ class ChatStream:
                 call = self._calls.setdefault(piece.index, ToolCall())
                 call.name = function.name or call.name
                 arguments = "" if function.arguments is None else function.arguments
-                call.arguments += arguments if isinstance(arguments, str) else json.dumps(arguments)
-        return choice.delta.content or ""
+                text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+                call.arguments += self._counted(text)
+        return self._counted(choice.delta.content or "")
+
+    def _counted(self, text: str) -> str:
+        self._length += len(text)
+        if self._length > LONGEST_REPLY:
+            raise ChatError(
+                f"The chat server's reply ran past {LONGEST_REPLY:,} characters. "
+                "Lower reply_tokens, or check that the server keeps to it."
+            )
+        return text

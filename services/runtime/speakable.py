@@ -10,9 +10,8 @@ _MARKS = (*_OPENINGS, *_CLOSINGS, *_CALLS)
 _ANY_MARK = re.compile("|".join(map(re.escape, _MARKS)), re.IGNORECASE)
 _ANY_CLOSING = re.compile("|".join(map(re.escape, _CLOSINGS)), re.IGNORECASE)
 _LONGEST_MARK = max(map(len, _MARKS))
-_LOOKS_LIKE_A_CALL = re.compile(
-    r'tool_call|<function|python_tag|"(name|function|kind)\b|^\W*$', re.I
-)
+_LOOKS_LIKE_A_CALL = re.compile(r'tool_call|<function|python_tag|"(name|function|kind)\b', re.I)
+_WORDLESS_END = re.compile(r"(?<!\W)\W*\Z")
 
 
 class Speakable:
@@ -26,34 +25,37 @@ class Speakable:
     def feed(self, text: str) -> str:
         """What can be said so far."""
         self._pending += text
-        said = ""
-        while not self._withholding:
-            mark = (_ANY_CLOSING if self._reasoning else _ANY_MARK).search(self._pending)
-            end = mark.start() if mark else self._start_of_a_mark()
-            said += "" if self._reasoning else self._pending[:end]
-            self._pending = self._pending[end:]
-            if not mark:
-                break
-            if mark.group().lower() in _CALLS:
-                self._withholding = True
-            else:
-                self._reasoning = mark.group().lower() in _OPENINGS
-                self._pending = self._pending[len(mark.group()) :]
-        return said
+        return "" if self._withholding else self._release(calls_from=0)
 
     def finish(self) -> tuple[str, str]:
         """The rest of what can be said, and the text of a tool call if there seems to be one."""
         said = ""
-        while self._withholding and not _LOOKS_LIKE_A_CALL.search(self._pending):
-            brace, rest = self._pending[:1], self._pending[1:]
-            self._pending, self._withholding = "", False
-            said += brace + self.feed(rest)
+        if self._withholding and not _LOOKS_LIKE_A_CALL.search(self._pending):
+            self._withholding = False  # a brace with words after it was only a brace
+            said = self._release(calls_from=len(_WORDLESS_END.sub("", self._pending)))
         if self._withholding:
             return said, self._pending
         return said + ("" if self._reasoning else self._pending), ""
 
-    def _start_of_a_mark(self) -> int:
-        for start in range(max(0, len(self._pending) - _LONGEST_MARK), len(self._pending)):
-            if any(mark.startswith(self._pending[start:].lower()) for mark in _MARKS):
-                return start
-        return len(self._pending)
+    def _release(self, calls_from: int) -> str:
+        text, said, at = self._pending, "", 0
+        while mark := (_ANY_CLOSING if self._reasoning else _ANY_MARK).search(text, at):
+            said += "" if self._reasoning else text[at : mark.start()]
+            if mark.group().lower() not in _CALLS:
+                self._reasoning = mark.group().lower() in _OPENINGS
+            elif mark.start() < calls_from:
+                said += mark.group()
+            else:
+                self._pending, self._withholding = text[mark.start() :], True
+                return said
+            at = mark.end()
+        end = _start_of_a_mark(text, at)
+        self._pending = text[end:]
+        return said if self._reasoning else said + text[at:end]
+
+
+def _start_of_a_mark(text: str, earliest: int) -> int:
+    for start in range(max(earliest, len(text) - _LONGEST_MARK), len(text)):
+        if any(mark.startswith(text[start:].lower()) for mark in _MARKS):
+            return start
+    return len(text)

@@ -4,7 +4,13 @@ from hypothesis import strategies as st
 from pydantic import SecretStr
 
 from services.runtime.chat import Chat, ContextFull, Server
-from services.runtime.chat_stream import ChatError, ChatStream, ToolCall
+from services.runtime.chat_stream import (
+    LONGEST_LINE,
+    LONGEST_REPLY,
+    ChatError,
+    ChatStream,
+    ToolCall,
+)
 from tests.chat_server import DONE, HANG, data, delta, saying
 
 USAGE = {"prompt_tokens": 11, "completion_tokens": 2}
@@ -70,6 +76,23 @@ JSON = st.recursive(
 def test_any_other_bytes_give_a_chat_error(wire):
     with pytest.raises(ChatError):
         read([wire])
+
+
+@pytest.mark.parametrize(
+    ("piece", "most"),
+    [
+        (delta(content="a" * 1000), LONGEST_REPLY // 1000),
+        (delta(tool_calls=[{"function": {"arguments": "a" * 1000}}]), LONGEST_REPLY // 1000),
+        ("a" * 1024, LONGEST_LINE // 1024),
+    ],
+    ids=["text", "call", "line"],
+)
+def test_a_stream_with_no_end_is_refused_at_its_limit(piece, most):
+    stream = ChatStream()
+    for _ in range(most):
+        stream.feed(piece.encode())
+    with pytest.raises(ChatError, match="chat server"):
+        stream.feed(piece.encode())
 
 
 def test_tool_calls_are_merged_by_index():

@@ -19,6 +19,7 @@ def spoken(pieces):
         ("Well. <THINK>Never closed", "Well. "),
         ("3 < 4 and <b>x</b> <", "3 < 4 and <b>x</b> <"),
         ("The set {1, 2} <think>no</think>is small.", "The set {1, 2} is small."),
+        ("Both {a} and {b}.", "Both {a} and {b}."),
     ],
 )
 def test_fault_21_reasoning_is_never_spoken(written, said):
