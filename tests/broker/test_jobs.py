@@ -5,7 +5,7 @@ from schemas.conversation import Source
 from schemas.jobs import JobCancelled, JobFinished, JobRequested
 from schemas.system import Notice
 from schemas.usage import Usage, UsageChanged, UsageReported
-from services.broker.jobs import DEADLINE_S, MOST_ATTEMPTS
+from services.broker.jobs import DEADLINE_S, MOST_ATTEMPTS, MOST_JOBS
 from tests.broker.timeline import Timeline
 
 SOURCE = Source(title="Lisbon", url="https://example.org/lisbon", text="It has 545,796 people.")
@@ -20,6 +20,12 @@ def talk():
 
 def result(talk):
     return JobFinished(job_id=talk.all(JobRequested)[0].job.id, text="Found.", sources=(SOURCE,))
+
+
+def test_one_job_too_many_is_refused_aloud(talk):
+    said = [talk.command(Search(query=f"city {number}")) for number in range(MOST_JOBS)]
+    assert ["already working" in it for it in said] == [False] * (MOST_JOBS - 1) + [True]
+    assert len(talk.desk.memory.talk.jobs) == MOST_JOBS
 
 
 def test_fault_25_a_result_is_told_once_when_the_floor_is_free(talk):

@@ -18,6 +18,7 @@ from schemas.replies import AnnouncementRequested
 from schemas.system import Heartbeat, Notice, StateRequested
 from services.runtime.page_key import read_key
 from services.web.line import LOCKED_OUT
+from services.web.server import MOST_MESSAGE_BYTES
 from services.web.service import MOST_PAGES, Web
 from tests.harness import alone
 from tests.web.samples import address_of
@@ -140,6 +141,17 @@ async def test_a_page_can_ask_only_for_what_a_page_does(probe, opened):
         await say(line, "user_typed", turn_id="t", text="é" * MAX_TYPED_CHARACTERS)
         assert (await probe.expect(UserTyped)).text == "é" * MAX_TYPED_CHARACTERS
     assert not probe.all(AnnouncementRequested)
+
+
+async def test_a_message_that_is_too_big_ends_its_line_alone_and_nothing_is_uploaded(probe, opened):
+    async with opened() as line, opened() as other:
+        await line.send("a" * (MOST_MESSAGE_BYTES + 1))
+        with pytest.raises(ConnectionClosed, match="too big"):
+            await next_with(line, "refusal")
+        await say(other, "user_typed", turn_id="t", text="Still here.")
+        await probe.expect(UserTyped)
+    async with httpx.AsyncClient() as client:
+        assert (await client.post(await address_of(probe), content=b"a")).status_code == 405
 
 
 async def test_a_stuck_page_holds_up_no_other_and_then_gets_only_the_present(probe, opened):
