@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import BinaryIO, NoReturn
 
 from services.runtime.bus import Address, Bus, hub
+from services.runtime.crashes import BETWEEN_STARTS_S, back_off
 from services.runtime.lifetime import claim, end_with_parent
 from services.runtime.pairing import LINK, Joined, read_pairing
 from services.runtime.paths import write_private
@@ -32,7 +33,6 @@ from services.runtime.shell import HUB_HOST, Shell
 log = logging.getLogger("services")
 
 LOG_BYTES = 5 * 2**20
-CRASH_PAUSE_S = 3.0  # between starts that end badly: supervisord itself never backs off
 SUPERVISOR_URL = os.environ.get("SUPERVISOR_SERVER_URL")
 
 
@@ -60,7 +60,6 @@ def main(process: Process) -> NoReturn:
         _refuse(process, error)
 
     _open_log(process, settings)
-    _pause_after_a_crash(lock)
     limit_thread_pools()
     os.nice(process.niceness)
     if SUPERVISOR_URL:
@@ -68,9 +67,7 @@ def main(process: Process) -> NoReturn:
             write_private(settings.paths.run / SETTINGS_IN_USE, settings.model_dump_json())
         if process.name == (LINK if joined else HUB_HOST):
             _introduce_instance(Path(SUPERVISOR_URL.removeprefix("unix://")), settings)
-    work = (
-        _link_up(settings, joined) if joined and process.name == LINK else _serve(process, settings)
-    )
+    work = _serve(process, settings, joined, lock)
     try:
         # Not `asyncio.run`, and no ordinary exit: both would wait for a model to finish loading.
         asyncio.new_event_loop().run_until_complete(_until_stopped(work))
@@ -87,7 +84,7 @@ def _refuse(process: Process, error: Exception) -> NoReturn:
     if SUPERVISOR_URL:
         if process.name == HUB_HOST:  # with no bus of their own, the others must not run on
             os.kill(os.getppid(), signal.SIGTERM)
-        time.sleep(CRASH_PAUSE_S)
+        time.sleep(BETWEEN_STARTS_S[0])
     sys.exit(1)
 
 
@@ -99,10 +96,15 @@ async def _until_stopped(work: Coroutine[None, None, None]) -> None:
         await task
 
 
-async def _serve(process: Process, settings: Settings) -> None:
+async def _serve(
+    process: Process, settings: Settings, joined: Joined | None, lock: BinaryIO
+) -> None:
     address = Address.ipc(settings.paths.run)
     hosting = hub(address) if process.name == HUB_HOST else nullcontext()
     with hosting, Bus(address, process.name) as bus:
+        await back_off(lock, settings.paths, bus)
+        if joined and process.name == LINK:
+            return await _link_up(settings, joined)
         kind = await asyncio.to_thread(process.load)
         # The optional ones hold devices, which stay off while the main machine is away.
         await Shell(kind, settings, bus, loads_ahead=not process.optional).run()
@@ -128,16 +130,6 @@ def _open_log(process: Process, settings: Settings) -> None:
     logging.getLogger("httpx").setLevel(logging.WARNING)  # its URLs hold queries and passwords
     logging.captureWarnings(True)
     faulthandler.enable()
-
-
-def _pause_after_a_crash(lock: BinaryIO) -> None:
-    """The lock file is written at each start and emptied at each orderly stop."""
-    last_start = os.fstat(lock.fileno())
-    if last_start.st_size:
-        log.warning("the last run crashed or was killed")
-        time.sleep(max(0, CRASH_PAUSE_S - abs(time.time() - last_start.st_mtime)))
-    lock.truncate(0)
-    lock.write(b"%d\n" % os.getpid())
 
 
 def _introduce_instance(socket: Path, settings: Settings) -> None:

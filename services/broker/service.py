@@ -17,6 +17,7 @@ from schemas.usage import UsageReported
 from services.broker.conversation import HISTORY_TURNS
 from services.broker.desk import HEARING, Desk
 from services.broker.memory import KeptFacts, Memory, Run, Talk
+from services.runtime.clocks import Clocks
 from services.runtime.conversation_file import (
     ConversationError,
     append_turn,
@@ -70,8 +71,10 @@ class Broker(Service):
         self._complaints = list(filter(None, (about_triggers, about_facts)))
         self._facts = self._kept_facts
         self._unwritten: list[Turn] = []
+        self._unsent: list[Event] = []
         self._unwritten_run = run if is_new else None
         self._cannot_write = False
+        self._clocks = Clocks()
         talk = _talk(run.conversation, self._kept.talk, is_new)
         self._desk = Desk(
             settings,
@@ -91,16 +94,23 @@ class Broker(Service):
     def handle(self, event: Event, now: float) -> None:
         while self._complaints and isinstance(event, Heartbeat):
             self.publish(Notice(text=self._complaints.pop()))
+        self._follow_clocks(now)
         self._desk.handle(event, now)
-        self._write()
+        self._settle()
 
     def tick(self, now: float) -> None:
+        self._follow_clocks(now)
         self._desk.tick(now)
-        self._write()
+        self._settle()
 
     def close(self) -> None:
         self._desk.shut_down(time.monotonic())
-        self._write()
+        self._settle()
+
+    def _follow_clocks(self, now: float) -> None:
+        if jump := self._clocks.jump():
+            log.info("the clocks have moved: %s", jump)
+            self._desk.follow_jump(jump, now)
 
     def _emit(self, event: Event) -> None:
         match event:
@@ -110,7 +120,14 @@ class Broker(Service):
                 self._facts = KeptFacts(facts=event.facts)
             case TriggersChanged() if event.triggers != self._kept.triggers:
                 log.info("triggers: %s", [row.description for row in event.triggers])
-        self.publish(event)
+        self._unsent.append(event)
+
+    def _settle(self) -> None:
+        """Written first, so that whatever was shown or confirmed outlives a crash."""
+        self._write()
+        unsent, self._unsent = self._unsent, []
+        for event in unsent:
+            self.publish(event)
 
     def _write(self) -> None:
         """What cannot be written now is kept, and tried again after each event."""
@@ -146,11 +163,12 @@ def _calendar(now: float) -> datetime:
 def _this_run(settings: Settings) -> tuple[Run, bool]:
     """A run lasts as long as the supervisor, so a restarted broker finds it is not a new one."""
     supervisor = psutil.Process(psutil.Process().ppid())
-    run_id = f"{datetime.fromtimestamp(supervisor.create_time()):%Y%m%d-%H%M%S}-{supervisor.pid}"
+    run_id = f"{hash(supervisor):x}"  # of its pid and age, while its start moves with the clock
     if (last := Run.recall(settings.paths)[0]).id == run_id:
         return last, False
     resumed = to_resume(settings.paths, settings.resume)
-    return Run(id=run_id, conversation=resumed.stem if resumed else run_id), True
+    fresh = f"{datetime.fromtimestamp(supervisor.create_time()):%Y%m%d-%H%M%S}-{supervisor.pid}"
+    return Run(id=run_id, conversation=resumed.stem if resumed else fresh), True
 
 
 def _talk(conversation_id: str, kept: Talk | None, is_new_run: bool) -> Talk:

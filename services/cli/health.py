@@ -10,11 +10,11 @@ from schemas.machines import Machine
 from schemas.page import PageServed
 from schemas.system import StateRequested
 from schemas.triggers import Trigger, TriggersChanged
-from services.cli.logs import last_words
 from services.cli.output import Failure
 from services.cli.roll import UNHEARD, Health, Roll
 from services.runtime.bus import Address, Bus
 from services.runtime.control import ProcessInfo, Supervisor
+from services.runtime.crashes import last_words
 from services.runtime.page_key import read_key
 from services.runtime.paths import Paths
 from services.runtime.processes import PROCESSES

@@ -10,7 +10,6 @@ from services.runtime.pairing import read_pairing
 from services.runtime.paths import Paths
 
 _STAMP = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3}")
-_ERROR = re.compile(r"^[ |]*((?:[\w.]+Error|Fatal Python error)\b.*)", re.MULTILINE)
 _SUPERVISORS_CHATTER = re.compile(r" DEBG (?!.* output:)")
 _FOLLOW_S = 0.2
 
@@ -63,11 +62,3 @@ def logs(paths: Paths, names: Sequence[str], count: int, follow: bool) -> None:
 def _merged(chosen: list[_Log]) -> list[str]:
     entries = [entry for log in chosen for entry in log.fresh_lines()]
     return [line for _, line in sorted(entries, key=lambda entry: entry[0])]
-
-
-def last_words(paths: Paths, name: str) -> str:
-    """The last line of a service's last traceback, which names the error."""
-    log = paths.logs / f"{name}.log"
-    text = log.read_text(errors="replace") if log.exists() else ""
-    errors = _ERROR.findall(text)
-    return errors[-1] if errors else "it logged no error, so it may have run out of memory."

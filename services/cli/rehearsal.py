@@ -22,12 +22,12 @@ from services.audio.file_device import RATE
 from services.cli.capture import FRAME, Capture, Exchange, read_clip
 from services.cli.health import connect, until_all_ready
 from services.cli.instance import running, throwaway_home
-from services.cli.logs import last_words
 from services.cli.outcomes import Outcome, every
 from services.cli.output import Failure
 from services.cli.tasks import first_to_end
 from services.cli.weights import fetch, needed, store
 from services.runtime.control import Supervisor
+from services.runtime.crashes import last_words
 from services.runtime.pcm import Samples
 from services.runtime.settings import Settings
 

@@ -1,6 +1,7 @@
 """Serves the chat model on a private Unix socket. Any web page could call a TCP port."""
 
 import asyncio
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
@@ -18,6 +19,9 @@ from services.runtime.chat_endpoint import (
 from services.runtime.engines import system_prompt
 from services.runtime.service import Publish, Service, Unavailable
 from services.runtime.settings import Settings
+
+CHECK_S, FROZEN_S = 2.0, 15.0  # it answers even while it is busy, unless memory is being swapped
+_NO_REUSE = httpx.Limits(max_keepalive_connections=0)
 
 
 class Llm(Service):
@@ -45,7 +49,12 @@ class Llm(Service):
             raise
 
     async def run(self) -> None:
-        await asyncio.to_thread(self._server.wait)
+        transport = httpx.AsyncHTTPTransport(uds=str(self._socket), limits=_NO_REUSE)
+        async with httpx.AsyncClient(transport=transport, timeout=FROZEN_S) as client:
+            with suppress(httpx.HTTPError):
+                while True:
+                    await client.get("http://llm/health")
+                    await asyncio.sleep(CHECK_S)
         raise Unavailable("llama.cpp stopped, perhaps for want of memory. Try a smaller model.")
 
     def close(self) -> None:

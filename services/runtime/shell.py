@@ -9,11 +9,12 @@ import time
 from models.store import ModelError
 from schemas.base import Work
 from schemas.machines import UplinkChanged
-from schemas.system import Heartbeat, ServiceState, StateRequested
+from schemas.system import Heartbeat, Notice, ServiceState, StateRequested
 from services.runtime.bus import Bus
 from services.runtime.privacy import outflows
 from services.runtime.service import Service, Unavailable
 from services.runtime.settings import Settings
+from services.runtime.watchdog import Watchdog
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +38,7 @@ class Shell:
         self._bus = bus
         self._loads_ahead = loads_ahead
         self._outflows = outflows(settings, bus.source)
+        self._watchdog = Watchdog(bus.source, HUB_HOST)
         self._connection: str | None = None
         self._joined = asyncio.Event()
         self._state: ServiceState = "starting"
@@ -94,6 +96,8 @@ class Shell:
     async def _take_events(self) -> None:
         async for envelope in self._bus:
             event = envelope.event
+            if isinstance(event, Heartbeat):
+                self._watchdog.note(event)
             if isinstance(event, StateRequested):
                 self._beat()
             elif envelope.source == self._bus.source:
@@ -148,6 +152,9 @@ class Shell:
     async def _keep_beating(self) -> None:
         while True:
             self._beat()
+            for name in self._watchdog.beat():
+                log.error("%s froze, so it was killed", name)
+                self._bus.publish(Notice(text=f"{name} froze, and is being restarted."))
             await asyncio.sleep(HEARTBEAT_S)
 
     def _beat(self) -> None:

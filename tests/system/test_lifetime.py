@@ -51,16 +51,13 @@ async def test_with_no_microphone_it_names_the_cure_and_answers_piped_lines(
     await terminal.gone(processes)
 
 
-async def test_fault_34_a_hang_shows_in_status_and_a_crash_heals(terminal, in_text):
+async def test_fault_34_a_frozen_service_shows_in_status_and_is_restarted(terminal, in_text):
     up = await terminal.start("deskmate")
     await terminal.read_until(up.stdout, "Ready")
     foreground = (await terminal.ready())["services"]["foreground"]["pid"]
     os.kill(foreground, signal.SIGSTOP)
-    try:
-        assert "no heartbeat" in await terminal.run("deskmate", "status", status=1)
-    finally:
-        os.kill(foreground, signal.SIGKILL)
-    await terminal.read_until(up.stdout, "! foreground stopped")
+    await terminal.run("deskmate", "status", status=1)
+    await terminal.read_until(up.stdout, "foreground froze")
     assert await terminal.run("deskmate", "say", "How are you?") == "Hello.\n"
 
     processes = terminal.descendants(up)

@@ -1,0 +1,11 @@
+"""A taste of `scripts/chaos`."""
+
+from services.runtime.settings import Settings
+from tests.chaos.faults import Fault, survive
+from tests.chaos.subject import subject
+
+
+async def test_fault_34_the_talk_outlives_its_broker_with_nothing_lost():
+    async with subject(Settings()) as it:
+        await survive(it, Fault("freeze", "broker", "speaking", "timer"))
+        assert [turn.role for turn in it.record()][-2:] == ["user", "assistant"]
