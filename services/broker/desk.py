@@ -1,7 +1,7 @@
 """Everything the broker decides, joined up: each event goes to the part that it concerns."""
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from schemas import hearing, jobs, replies
 from schemas.base import Event
@@ -12,7 +12,8 @@ from schemas.system import Heartbeat, StateRequested
 from schemas.translation import TranslationChunk, TranslationFailed
 from schemas.triggers import Trigger
 from schemas.usage import UsageReported
-from schemas.vision import PersonCountChanged
+from schemas.vision import PersonCountChanged, Sighting
+from services.broker import senses
 from services.broker.actions import Actions
 from services.broker.conversation import Calendar, Conversation
 from services.broker.endings import Endings
@@ -27,6 +28,7 @@ from services.broker.speaker import Speaker
 from services.broker.speech import Guessing
 from services.broker.triggers import Triggers
 from services.broker.turns import Turns
+from services.runtime.clocks import Jump
 from services.runtime.hosts import chat_place
 from services.runtime.service import Publish
 from services.runtime.settings import Settings
@@ -36,6 +38,7 @@ TURNS_FOR_A_JOB = 24
 GRACE_S = 5.0  # past the chat timeout, for `foreground` to apologise in
 VOICE_WAIT_S = 10.0  # a timer that falls due while the voice loads waits for it
 CALENDAR_CHECK_S = 1.0  # the monotonic clock stands still while a laptop sleeps
+NAP_S = 30.0  # after a longer sleep, nobody is waiting for the rest of a reply
 HEARING = (
     hearing.UserStartedSpeaking,
     hearing.UserPaused,
@@ -96,12 +99,16 @@ class Desk:
         self._turns = Turns(
             self._speaker, self._conversation, _guessing(settings), endings, self._emit
         )
+        self._hearing = senses.Sense(senses.DEAF, senses.HEARS_AGAIN, self._emit)
+        self._sight = senses.Sense(senses.BLIND, senses.SEES_AGAIN, self._emit)
+        self._has_seen = False  # since `vision` was last ready: a dead camera may well open
+        self._is_on_the_page = settings.device == "browser"
 
     @property
     def memory(self) -> Memory:
         talk = Talk(
             id=self._talk.id,
-            began=self._talk.began,
+            began=self._actions.began,
             jobs=tuple(self._jobs.queue),
             drawings=self._jobs.drawings,
             untold=tuple(self._speaker.untold),
@@ -120,6 +127,7 @@ class Desk:
 
     def handle(self, event: Event, now: float) -> None:
         self._now = now
+        self._has_seen |= isinstance(event, Sighting)
         match event:
             case StateRequested():
                 self._publish_state()
@@ -162,6 +170,16 @@ class Desk:
         self._jobs.tick(self._calendar(now))
         self._turns.advance(now)
 
+    def follow_jump(self, jump: Jump, now: float) -> None:
+        """A timer counts sleep and a job does not. Neither heeds a clock that is set."""
+        self._now = now
+        set_by = timedelta(seconds=jump.set_by_s)
+        self._triggers.follow_clock(set_by, jump.new_zone, self._calendar(now))
+        self._jobs.postpone(set_by + timedelta(seconds=jump.slept_s))
+        self._actions.began += set_by
+        if jump.slept_s > NAP_S:
+            self._speaker.cut(now)
+
     def shut_down(self, now: float) -> None:
         self._turns.shut_down(now)
 
@@ -194,6 +212,16 @@ class Desk:
                 self._jobs.worker_joined(self._calendar(now))
         self._speaker.set_voiced(self._roster.ready("audio", "tts", now=now), now)
         self._speaker.set_omni_ready(self._roster.ready("omni", now=now), now)
+        self._follow_senses(now)
+
+    def _follow_senses(self, now: float) -> None:
+        ready = self._roster.ready
+        hung_up = self._is_on_the_page and not ready("audio", now=now)  # which is no mishap
+        # Of a machine that is away, `link` has told.
+        can_say = ready("audio", "tts", now=now) and not self._roster.is_out_of_reach("asr")
+        self._hearing.follow(ready("audio", "asr", now=now), now, not hung_up, can_say)
+        self._has_seen &= ready("vision", now=now)
+        self._sight.follow(self._has_seen, now, self._triggers.need_sight and not hung_up)
 
     def _publish_state(self) -> None:
         self._facts.publish()  # first: the history is read in their light

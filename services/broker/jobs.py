@@ -84,6 +84,10 @@ class Jobs:
         elif (due := self.due) and due <= now:
             self._give_up("it took too long")
 
+    def postpone(self, by: timedelta) -> None:
+        if due := self.due:
+            self.queue[0] = self.queue[0].model_copy(update={"deadline": due + by})
+
     def worker_joined(self, now: datetime) -> None:
         """It may be a new worker that knows nothing of the job. An old one ignores the repeat."""
         if self.queue and self.queue[0].attempts >= MOST_ATTEMPTS:

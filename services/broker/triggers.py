@@ -45,6 +45,10 @@ class Triggers:
     def due(self) -> datetime | None:
         return min((row.due for row in self._rows.values() if row.due), default=None)
 
+    @property
+    def need_sight(self) -> bool:
+        return any(isinstance(row.rule, Watch) and row.rule.when != "phrase" for row in self.rows)
+
     def add(self, rule: Watch | Timer, turn_id: str, now: datetime) -> Trigger:
         """A turn that the user went on with replaces its row. So does the same watch, set again."""
         due = _first_due(rule, now) if isinstance(rule, Timer) else None
@@ -108,6 +112,20 @@ class Triggers:
         for row in self.rows:
             if isinstance(row.rule, Timer) and row.due and row.due <= now:
                 self._fire_timer(row, row.rule, row.due, now)
+
+    def follow_clock(self, set_by: timedelta, new_zone: bool, now: datetime) -> None:
+        """A wait keeps its length, and an alarm goes by what the clock now says."""
+        for row in self.rows:
+            if not (isinstance(row.rule, Timer) and (due := row.due)):
+                continue
+            if row.rule.at is None:
+                due += set_by
+            elif new_zone and due > now:
+                due = _first_due(row.rule, now)
+            else:  # a small step back must not ring again what has just rung
+                due = min(due, _first_due(row.rule, now + timedelta(seconds=LATE_S)))
+            self._rows[row.id] = row.model_copy(update={"due": due})
+        self.publish()
 
     def _watches(self, wanted: set[Condition]) -> list[tuple[Trigger, Watch]]:
         rules = ((row, row.rule) for row in self.rows)

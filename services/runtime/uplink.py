@@ -39,6 +39,7 @@ def main_time(paths: Paths) -> datetime:
     """Now, by the clock and in the time zone of the broker's machine."""
     uplink = read_uplink(paths)
     if uplink is None or uplink.lead_s is None:
+        time.tzset()  # a laptop travels
         return datetime.now().astimezone()
     zone = timezone(timedelta(seconds=uplink.utc_offset_s))
     return datetime.fromtimestamp(time.monotonic() + uplink.lead_s, zone)
