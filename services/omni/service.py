@@ -9,7 +9,7 @@ from contextlib import suppress
 from schemas.base import Event
 from schemas.conversation import History, Turn
 from schemas.hearing import SPEECH_RATE
-from schemas.system import Notice
+from schemas.system import StateRequested
 from services.omni.gateway import Gateway, Line
 from services.omni.lifespan import BackOff, Lifespan
 from services.omni.prompt import system_prompt
@@ -39,9 +39,13 @@ class Omni(Service):
         self._relay = Relay(settings.omni_proactive, publish)
         self._turns: Sequence[Turn] = ()
         self._changed = asyncio.Event()
-        self._trouble: str | None = None  # which the user has been told of
+        self._trouble = ""
         self._gap_began = time.monotonic()
         self._lasted_s = 0.0
+
+    @property
+    def lack(self) -> str:
+        return self._trouble and f"{self._trouble} {MEANWHILE}"
 
     def handle(self, event: Event, now: float) -> None:
         if isinstance(event, History):
@@ -87,8 +91,8 @@ class Omni(Service):
         now = time.monotonic()
         log.info("the session is live after a gap of %.1f s", now - self._gap_began)
         if self._trouble:
-            self._trouble = None
-            self.publish(Notice(text=f"The speech gateway at {self._gateway.host} is answering."))
+            self._trouble = ""
+            self.publish(StateRequested())  # brings the heartbeat forward
         return Session(lifespan, settings.omni_mode == "video", self.publish, now)
 
     async def _wait_in_line(self, line: Line) -> None:
@@ -133,9 +137,9 @@ class Omni(Service):
     def _report(self, trouble: str) -> None:
         text = f"The speech gateway at {self._gateway.host} {trouble}"
         log.warning("%s", text)
-        if trouble != self._trouble:
-            self._trouble = trouble
-            self.publish(Notice(text=f"{text} {MEANWHILE}"))
+        if text != self._trouble:
+            self._trouble = text
+            self.publish(StateRequested())
 
 
 def _place(queued: Message) -> str:

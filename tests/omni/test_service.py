@@ -14,7 +14,7 @@ from websockets.asyncio.client import connect
 from schemas import hearing, replies
 from schemas.conversation import History, Turn
 from schemas.preview import SnapshotRequested
-from schemas.system import Heartbeat, Notice
+from schemas.system import Heartbeat
 from schemas.usage import UsageReported
 from services.omni import lifespan, relay, service
 from services.omni.protocol import input_append, session_init
@@ -131,7 +131,21 @@ async def test_a_rotation_carries_a_bounded_memory(
     assert "Remark 199." in second.prompt and len(second.prompt) < 3000
     usage = (await probe.expect(UsageReported)).usage
     assert (usage.name, usage.audio_s) == ("minicpm-o", len(first.audio))
-    assert probe.all(Notice) == []
+    assert not troubles(probe)
+
+
+def troubles(probe):
+    return {beat.detail for beat in probe.all(Heartbeat) if beat.state == "unavailable"}
+
+
+async def trouble(probe):
+    if not troubles(probe):
+        await probe.expect(Heartbeat, lambda beat: beat.state == "unavailable")
+    return " ".join(troubles(probe))
+
+
+async def recovery(probe):
+    await probe.expect(Heartbeat, lambda beat: beat.state == "ready" and troubles(probe))
 
 
 def refusal(code, close_code):
@@ -168,8 +182,8 @@ async def test_a_refusal_is_told_once_and_retried_ever_later(
 ):
     gateway.mishaps += [mishap] * 4
     probe = await start(Omni, settings)
-    await probe.expect(Notice, lambda notice: "is answering" in notice.text)
-    assert len(probe.all(Notice)) == 2 and told in probe.all(Notice)[0].text
+    await recovery(probe)
+    assert len(troubles(probe)) == 1 and told in await trouble(probe)
     waits = [record.args[0] for record in caplog.records if "connecting again" in record.msg]
     assert waits == [0.02, 0.04, 0.08, 0.16]
 
@@ -192,8 +206,8 @@ async def test_a_session_that_ends_hands_back_its_question_and_is_replaced(
     await live()
     ask(probe, "a")
     await mishap(gateway.sockets[0])
-    await probe.expect(Notice, lambda notice: "is answering" in notice.text)
-    assert told in probe.all(Notice)[0].text and len(gateway.workers) == 2
+    await recovery(probe)
+    assert told in await trouble(probe) and len(gateway.workers) == 2
     if not probe.all(replies.ReplyHandedBack):
         await probe.expect(replies.ReplyHandedBack)
 
@@ -201,8 +215,8 @@ async def test_a_session_that_ends_hands_back_its_question_and_is_replaced(
 async def test_a_gateway_that_falls_silent_is_called_again(start, settings, gateway, monkeypatch):
     monkeypatch.setattr(service, "SILENT_S", 0.3)
     probe = await start(Omni, settings)
-    await probe.expect(Notice, lambda notice: "has been silent" in notice.text)
-    await probe.expect(Notice, lambda notice: "is answering" in notice.text)
+    assert "has been silent" in await trouble(probe)
+    await recovery(probe)
 
 
 async def test_in_the_queue_the_place_is_told_and_questions_are_handed_back(
@@ -218,11 +232,11 @@ async def test_in_the_queue_the_place_is_told_and_questions_are_handed_back(
 
     gateway.mishaps.append(queue)
     probe = await start(Omni, settings)
-    assert "place 3, about 42 s" in (await probe.expect(Notice)).text
+    assert "place 3, about 42 s" in await trouble(probe)
     ask(probe, "a")
     await probe.expect(replies.ReplyHandedBack)
     admitted.set()
-    assert "is answering" in (await probe.expect(Notice)).text
+    await recovery(probe)
 
 
 @pytest.mark.parametrize(
@@ -236,14 +250,14 @@ async def test_a_bad_certificate_is_sent_nothing(settings, certify, flaw, truste
     async with Gateway().running(tls) as bad:
         changed = settings.model_copy(update={"omni_url": bad.url, "omni_ca_file": ca_file})
         async with alone(Omni, changed) as probe:
-            assert "certificate is not trusted" in (await probe.expect(Notice)).text
+            assert "certificate is not trusted" in await trouble(probe)
     assert bad.paths == []
 
 
 async def test_a_redirect_is_not_followed(start, settings, gateway):
     gateway.redirect_to = f"{gateway.url}/elsewhere"
     probe = await start(Omni, settings)
-    assert "HTTP 302" in (await probe.expect(Notice)).text
+    assert "HTTP 302" in await trouble(probe)
     assert set(gateway.paths) == {"/v1/realtime?mode=audio"}
 
 
