@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from services.runtime.chat_endpoint import on_one_machine
 from services.runtime.pairing import LINK, Pairing, PairingError
 from services.runtime.processes import PROCESSES
 from services.runtime.settings import Settings
@@ -38,7 +39,7 @@ def _check_chat_model(names: set[str], settings: Settings) -> None:
         if "llm" in names:
             raise PairingError("llm does not run, as llm_url names a chat server. Leave it out.")
         return
-    together = ["llm", "foreground", *([] if settings.background_url else ["background"])]
+    together = on_one_machine(settings)
     if names & set(together) and not names >= set(together):
         raise PairingError(
             "The embedded chat model can be reached only from its own machine. Give all of "

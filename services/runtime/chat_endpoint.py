@@ -19,3 +19,10 @@ BACKGROUND_SLOT = 1
 
 def embedded_socket(settings: Settings) -> Path:
     return settings.paths.run / "llm.sock"
+
+
+def on_one_machine(settings: Settings) -> list[str]:
+    """The services that cannot be parted, as the embedded server's socket joins them."""
+    if settings.llm_url:
+        return []
+    return ["llm", "foreground", *([] if settings.background_url else ["background"])]

@@ -6,6 +6,8 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from schemas.base import Value
+from services.runtime.chat_endpoint import on_one_machine
+from services.runtime.pairing import read_pairing
 from services.runtime.service import Unavailable
 from services.runtime.settings import Settings, SettingsError, load_settings, nearest
 from services.web.settings.form import FIELDS, HIDDEN_LOGIN, Entry, fixed, shown
@@ -45,6 +47,8 @@ def propose(toml: bytes, changes: dict[str, Change]) -> Proposal:
     after = load_settings(toml)
     if "wake_phrase" in values:
         _check_wake_phrase(after)
+    if "llm_url" in values:
+        _check_placement(after)
     for key, server in _SENT_TO.items():
         moves = server(after) and _origin(server(after)) != _origin(server(before))
         if moves and getattr(after, key) and not values.get(key):
@@ -76,6 +80,18 @@ def _check_wake_phrase(settings: Settings) -> None:
         WakePhrase(settings.wake_phrase)
     except Unavailable as fault:
         raise SettingsError(str(fault), "wake_phrase") from None
+
+
+def _check_placement(settings: Settings) -> None:
+    machine_of = read_pairing(settings.paths).machine_of
+    places = {name: machine_of(name) for name in on_one_machine(settings)}
+    if len(set(places.values())) > 1:
+        name, machine = next((name, machine) for name, machine in places.items() if machine)
+        raise SettingsError(
+            f"The embedded model can be reached only from its own machine, and {name} runs on "
+            f"{machine}. Keep a server here, or first run `deskmate unpair {machine}`.",
+            "llm_url",
+        )
 
 
 def _origin(url: str | None) -> tuple[object, ...]:

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from services.runtime.pairing import Admitted, Pairing, write_pairing
 from services.runtime.settings import SettingsError, load_settings
 from services.web.settings.form import FIELDS, describe, fixed, shown
 from services.web.settings.proposal import MOST_CHARACTERS, Change, propose
@@ -98,3 +99,14 @@ def test_nor_do_the_keys_that_the_page_cannot_change(monkeypatch):
     )
     monkeypatch.setenv("DESKMATE_LLM_API_KEY", "k")
     assert "DESKMATE_LLM_API_KEY" in refusal(llm_url="https://two.example")[1]
+
+
+def test_the_chat_server_is_not_cleared_under_a_service_on_another_machine(settings):
+    served = b'llm_url = "https://one.example/v1"'
+    assert changed(served, llm_url="").llm_url is None
+    keys = {"our_secret_key": "a" * 40, "their_public_key": "b" * 40}
+    attic = Admitted(name="attic", services=("foreground",), interface="*", port=1, **keys)
+    write_pairing(settings.paths, Pairing(admitted=(attic,)))
+    setting, text = refusal(served, llm_url="")
+    assert setting == "llm_url" and "deskmate unpair attic" in text
+    assert changed(served, llm_url="https://two.example/v1").llm_url
