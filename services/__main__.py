@@ -104,10 +104,11 @@ async def _serve(
     with hosting, Bus(address, process.name) as bus:
         await back_off(lock, settings.paths, bus)
         if joined and process.name == LINK:
-            return await _link_up(settings, joined)
-        kind = await asyncio.to_thread(process.load)
-        # The optional ones hold devices, which stay off while the main machine is away.
-        await Shell(kind, settings, bus, loads_ahead=not process.optional).run()
+            await _link_up(settings, joined)
+        else:
+            kind = await asyncio.to_thread(process.load)
+            # The optional ones hold devices, which stay off while the main machine is away.
+            await Shell(kind, settings, bus, loads_ahead=not process.optional).run()
 
 
 async def _link_up(settings: Settings, joined: Joined) -> None:

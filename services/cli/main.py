@@ -1,5 +1,6 @@
 """The entry point. Each command imports what it needs, and no more, so the short ones are quick."""
 
+import errno
 import gc
 import os
 import signal
@@ -56,6 +57,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _explain(error: Exception) -> str:
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        where = f" at {error.filename}" if error.filename else ""
+        return f"The disk is full{where}. Free some space, or set DESKMATE_HOME to another disk."
     if isinstance(error, OSError) and error.filename:
         return f"Cannot use {error.filename}: {error.strerror}. Check the path and its permissions."
     return str(error)

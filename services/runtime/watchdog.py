@@ -31,10 +31,8 @@ class Watchdog:
     def beat(self) -> list[str]:
         """Kills whoever has been silent too long, for supervisord to restart, and names them."""
         # Without the bus everyone seems silent.
-        for name in (
-            self._missed.keys() if self._bus_works else self._missed.keys() & {self._hub_host}
-        ):
-            self._missed[name] += 1
+        for name in self._missed:
+            self._missed[name] += self._bus_works or name == self._hub_host
         self._bus_works = False
         suspects = [name for name, missed in self._missed.items() if missed > STOPPED]
         return [name for name in suspects if self._end_if_frozen(name)]

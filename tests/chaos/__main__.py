@@ -22,6 +22,12 @@ MOST_FAULTS = 1000
 ANSWER_LIMIT_S = 5  # from the service being back, the time to say the question included
 
 
+def keep_logs(it):
+    kept = shutil.copytree(it.settings.paths.logs, tempfile.mkdtemp() + "/logs")
+    Path(kept, "events.txt").write_text("\n".join(map(repr, it.events)))
+    return kept
+
+
 async def endure(settings, faults, times, failures):
     """After a failure the talk starts afresh, so that one fault is not counted many times."""
     while faults:
@@ -37,10 +43,8 @@ async def endure(settings, faults, times, failures):
                         times.append((fault, back_s, answered_s))
                         print("ok    {}: back in {:.1f} s, answered in {:.1f} s".format(*times[-1]))
             except Missed as missed:
-                kept = shutil.copytree(it.settings.paths.logs, tempfile.mkdtemp() + "/logs")
-                Path(kept, "events.txt").write_text("\n".join(map(repr, it.events)))
                 failures.append(fault)
-                print(f"FAIL  {fault}: {missed}. The logs are in {kept}")
+                print(f"FAIL  {fault}: {missed}. The logs are in {keep_logs(it)}")
 
 
 async def main(args, scratch):
