@@ -1,11 +1,15 @@
 """The record of the talk."""
 
+from datetime import UTC, datetime
 from typing import Literal
 
-from pydantic import AwareDatetime
+from pydantic import AwareDatetime, Field
 
 from schemas.actions import Action
 from schemas.base import Event, Value
+
+# A moment at the very edge of the calendar cannot be shown in every time zone.
+_EARLIEST, _LATEST = datetime(2, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)
 
 
 class Source(Value):
@@ -20,7 +24,7 @@ class Turn(Value):
     """A later turn with the same `id` replaces this one: the user had not finished after all."""
 
     id: str
-    at: AwareDatetime
+    at: AwareDatetime = Field(gt=_EARLIEST, lt=_LATEST)
     role: Literal["user", "assistant"]
     text: str  # of a reply, everything that was generated
     interrupted: bool = False
