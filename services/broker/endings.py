@@ -10,7 +10,7 @@ from typing import NamedTuple
 from services.broker import words
 
 FINISHED_S = 0.32  # about what the answer takes to prepare, so waiting less would gain nothing
-LONE_WORD_S = 0.24  # a single word is recognised and answered sooner
+YES_OR_NO_S = 0.24  # one word is recognised and answered sooner
 DOUBTFUL_S = 0.42
 PATIENT_S = 0.6  # outlasts most pauses for breath or for the next word
 UNFINISHED_S = 1.3
@@ -57,13 +57,13 @@ class Endings:
         if sounds_over is None:
             return PATIENT_S
         reads_finished = words.reads_finished(text)
-        is_lone_word = " " not in text
-        sounds_open = sounds_over < SOUNDS_OPEN and not is_lone_word  # it doubts one in three
+        # Smart Turn doubts one lone word in three.
+        sounds_open = sounds_over < SOUNDS_OPEN and " " in text
         if sounds_open and (sounds_over < SOUNDS_UNFINISHED or not reads_finished):
             return UNFINISHED_S
-        if not reads_finished:
+        if not reads_finished or words.is_opener(text):
             return PATIENT_S
-        least_s = LONE_WORD_S if is_lone_word else FINISHED_S
+        least_s = YES_OR_NO_S if words.is_yes_or_no(text) else FINISHED_S
         if sounds_over < SOUNDS_OVER:
             least_s = DOUBTFUL_S
         return max(least_s, self._usual_pause_s(sounds_open))

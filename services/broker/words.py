@@ -10,6 +10,8 @@ _NEVER_LAST = re.compile(
     "um|uh|er|erm|i'd|i'm|i'll|i've|it's|very|plus"
 )
 _ASKS_WHICH = re.compile(r"\b(what|who|whom|which|where|how much|how many|how long)\b")
+_OPENER = re.compile("what|who|which|where|when|why|how|so|well|now|actually|can|could|please")
+_YES_OR_NO = re.compile("y(es|eah|ep|up)|no(pe)?|nah")
 
 _NOD = re.compile(
     r"((y(eah?|ah?|es|ep|up)|ok(ay)?|k|(all ?|al|w)?ri(ght|te)|sure|true|cool|nice|good|great|"
@@ -59,6 +61,15 @@ def dangles(text: str) -> bool:
         sentence = re.split(r"[.?!] ", text)[-1]
         return not _ASKS_WHICH.search(plain(sentence))
     return bool(_NEVER_LAST.fullmatch(last))
+
+
+def is_opener(text: str) -> bool:
+    """One word that more often starts a sentence than is one."""
+    return bool(_OPENER.fullmatch(plain(text)))
+
+
+def is_yes_or_no(text: str) -> bool:
+    return bool(_YES_OR_NO.fullmatch(plain(text)))
 
 
 def is_noise(text: str) -> bool:

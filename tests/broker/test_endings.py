@@ -1,6 +1,6 @@
 import pytest
 
-from services.broker.endings import DOUBTFUL_S, FINISHED_S, LONE_WORD_S, Endings
+from services.broker.endings import DOUBTFUL_S, FINISHED_S, PATIENT_S, YES_OR_NO_S, Endings
 
 SENTENCE, SURE = "I'd like a coffee.", 0.95
 
@@ -33,6 +33,14 @@ def test_the_wait_follows_the_speakers_habit(turns, patient):
     assert needed_s > 0.4 if patient else needed_s == FINISHED_S
 
 
-def test_a_lone_word_is_answered_soonest_unless_it_sounds_open():
-    assert Endings().silence_needed("Yes.", SURE) == LONE_WORD_S
-    assert Endings().silence_needed("Well.", 0.1) == DOUBTFUL_S
+@pytest.mark.parametrize(
+    ("word", "sounds_over", "needed_s"),
+    [
+        ("Yes.", SURE, YES_OR_NO_S),
+        ("No.", 0.1, DOUBTFUL_S),
+        ("Tokyo.", SURE, FINISHED_S),
+        ("What?", SURE, PATIENT_S),
+    ],
+)
+def test_a_lone_word_is_waited_on_by_what_it_is(word, sounds_over, needed_s):
+    assert Endings().silence_needed(word, sounds_over) == needed_s
