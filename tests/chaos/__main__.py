@@ -28,32 +28,33 @@ def keep_logs(it):
     return kept
 
 
-async def endure(settings, faults, times, failures):
+async def endure(settings, faults, times):
     """After a failure the talk starts afresh, so that one fault is not counted many times."""
     while faults:
         async with subject(settings) as it:
             await it.command("Remind me in ten hours to go home.")
-            try:
-                for _ in range(min(len(faults), MOST_QUESTIONS // 3)):
-                    if faults:
-                        fault = faults.pop(0)
-                        back_s, answered_s = await survive(it, fault)
-                        if answered_s > ANSWER_LIMIT_S:
-                            raise Missed(f"the next answer took {answered_s:.1f} s")
-                        times.append((fault, back_s, answered_s))
-                        print("ok    {}: back in {:.1f} s, answered in {:.1f} s".format(*times[-1]))
-            except Missed as missed:
-                failures.append(fault)
-                print(f"FAIL  {fault}: {missed}. The logs are in {keep_logs(it)}")
+            for _ in range(MOST_QUESTIONS // 3):
+                if not faults:
+                    return
+                fault = faults.pop(0)
+                try:
+                    back_s, answered_s = await survive(it, fault)
+                except Missed as missed:
+                    print(f"FAIL  {fault}: {missed}. The logs are in {keep_logs(it)}")
+                    break
+                times.append((fault, back_s, answered_s))
+                verdict = "ok  " if answered_s <= ANSWER_LIMIT_S else "SLOW"
+                print(f"{verdict}  {fault}: back in {back_s:.1f} s, answered in {answered_s:.1f} s")
 
 
 async def main(args, scratch):
     cv2.imwrite(view := f"{scratch}/room.png", np.full((240, 320, 3), 128, np.uint8))
     settings = load_settings().model_copy(update={"camera": view})
     services = args.services or [*(process.name for process in wanted(settings)), "watchers"]
-    faults, times, failures = plan(args.seed, args.faults, set(services)), [], []
-    await asyncio.gather(*(endure(settings, faults, times, failures) for _ in range(args.talks)))
-    print(f"{len(times)} of {args.faults} faults survived, with seed {args.seed}.")
+    faults, times = plan(args.seed, args.faults, set(services)), []
+    await asyncio.gather(*(endure(settings, faults, times) for _ in range(args.talks)))
+    prompt = sum(answered_s <= ANSWER_LIMIT_S for *_, answered_s in times)
+    print(f"Of {args.faults} faults, {len(times)} were survived, and {prompt} of those in time.")
     rows = {
         "back after a kill": [back for fault, back, _ in times if fault.how == "kill"],
         "back after a freeze": [back for fault, back, _ in times if fault.how == "freeze"],
@@ -62,7 +63,7 @@ async def main(args, scratch):
     for name, seconds in rows.items():
         if seconds:
             print(f"{name}: p50 {statistics.median(seconds):.1f} s, worst {max(seconds):.1f} s")
-    return bool(failures)
+    return prompt < args.faults
 
 
 if __name__ == "__main__":
