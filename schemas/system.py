@@ -5,6 +5,9 @@ from typing import Literal
 from schemas.base import Event
 from schemas.privacy import Outflow
 
+HEARTBEAT_S = 1.0
+SILENT_S = 3.5 * HEARTBEAT_S  # three missed beats: the service counts as gone
+
 ServiceState = Literal["starting", "ready", "unavailable"]
 
 

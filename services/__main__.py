@@ -21,6 +21,7 @@ from services.runtime.pairing import LINK, Joined, read_pairing
 from services.runtime.paths import write_private
 from services.runtime.processes import (
     CONTROL_SOCKET,
+    HUB_HOST,
     PROCESSES,
     SETTINGS_IN_USE,
     Process,
@@ -28,7 +29,7 @@ from services.runtime.processes import (
     wanted,
 )
 from services.runtime.settings import Settings, SettingsError, load_settings
-from services.runtime.shell import HUB_HOST, Shell
+from services.runtime.shell import Shell
 
 log = logging.getLogger("services")
 

@@ -1,8 +1,6 @@
 """Which services are there, by their heartbeats."""
 
-from schemas.system import Heartbeat
-
-SILENT_S = 3.5  # three missed beats
+from schemas.system import SILENT_S, Heartbeat
 
 
 class Roster:

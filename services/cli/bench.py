@@ -22,8 +22,8 @@ from services.cli.rehearsal import Cue, perform, staged
 from services.cli.tasks import run
 from services.runtime.engines import recogniser_name, voice_name
 from services.runtime.paths import Paths
+from services.runtime.processes import HUB_HOST
 from services.runtime.settings import Settings
-from services.runtime.shell import HUB_HOST
 
 QUESTIONS = (
     "What is the capital of Japan?",

@@ -5,12 +5,11 @@ from collections.abc import Callable, Iterable
 
 from schemas.base import Event
 from schemas.codec import Envelope
-from schemas.system import StateRequested
+from schemas.system import HEARTBEAT_S, StateRequested
 from services.cli.health import connect
 from services.cli.tasks import first_to_end
 from services.runtime.control import Supervisor
 from services.runtime.paths import Paths
-from services.runtime.shell import HEARTBEAT_S
 
 
 async def follow(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from schemas.machines import Machine
 from schemas.page import PageServed
-from schemas.system import StateRequested
+from schemas.system import HEARTBEAT_S, StateRequested
 from schemas.triggers import Trigger, TriggersChanged
 from services.cli.output import Failure
 from services.cli.roll import UNHEARD, Health, Roll
@@ -18,7 +18,6 @@ from services.runtime.crashes import last_words
 from services.runtime.page_key import read_key
 from services.runtime.paths import Paths
 from services.runtime.processes import PROCESSES
-from services.runtime.shell import HEARTBEAT_S
 
 SILENCE_S = 2 * HEARTBEAT_S  # a service that is alive has been heard by then, asked or not
 START_LIMIT_S = 300  # the first start also builds caches, and the machine may be busy

@@ -14,9 +14,8 @@ from pathlib import Path
 from services.cli.output import Failure
 from services.runtime.control import POLL_S, NotRunning, Supervisor
 from services.runtime.lifetime import AlreadyRunning, claim
-from services.runtime.processes import CONTROL_SOCKET, PROCESSES, supervisord_conf, wanted
+from services.runtime.processes import CONTROL_SOCKET, HUB_HOST, PROCESSES, supervisord_conf, wanted
 from services.runtime.settings import Settings, load_settings
-from services.runtime.shell import HUB_HOST
 
 
 def _environment(settings: Settings) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from schemas.system import Heartbeat, ServiceState
+from schemas.system import HEARTBEAT_S, Heartbeat, ServiceState
 from services.cli.dialogue import Line
 from services.cli.health import connect
 from services.cli.instance import running, sole_instance
@@ -13,7 +13,6 @@ from services.runtime.control import Supervisor
 from services.runtime.pairing import Joined
 from services.runtime.paths import Paths
 from services.runtime.settings import Settings
-from services.runtime.shell import HEARTBEAT_S
 from services.runtime.uplink import read_uplink, uplink_file
 
 

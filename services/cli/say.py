@@ -9,13 +9,14 @@ from schemas.actions import Action
 from schemas.base import Event
 from schemas.hearing import MAX_TYPED_CHARACTERS, UserTyped
 from schemas.replies import ReplyCancelled, ReplyFinished, ReplyOpened, ReplyText
+from schemas.system import HEARTBEAT_S
 from services.cli.health import connect, until_loaded
 from services.cli.output import Failure, one_line, printable
 from services.cli.tasks import first_to_end
 from services.runtime.bus import Bus
 from services.runtime.control import Supervisor
 from services.runtime.paths import Paths
-from services.runtime.shell import HEARTBEAT_S, HUB_HOST
+from services.runtime.processes import HUB_HOST
 
 OPEN_WAIT_S = 15.0
 REOPEN_WAIT_S = 1.0  # after a cancellation, in case the same turn is opened anew

@@ -8,7 +8,7 @@ from schemas.base import Event
 from schemas.listening import ListeningChanged
 from schemas.page import PageServed
 from schemas.settings import SettingsChanged
-from schemas.system import Heartbeat, StateRequested
+from schemas.system import HEARTBEAT_S, Heartbeat, StateRequested
 from schemas.usage import UsageChanged
 from services.audio.choice import forget_mode
 from services.cli.conversations import resumed
@@ -28,7 +28,6 @@ from services.runtime.page_key import read_key
 from services.runtime.pairing import read_pairing
 from services.runtime.service import Unavailable
 from services.runtime.settings import Settings
-from services.runtime.shell import HEARTBEAT_S
 
 
 def up(settings: Settings) -> None:

@@ -7,10 +7,9 @@ import re
 import time
 from typing import BinaryIO
 
-from schemas.system import Heartbeat
+from schemas.system import HEARTBEAT_S, Heartbeat
 from services.runtime.bus import Bus
 from services.runtime.paths import Paths
-from services.runtime.shell import HEARTBEAT_S
 
 log = logging.getLogger(__name__)
 

@@ -15,6 +15,7 @@ from services.runtime.settings import Settings
 if TYPE_CHECKING:
     from services.runtime.service import Service
 
+HUB_HOST = "broker"
 CONTROL_SOCKET = ".control.sock"
 SETTINGS_IN_USE = "settings.json"
 LOCAL_TRANSLATOR = "whisper-small"  # base often gives no usable English
@@ -44,7 +45,7 @@ def _translator(settings: Settings) -> list[str]:
 
 
 _TABLE = (
-    Process("broker", "services.broker.service:Broker"),
+    Process(HUB_HOST, "services.broker.service:Broker"),
     Process(
         "llm",
         "services.llm.service:Llm",

@@ -9,19 +9,18 @@ import time
 from models.store import ModelError
 from schemas.base import Work
 from schemas.machines import UplinkChanged
-from schemas.system import Heartbeat, Notice, ServiceState, StateRequested
+from schemas.system import HEARTBEAT_S, Heartbeat, Notice, ServiceState, StateRequested
 from services.runtime.bus import Bus
 from services.runtime.privacy import outflows
+from services.runtime.processes import HUB_HOST
 from services.runtime.service import Service, Unavailable
 from services.runtime.settings import Settings
 from services.runtime.watchdog import Watchdog
 
 log = logging.getLogger(__name__)
 
-HEARTBEAT_S = 1.0
 RETRY_UNAVAILABLE_S = 3.0
 LONGEST_MODEL_RETRY_S = 600.0
-HUB_HOST = "broker"
 
 
 class Shell:

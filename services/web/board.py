@@ -17,7 +17,7 @@ from schemas.system import Heartbeat, Notice
 from schemas.translation import TranslateModeChanged, TranslationChunk
 from schemas.triggers import TriggersChanged
 from schemas.usage import UsageChanged
-from services.runtime.shell import HUB_HOST
+from services.runtime.processes import HUB_HOST
 from services.web.roll import Roll
 from services.web.talk import Talk
 

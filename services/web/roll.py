@@ -5,11 +5,9 @@ from dataclasses import dataclass, replace
 
 from schemas.machines import Machine
 from schemas.privacy import Outflow
-from schemas.system import Heartbeat
+from schemas.system import SILENT_S, Heartbeat
 from services.runtime.privacy import to_machine
-from services.runtime.shell import HEARTBEAT_S
 
-SILENT_S = 3.5 * HEARTBEAT_S
 FIRST_BEAT_S = 20.0  # a service imports its libraries before it first beats
 
 

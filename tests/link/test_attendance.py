@@ -1,5 +1,5 @@
-from schemas.system import Heartbeat
-from services.link.attendance import FIRST_BEAT_S, FIRST_CALL_S, SILENT_S, Attendance
+from schemas.system import SILENT_S, Heartbeat
+from services.link.attendance import FIRST_BEAT_S, FIRST_CALL_S, Attendance
 
 
 def beat(pid=7, service="asr"):

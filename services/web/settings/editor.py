@@ -14,10 +14,9 @@ from schemas.machines import RestartRequested
 from schemas.settings import SettingsChanged
 from services.runtime.control import Supervisor
 from services.runtime.pairing import read_pairing
-from services.runtime.processes import wanted
+from services.runtime.processes import HUB_HOST, wanted
 from services.runtime.service import Publish
 from services.runtime.settings import Settings, SettingsError, load_settings
-from services.runtime.shell import HUB_HOST
 from services.web.roll import Roll
 from services.web.settings import writer
 from services.web.settings.form import FIELDS, describe
