@@ -24,6 +24,9 @@ _ALL = pattern(r"\W*(?:forget )?(?:both|all)(?: of them| three)?(?:,? please)?\W
 _NONE = pattern(r"\W*(?:no\b\W*(?:keep|don't|thank|leave)|neither|none|keep (?:it|them))")
 _PLACE = pattern(r"\W*(?:forget )?(?:the )?(first|second|third|last)(?: one)?(?:,? please)?\W*$")
 _STATEMENT = pattern(r"(?!wh|how\b)(?:(?:I|we)\b|.*\b(?:is|are)\b)")
+_BARE = pattern(
+    r"\W*(?:please )?forget (?:about )?((?:the|my|our) [^,.?!]{1,80}?)(?:,? please)?\W*$"
+)
 _PLACES = {"first": slice(1), "second": slice(1, 2), "third": slice(2, 3), "last": slice(-1, None)}
 
 
@@ -50,6 +53,16 @@ class Doubt(Clarification):
             return self.offered[_PLACES[place[1].lower()]]
         holding = () if answer.endswith("?") else _holding(answer, self.offered)
         return holding if len(holding) == 1 else ()
+
+
+def by_subject(text: str, recollection: Recollection) -> Forget | None:
+    """To the classifier "forget the X" may be a figure of speech, as it does not know the facts."""
+    asked = _BARE.match(text)
+    if not asked or not telling(asked[1]):
+        return None
+    subject = stems(asked[1])
+    is_known = any(stems(fact)[: len(subject)] == subject for fact in recollection.facts)
+    return Forget(about=asked[1]) if is_known else None
 
 
 def pin_down(about: str | None, recollection: Recollection) -> Forget | Clarification:

@@ -23,7 +23,7 @@ from schemas.replies import (
 from schemas.system import Heartbeat, Notice, StateRequested
 from services.foreground.commands.tools import TOOLS
 from services.foreground.commands.understanding import Clarification, Understanding
-from services.foreground.forgetting import Doubt, pin_down
+from services.foreground.forgetting import Doubt, by_subject, pin_down
 from services.foreground.prompt import Prompt
 from services.foreground.recollection import Recollection
 from services.foreground.writer import Writer
@@ -146,7 +146,7 @@ class Foreground(Service):
             None if isinstance(asked, Doubt) else previous,
             self._action_in_mind(),
             just_acted=any(turn.action for turn in self._turns[-2:]),
-        )
+        ) or by_subject(question, self._recollection)
         if meaning:
             self._act(opened, meaning)
         return meaning is not None

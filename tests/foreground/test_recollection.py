@@ -6,10 +6,10 @@ import pytest
 from schemas.actions import Forget, Remember
 from schemas.conversation import History, Turn
 from schemas.facts import Fact, FactsChanged
-from schemas.replies import ActionUnderstood
+from schemas.replies import ActionUnderstood, ReplyOpened
 from schemas.system import Heartbeat, StateRequested
 from services.foreground.commands.features import Embedder
-from services.foreground.forgetting import Doubt, pin_down
+from services.foreground.forgetting import Doubt, by_subject, pin_down
 from services.foreground.recollection import Recollection
 from services.foreground.service import Foreground
 from services.llm.service import Llm
@@ -88,6 +88,21 @@ def test_a_fact_that_is_only_like_it_is_not(recollection, about):
 )
 def test_only_a_plain_answer_settles_a_doubt(recollection, about, answer, facts):
     assert getattr(pin_down(about, recollection).settled_by(answer), "facts", ()) == facts
+
+
+async def test_a_fact_is_forgotten_by_its_subject_alone(probe):
+    probe.send(
+        known(*FACTS), ReplyOpened(reply_id="1.1", turn_id="1", question="Forget the door code")
+    )
+    assert (await probe.expect(ActionUnderstood)).action.facts == (FACTS[4],)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Forget the diet.", "Forget the code.", "Forget the door code, let's eat.", "Forget my one."],
+)
+def test_a_figure_of_speech_forgets_nothing(recollection, text):
+    assert by_subject(text, recollection) is None
 
 
 async def test_a_fact_is_told_when_it_bears_on_the_question_and_the_prompt_only_grows(
