@@ -12,13 +12,13 @@ from datetime import datetime
 import zmq
 import zmq.asyncio
 
-from schemas.codec import BadMessage, Envelope, decode, encode
+from schemas.codec import BadMessage, Envelope, decode
 from schemas.system import Heartbeat
 from services.link import wire
 from services.link.attendance import Attendance
 from services.link.curve import listening
 from services.link.lease import PULSE_S, Lease
-from services.runtime.bus import Address, new_reader, new_socket, topic_of
+from services.runtime.bus import Address, frames_of, new_reader, new_socket
 from services.runtime.pairing import Admitted
 from services.runtime.processes import PROCESSES
 from services.runtime.settings import Settings
@@ -135,7 +135,7 @@ class Branch:
             self._publish(envelope.model_copy(update={"time": time.time(), "event": heard}))
 
     def _publish(self, envelope: Envelope) -> None:
-        self._to_hub.send_multipart([topic_of(type(envelope.event)), encode(envelope)])
+        self._to_hub.send_multipart(frames_of(envelope))
 
     async def _pass_on(self, source: zmq.asyncio.Socket, kind: bytes) -> None:
         """Work that is dropped here is sent again by the broker when its worker is back."""

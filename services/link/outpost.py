@@ -7,6 +7,7 @@ connection, it is dropped.
 
 import asyncio
 import logging
+import os
 import time
 import uuid
 from collections.abc import Iterable
@@ -16,18 +17,21 @@ from datetime import datetime
 import zmq
 import zmq.asyncio
 
-from schemas.codec import Envelope, encode
+from schemas.base import Event
+from schemas.codec import BadMessage, Envelope, decode
 from schemas.machines import UplinkChanged
+from schemas.system import HEARTBEAT_S, Heartbeat
 from services.link import wire
 from services.link.curve import dialling
 from services.link.lease import LEASE_S, PULSE_S, Lease
-from services.runtime.bus import Address, new_reader, new_socket, topic_of
+from services.runtime.bus import Address, frames_of, new_reader, new_socket, topic_of
 from services.runtime.control import ControlError, Supervisor
 from services.runtime.pairing import LINK, Joined, Pairing, write_pairing
 from services.runtime.paths import Paths
 from services.runtime.processes import wanted
 from services.runtime.settings import SettingsError, load_settings
 from services.runtime.uplink import Uplink, uplink_file, write_uplink
+from services.runtime.watchdog import Watchdog
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +46,8 @@ class Outpost:
         self._connection: str | None = None
         self._lease = Lease(0)
         self._topics: set[bytes] = set()
+        self._serving: tuple[str, ...] = ()  # as the main machine was last told
+        self._watchdog = Watchdog(LINK, None)  # beats get their machine's name at the other end
         self._restarting = asyncio.Lock()
         self._inbound = new_reader(zmq.SUB)
         self._inbound.subscribe(b"")
@@ -60,6 +66,7 @@ class Outpost:
                     self._tasks.create_task(self._pass_on_events())
                     self._tasks.create_task(self._pass_on_subscriptions())
                     self._tasks.create_task(self._keep_pulsing())
+                    self._tasks.create_task(self._keep_watch())
                     while True:
                         await self._call()
             finally:
@@ -82,7 +89,8 @@ class Outpost:
             f"The main machine does not answer at {it.host}:{it.port}. Check the network and that "
             "`deskmate` runs there. If it has unpaired this one, run `deskmate unpair` here too."
         )
-        self._record(Uplink(fault=refusal or out_of_reach))
+        known = self._uplink or Uplink()  # the main machine's time runs on meanwhile
+        self._record(known.model_copy(update={"fault": refusal or out_of_reach}))
         if refusal:
             await asyncio.sleep(LEASE_S)
 
@@ -116,12 +124,16 @@ class Outpost:
         if orders.restart or changed:
             names = [orders.restart] if orders.restart else {*before.services, *orders.services}
             self._tasks.create_task(self._restart(names))
-        self._send(wire.frames_of(wire.Serving(services=self._turned_on())))
+        self._tell_serving()
         if self._connection is None:
             self._connection = uuid.uuid4().hex
             for topic in self._topics:
                 self._send([wire.SUBSCRIBE, topic])
             self._tell_services()
+
+    def _tell_serving(self) -> None:
+        self._serving = self._turned_on()
+        self._send(wire.frames_of(wire.Serving(services=self._serving)))
 
     def _turned_on(self) -> tuple[str, ...]:
         try:
@@ -141,8 +153,30 @@ class Outpost:
     async def _pass_on_events(self) -> None:
         while True:
             frames = await self._inbound.recv_multipart()
+            if frames[0] == topic_of(Heartbeat):
+                with suppress(BadMessage):  # the main machine logs it
+                    self._note(decode(frames[-1]).event)
             if self._is_connected():
                 self._send([wire.EVENT, *frames])
+
+    def _note(self, beat: Event) -> None:
+        assert isinstance(beat, Heartbeat)
+        self._watchdog.note(beat)
+        if self._is_connected() and beat.service not in self._serving:  # it was turned on here
+            self._tell_serving()
+
+    async def _keep_watch(self) -> None:
+        """A service may be alone here, or the main machine away. They watch this one in turn."""
+        beat = Heartbeat(service=LINK, pid=os.getpid(), state="ready")
+        while True:
+            self._watchdog.note(beat)
+            self._outbound.send_multipart(
+                _frames_of(beat.model_copy(update={"machine": self._joined.name}))
+            )
+            for notice in self._watchdog.beat():
+                if self._is_connected():
+                    self._send([wire.EVENT, *_frames_of(notice)])
+            await asyncio.sleep(HEARTBEAT_S)
 
     async def _pass_on_subscriptions(self) -> None:
         """Only what someone here listens to crosses the network."""
@@ -170,9 +204,7 @@ class Outpost:
             asyncio.ensure_future(self._socket.send_multipart(frames, zmq.DONTWAIT)).result()
 
     def _tell_services(self) -> None:
-        event = UplinkChanged(connection=self._connection)
-        envelope = Envelope(source=LINK, seq=0, time=time.time(), event=event)
-        self._outbound.send_multipart([topic_of(UplinkChanged), encode(envelope)])
+        self._outbound.send_multipart(_frames_of(UplinkChanged(connection=self._connection)))
 
     def _follow_clock(self, date: datetime, now: float) -> None:
         lead_s, known_s = date.timestamp() - now, self._uplink.lead_s if self._uplink else None
@@ -186,3 +218,7 @@ class Outpost:
             log.info("%s", uplink.fault or "connected")
             write_uplink(self._paths, uplink)
             self._uplink = uplink
+
+
+def _frames_of(event: Event) -> list[bytes]:
+    return frames_of(Envelope(source=LINK, seq=0, time=time.time(), event=event))

@@ -75,6 +75,10 @@ def topic_of(event: type[Event]) -> bytes:
     return f"{event.topic()}.".encode()  # the stop keeps one name from matching a longer one
 
 
+def frames_of(envelope: Envelope) -> list[bytes]:
+    return [topic_of(type(envelope.event)), encode(envelope)]
+
+
 @contextmanager
 def hub(address: Address) -> Iterator[None]:
     """Forward events and work, outside the interpreter's lock, for as long as the block lasts."""
@@ -143,7 +147,7 @@ class Bus:
         kind = type(event)
         self._sent[kind] += 1
         envelope = Envelope(source=self.source, seq=self._sent[kind], time=time.time(), event=event)
-        frames = [topic_of(kind), encode(envelope)]
+        frames = frames_of(envelope)
         if len(frames[1]) > MAX_MESSAGE_BYTES:  # the hub would hang up, losing what follows too
             self.bad_messages += 1
             log.error("did not send a %s of over %d MiB", kind.topic(), MAX_MESSAGE_BYTES >> 20)

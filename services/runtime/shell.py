@@ -9,8 +9,9 @@ import time
 from models.store import ModelError
 from schemas.base import Work
 from schemas.machines import UplinkChanged
-from schemas.system import HEARTBEAT_S, Heartbeat, Notice, ServiceState, StateRequested
+from schemas.system import HEARTBEAT_S, Heartbeat, ServiceState, StateRequested
 from services.runtime.bus import Bus
+from services.runtime.pairing import read_pairing
 from services.runtime.privacy import outflows
 from services.runtime.processes import HUB_HOST
 from services.runtime.service import Service, Unavailable
@@ -37,7 +38,8 @@ class Shell:
         self._bus = bus
         self._loads_ahead = loads_ahead
         self._outflows = outflows(settings, bus.source)
-        self._watchdog = Watchdog(bus.source, HUB_HOST)
+        joined = read_pairing(settings.paths).joined
+        self._watchdog = Watchdog(bus.source, joined.name if joined else None)
         self._connection: str | None = None
         self._joined = asyncio.Event()
         self._state: ServiceState = "starting"
@@ -151,9 +153,8 @@ class Shell:
     async def _keep_beating(self) -> None:
         while True:
             self._beat()
-            for name in self._watchdog.beat():
-                log.error("%s froze, so it was killed", name)
-                self._bus.publish(Notice(text=f"{name} froze, and is being restarted."))
+            for notice in self._watchdog.beat():
+                self._bus.publish(notice)
             await asyncio.sleep(HEARTBEAT_S)
 
     def _beat(self) -> None:

@@ -157,7 +157,7 @@ async def test_settings_are_handed_on_but_no_key_path_or_device(main, parrot, se
     assert (load_settings().voice, load_settings().llm_url) == ("own", None)
 
 
-async def test_after_a_break_nothing_from_before_or_during_it_is_left(main, parrot):
+async def test_after_a_break_nothing_from_before_or_during_it_is_left(main, parrot, settings):
     probe = main.probe
     probe.send(Notice(text="before"))
     await probe.expect(JobFinished)
@@ -165,12 +165,26 @@ async def test_after_a_break_nothing_from_before_or_during_it_is_left(main, parr
     probe.send(Notice(text="during"))
     assert "desktop is out of reach" in (await becomes(probe, "unavailable")).detail
     probe.send(Notice(text="while away"))
+    async with asyncio.timeout(PATIENCE_S):
+        while not (uplink := read_uplink(settings.paths)).fault:  # noqa: ASYNC110
+            await asyncio.sleep(lease.PULSE_S / 10)
+    assert uplink.lead_s is not None, "the main machine's time must outlast the break"
     main.cable.flowing.set()
     await becomes(probe, "ready")
     probe.send(Notice(text="after"))
     await probe.expect(JobFinished)
     assert [answer.text for answer in probe.all(JobFinished)] == ["before", "after"]
     assert "can't hear you until desktop" in probe.all(AnnouncementRequested)[0].text
+
+
+async def test_a_service_that_is_turned_on_at_the_other_machine_is_heard(main, settings):
+    settings.paths.settings_file.write_text("audio = false")
+    async with beside(Outpost(settings.paths, main.joined).run()):
+        await main.probe.expect(MachinesChanged, lambda it: it.machines[0].services == SERVICES[1:])
+        settings.paths.settings_file.write_text("audio = true")
+        with Bus(Address.ipc(settings.paths.run), "asr") as bus:
+            async with beside(Shell(Parrot, settings, bus).run()):
+                await main.probe.expect(Heartbeat, lambda beat: beat.service == "asr" and beat.pid)
 
 
 async def test_a_wrong_key_or_none_gets_nothing_and_can_send_nothing(main):

@@ -19,7 +19,7 @@ from schemas.script import Script, Step
 from schemas.system import Heartbeat, Notice
 from services.cli.health import connect
 from services.cli.rehearsal import synthesised
-from tests.harness import Probe
+from tests.harness import PATIENCE_S, Probe
 from tests.link.caller import WORDS
 from tests.network import MAIN, Network, NoNamespaces
 
@@ -170,5 +170,10 @@ async def test_the_microphone_jobs_and_commands_elsewhere_go_by_the_main_machine
     await terminal.run("deskmate", "say", f"Remind me at {soon:%-I} o'clock to stretch")
     (timer,) = (await terminal.ready())["triggers"]
     assert datetime.fromisoformat(timer["due"]).astimezone().hour == soon.hour
+    for name in ("background", "link"):
+        (frozen,) = (it for it in terminal.descendants(serving) if it.cmdline()[-1:] == [name])
+        frozen.suspend()
+        await asyncio.to_thread(frozen.wait, PATIENCE_S)
+    await terminal.ready()
     assert "Talk there" in await terminal.run(*other, "deskmate", "say", "Hello", status=1)
     await stop(terminal, up, serving)
