@@ -6,34 +6,64 @@ import pytest
 from services.runtime.processes import PROCESSES, checkout_conf
 
 ROOT = Path(__file__).parents[2]
-OURS = ("schemas", "models", "services")
+OURS = ("schemas", "models", "services", "tests")
+SHARED = ("schemas", "models", "services.runtime")
+SERVICES = tuple(f"services.{name}" for name in PROCESSES)
+MAY_IMPORT = {
+    "schemas": (),
+    "models": (),
+    "services.__init__": (),
+    "services.runtime": SHARED,
+    **dict.fromkeys(SERVICES, SHARED),
+    "services.__main__": (*SHARED, "services.link"),
+    "services.cli": (*SHARED, *SERVICES),
+}
 
 
-def our_imports(package):
-    for file in (ROOT / package.replace(".", "/")).rglob("*.py"):
-        for node in ast.walk(ast.parse(file.read_text())):
-            if isinstance(node, ast.ImportFrom):
-                assert not node.level, f"{file}: a relative import would hide from this test"
-                names = [f"{node.module}.{alias.name}" for alias in node.names]
-            else:
-                names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-            yield from (name for name in names if name.split(".")[0] in OURS)
+def within(name, packages):
+    return next((it for it in packages if f"{name}.".startswith(f"{it}.")), None)
+
+
+def imports(source):
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.ImportFrom):
+            yield from (f"{'.' * node.level}{node.module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+
+
+def forbidden(module, source):
+    """A relative import is always among them, as it would hide from the rule."""
+    package = within(module, MAY_IMPORT)
+    assert package, f"{module} is in no package that the rule knows"
+    ours = (name for name in imports(source) if name.startswith(".") or within(name, OURS))
+    return [name for name in ours if not within(name, (package, *MAY_IMPORT[package]))]
+
+
+def test_every_module_imports_only_what_lies_beneath_it():
+    modules = {
+        ".".join(file.relative_to(ROOT).with_suffix("").parts): file.read_text()
+        for top in ("schemas", "models", "services")
+        for file in (ROOT / top).rglob("*.py")
+    }
+    assert {within(module, MAY_IMPORT) for module in modules} >= MAY_IMPORT.keys()
+    assert [(it, name) for it, source in modules.items() for name in forbidden(it, source)] == []
 
 
 @pytest.mark.parametrize(
-    ("package", "allowed"),
+    ("module", "source"),
     [
-        ("schemas", ()),
-        ("models", ()),
-        ("services.runtime", ("schemas", "models")),
-        *((f"services.{name}", ("schemas", "models", "services.runtime")) for name in PROCESSES),
+        ("services.asr.service", "from services.tts.service import Tts"),
+        ("services.asr.service", "def late():\n    from services import broker"),
+        ("services.asr.service", "from ..tts import service"),
+        ("services.web.board", "import services.cli.output"),
+        ("services.runtime.bus", "import services.link.wire"),
+        ("services.cli.demo", "from tests.harness import Probe"),
+        ("schemas.base", "from models import store"),
     ],
 )
-def test_a_package_imports_only_what_lies_beneath_it(package, allowed):
-    prefixes = tuple(f"{name}." for name in (package, *allowed))
-    imports = list(our_imports(package))
-    assert imports
-    assert [name for name in imports if not name.startswith(prefixes)] == []
+def test_a_breach_of_the_rule_is_found(module, source):
+    assert forbidden(module, source)
 
 
 def test_the_checkouts_supervisord_conf_is_in_step_with_the_table():
