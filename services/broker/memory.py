@@ -1,6 +1,5 @@
 """What the broker keeps across a restart, in versioned files that are each replaced whole."""
 
-import os
 from pathlib import Path
 from typing import ClassVar, Literal, Self
 
@@ -14,7 +13,7 @@ from schemas.translation import TranslateModeChanged
 from schemas.triggers import Trigger
 from schemas.usage import Usage
 from services.broker.jobs import Queued
-from services.runtime.paths import Paths
+from services.runtime.paths import Paths, write_private
 
 
 class Kept(Value):
@@ -44,11 +43,7 @@ class Kept(Value):
             )
 
     def keep(self, paths: Paths) -> None:
-        file = self.file(paths)
-        draft = file.with_suffix(".draft")
-        with open(draft, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
-            stream.write(self.model_dump_json().encode())
-        draft.replace(file)
+        write_private(self.file(paths), self.model_dump_json())
 
 
 class Talk(Value):
