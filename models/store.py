@@ -16,6 +16,7 @@ from models.sources import Source, SourceError
 log = logging.getLogger(__name__)
 
 LAYOUT = "v1"  # raise it when a converter's output or a pinned file changes
+MENDING = "`deskmate models fetch` mends a damaged download."
 
 
 class ModelError(Exception):
@@ -57,6 +58,13 @@ class Store:
         models = dict.fromkeys(map(_resolve, names))
         return [m.name for m in models if isinstance(m, Model) and self._size(m) is None]
 
+    def examine(self, names: Iterable[str]) -> None:
+        """Read these and all that was made locally. What has decayed then counts as missing."""
+        models = [model for model in map(_resolve, names) if isinstance(model, Model)]
+        for folder in (*(self._root / it.name for it in models), *self._root.glob("derived/[!.]*")):
+            if shelf.size_if_whole(folder) is not None:
+                shelf.is_undamaged(folder, thorough=True)
+
     def download_megabytes(self, names: Iterable[str]) -> int:
         """Asks which sources answer, as a second choice can be three times the size of a first."""
         return sum(_likely_source(_named(name)).megabytes for name in self.missing(names))
@@ -84,17 +92,22 @@ class Store:
 
     def _fetch(self, model: Model, folder: Path) -> None:
         failures = []
+        damage = (
+            f"The copy of {model.name} is damaged. " if (self._root / model.name).exists() else ""
+        )
         for source in model.sources:
             try:
                 source.probe()
-                self._report(f"Downloading {model.name} ({source.megabytes} MB) from {source}")
+                self._report(
+                    f"{damage}Downloading {model.name} ({source.megabytes} MB) from {source}"
+                )
                 return self._install(model, source, folder)
             except SourceError as error:
                 failures.append(f"{source}: {error}.")
         cure = "Check the connection and try again, or give the path of your own copy."
         if model.name.lower() not in CATALOGUE:
             cure = f"Check the name: the nearest known is {_nearest(model.name)!r}. {cure}"
-        raise ModelError(f"Cannot download {model.name}. {' '.join(failures)} {cure}")
+        raise ModelError(f"{damage}Cannot download {model.name}. {' '.join(failures)} {cure}")
 
     def _install(self, model: Model, source: Source, folder: Path) -> None:
         with tempfile.TemporaryDirectory(dir=folder) as scratch:

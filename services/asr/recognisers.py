@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from models.store import Store
+from models.store import MENDING, Store
 from schemas.hearing import SPEECH_RATE
 from schemas.usage import Usage, UsageReported
 from services.asr.audio_server import AudioServer, ServerError
@@ -74,4 +74,5 @@ def load_recogniser(settings: Settings, publish: Publish) -> Recogniser:
         raise Unavailable(
             f"The recogniser {name} cannot be used: {error}. Check language, and set asr_model to "
             "a catalogue name, or to the folder of a CTranslate2 Whisper or a streaming transducer."
+            f" {MENDING}"
         ) from error

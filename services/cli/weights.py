@@ -40,7 +40,10 @@ def fetch(settings: Settings, names: Sequence[str]) -> None:
 
 def manage(settings: Settings, verb: str, names: Sequence[str]) -> None:
     if verb == "fetch":
-        fetch(settings, names or needed(settings))
+        names = names or needed(settings)
+        with store(settings) as cache:
+            cache.examine(names)
+        fetch(settings, names)
         print("All are installed.")
     elif verb == "remove":
         _remove(settings, names)

@@ -7,7 +7,7 @@ from pathlib import Path
 import httpx
 
 from models.catalogue import find
-from models.store import Store
+from models.store import MENDING, Store
 from services.llm.server import READY, Options, spawn
 from services.runtime.chat_endpoint import (
     BACKGROUND_SLOT,
@@ -69,7 +69,7 @@ class Llm(Service):
             raise Unavailable(
                 outcome
                 or f"llama.cpp cannot load {model}: it is damaged, not a GGUF file, or too big for "
-                "the memory. Download it again, or set DESKMATE_LLM_MODEL to another model."
+                f"the memory. Download it again, or set DESKMATE_LLM_MODEL to another. {MENDING}"
             )
 
     def _warm_up(self, model: Path) -> None:

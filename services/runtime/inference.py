@@ -4,6 +4,8 @@ from pathlib import Path
 
 import onnxruntime
 
+from models.store import MENDING, ModelError
+
 
 def onnx_session(model: Path | bytes, threads: int = 1) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
@@ -12,4 +14,10 @@ def onnx_session(model: Path | bytes, threads: int = 1) -> onnxruntime.Inference
     options.log_severity_level = 3
     options.enable_mem_pattern = False  # it keeps 36 MB for the pose model, and saves no time
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    try:
+        return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # onnxruntime's errors share no narrower base
+        raise ModelError(
+            f"{model if isinstance(model, Path) else 'A model'} cannot be loaded: {error!s:.400} "
+            f"{MENDING} If the file is your own, replace it."
+        ) from error

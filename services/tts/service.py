@@ -5,7 +5,7 @@ from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 
 from models.catalogue import KOKORO
-from models.store import Store
+from models.store import MENDING, Store
 from schemas.base import Event
 from schemas.replies import (
     PlaybackProgress,
@@ -42,6 +42,7 @@ def load_voice(settings: Settings) -> Voice:
         raise Unavailable(
             f"The voice {name} cannot be used: {error}. Set DESKMATE_VOICE to the name of a Piper "
             "or Kokoro voice, to an .onnx file with its .onnx.json beside it, or to a .bin file."
+            f" {MENDING}"
         ) from error
 
 

@@ -2,9 +2,11 @@
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 import threading
+import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -13,6 +15,7 @@ from pathlib import Path
 import pytest
 from huggingface_hub import constants
 
+from models import shelf
 from models.catalogue import CATALOGUE, Model
 from models.sources import Hub, Url, Wheel
 from models.store import ModelError, Store
@@ -112,8 +115,15 @@ def test_a_failed_download_says_why_and_leaves_nothing(host, offer, root, path, 
     assert stored(root) == []
 
 
-@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_bytes(b"we")])
-def test_a_lost_or_cut_file_is_fetched_again(host, offer, damage):
+def overwrite(path):
+    before = path.stat()
+    time.sleep(0.02)  # the file system's clock is coarse
+    path.write_bytes(WEIGHTS.upper())
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_bytes(b"we"), overwrite])
+def test_a_lost_cut_or_damaged_file_is_fetched_again(host, offer, damage):
     store = offer(Url(f"{host.url}/toy.bin", megabytes=1))
     damage(store.get("toy"))
     assert store.missing(["toy"]) == ["toy"]
@@ -214,3 +224,24 @@ def test_a_warm_start_imports_no_client_and_no_converter(store):
     modules = set(python(code, root).stdout.split())
     assert "models.store" in modules
     assert not modules & {"huggingface_hub", "httpx", "numpy", "ctranslate2", "gguf"}
+
+
+def test_a_copied_cache_without_checksums_is_kept_and_then_guarded(host, offer, root, tmp_path):
+    weights = offer(Url(f"{host.url}/toy.bin", megabytes=1)).get("toy")
+    copy = Store(shutil.copytree(root, tmp_path / "copy"))
+    (weights.parent / ".checksums.json").unlink()
+    store = offer(Url(f"{host.url}/gone/toy.bin", megabytes=1))
+    assert copy.get("toy").read_bytes() == store.get("toy").read_bytes() == WEIGHTS
+    overwrite(weights)
+    with pytest.raises(ModelError, match=r"toy is damaged.*Check the connection"):
+        store.get("toy")
+
+
+def test_silent_decay_is_found_by_an_examination(host, offer, monkeypatch):
+    monkeypatch.setattr(shelf, "_changed", lambda _: 1)  # no disk here decays on request
+    monkeypatch.setattr(shelf, "_ALWAYS_READ", 0)
+    store = offer(Url(f"{host.url}/toy.bin", megabytes=1))
+    overwrite(store.get("toy"))
+    assert store.missing(["toy"]) == []
+    store.examine(["toy"])
+    assert store.get("toy").read_bytes() == WEIGHTS

@@ -6,8 +6,9 @@ The classifier proposes a label, a cue word must bear it out, and code fills the
 from collections.abc import Callable
 from datetime import datetime
 from typing import Any
+from zipfile import BadZipFile
 
-from models.store import Store
+from models.store import MENDING, ModelError, Store
 from schemas.actions import (
     LONGEST_TEXT,
     Action,
@@ -84,7 +85,10 @@ _APOLOGIES = {
 
 class Understanding:
     def __init__(self, store: Store, now: Callable[[], datetime] = datetime.now) -> None:
-        self._classifier = Classifier(store)
+        try:
+            self._classifier = Classifier(store)
+        except (ValueError, BadZipFile) as error:
+            raise ModelError(f"The model of commands cannot be read. {MENDING}") from error
         self.embedder = self._classifier.embedder
         self._now = now  # tells which "five o'clock" comes next
 
