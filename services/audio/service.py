@@ -11,13 +11,13 @@ from schemas.system import Notice, StateRequested
 from services.audio.choice import keep, recall
 from services.audio.devices import DEVICE_INPUTS, open_device
 from services.audio.duplex import Duplex
+from services.audio.numbering import first_segment
 from services.audio.searcher import Searcher
 from services.audio.vigil import Finding
 from services.runtime.bus import QUEUE_LIMIT
 from services.runtime.pcm import Samples
 from services.runtime.service import Publish, Service
 from services.runtime.settings import Settings
-from services.runtime.uplink import main_time
 
 DUPLEX_INPUTS = (
     *(ReplyOpened, SpeechAudio, ReplyReleased, ReplyPaused, ReplyCancelled),
@@ -41,10 +41,8 @@ class Audio(Service):
             mode=choice.mode, muted=choice.muted, open=False, wake_phrase=settings.wake_phrase
         )
         self._device = open_device(settings, publish)
-        # A segment lasts over a tenth of a second, so these numbers outgrow any earlier process's.
-        first_segment = int(main_time(settings.paths).timestamp() * 10)
         self._duplex = Duplex(
-            self._device.format, vad, first_segment, self._outbox.append, listening
+            self._device.format, vad, first_segment(settings.paths), self._outbox.append, listening
         )
 
     @property

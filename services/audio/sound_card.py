@@ -73,7 +73,10 @@ class SoundCard(Device):
                 raise Unavailable(STOPPED)
             log.warning("the sound card ran dry or over, so it is opened afresh")
             self._stream.close()
-            self._stream = self._open()
+            try:
+                self._stream = self._open()
+            except Unavailable as refusal:  # it was ours a moment ago, so no other program has it
+                raise Unavailable(STOPPED) from refusal
 
     def close(self) -> None:
         self._stream.close()

@@ -1,14 +1,17 @@
 import gc
 import sys
+from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
 import soundfile
 
 from schemas.hearing import SPEECH_RATE, UserPaused, UserStartedSpeaking
+from services.audio import numbering
 from services.audio.device import Format
 from services.audio.duplex import Duplex
 from services.audio.frames import FRAME, ToSpeechRate
+from services.audio.numbering import first_segment
 from services.runtime.pcm import to_pcm
 from tests.audio.room import HISS, Room, silence
 
@@ -41,6 +44,21 @@ def test_fault_10_a_short_hello_is_heard_at_any_offset(vad, shared):
     hello, _ = soundfile.read(shared / "recordings" / "speech" / "phone_turn00.wav")
     room = Room(vad)
     assert all(hears(room, np.r_[silence(1 + index * 0.0371), hello]) for index in range(50))
+
+
+@pytest.mark.parametrize("silence_s", [0.1, 1, 30])
+def test_fault_10_a_word_of_180_ms_is_heard_after_any_silence(vad, speak, silence_s):
+    no = speak("No.")
+    start = np.argmax(np.abs(no) > 0.1 * np.abs(no).max())
+    room = Room(vad)
+    room.wait(silence_s)
+    assert hears(room, 0.35 * no[start : start + round(0.18 * SPEECH_RATE)] / np.abs(no).max())
+
+
+def test_a_clock_set_back_does_not_lower_the_segment_numbers(settings, monkeypatch):
+    before = first_segment(settings.paths)
+    monkeypatch.setattr(numbering, "main_time", lambda _: datetime.now() - timedelta(days=1))
+    assert 0 <= first_segment(settings.paths) - before < 3600
 
 
 def test_fault_11_segments_join_into_the_whole_speech_with_no_sample_twice(vad, story):

@@ -84,3 +84,13 @@ async def test_a_dropout_opens_the_card_afresh(portaudio, start, settings):
 async def test_a_dead_microphone_is_warned_of_at_the_start(portaudio, start, settings):
     probe = await start(Audio, settings)
     assert "pure silence" in (await probe.expect(Notice)).text
+
+
+async def test_a_card_that_vanishes_is_not_blamed_on_another_program(portaudio, start, settings):
+    def gone(**_):
+        raise portaudio.PortAudioError("Illegal combination of I/O devices")
+
+    probe = await start(Audio, settings)
+    portaudio.Stream, portaudio.fault = gone, 1
+    lost = await probe.expect(Heartbeat, lambda beat: beat.state == "unavailable")
+    assert lost.detail == sound_card.STOPPED
