@@ -1,5 +1,7 @@
 """A device, or a file played in real time."""
 
+import os
+import re
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -12,6 +14,7 @@ from services.vision.camera import EXPOSURE_S, Camera
 from services.vision.footage import PERIOD_S, Frame, frames
 
 _INDICES = 100  # OpenCV takes the hundreds of an index for the name of a driver
+_NODES = ("/dev/video", "/dev/v4l/")
 _CURE = (
     "Check that it is plugged in, allowed and not in use. "
     "Choose another with --camera (`browser` is the page's), or do without with --no-cam."
@@ -26,8 +29,8 @@ class LocalCamera(Camera):
         self._closed = threading.Event()
         self._thread: threading.Thread | None = None
         self._device = cv2.VideoCapture()
-        if source.isdecimal() and int(source) < _INDICES:
-            if not self._device.open(int(source)):
+        if (device := _device_named(source)) is not None:
+            if not self._device.open(device):
                 raise Unavailable(f"Camera {source} cannot be opened. {_CURE}")
             self._frames = self._film(source)
         else:
@@ -75,3 +78,15 @@ class LocalCamera(Camera):
                 yield Frame(at_s, frame.image)
                 at_s += PERIOD_S
             lap = frames(file)
+
+
+def _device_named(source: str) -> int | None:
+    """Its index. A link under /dev/v4l/by-id finds a camera that was replugged under another."""
+    if source.isdecimal() and int(source) < _INDICES:
+        return int(source)
+    if not source.startswith(_NODES):
+        return None
+    node = re.fullmatch(r"/dev/video(\d\d?)", os.path.realpath(source))
+    if not node:
+        raise Unavailable(f"There is no camera at {source}. {_CURE}")
+    return int(node[1])

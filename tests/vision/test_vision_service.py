@@ -15,6 +15,7 @@ from schemas.vision import PersonCountChanged, PoseStateChanged, PostureResetReq
 from services.runtime.service import Unavailable
 from services.vision import service
 from services.vision.detector import Detector
+from services.vision.local_camera import LocalCamera
 from services.vision.overlay import draw
 from services.vision.scene import Scene
 from services.vision.service import Vision, yield_to_everything
@@ -189,3 +190,12 @@ def test_the_overlay_marks_people_on_a_copy(settings, photos):
     scene.observe(Detector(pose_model(settings))(image), 0)
     assert (draw(image, scene) != bare).any()
     assert (image == original).all()
+
+
+def test_a_camera_can_be_named_by_its_node(webcam, monkeypatch):
+    opened = []
+    monkeypatch.setattr(webcam, "open", lambda index: opened.append(index) or True)
+    LocalCamera("/dev/video2").close()
+    assert opened == [2]
+    with pytest.raises(Unavailable, match="plugged in"):
+        LocalCamera("/dev/v4l/by-id/usb-unplugged-video-index0")
