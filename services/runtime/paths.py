@@ -22,9 +22,12 @@ def private_folder(path: Path) -> Path:
 def write_private(file: Path, text: str) -> None:
     """Replace a file whole, with one that only this user can read."""
     descriptor, draft = tempfile.mkstemp(".draft", dir=file.parent)
-    with os.fdopen(descriptor, "w", encoding="utf-8") as stream:
-        stream.write(text)
-    Path(draft).replace(file)
+    try:
+        with os.fdopen(descriptor, "w", encoding="utf-8") as stream:
+            stream.write(text)
+        Path(draft).replace(file)
+    finally:
+        Path(draft).unlink(missing_ok=True)  # on a full disk, each try would leave one
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,8 @@ class Web(Service):
         self._listener = listen(settings.port, key.port)
         self._key = key.model_copy(update={"port": self._listener.getsockname()[1]})
         try:
-            write_key(settings.paths, self._key)
+            if self._key != key:  # so a restart on a full disk needs no room
+                write_key(settings.paths, self._key)
         except OSError as error:
             self.close()
             cure = "Free some space, or set DESKMATE_HOME to a folder of your own."
