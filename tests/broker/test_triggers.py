@@ -113,6 +113,12 @@ def test_fault_27_with_the_camera_off_it_keeps_the_trigger_and_says_it_cannot_se
     assert talk.command(ListTriggers()) == "I'll tell you whenever you slouch."
 
 
+def test_fault_27_a_call_with_no_words_is_confirmed_from_the_table(talk):
+    talk.command(Watch(when="slouch"), "Tell me if I slouch.")
+    (row,) = talk.desk.memory.triggers
+    assert talk.history[-1] == ("assistant", f"Okay, I'll {row.description}.")
+
+
 def test_fault_36_an_old_frame_fires_nothing(talk):
     talk.command(FRIEND)
     talk.send(ENTERED.model_copy(update={"age_s": 3}))

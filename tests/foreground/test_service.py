@@ -53,6 +53,20 @@ async def test_fault_30_the_user_is_told_of_a_slow_model(probe, chat_server, mon
     assert (await probe.expect(ReplyText)).text == writer.SLOW
 
 
+async def test_fault_30_a_silent_or_absent_server_ends_in_an_apology(start, settings, chat_server):
+    chat_server.answer = lambda _: [HANG]
+    served = {"llm_url": chat_server.url, "llm_timeout_s": 0.5}
+    probe = await start(Foreground, settings.model_copy(update=served))
+    said, ending = await ask(probe)
+    assert said == writer.FAILED and "was silent" in ending.error
+
+    def reset(_):
+        raise ConnectionResetError
+
+    chat_server.answer = reset
+    assert (await ask(probe, turn_id="down"))[0] == writer.FAILED
+
+
 async def test_a_reply_that_breaks_off_ends_in_an_apology(probe, chat_server):
     chat_server.answer = lambda _: [delta(content="Light"), DONE]
     said, ending = await ask(probe)
