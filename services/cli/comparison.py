@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from schemas.base import Event
+from schemas.call import CallChanged, CallEnded, CallOffered
 from schemas.conversation import History, TurnTraced
+from schemas.facts import FactsChanged, ForgetRequested
 from schemas.hearing import (
     EndingJudged,
     FinalTranscript,
@@ -18,9 +20,12 @@ from schemas.hearing import (
     UserTyped,
 )
 from schemas.jobs import CancelRequested, JobsChanged
+from schemas.listening import ListeningChanged, ListeningRequested
+from schemas.machines import RestartRequested
 from schemas.page import PageServed
 from schemas.preview import PreviewFrame, PreviewRequested, Snapshot, SnapshotRequested
 from schemas.replies import PlaybackProgress, ReplyHeard, ReplyText, SpeechAudio
+from schemas.settings import SettingsChanged
 from schemas.system import Heartbeat, Notice, Ping, StateRequested
 from schemas.translation import TranslateModeChanged
 from schemas.triggers import TriggersChanged
@@ -31,6 +36,12 @@ from services.cli.tail import describe
 _SHELL_EVENTS = (Heartbeat, Ping, StateRequested)
 # Sent again whenever someone joins, so only a change counts.
 _STATES = (TriggersChanged, JobsChanged, TranslateModeChanged, PageServed, PersonCountChanged)
+# A replay has nobody at the page, and no sound card or call.
+_CLICKS = (
+    *(UserTyped, CancelRequested, PreviewRequested, ForgetRequested, ListeningRequested),
+    *(CallOffered, CallEnded, SettingsChanged, RestartRequested),
+)
+_OF_A_MICROPHONE = (UserStartedSpeaking, UserAudio, UserPaused, ListeningChanged, CallChanged)
 
 
 @dataclass(frozen=True)
@@ -68,13 +79,12 @@ class Rules:
 
 
 _RULES = {
-    "broker": Rules((History, UsageChanged), ("at", "due")),
+    # Facts date from other talks. What this one does to them shows in its turns.
+    "broker": Rules((History, FactsChanged, UsageChanged), ("at", "due")),
     "asr": Rules((PartialTranscript,), works_aside=True),
     "tts": Rules(works_aside=True),
     "foreground": Rules((ReplyText, UsageReported, Notice), works_aside=True, beside=("llm",)),
-    "audio": Rules(
-        (UserStartedSpeaking, UserAudio, UserPaused), works_aside=True, has_own_clock=True
-    ),
+    "audio": Rules((*_OF_A_MICROPHONE, Notice), works_aside=True, has_own_clock=True),
     "background": Rules(
         (UsageReported,), ("text", "sources", "drawing"), works_aside=True, beside=("llm",)
     ),
@@ -82,9 +92,9 @@ _RULES = {
         (ReplyText, SnapshotRequested, UsageReported, Notice), works_aside=True, has_own_clock=True
     ),
     "watchers": Rules(ignored_fields=("fresh_for_s",), works_aside=True),
-    "web": Rules((UserTyped, CancelRequested, PreviewRequested), ("address",)),
+    "web": Rules((*_CLICKS, Notice), ("address",)),
     "vision": Rules(
-        (PreviewFrame, Snapshot),
+        (PreviewFrame, Snapshot, CallChanged),
         ("at_s", "age_s", "restated"),
         works_aside=True,
         has_own_clock=True,

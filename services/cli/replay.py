@@ -137,7 +137,7 @@ def _as_recorded(settings: Settings, kept: dict[str, object], path: Path) -> Set
 def replay(user: Settings, path: Path, name: str, paced: bool) -> None:
     if name not in PROCESSES:
         raise Failure(f"There is no service {name!r}. There are: {', '.join(PROCESSES)}.")
-    if name == "vision" and user.camera.isdecimal():
+    if name == "vision" and (user.camera.isdecimal() or user.camera in ("browser", "robot")):
         raise Failure("Frames are never recorded. Give the video that it saw with --camera FILE.")
     with (
         recording.read(path) as envelopes,

@@ -1,10 +1,15 @@
 import pytest
 
+from schemas.call import CallChanged, CallEnded
+from schemas.facts import FactsChanged, ForgetRequested
 from schemas.hearing import FinalTranscript, PartialTranscript
+from schemas.listening import ListeningChanged, ListeningRequested
 from schemas.replies import ReplyOpened, ReplyReleased, SpeechAudio
 from services.cli import comparison
 
 OPENED, RELEASED = ReplyOpened(reply_id="r"), ReplyReleased(reply_id="r")
+AWAKE = ListeningChanged(mode="wake-word", muted=False, open=True, wake_phrase="Hey Deskmate")
+CLICKS = [ListeningRequested(), ForgetRequested(id="f"), CallEnded(medium="audio", call_id="c")]
 
 
 def kinds_of_difference(service, then, now):
@@ -36,6 +41,9 @@ def sound(*seconds):
         ("asr", [final("What is it?")], [final("Who is he?")], ["changed"]),
         ("asr", [final("Yes.")], [], ["missing"]),
         ("asr", [PartialTranscript(first_segment=1, segment=1, text="a")], [], []),
+        ("broker", [OPENED], [FactsChanged(facts=()), OPENED], []),
+        ("audio", [AWAKE, CallChanged(medium="audio", call_id="c")], [], []),
+        ("web", CLICKS, [], []),
         ("tts", sound(4, 6), sound(11), []),
         ("tts", sound(10), sound(5), ["changed"]),
     ],
