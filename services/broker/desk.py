@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from schemas import hearing, jobs, replies
 from schemas.base import Event
+from schemas.call import CallChanged
 from schemas.conversation import Turn
 from schemas.facts import Fact, ForgetRequested
 from schemas.listening import ListeningChanged
@@ -102,7 +103,9 @@ class Desk:
         self._hearing = senses.Sense(senses.DEAF, senses.HEARS_AGAIN, self._emit)
         self._sight = senses.Sense(senses.BLIND, senses.SEES_AGAIN, self._emit)
         self._has_seen = False  # since `vision` was last ready: a dead camera may well open
-        self._is_on_the_page = settings.device == "browser"
+        self._is_on_the_page = (
+            False  # told by `audio`, whose device can change under a running broker
+        )
 
     @property
     def memory(self) -> Memory:
@@ -146,6 +149,8 @@ class Desk:
                 self._facts.forget({event.id})
             case ListeningChanged():  # a press must not cut a translation short
                 self._turns.follow_key(event.key_is_down and not self._interpreting.mode.on, now)
+            case CallChanged():
+                self._is_on_the_page |= event.medium == "audio"
             case PersonCountChanged():
                 self._actions.people_in_view = event.count
             case hearing.UserTyped() if self._interpreting.mode.on:
@@ -192,6 +197,8 @@ class Desk:
         self._publish(event)
 
     def _note_heartbeat(self, beat: Heartbeat, now: float) -> None:
+        if (beat.service, beat.state) == ("audio", "starting"):
+            self._is_on_the_page = False
         if beat.machine and beat.state == "unavailable":
             if beat.service in ("audio", "asr"):
                 self._turns.listener_away(microphone=beat.service == "audio", now=now)

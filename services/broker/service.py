@@ -8,6 +8,7 @@ import psutil
 
 from schemas import hearing, jobs, replies, vision
 from schemas.base import Event
+from schemas.call import CallChanged
 from schemas.conversation import Turn, TurnRecorded
 from schemas.facts import FactsChanged, ForgetRequested
 from schemas.listening import ListeningChanged
@@ -52,6 +53,7 @@ class Broker(Service):
         jobs.CancelRequested,
         ForgetRequested,
         ListeningChanged,
+        CallChanged,
         UsageReported,
         Heartbeat,
         StateRequested,

@@ -7,6 +7,7 @@ from datetime import time as time_of_day
 import pytest
 
 from schemas.actions import Report, Search, Timer, Watch
+from schemas.call import CallChanged
 from schemas.jobs import JobCancelled
 from schemas.system import Heartbeat
 from schemas.vision import PersonCountChanged
@@ -155,6 +156,9 @@ def test_nothing_is_said_of_a_sense_never_had_or_of_a_closed_page():
     talk = Timeline(services=("audio", "tts"))
     talk.command(Watch(when="slouch"))
     assert said_within(talk, 60) == []
-    talk = Timeline(device="browser")
+    talk = Timeline()
+    talk.send(CallChanged(medium="audio"))
     talk.wait(5)
     assert away(talk, "audio", 60) == []
+    talk.send(Heartbeat(service="audio", pid=1, state="starting"))  # with the sound card
+    assert away(talk, "audio", 60) == [senses.HEARS_AGAIN]
