@@ -2,6 +2,7 @@
 
 import logging
 import os
+from codecs import BOM_UTF8
 from collections import deque
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -66,11 +67,11 @@ def to_resume(paths: Paths, wanted: str | None) -> Path | None:
 
 def append_turn(file: Path, turn: Turn) -> None:
     with open(file, "a+b", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
-        if stream.tell() == 0:
-            lead = Header().model_dump_json() + "\n"
-        else:  # a crash may have left half a line
-            stream.seek(-1, os.SEEK_END)
-            lead = "" if stream.read(1) == b"\n" else "\n"
+        stream.seek(max(0, stream.tell() - 1))
+        lead = "" if stream.read(1) in (b"", b"\n") else "\n"  # a crash may have left half a line
+        stream.seek(0)
+        if not any(line.removeprefix(BOM_UTF8).strip(b"\0 \t\r\n") for line in stream):
+            lead += Header().model_dump_json() + "\n"  # it is new, or a power cut left only zeros
         stream.write(f"{lead}{turn.model_dump_json(exclude_none=True)}\n".encode())
 
 

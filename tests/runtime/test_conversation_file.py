@@ -48,6 +48,14 @@ def test_a_file_cut_anywhere_keeps_its_whole_turns_and_can_be_added_to(tmp_path)
         assert list(read_turns(file)) == [*TURNS[:complete], TURNS[0]]
 
 
+@pytest.mark.parametrize("left", [bytes(200), b"\r\n", "\ufeff".encode()])
+def test_a_file_left_with_nothing_in_it_gets_its_header_when_resumed(tmp_path, left):
+    (file := tmp_path / "talk.jsonl").write_bytes(left)
+    for turn in TURNS:
+        append_turn(file, turn)
+    assert list(read_turns(file)) == TURNS and file.read_bytes().count(b"version") == 1
+
+
 def test_a_newer_version_is_refused_with_the_cure(tmp_path):
     (tmp_path / "talk.jsonl").write_text(VERSION_1.replace('"version":1', '"version":2'))
     with pytest.raises(ConversationError, match="upgrade"):
