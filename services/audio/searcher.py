@@ -61,7 +61,13 @@ class Searcher:
     def _load(self) -> "Spotter":
         from services.audio.spotter import Spotter  # its libraries alone take 60 MB
 
-        return Spotter(self._settings)
+        try:
+            return Spotter(self._settings)
+        except (OSError, ValueError, RuntimeError) as error:
+            raise Unavailable(
+                f"{self._settings.wake_model} cannot listen for the phrase: {error}. "
+                "Set wake_model to a Whisper, such as whisper-base.en."
+            ) from error
 
     async def _until(self, condition: Callable[[], bool]) -> None:
         while not condition():

@@ -143,7 +143,11 @@ async def test_an_unreadable_choice_mutes(audio, settings, kept):
 
 @pytest.mark.parametrize(
     ("setting", "cure"),
-    [({"wake_phrase": "Max"}, "wake_phrase"), ({"wake_model": "wisper"}, "wisper")],
+    [
+        ({"wake_phrase": "Max"}, "wake_phrase"),
+        ({"wake_model": "wisper"}, "wisper"),
+        ({"wake_model": "silero-vad"}, "Set wake_model to a Whisper"),
+    ],
 )
 async def test_without_a_usable_phrase_or_model_it_says_so_and_stays_shut(audio, setting, cure):
     probe, state = await audio(input="wake-word", **setting)
