@@ -5,6 +5,7 @@ from typing import Literal
 
 from schemas.base import Value
 from schemas.listening import InputMode
+from services.runtime.paths import write_private
 from services.runtime.settings import Settings
 
 
@@ -32,10 +33,7 @@ def recall(settings: Settings) -> tuple[Choice, str | None]:
 
 def keep(settings: Settings, mode: InputMode, muted: bool) -> None:
     choice = Choice(setting=settings.input, mode=mode, muted=muted)
-    draft = _file(settings).with_suffix(".draft")
-    draft.touch(mode=0o600)
-    draft.write_text(choice.model_dump_json(), encoding="utf-8")
-    draft.replace(_file(settings))
+    write_private(_file(settings), choice.model_dump_json())
 
 
 def forget_mode(settings: Settings) -> None:

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field, ValidationError
 
 from schemas.base import Value
-from services.runtime.paths import Paths
+from services.runtime.paths import Paths, write_private
 
 LOOPBACK = "127.0.0.1"
 _FILE = "page.json"
@@ -31,7 +31,4 @@ def read_key(paths: Paths) -> PageKey:
 
 
 def write_key(paths: Paths, key: PageKey) -> None:
-    draft = (paths.state / _FILE).with_suffix(".draft")
-    draft.touch(mode=0o600)
-    draft.write_text(key.model_dump_json(), encoding="utf-8")
-    draft.replace(paths.state / _FILE)
+    write_private(paths.state / _FILE, key.model_dump_json())

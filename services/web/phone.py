@@ -12,6 +12,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from services.runtime.page_key import PageKey
+from services.runtime.paths import write_private
 from services.runtime.service import Unavailable
 from services.runtime.settings import Settings
 
@@ -80,10 +81,8 @@ def own_certificate(host: str, folder: Path) -> Path:
             return file
     except (FileNotFoundError, ValueError, x509.ExtensionNotFound):
         pass
-    draft = file.with_suffix(".pem-draft")
-    draft.touch(mode=0o600)
-    draft.write_bytes(_self_signed(name, now))
-    return draft.replace(file)
+    write_private(file, _self_signed(name, now).decode())
+    return file
 
 
 def _self_signed(name: x509.GeneralName, now: datetime) -> bytes:
