@@ -8,10 +8,13 @@ import pytest
 
 from schemas.hearing import SPEECH_RATE
 from services.audio.microphone import microphone_fault
-from services.cli.doctor import surroundings
+from services.cli.doctor import report, surroundings
 from services.cli.doctor.report import doctor
 from services.cli.doctor.sound import check_sound
+from services.cli.health import Survey
 from services.cli.output import Failure
+from services.cli.roll import Health
+from services.runtime.pairing import Admitted, Pairing, write_pairing
 from services.runtime.settings import Settings
 from tests.audio.portaudio import PortAudio
 
@@ -86,3 +89,21 @@ async def test_every_fault_is_reported_with_its_cure(portaudio, tmp_path, capsys
     faults = [line for line in capsys.readouterr().out.splitlines() if line.startswith("fault")]
     cures = ("Plug one in", "absent.mp4", "--port 0", "models fetch", "is running", "Start that")
     assert all(cure in line for cure, line in zip(cures, faults, strict=True))
+
+
+async def test_the_devices_of_another_machine_are_not_looked_for_here(settings):
+    keys = {"our_secret_key": "a" * 40, "their_public_key": "b" * 40}
+    desk = Admitted(name="desk", services=("audio", "vision"), interface="*", port=1, **keys)
+    write_pairing(settings.paths, Pairing(admitted=(desk,)))
+    findings = await found(report._try_the_devices, port=0)
+    assert [it.verdict for it in findings.values()] == ["note", "note", "ok"]
+
+
+@pytest.mark.parametrize(("device", "verdict"), [("browser", "note"), ("sound-card", "fault")])
+async def test_waiting_for_a_page_to_call_is_no_fault(monkeypatch, device, verdict):
+    async def survey(_):
+        return Survey({"audio": Health(state="unavailable", detail="", pid=1)}, ())
+
+    monkeypatch.setattr(report, "survey", survey)
+    monkeypatch.setattr(report.Supervisor, "settings", lambda _: Settings(device=device))
+    assert (await found(report._ask_the_instance))["audio"].verdict == verdict

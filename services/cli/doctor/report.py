@@ -11,10 +11,16 @@ from services.cli.doctor.sound import check_sound
 from services.cli.health import survey
 from services.cli.output import Failure, one_line
 from services.runtime.control import Supervisor
+from services.runtime.pairing import read_pairing
 from services.runtime.settings import Settings
 
 _STYLES = {"ok": "green", "note": "dim", "fault": "bold red"}
 _PIPED_WIDTH = 10_000  # one finding a line, for grep
+_DEVICES = {
+    "audio": check_sound,
+    "vision": surroundings.check_camera,
+    "web": surroundings.check_port,
+}
 
 
 async def doctor(settings: Settings) -> None:
@@ -35,10 +41,19 @@ async def doctor(settings: Settings) -> None:
 
 
 async def _findings(settings: Settings) -> AsyncIterator[Finding]:
-    devices = (check_sound, surroundings.check_camera, surroundings.check_port)
-    checks = (surroundings.check_models, surroundings.check_chat, surroundings.check_servers)
     running = Supervisor(settings.paths).answers()
-    for check in (_ask_the_instance, *checks) if running else (*devices, *checks):
+    checks = (surroundings.check_models, surroundings.check_chat, surroundings.check_servers)
+    for check in (_ask_the_instance if running else _try_the_devices, *checks):
+        async for finding in check(settings):
+            yield finding
+
+
+async def _try_the_devices(settings: Settings) -> AsyncIterator[Finding]:
+    pairing = read_pairing(settings.paths)
+    for service, check in _DEVICES.items():
+        if not pairing.runs_here(service):
+            yield Finding("note", service, "Not tried, as it runs on another machine.")
+            continue
         async for finding in check(settings):
             yield finding
 
@@ -46,6 +61,12 @@ async def _findings(settings: Settings) -> AsyncIterator[Finding]:
 async def _ask_the_instance(settings: Settings) -> AsyncIterator[Finding]:
     """It holds the devices and the port, which would therefore seem to be at fault."""
     yield Finding("note", "devices", "In use by Deskmate. To try them, first run `deskmate down`.")
+    in_use = Supervisor(settings.paths).settings()  # with the flags that it was started with
+    devices = {"audio": in_use.device, "vision": in_use.camera}
     for name, health in (await survey(settings.paths)).services.items():
-        well = health.state in ("ready", "starting")
-        yield Finding("ok" if well else "fault", name, f"{health.state} {health.detail}")
+        text = f"{health.state} {health.detail}"
+        if health.state in ("ready", "starting"):
+            yield Finding("ok", name, text)
+        else:
+            awaits_a_page = health.state == "unavailable" and devices.get(name) == "browser"
+            yield Finding("note" if awaits_a_page else "fault", name, text)
