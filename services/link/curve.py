@@ -47,14 +47,16 @@ def listening(
 
 
 @contextmanager
-def dialling(host: str, port: int, secret_key: str, their_key: str) -> Iterator[zmq.asyncio.Socket]:
-    """The socket becomes writable once it has been admitted."""
+def dialling(
+    host: str, port: int, secret_key: str, their_key: str, immediate: bool = True
+) -> Iterator[zmq.asyncio.Socket]:
+    """If `immediate`, it is writable only once admitted, and a hang-up drops what is unread."""
     # Not the bus's context, whose one thread would be held up while a name is looked up.
     with bounded(zmq.asyncio.Context.instance().socket(zmq.DEALER)) as socket:
         socket.curve_secretkey = secret_key.encode()
         socket.curve_publickey = public_key(secret_key).encode()
         socket.curve_serverkey = their_key.encode()
-        socket.immediate = True
+        socket.immediate = immediate
         socket.connect_timeout = _CONNECT_MS
         socket.reconnect_ivl = _REDIAL_MS
         socket.connect(f"tcp://{host}:{port}")

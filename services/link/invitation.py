@@ -102,7 +102,8 @@ async def accept(invitation: Invitation, host_name: str) -> Joined:
         vocabulary=wire.vocabulary(), host_name=as_name(host_name), public_key=public_key(key)
     )
     try:
-        with dialling(host, port, invitation.secret_key, their_key) as socket:
+        # The main machine hangs up as soon as it has answered.
+        with dialling(host, port, invitation.secret_key, their_key, immediate=False) as socket:
             async with asyncio.timeout(ANSWER_S):
                 await socket.send_multipart(wire.frames_of(application))
                 answer = wire.note_in(await socket.recv_multipart())

@@ -1,5 +1,6 @@
 import asyncio
 import stat
+import time
 from contextlib import suppress
 
 import pytest
@@ -71,6 +72,18 @@ async def test_only_the_invitations_own_key_is_answered(settings, monkeypatch):
     assert (joined.name, joined.services) == ("my-pc", ("asr",))
     assert [it.public_key for it in applications] == [public_key(joined.our_secret_key)]
     assert joined.our_secret_key != one_time_key
+
+
+async def test_the_answer_is_read_even_after_the_main_machine_has_hung_up(settings):
+    key = INVITATION.secret_key
+    with listening("127.0.0.1", "*", KEY, [public_key(key)]) as door:
+        port = int(door.last_endpoint.rpartition(b":")[2])
+        joining = asyncio.create_task(
+            accept(Invitation("127.0.0.1", port, public_key(KEY), key), "x")
+        )
+        await receive(door, lambda _: wire.Orders.of("x", ("asr",), settings))
+    time.sleep(0.2)  # noqa: ASYNC251 - the joining machine is busy
+    assert (await joining).services == ("asr",)
 
 
 @pytest.mark.parametrize(
