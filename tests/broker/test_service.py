@@ -1,6 +1,8 @@
 import json
 import stat
 
+import psutil
+
 from schemas.actions import Timer
 from schemas.conversation import History, TurnRecorded
 from schemas.hearing import UserTyped
@@ -53,3 +55,13 @@ async def test_turns_that_could_not_be_saved_are_saved_later(settings, start):
     await set_a_timer(probe, "later")
     (file,) = folder.iterdir()
     assert json.loads(file.read_text().splitlines()[1])["id"] == "t"
+
+
+async def test_a_restart_after_the_clock_was_set_goes_on_with_the_talk(settings, monkeypatch):
+    async with alone(Broker, settings) as probe:
+        await set_a_timer(probe)
+    began = psutil.Process.create_time  # Linux reckons it from the clock as it now stands
+    monkeypatch.setattr(psutil.Process, "create_time", lambda process: began(process) - 3600)
+    async with alone(Broker, settings) as probe:
+        probe.send(StateRequested())
+        assert len((await probe.expect(History)).turns) == 2
