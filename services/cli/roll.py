@@ -59,7 +59,7 @@ class Roll:
                 return Health("waiting", pid, uplink.fault if name == LINK else "")
             if name == LINK:
                 return Health("ready", pid, f"Connected to {self.joined.host}.")
-        beat = self._beats.get((self.joined and self.joined.name, name))
+        beat = self._beats.get((self.joined.name if self.joined else None, name))
         if beat and beat.pid == pid:
             return _as_told(beat, None)
         return Health(UNHEARD, pid, f"If this lasts, see `deskmate logs {name}`.")
