@@ -65,6 +65,8 @@ async def test_the_sign_follows_audio_and_the_controls_and_hotkeys_ask_it(page, 
     assert await asked(probe) == {"mode": "wake-word"}
     probe.send(listening("wake-word"))
     await expect(sign).to_have_text("Waiting for “Hello Ada”")
+    await page.get_by_role("button", name="Wake", exact=True).click()
+    assert await asked(probe) == {"talking": True}
 
 
 async def test_hold_to_talk_is_always_let_go(page, probe):

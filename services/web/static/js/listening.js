@@ -9,10 +9,11 @@ let holding = false;
 
 watch(["listening", "health", "line"], (listening, { audio }, line) => {
   now = line.state === "open" && audio?.state === "ready" ? listening : null;
-  if (!now || now.muted || now.mode !== "push-to-talk") release();
   byId("listening").hidden = !audio || audio.state === "waiting"; // the Talk button says it all
   mode.disabled = mute.disabled = !now;
-  hold.hidden = !now || now.muted || now.mode !== "push-to-talk";
+  hold.hidden = !now || now.muted || now.mode === "vad";
+  if (hold.hidden) release();
+  setText(hold, now?.mode === "wake-word" ? "Wake" : "Hold to talk");
   const [state, text] = now ? describe(now) : ["shut", "No microphone"];
   sign.dataset.state = state;
   setText(sign, text);
