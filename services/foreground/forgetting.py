@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from schemas.actions import Forget
 from services.foreground.commands.wording import NO, Clarification, pattern
-from services.foreground.fact_words import stems, telling
 from services.foreground.recollection import Recollection
+from services.runtime.fact_words import stems, telling
 from services.runtime.person import said_back
 
 MOST_READ_OUT = 3

@@ -4,22 +4,21 @@ A fact is added after the question that called for it, and stays there in the hi
 prompt still only grows at its end, and a question that needs no fact pays for none.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
-from schemas.actions import Forget, Remember
+from schemas.actions import Forget
 from schemas.conversation import Turn
 from services.foreground.commands.features import Embedder, Floats
 from services.foreground.commands.wording import pattern, sentence
-from services.foreground.fact_words import telling
+from services.runtime.fact_words import acted_on, exchanges, gives_away, telling
 from services.runtime.person import of_user
 
 MOST_RECALLED = 3
 # A cosine. Among 15 facts, 25 of 31 questions reached it with theirs, and 5 of 154 idle remarks.
 RELEVANT = 0.35
 MARGIN = 0.12  # below the best, as the model has to read every fact that is recalled
-GIVING_AWAY = 0.6  # share of a fact's telling words; "Sister's name?" "Ana." has them all
 
 # "What's your name?" is very like "my name is Sam", but is not about the user.
 _ABOUT_DESKMATE = pattern(
@@ -50,7 +49,7 @@ class Recollection:
     def follow(self, turns: Sequence[Turn]) -> None:
         is_new, self._turns = not self._turns, turns
         if is_new:  # what was forgotten before this process began shows in the record
-            self._strike_out({fact for turn in turns for fact in _acted_on(turn)})
+            self._strike_out({fact for turn in turns for fact in acted_on(turn)})
         ids = {turn.id for turn in turns}
         self._recalled = {id_: facts for id_, facts in self._recalled.items() if id_ in ids}
         self._struck_out &= ids
@@ -74,7 +73,7 @@ class Recollection:
     def retold(self) -> list[Turn]:
         """The history for the model. What is struck out keeps its id, which marks its place."""
         turns: list[Turn] = []
-        for exchange in _exchanges(self._turns):
+        for exchange in exchanges(self._turns):
             first, *replies = exchange
             forgets = any(isinstance(turn.action, Forget) for turn in exchange)
             if forgets or first.id in self._struck_out:
@@ -92,22 +91,10 @@ class Recollection:
         """Every exchange so far that gives one away. Half a fact that was completed is not gone."""
         kept = [telling(fact) for fact in self._meanings] if facts else []
         gone = [words for words in map(telling, facts) if not any(words <= it for it in kept)]
-        for exchange in _exchanges(self._turns) if gone else ():
+        for exchange in exchanges(self._turns) if gone else ():
             recalled = self._recalled.get(exchange[0].id, [])
-            said = telling(" ".join([*recalled, *(turn.text for turn in exchange)]))
-            if any(len(words & said) >= GIVING_AWAY * len(words) > 0 for words in gone):
+            if gives_away([*recalled, *(turn.text for turn in exchange)], gone):
                 self._struck_out.add(exchange[0].id)
-
-
-def _acted_on(turn: Turn) -> tuple[str, ...]:
-    if isinstance(turn.action, Remember):
-        return (turn.action.fact,)
-    return turn.action.facts if isinstance(turn.action, Forget) else ()
-
-
-def _exchanges(turns: Sequence[Turn]) -> Iterator[Sequence[Turn]]:
-    starts = [place for place, turn in enumerate(turns) if turn.role == "user" or not place]
-    return (turns[start:end] for start, end in zip(starts, [*starts[1:], None], strict=False))
 
 
 def _told(fact: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
 from schemas.conversation import Turn
+from services.runtime.fact_words import acted_on, exchanges, gives_away, telling
 
 FIRST_LINE = "You are a helpful assistant."  # the model was trained to expect it
 PROACTIVE = "If you notice something that the user would want to know, say so briefly, unasked."
@@ -14,11 +15,24 @@ MEMORY_BYTES = 2400  # about a tenth of the context
 LONGEST_TURN = 200  # characters
 
 
-def system_prompt(persona: str, proactive: bool, turns: Sequence[Turn]) -> str:
+def system_prompt(
+    persona: str, proactive: bool, turns: Sequence[Turn], facts: Iterable[str] = ()
+) -> str:
     lines = [FIRST_LINE, persona, PROACTIVE if proactive else RESERVED]
-    if said := _latest(list(_talk(turns)), MEMORY_BYTES):
+    if said := _latest(list(_talk(_without(facts, turns))), MEMORY_BYTES):
         lines += [MEMORY, *said]
     return "\n".join(lines)
+
+
+def _without(facts: Iterable[str], turns: Sequence[Turn]) -> list[Turn]:
+    """The local model may have answered from a fact, and facts are not for the gateway."""
+    private = [telling(fact) for fact in {*facts, *(it for turn in turns for it in acted_on(turn))}]
+    return [
+        turn
+        for exchange in exchanges(turns)
+        if not gives_away((turn.text for turn in exchange), private)
+        for turn in exchange
+    ]
 
 
 def _talk(turns: Sequence[Turn]) -> Iterable[str]:

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from schemas.base import Event
 from schemas.conversation import History, Turn
+from schemas.facts import FactsChanged
 from schemas.hearing import SPEECH_RATE
 from schemas.system import StateRequested
 from services.omni.gateway import Gateway, Line
@@ -29,7 +30,7 @@ MEANWHILE = "Meanwhile I answer by myself."
 
 
 class Omni(Service):
-    inputs = (*Relay.inputs, History)
+    inputs = (*Relay.inputs, History, FactsChanged)
 
     def __init__(self, settings: Settings, publish: Publish) -> None:
         super().__init__(settings, publish)
@@ -38,6 +39,8 @@ class Omni(Service):
         self._voice = read_voice(settings.omni_voice) if settings.omni_voice else None
         self._relay = Relay(settings.omni_proactive, publish)
         self._turns: Sequence[Turn] = ()
+        self._facts: set[str] = set()  # the forgotten too
+        self._has_history = asyncio.Event()
         self._changed = asyncio.Event()
         self._trouble = ""
         self._gap_began = time.monotonic()
@@ -50,11 +53,15 @@ class Omni(Service):
     def handle(self, event: Event, now: float) -> None:
         if isinstance(event, History):
             self._turns = event.turns
+            self._has_history.set()
+        elif isinstance(event, FactsChanged):
+            self._facts.update(fact.text for fact in event.facts)
         else:
             self._relay.handle(event, now)
             self._changed.set()
 
     async def run(self) -> None:
+        await self._has_history.wait()  # a session can be told of a resumed talk only as it opens
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._keep_time())
             back_off = BackOff()
@@ -82,7 +89,7 @@ class Omni(Service):
     async def _open(self, line: Line) -> Session:
         settings = self.settings
         await self._wait_in_line(line)
-        prompt = system_prompt(settings.persona, settings.omni_proactive, self._turns)
+        prompt = system_prompt(settings.persona, settings.omni_proactive, self._turns, self._facts)
         voice_s = 0 if self._voice is None else len(self._voice) / SPEECH_RATE
         lifespan = Lifespan(settings.omni_mode, time.monotonic(), prompt, voice_s)
         await line.send(session_init(prompt, self._voice))

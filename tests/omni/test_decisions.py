@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from schemas.actions import Timer
+from schemas.actions import Forget, Timer
 from schemas.conversation import Turn
 from schemas.preview import THUMBNAIL_SIDE, Snapshot
 from services.omni import prompt
@@ -216,6 +216,20 @@ def test_fault_23_the_memory_holds_only_what_was_heard_and_no_command():
     assert prompt.system_prompt("", False, turns).endswith(
         'user: "What is the code?"\nassistant: "Let me see."'
     )
+
+
+def test_the_memory_leaves_out_an_answer_from_a_fact_even_once_that_is_forgotten():
+    turns = [
+        turn("user", "What is my sister called?"),
+        turn("assistant", "Ana."),
+        turn("user", "What is the door code?"),
+        turn("assistant", "It is 4417."),
+        turn("user", "Forget that."),
+        turn("assistant", "Okay.", action=Forget(facts=("the door code is 4417",))),
+        turn("user", "Nice day."),
+    ]
+    told = prompt.system_prompt("", False, turns, ["my sister is Ana"])
+    assert told.endswith(f'{prompt.MEMORY}\nuser: "Nice day."')
 
 
 FIELDS = st.sampled_from([name for name in Message.model_fields if name != "type"])

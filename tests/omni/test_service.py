@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 
 import cv2
@@ -46,6 +47,22 @@ def live(caplog):
     return lambda count=1: until(lambda: caplog.text.count("live after a gap of") >= count)
 
 
+@pytest.fixture
+def start(start):
+    async def and_tell_the_history(kind, settings):
+        (probe := await start(kind, settings)).send(History(turns=()))
+        return probe
+
+    return and_tell_the_history
+
+
+@asynccontextmanager
+async def with_a_broker(settings):
+    async with alone(Omni, settings) as probe:
+        probe.send(History(turns=()))
+        yield probe
+
+
 async def until(condition):
     async with asyncio.timeout(PATIENCE_S):
         while not condition():  # noqa: ASYNC110
@@ -78,7 +95,7 @@ async def test_a_conversation_with_video_in_a_chosen_voice(settings, gateway, li
         "persona": "Be a pirate.",
     }
     gateway.answers.append(PARIS)
-    async with alone(Omni, settings.model_copy(update=chosen)) as probe:
+    async with with_a_broker(settings.model_copy(update=chosen)) as probe:
         await live()
         ask(probe, "a")
         await probe.expect(SnapshotRequested)
@@ -109,6 +126,15 @@ async def test_a_barge_in(start, settings, gateway, live, echoes_ids):
     await probe.expect(replies.SpeechAudio, lambda sound: sound.last)
     assert reply(probe, "b") == ("Paris.", {2})
     assert any(gateway.workers[0].forced) and not gateway.workers[0].forced[-1]
+
+
+async def test_the_first_session_waits_for_a_resumed_talk(settings, gateway, live):
+    async with alone(Omni, settings) as probe:
+        await asyncio.sleep(0.5)  # as while the broker loads
+        said = Turn(id="s1", at=datetime.now(UTC), role="user", text="Yesterday's words.")
+        probe.send(History(turns=(said,)))
+        await live()
+    assert said.text in gateway.workers[0].prompt
 
 
 @pytest.mark.parametrize("cap", ["time", "context"])
@@ -249,7 +275,7 @@ async def test_a_bad_certificate_is_sent_nothing(settings, certify, flaw, truste
     ca_file = {None: None, "own": own, "other": settings.omni_ca_file}[trusted]
     async with Gateway().running(tls) as bad:
         changed = settings.model_copy(update={"omni_url": bad.url, "omni_ca_file": ca_file})
-        async with alone(Omni, changed) as probe:
+        async with with_a_broker(changed) as probe:
             assert "certificate is not trusted" in await trouble(probe)
     assert bad.paths == []
 
@@ -264,7 +290,7 @@ async def test_a_redirect_is_not_followed(start, settings, gateway):
 async def test_plain_ws_serves_on_loopback_and_a_bare_address_is_enough(settings, live):
     async with Gateway().running() as plain:
         url = plain.url.replace("/v1/realtime", "/?model=m&mode=chat")
-        async with alone(Omni, settings.model_copy(update={"omni_url": url})):
+        async with with_a_broker(settings.model_copy(update={"omni_url": url})):
             await live()
     assert plain.paths == ["/v1/realtime?model=m&mode=audio"]
 
