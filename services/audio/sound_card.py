@@ -169,7 +169,10 @@ def _find(portaudio: Any, wanted: str | None, direction: Direction) -> Any:
     role = ROLES[direction]
     present = ", ".join(_names(portaudio, direction))
     if not present:
-        raise Unavailable(f"There is no {role}. Plug one in, or type instead with --no-audio.")
+        raise Unavailable(
+            f"There is no {role}. Plug one in, talk through the page (--device browser), "
+            "or only type (--no-audio)."
+        )
     cause = f"No one {role} matches {wanted!r}" if wanted else f"There is no default {role}"
     raise Unavailable(f"{cause}. Set DESKMATE_{role.upper()} to one of: {present}.")
 

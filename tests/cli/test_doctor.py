@@ -87,7 +87,14 @@ async def test_every_fault_is_reported_with_its_cure(portaudio, tmp_path, capsys
         with pytest.raises(Failure, match="6 faults"):
             await doctor(settings)
     faults = [line for line in capsys.readouterr().out.splitlines() if line.startswith("fault")]
-    cures = ("Plug one in", "absent.mp4", "--port 0", "models fetch", "is running", "Start that")
+    cures = (
+        "--device browser",
+        "absent.mp4",
+        "--port 0",
+        "models fetch",
+        "is running",
+        "Start that",
+    )
     assert all(cure in line for cure, line in zip(cures, faults, strict=True))
 
 
