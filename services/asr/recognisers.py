@@ -25,8 +25,8 @@ REMOTE_TIMEOUT_S = 7.0  # two in a row still end before the broker gives the tur
 class WhisperRecogniser:
     is_metered = False
 
-    def __init__(self, folder: Path, language: str) -> None:
-        self._whisper = Whisper(folder, workers=WORKERS)
+    def __init__(self, folder: Path, language: str, cache: Store) -> None:
+        self._whisper = Whisper(folder, workers=WORKERS, cache=cache)
         self._language = language
         if not self._whisper.knows(language):
             raise ValueError(f"it does not know the language {language!r}")
@@ -61,7 +61,8 @@ def load_recogniser(settings: Settings, publish: Publish) -> Recogniser:
     if settings.asr_url:
         return RemoteRecogniser(settings, settings.asr_url, publish)
     name = recogniser_name(settings)
-    folder = Store(settings.models).get(name)
+    store = Store(settings.models)
+    folder = store.get(name)
     try:
         if (folder / "tokens.txt").exists():
             from services.asr.transducer import Transducer  # brings a second ONNX runtime
@@ -69,7 +70,7 @@ def load_recogniser(settings: Settings, publish: Publish) -> Recogniser:
             return Transducer(folder, settings.language)
         if not (folder / "tokenizer.json").exists():
             raise ValueError("it has neither a tokenizer.json nor a tokens.txt")
-        return WhisperRecogniser(folder, settings.language)
+        return WhisperRecogniser(folder, settings.language, store)
     except (OSError, ValueError, RuntimeError) as error:
         raise Unavailable(
             f"The recogniser {name} cannot be used: {error}. Check language, and set asr_model to "

@@ -38,8 +38,9 @@ class Translator(Protocol):
 class LocalTranslator:
     def __init__(self, settings: Settings, language: str | None) -> None:
         self.name = settings.translation_model or LOCAL_TRANSLATOR
+        store = Store(settings.models)
         try:
-            self._whisper = Whisper(Store(settings.models).get(self.name), threads=2)
+            self._whisper = Whisper(store.get(self.name), threads=2, cache=store)
         except ModelError as error:
             raise TranslationError(str(error)) from error
         if not self._whisper.is_multilingual:

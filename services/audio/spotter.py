@@ -27,7 +27,8 @@ class Spotter:
         self._phrase = WakePhrase(settings.wake_phrase)
         # Unprompted, Whisper makes "He just made" of "Hey Deskmate" two times in three.
         self._hint = f" {settings.wake_phrase.strip(' ,.!?')}." * 2
-        self._whisper = Whisper(Store(settings.models).get(settings.wake_model))
+        store = Store(settings.models)
+        self._whisper = Whisper(store.get(settings.wake_model), cache=store)
 
     def search(self, search: Search) -> Finding:
         end = self._phrase_end(search)

@@ -5,8 +5,11 @@ short window alone, the decoder misses the silence that tells it to stop, and lo
 speech is encoded, and the rest of the window is filled from an encoding of silence made once.
 """
 
+import hashlib
+import os
 import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate, chain, pairwise
 from pathlib import Path
@@ -16,6 +19,7 @@ import ctranslate2
 import numpy as np
 from tokenizers import Tokenizer
 
+from models.store import ModelError, Store
 from schemas.hearing import SPEECH_RATE
 from services.runtime.features import HOP, log_mel
 from services.runtime.pcm import Samples
@@ -38,6 +42,8 @@ LIKELY_WORDS = " Yes. No. Stop. Okay. Yeah. Uh-huh. Right. Wait."
 LEAST_BELIEF = -1.5
 LEAST_BELIEF_IF_SUGGESTED = -1.0  # those score above -0.5 when they were really said
 MOST_NO_SPEECH = 0.6
+
+_SILENCE = "silence.npy"
 
 
 Task = Literal["transcribe", "translate"]
@@ -75,14 +81,16 @@ class Aligned:
 
 
 class Whisper:
-    def __init__(self, folder: Path, threads: int = 1, workers: int = 1) -> None:
+    def __init__(
+        self, folder: Path, threads: int = 1, workers: int = 1, cache: Store | None = None
+    ) -> None:
         """`workers` calls can run at once, each on `threads` threads."""
         self._model = ctranslate2.models.Whisper(
             str(folder), compute_type="int8", intra_threads=threads, inter_threads=workers
         )
         self.is_multilingual: bool = self._model.is_multilingual
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
-        self._silence = self._encode(np.zeros(0, np.float32), FULL_WINDOW_S)
+        self._silence = self._kept_silence(folder, cache) if cache else self._encode_silence()
 
     def knows(self, language: str) -> bool:
         if not self.is_multilingual:
@@ -137,6 +145,20 @@ class Whisper:
             Aligned(starts[first] * 2 * HOP / SPEECH_RATE, float(odds[first:end].mean()))
             for first, end in pairwise(accumulate(map(len, tokens), initial=0))
         ]
+
+    def _kept_silence(self, folder: Path, cache: Store) -> Samples:
+        """Encoding it is most of a load: 0.6 s of a core for base, and over 2 s for small."""
+        weights = (folder / "model.bin").resolve()
+        status = weights.stat()
+        made_from = f"{weights} {status.st_size} {status.st_ctime_ns} {ctranslate2.__version__}"
+        name = f"silence-{hashlib.sha256(os.fsencode(made_from)).hexdigest()[:16]}"
+        with suppress(ModelError):  # a full disk is no reason not to hear
+            kept = cache.derived(name, lambda to: np.save(to / _SILENCE, self._encode_silence()))
+            return np.asarray(np.load(kept / _SILENCE))
+        return self._encode_silence()
+
+    def _encode_silence(self) -> Samples:
+        return self._encode(np.zeros(0, np.float32), FULL_WINDOW_S)
 
     def _opening(self, language: str, task: Task) -> list[str]:
         asked = [f"<|{language}|>", f"<|{task}|>"] if self.is_multilingual else []

@@ -10,6 +10,7 @@ import pytest
 import sherpa_onnx
 import soundfile
 
+from models.store import Store
 from schemas.hearing import (
     SPEECH_RATE,
     EndingJudged,
@@ -233,3 +234,12 @@ async def test_a_server_that_hangs_is_told_of_and_never_stalls_a_turn(start, ser
         probe.send(SpeechDismissed(segment=segment, reason="noise"))
     assert "no answer in 1.5 s" in probe.all(Notice)[0].text
     assert (len(probe.all(Notice)), len(probe.all(AnnouncementRequested))) == (2, 1)
+
+
+def test_the_stored_silence_is_the_encoded_one_and_is_not_needed(store, tmp_path):
+    (tmp_path / "unwritable").touch()
+    folder, speech = store.get("whisper-tiny.en"), np.zeros(SPEECH_RATE, np.float32)
+    caches = (Store(tmp_path / "cache"), Store(tmp_path / "unwritable"))
+    stored, encoded = (Whisper(folder, cache=it).encode(speech).frames for it in caches)
+    assert list((tmp_path / "cache").rglob("silence.npy"))
+    np.testing.assert_array_equal(stored, encoded)
