@@ -68,6 +68,7 @@ def _parameters(llama: Any, options: Options) -> Any:
     params.cache_idle_slots = False
     params.cache_ram_mib = 0  # the slots are the cache; the default keeps 8 GiB of old prompts
     params.fit_params = False
+    params.warmup = False  # the service does that, with a prompt that is worth keeping
 
     params.n_batch = params.n_ubatch = BATCH_TOKENS
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = thread_budget(_usable_cpus())

@@ -1,7 +1,9 @@
 """The one table of processes. supervisord's configuration and the downloads derive from it."""
 
+import gc
 import os
 import pkgutil
+import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -32,7 +34,15 @@ class Process:
     niceness: int = 0
 
     def load(self) -> "type[Service]":
-        kind: type[Service] = pkgutil.resolve_name(self.service)
+        """What is imported is never garbage, so no collection, now or later, pauses over it."""
+        # httpx would bring in rich, click and pygments for a command line of its own.
+        sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+        gc.disable()
+        try:
+            kind: type[Service] = pkgutil.resolve_name(self.service)
+        finally:
+            gc.freeze()
+            gc.enable()
         return kind
 
 

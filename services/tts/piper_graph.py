@@ -3,11 +3,13 @@
 import hashlib
 from pathlib import Path
 
+import onnxruntime
+
 from models.store import Store
 
 ENCODER = "encoder.onnx"  # phoneme ids -> latent frames, and the frames that each id lasts
 DECODER = "decoder.onnx"  # latent frames -> samples
-_VERSION = 1
+_VERSION = 2
 
 
 def halves(model: Path, store: Store) -> Path:
@@ -35,5 +37,17 @@ def _cut(model: Path, into: Path) -> None:
     inputs = [value.name for value in graph.input]
     speaker = [name for name in inputs if name == "sid"]
     extractor = onnx.utils.Extractor(whole)
-    onnx.save(extractor.extract_model(inputs, [latent, durations]), into / ENCODER)
+    encoder = extractor.extract_model(inputs, [latent, durations])
+    _save_simplified(encoder.SerializeToString(), into / ENCODER)
     onnx.save(extractor.extract_model([latent, *speaker], [graph.output[0].name]), into / DECODER)
+
+
+def _save_simplified(model: bytes, file: Path) -> None:
+    """With its constants folded, which halves every later load. It still suits any processor."""
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.optimized_model_filepath = str(file)
+    try:
+        onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # onnxruntime's errors share no narrower base
+        raise ValueError(f"{error!s:.200}") from error

@@ -37,7 +37,7 @@ class Classifier:
     def probabilities(self, text: str) -> dict[str, float]:
         words, weights = bare_words(text), self._weights
         meaning = (self.embedder.embed([words]) - weights["mean"]) / weights["spread"]
-        wording = weights["ngrams"][ngrams(words)].sum(0)
+        wording = weights["ngrams"][ngrams(words)].sum(0, np.float32)
         scores = _forward(weights, meaning, wording)[1][0]
         return dict(zip(self._labels, scores.tolist(), strict=True))
 
@@ -49,6 +49,7 @@ def train(minilm: Path, folder: Path) -> None:
     meanings = Embedder(minilm, TRAINING_THREADS).embed(words)
     targets = np.eye(len(labels), dtype=np.float32)[answers]
     weights = fit(meanings, [ngrams(text) for text in words], targets)
+    weights["ngrams"] = weights["ngrams"].astype(np.float16)  # 25 MB less to keep in memory
     np.savez(folder / "weights.npz", labels=labels, allow_pickle=False, **weights)
 
 
