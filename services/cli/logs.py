@@ -20,8 +20,8 @@ class _Log:
         self._position = 0
         self._stamp = ""
 
-    def fresh_lines(self) -> Iterator[tuple[str, str]]:
-        """Each with its time. A traceback's lines take the time of the line before."""
+    def fresh_lines(self, last: int | None) -> Iterator[tuple[str, str]]:
+        """Each with its time, or at least the `last`. A traceback takes the time before it."""
         try:
             with self._file.open("rb") as log:
                 if log.seek(0, 2) < self._position:  # it was rotated
@@ -31,12 +31,22 @@ class _Log:
                 self._position = log.tell()
         except FileNotFoundError:
             return
-        for raw in lines:
+        for raw in lines if last is None else _tail(lines, last):
             line = raw.decode(errors="replace").rstrip()
             if stamp := _STAMP.match(line):
                 self._stamp = stamp[0]
             if not _SUPERVISORS_CHATTER.search(line):
                 yield self._stamp, f"{self._file.stem:<11} {printable(line)}"
+
+
+def _tail(lines: list[bytes], count: int) -> list[bytes]:
+    """The last `count` that are shown, from a line that has a time."""
+    for start in reversed(range(len(lines))):
+        line = lines[start].decode(errors="replace")
+        count -= not _SUPERVISORS_CHATTER.search(line)
+        if count <= 0 and _STAMP.match(line):
+            return lines[start:]
+    return lines
 
 
 def logs(paths: Paths, names: Sequence[str], count: int, follow: bool) -> None:
@@ -49,7 +59,8 @@ def logs(paths: Paths, names: Sequence[str], count: int, follow: bool) -> None:
         if name not in files:
             raise Failure(f"There is no log of {name!r}. There are: {', '.join(sorted(files))}.")
     chosen = [_Log(files[name]) for name in names or files]
-    lines = _merged(chosen)[-count:] if count else []
+    latest = _merged(chosen, count)  # even for none, so that following starts at the end
+    lines = latest[-count:] if count else []
     while True:
         for line in lines:
             print(line, flush=True)
@@ -59,6 +70,6 @@ def logs(paths: Paths, names: Sequence[str], count: int, follow: bool) -> None:
         lines = _merged(chosen)
 
 
-def _merged(chosen: list[_Log]) -> list[str]:
-    entries = [entry for log in chosen for entry in log.fresh_lines()]
+def _merged(chosen: list[_Log], last: int | None = None) -> list[str]:
+    entries = [entry for log in chosen for entry in log.fresh_lines(last)]
     return [line for _, line in sorted(entries, key=lambda entry: entry[0])]

@@ -74,13 +74,25 @@ def test_logs_are_merged_by_time_and_cannot_steer_the_terminal(settings, capsys)
     assert all(line.isprintable() for line in lines)
 
 
+def test_the_last_lines_of_a_long_log_keep_the_time_of_their_traceback(settings, capsys):
+    logs, chatter = settings.paths.logs, "2030-01-01 10:00:04,000 DEBG fd 7 closed\n"
+    (logs / "asr.log").write_text("2030-01-01 10:00:01,000 early\n" * 1000)
+    (logs / "supervisord.log").write_text("2030-01-01 10:00:03,000 last\n" + chatter * 9)
+    (logs / "tts.log").write_text("2030-01-01 10:00:02,000 crashed\n" + "frame\n" * 9 + "Error\n")
+    assert main(["logs", "-n", "3"]) == 0
+    lines = capsys.readouterr().out.splitlines()
+    assert [line.split()[-1] for line in lines] == ["frame", "Error", "last"]
+
+
 def test_models_marks_those_in_use(capsys):
     assert main(["models", "--no-audio", "--no-cam", "--llm-model", "smollm2-135m"]) == 0
     marked = {line.split()[1] for line in capsys.readouterr().out.splitlines() if line[0] == "*"}
     assert {"smollm2-135m", "minilm"} <= marked and "silero-vad" not in marked
 
 
-@pytest.mark.parametrize(("command", "heavy"), [("--help", "pydantic"), ("status", "numpy")])
+@pytest.mark.parametrize(
+    ("command", "heavy"), [("--help", "pydantic"), ("status", "numpy"), ("status", "filelock")]
+)
 def test_short_commands_import_nothing_heavy(command, heavy):
     code = f"from services.cli.main import main; main([{command!r}])"
     run = subprocess.run([sys.executable, "-X", "importtime", "-c", code], capture_output=True)
