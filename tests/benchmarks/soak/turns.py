@@ -68,6 +68,8 @@ class User:
         self.tally = Counter()
         self._paths, self._bus = paths, bus
         self._processes = {name: psutil.Process(pid) for name, pid in pids.items()}
+        if "llm" in pids:
+            (self._processes["llm's server"],) = self._processes["llm"].children()
         self._speech = {text: to_pcm(np.pad(spoken(text), (8000, 1600))) for text in SPOKEN}
 
     async def take_turn(self, number):
