@@ -54,6 +54,7 @@ SURE = 0.65  # probability from which a command is carried out
 DOUBTFUL = 0.6  # and from which it is asked about
 SURE_OUT_OF_CONTEXT = 0.9
 STORY_CHARACTERS = 60  # the training examples have about this much before a request
+KEPT_CLASSIFIERS = 3  # an upgrade may leave 25 MB behind, but two installs may share the cache
 MOST_CHARACTERS = 260  # of a turn that are read: about the 64 tokens that are embedded
 
 _YES = pattern(r"\W*(?:yes|yeah|yep|yup|sure|ok|okay|please|correct|right|do it|go ahead|I do)\b")
@@ -86,6 +87,7 @@ _APOLOGIES = {
 class Understanding:
     def __init__(self, store: Store, now: Callable[[], datetime] = datetime.now) -> None:
         try:
+            store.prune("commands", KEPT_CLASSIFIERS)
             self._classifier = Classifier(store)
         except (ValueError, BadZipFile) as error:
             raise ModelError(f"The model of commands cannot be read. {MENDING}") from error
