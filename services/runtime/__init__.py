@@ -1,1 +1,11 @@
-"""What every process stands on: the bus, the service shell and the settings."""
+"""What more than one process needs. Nothing here imports a service.
+
+Being a service    service, shell, bus, watchdog, crashes, lifetime
+The instance       settings, paths, processes, control, engines, hosts, privacy
+Stored state       conversation_file, page_key, pairing, uplink
+Time               clocks
+The chat model     chat, chat_endpoint, chat_stream, speakable
+Sound and speech   pcm, inference, features, whisper, wake_phrase
+The user's words   person, fact_words
+Outside devices    answerer and peer (the page's calls), robot
+"""
