@@ -19,6 +19,7 @@ from services.link.attendance import Attendance
 from services.link.curve import listening
 from services.link.lease import PULSE_S, Lease
 from services.runtime.bus import Address, frames_of, new_reader, new_socket
+from services.runtime.clocks import uptime
 from services.runtime.pairing import Admitted
 from services.runtime.processes import PROCESSES
 from services.runtime.settings import Settings
@@ -33,7 +34,7 @@ class Branch:
     def __init__(self, machine: Admitted, settings: Settings, changed: Callable[[], None]) -> None:
         self.machine = machine
         turned_on = [name for name in machine.services if PROCESSES[name].wanted(settings)]
-        self.attendance = Attendance(machine.name, turned_on, time.monotonic())
+        self.attendance = Attendance(machine.name, turned_on, uptime())
         self._orders = wire.Orders.of(machine.name, machine.services, settings)
         self._changed = changed
         self._peer: bytes | None = None
@@ -80,13 +81,13 @@ class Branch:
                 cure = f"Free it, or pair again after `deskmate unpair {it.name}`."
                 self._lose(f"{it.interface}:{it.port} cannot be opened: {error}. {cure}")
                 await asyncio.sleep(RETRY_UNAVAILABLE_S)
-                self.attendance.lose(time.monotonic())  # that fault may be over
+                self.attendance.lose(uptime())  # that fault may be over
 
     async def _take_messages(self) -> None:
         while True:
             peer, *frames = await self._socket.recv_multipart()
             try:
-                self._take(peer, frames, time.monotonic())
+                self._take(peer, frames, uptime())
             except BadMessage as error:
                 log.warning("dropped a bad message from %s: %.300s", self.machine.name, error)
 
@@ -141,12 +142,12 @@ class Branch:
         """Work that is dropped here is sent again by the broker when its worker is back."""
         while True:
             frames = await source.recv_multipart()
-            if self._is_connected(time.monotonic()):
+            if self._is_connected(uptime()):
                 self._send([kind, *frames])
 
     async def _keep_pulsing(self) -> None:
         while True:
-            if self._is_connected(now := time.monotonic()):
+            if self._is_connected(now := uptime()):
                 self._pulse(now)
             self.stand_in(now)
             await asyncio.sleep(PULSE_S)
@@ -167,6 +168,6 @@ class Branch:
         self._peer = None
         while self._topics:
             self._events.unsubscribe(self._topics.pop())
-        self.attendance.lose(now := time.monotonic(), fault)
+        self.attendance.lose(now := uptime(), fault)
         self.stand_in(now)
         self._changed()

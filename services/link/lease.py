@@ -2,7 +2,8 @@
 
 Each end returns the stamp of the other's last pulse. Messages keep their order, so whatever follows
 the return of a stamp was sent after that stamp was made. While the lease holds, nothing received is
-therefore older than `LEASE_S`: not after a break, nor on a network too slow for the sound.
+therefore older than `LEASE_S`: not after a break, nor on a network too slow for the sound. The
+clock is `uptime`, so that holds after sleep as well.
 """
 
 from datetime import datetime

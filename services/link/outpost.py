@@ -25,6 +25,7 @@ from services.link import wire
 from services.link.curve import dialling
 from services.link.lease import LEASE_S, PULSE_S, Lease
 from services.runtime.bus import Address, frames_of, new_reader, new_socket, topic_of
+from services.runtime.clocks import uptime
 from services.runtime.control import ControlError, Supervisor
 from services.runtime.pairing import LINK, Joined, Pairing, write_pairing
 from services.runtime.paths import Paths
@@ -80,7 +81,7 @@ class Outpost:
             admission = zmq.asyncio.Poller()
             admission.register(self._socket, zmq.POLLOUT)
             if await admission.poll(round(1000 * LEASE_S)):
-                self._lease = Lease(time.monotonic())
+                self._lease = Lease(uptime())
                 self._send(wire.frames_of(wire.Hello(vocabulary=wire.vocabulary())))
                 refusal = await self._take_messages()
         self._connection = None
@@ -98,7 +99,7 @@ class Outpost:
         """Until the lease runs out, or with the reason for a refusal."""
         while True:
             has_message = await self._socket.poll(round(1000 * PULSE_S))
-            if not self._lease.holds(now := time.monotonic()):
+            if not self._lease.holds(now := uptime()):
                 return None
             if not has_message:
                 continue
@@ -190,13 +191,13 @@ class Outpost:
     async def _keep_pulsing(self) -> None:
         while True:
             if self._is_connected():
-                pulse = self._lease.pulse(time.monotonic(), datetime.now().astimezone())
+                pulse = self._lease.pulse(uptime(), datetime.now().astimezone())
                 self._send(wire.frames_of(pulse))
                 self._tell_services()
             await asyncio.sleep(PULSE_S)
 
     def _is_connected(self) -> bool:
-        return self._connection is not None and self._lease.holds(time.monotonic())
+        return self._connection is not None and self._lease.holds(uptime())
 
     def _send(self, frames: list[bytes]) -> None:
         """It fails only on a broken connection, which the lease then ends."""

@@ -8,6 +8,7 @@ from schemas.machines import Machine, MachinesChanged, RestartRequested
 from schemas.replies import AnnouncementRequested
 from schemas.system import StateRequested
 from services.link.branch import Branch
+from services.runtime.clocks import uptime
 from services.runtime.pairing import read_pairing
 from services.runtime.service import Publish, Service
 from services.runtime.settings import Settings, SettingsError, load_settings
@@ -29,9 +30,9 @@ class Link(Service):
     def handle(self, event: Event, now: float) -> None:
         for branch in self._branches:
             if isinstance(event, StateRequested):
-                branch.stand_in(now)
+                branch.stand_in(uptime())
             elif isinstance(event, RestartRequested) and event.service in branch.machine.services:
-                branch.restart(event.service, self._latest_settings(), now)
+                branch.restart(event.service, self._latest_settings(), uptime())
         self._tell()
 
     async def run(self) -> None:

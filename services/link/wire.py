@@ -69,7 +69,7 @@ class Serving(Value):
 
 class Pulse(Value):
     note: Literal["pulse"] = "pulse"
-    sent: float  # on the sender's monotonic clock
+    sent: float  # the sender's uptime
     echo: float | None  # `sent` of the last pulse that it received
     at: AwareDatetime
 

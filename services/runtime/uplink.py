@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Literal
 
 from schemas.base import Value
+from services.runtime.clocks import uptime
 from services.runtime.paths import Paths, write_private
 
 
 class Uplink(Value):
     version: Literal[1] = 1
     fault: str = ""  # why the main machine is not connected: the cause and the cure
-    # Its Unix time less our monotonic time, which does not jump when this machine's clock is set.
+    # Its Unix time less our uptime, which counts sleep and does not jump when our clock is set.
     lead_s: float | None = None
     utc_offset_s: float = 0
 
@@ -42,4 +43,4 @@ def main_time(paths: Paths) -> datetime:
         time.tzset()  # a laptop travels
         return datetime.now().astimezone()
     zone = timezone(timedelta(seconds=uplink.utc_offset_s))
-    return datetime.fromtimestamp(time.monotonic() + uplink.lead_s, zone)
+    return datetime.fromtimestamp(uptime() + uplink.lead_s, zone)

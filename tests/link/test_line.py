@@ -18,6 +18,7 @@ from services.link.curve import listening, new_secret_key, public_key
 from services.link.outpost import Outpost
 from services.link.service import Link
 from services.runtime.bus import Address, Bus, hub
+from services.runtime.clocks import uptime
 from services.runtime.pairing import Admitted, Joined, Pairing, write_pairing
 from services.runtime.service import Service
 from services.runtime.settings import Settings, load_settings
@@ -175,6 +176,19 @@ async def test_after_a_break_nothing_from_before_or_during_it_is_left(main, parr
     await probe.expect(JobFinished)
     assert [answer.text for answer in probe.all(JobFinished)] == ["before", "after"]
     assert "can't hear you until desktop" in probe.all(AnnouncementRequested)[0].text
+
+
+async def test_what_was_on_its_way_when_a_machine_fell_asleep_is_dropped(main, parrot, monkeypatch):
+    probe = main.probe
+    main.cable.flowing.clear()
+    probe.send(Notice(text="an hour ago"))
+    await asyncio.sleep(lease.PULSE_S)  # for it to get as far as the cable
+    monkeypatch.setattr("services.link.outpost.uptime", lambda: uptime() + 3600)
+    main.cable.flowing.set()
+    await becomes(probe, "unavailable")
+    await becomes(probe, "ready")
+    probe.send(Notice(text="now"))
+    assert (await probe.expect(JobFinished)).text == "now" and len(probe.all(JobFinished)) == 1
 
 
 async def test_a_service_that_is_turned_on_at_the_other_machine_is_heard(main, settings):

@@ -43,7 +43,7 @@ def network():
 def other(network, terminal, tmp_path):
     """Runs a command on the other machine, which is years ahead, in another time zone."""
     library = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
-    uptime = ("unshare", "--time", "--monotonic", str(YEARS_S))
+    uptime = ("unshare", "--time", "--monotonic", str(YEARS_S), "--boottime", str(YEARS_S))
     if not library or subprocess.run([*uptime, "true"], capture_output=True).returncode:
         pytest.skip("needs libfaketime and time namespaces")
     date = {"LD_PRELOAD": library, "FAKETIME": f"+{YEARS_S}", "FAKETIME_DONT_FAKE_MONOTONIC": 1}
