@@ -7,6 +7,7 @@ from schemas.privacy import Outflow
 
 HEARTBEAT_S = 1.0
 SILENT_S = 3.5 * HEARTBEAT_S  # three missed beats: the service counts as gone
+FIRST_BEAT_S = 30.0  # a service imports its libraries before it first beats
 
 ServiceState = Literal["starting", "ready", "unavailable"]
 

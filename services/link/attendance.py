@@ -4,11 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from schemas.machines import Machine
-from schemas.system import SILENT_S, Heartbeat, ServiceState
+from schemas.system import FIRST_BEAT_S, SILENT_S, Heartbeat, ServiceState
 from services.link.lease import LEASE_S
 
 FIRST_CALL_S = LEASE_S + 1  # the other end may take a lease to notice that this one restarted
-FIRST_BEAT_S = 30.0  # a service imports its libraries before it first beats
 
 
 @dataclass(frozen=True)

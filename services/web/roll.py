@@ -5,10 +5,8 @@ from dataclasses import dataclass, replace
 
 from schemas.machines import Machine
 from schemas.privacy import Outflow
-from schemas.system import SILENT_S, Heartbeat
+from schemas.system import FIRST_BEAT_S, SILENT_S, Heartbeat
 from services.runtime.privacy import to_machine
-
-FIRST_BEAT_S = 20.0  # a service imports its libraries before it first beats
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,5 @@
-from schemas.system import SILENT_S, Heartbeat
-from services.link.attendance import FIRST_BEAT_S, FIRST_CALL_S, Attendance
+from schemas.system import FIRST_BEAT_S, SILENT_S, Heartbeat
+from services.link.attendance import FIRST_CALL_S, Attendance
 
 
 def beat(pid=7, service="asr"):

@@ -1,7 +1,7 @@
 from schemas.machines import Machine
 from schemas.privacy import Outflow
-from schemas.system import SILENT_S, Heartbeat
-from services.web.roll import FIRST_BEAT_S, Roll
+from schemas.system import FIRST_BEAT_S, SILENT_S, Heartbeat
+from services.web.roll import Roll
 
 SPEECH = Outflow(what="Speech", host="far.example", setting="asr_url")
 
