@@ -15,7 +15,7 @@ from services.runtime.engines import recogniser_name
 from services.runtime.pcm import Samples
 from services.runtime.service import Publish, Unavailable
 from services.runtime.settings import Settings
-from services.runtime.whisper import Whisper
+from services.runtime.speech.whisper import Whisper
 
 # One thread recognises as quickly as two, and a second worker spares a final from waiting.
 WORKERS = 2

@@ -11,7 +11,7 @@ from schemas.listening import ListeningChanged, WakePhraseRepeated
 from services.runtime.service import Publish, Unavailable
 
 if TYPE_CHECKING:
-    from services.runtime.wake_phrase import WakePhrase
+    from services.runtime.speech.wake_phrase import WakePhrase
 
 
 class Salutation:
@@ -22,7 +22,9 @@ class Salutation:
     def follow(self, listening: ListeningChanged) -> None:
         self._phrase = None
         if listening.mode == "wake-word":
-            from services.runtime.wake_phrase import WakePhrase  # no other mode pays for espeak
+            from services.runtime.speech.wake_phrase import (
+                WakePhrase,  # no other mode pays for espeak
+            )
 
             with suppress(Unavailable):  # `audio` tells the user
                 self._phrase = WakePhrase(listening.wake_phrase)

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from schemas.hearing import SPEECH_RATE
-from services.runtime.features import log_mel
 from services.runtime.inference import onnx_session
 from services.runtime.pcm import Samples
+from services.runtime.speech.features import log_mel
 
 WINDOW = 8 * SPEECH_RATE
 # As in its training. Without it, twice as many real endings score under a half.

@@ -17,7 +17,7 @@ from services.audio.device import Device, Format, Step, favour_this_thread
 from services.audio.frames import FRAMES_PER_S
 from services.audio.hold import Hold
 from services.audio.opus import FRAME, RATE, SHORT_PACKETS, Loudspeaker, mono_frames, unbuffer
-from services.runtime.answerer import Answerer
+from services.runtime.call.answerer import Answerer
 from services.runtime.service import Publish
 from services.runtime.settings import Settings
 

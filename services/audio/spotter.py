@@ -9,8 +9,8 @@ from services.audio.frames import FRAME, frames
 from services.audio.vigil import PAUSE, Finding, Search
 from services.runtime.pcm import Samples
 from services.runtime.settings import Settings
-from services.runtime.wake_phrase import Match, WakePhrase
-from services.runtime.whisper import Encoding, Whisper
+from services.runtime.speech.wake_phrase import Match, WakePhrase
+from services.runtime.speech.whisper import Encoding, Whisper
 
 # Now and then Whisper gives the hint back in place of other speech. Without the hint, the phrase
 # scored under -8 where that happened, and over -6.3 where it was said.

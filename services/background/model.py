@@ -9,9 +9,9 @@ from typing import Any
 
 import httpx
 
-from services.runtime.chat import Chat, Message, Server
-from services.runtime.chat_endpoint import BACKGROUND_SLOT
-from services.runtime.chat_stream import ChatError
+from services.runtime.chat.client import Chat, Message, Server
+from services.runtime.chat.endpoint import BACKGROUND_SLOT
+from services.runtime.chat.stream import ChatError
 from services.runtime.service import Publish
 from services.runtime.settings import Settings
 

@@ -42,7 +42,7 @@ def up(settings: Settings) -> None:
 
 def _check_input(settings: Settings) -> None:
     if settings.audio and settings.input == "wake-word":
-        from services.runtime.wake_phrase import WakePhrase
+        from services.runtime.speech.wake_phrase import WakePhrase
 
         try:
             WakePhrase(settings.wake_phrase)

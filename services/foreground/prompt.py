@@ -7,7 +7,7 @@ history only grows at its end, and is trimmed rarely and by a lot.
 from collections.abc import Iterable, Sequence
 
 from schemas.conversation import Turn
-from services.runtime.chat import BYTES_PER_TOKEN, Message, estimate_tokens
+from services.runtime.chat.client import BYTES_PER_TOKEN, Message, estimate_tokens
 
 KEPT_AFTER_TRIM = 0.5  # of the budget
 LONGEST_TURN = 0.4  # of the budget, so that a trim always leaves the latest turn

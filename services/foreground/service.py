@@ -27,9 +27,9 @@ from services.foreground.forgetting import Doubt, by_subject, pin_down
 from services.foreground.prompt import Prompt
 from services.foreground.recollection import Recollection
 from services.foreground.writer import Writer
-from services.runtime.chat import Chat, Server
-from services.runtime.chat_endpoint import CONVERSATION_SLOT
-from services.runtime.chat_stream import ChatError
+from services.runtime.chat.client import Chat, Server
+from services.runtime.chat.endpoint import CONVERSATION_SLOT
+from services.runtime.chat.stream import ChatError
 from services.runtime.engines import system_prompt
 from services.runtime.service import Publish, Service
 from services.runtime.settings import Settings

@@ -9,8 +9,8 @@ from schemas.replies import ReplyFinished, ReplyOpened, ReplyText
 from schemas.system import Notice
 from services.foreground.commands.tools import TOOLS, call_in_text, parse_call
 from services.foreground.prompt import Prompt
-from services.runtime.chat import Chat, ContextFull
-from services.runtime.chat_stream import ChatError, ChatStream
+from services.runtime.chat.client import Chat, ContextFull
+from services.runtime.chat.stream import ChatError, ChatStream
 from services.runtime.service import Publish
 from services.runtime.speakable import Speakable
 

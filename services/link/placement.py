@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from services.runtime.chat_endpoint import on_one_machine
+from services.runtime.chat.endpoint import on_one_machine
 from services.runtime.pairing import LINK, Pairing, PairingError
 from services.runtime.processes import PROCESSES
 from services.runtime.settings import Settings

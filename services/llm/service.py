@@ -9,7 +9,7 @@ import httpx
 from models.catalogue import find
 from models.store import MENDING, Store
 from services.llm.server import READY, Options, spawn
-from services.runtime.chat_endpoint import (
+from services.runtime.chat.endpoint import (
     BACKGROUND_SLOT,
     CONVERSATION_SLOT,
     EMBEDDED_CONTEXT_TOKENS,

@@ -4,8 +4,8 @@ Being a service    service, shell, bus, watchdog, crashes, lifetime
 The instance       settings, paths, processes, control, engines, hosts, privacy
 Stored state       conversation_file, page_key, pairing, uplink
 Time               clocks
-The chat model     chat, chat_endpoint, chat_stream, speakable
-Sound and speech   pcm, inference, features, whisper, wake_phrase
+The chat model     chat/, speakable
+Sound and speech   pcm, inference, speech/
 The user's words   person, fact_words
-Outside devices    answerer and peer (the page's calls), robot
+Outside devices    call/, robot
 """

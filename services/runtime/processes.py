@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from services.runtime.chat_endpoint import EMBEDDED_MODEL
+from services.runtime.chat.endpoint import EMBEDDED_MODEL
 from services.runtime.engines import recogniser_models, voice_models
 from services.runtime.lifetime import STOP_WAIT_S
 from services.runtime.pairing import LINK, read_pairing

@@ -7,7 +7,7 @@ import av
 from aiortc import RTCRtpTransceiver
 
 from schemas.base import Event
-from services.runtime.answerer import GRACE_S, Answerer
+from services.runtime.call.answerer import GRACE_S, Answerer
 from services.runtime.service import Publish
 from services.runtime.settings import Settings
 from services.vision.camera import EXPOSURE_S, Camera

@@ -32,7 +32,7 @@ from services.broker.words import plain, reads_finished
 from services.runtime.pcm import Samples, to_pcm
 from services.runtime.service import Unavailable
 from services.runtime.settings import Settings
-from services.runtime.whisper import Whisper
+from services.runtime.speech.whisper import Whisper
 from tests.asr import toy_transducer
 from tests.asr.toy_transducer import tones
 from tests.asr.transcription_server import refusal, serving

@@ -20,7 +20,7 @@ from schemas.translation import TranslateModeChanged, TranslationChunk, Translat
 from services.asr.service import Asr
 from services.broker.words import is_noise, plain
 from services.runtime.pcm import to_pcm
-from services.runtime.whisper import Whisper
+from services.runtime.speech.whisper import Whisper
 from tests.benchmarks.hearing import turns
 
 LOOK_BACK = np.zeros(SPEECH_RATE // 3, np.float32)

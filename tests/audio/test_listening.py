@@ -13,7 +13,7 @@ from services.audio.spotter import Spotter
 from services.broker import words
 from services.runtime.pcm import from_pcm
 from services.runtime.settings import Settings
-from services.runtime.whisper import Whisper
+from services.runtime.speech.whisper import Whisper
 from tests.audio.room import Room, echo_path, listening, silence
 from tests.audio.test_file_device import beats, write_script
 from tests.conftest import MODELS

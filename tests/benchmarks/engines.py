@@ -70,7 +70,7 @@ def summary(said, heard, times_s, megabytes):
 async def recognise(name, clips):
     from services.asr.open_turn import Purpose
     from services.asr.recognisers import load_recogniser
-    from services.runtime import whisper
+    from services.runtime.speech import whisper
 
     if name.endswith(":30"):
         whisper.MARGIN_S = whisper.FULL_WINDOW_S
@@ -149,7 +149,7 @@ async def speak(name):
 
 
 def compare_voices(*names):
-    from services.runtime.whisper import Whisper
+    from services.runtime.speech.whisper import Whisper
 
     judge = Whisper(Store(Settings().models).get("whisper-base.en"))
     for name in names:

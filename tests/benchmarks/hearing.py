@@ -14,9 +14,9 @@ from schemas.hearing import SPEECH_RATE, UserAudio
 from services.audio.device import Format
 from services.audio.duplex import Duplex
 from services.broker import words
-from services.runtime import whisper
 from services.runtime.pcm import from_pcm
 from services.runtime.settings import Settings
+from services.runtime.speech import whisper
 
 FRAME = SPEECH_RATE // 100
 HISS = 10 ** (-66 / 20)

@@ -21,10 +21,10 @@ from services.asr.translators import LocalTranslator
 from services.audio.device import Format
 from services.audio.duplex import Duplex
 from services.cli.rehearsal import Cue, perform, staged
-from services.runtime import whisper
 from services.runtime.pcm import from_pcm
 from services.runtime.processes import LOCAL_TRANSLATOR
 from services.runtime.settings import Settings
+from services.runtime.speech import whisper
 
 FRAME = SPEECH_RATE // 100
 SPEECH_S = 180

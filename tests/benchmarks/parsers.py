@@ -21,7 +21,7 @@ from services.foreground.commands.durations import bare_minutes, find_durations
 from services.link import wire
 from services.link.invitation import Invitation
 from services.omni import protocol
-from services.runtime.chat_stream import ChatError, ChatStream
+from services.runtime.chat.stream import ChatError, ChatStream
 from services.runtime.pairing import PairingError
 from services.runtime.speakable import Speakable
 from services.tts.script import Script

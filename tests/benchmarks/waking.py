@@ -21,7 +21,7 @@ from services.audio.frames import FRAME
 from services.audio.spotter import Spotter
 from services.broker import words
 from services.runtime.settings import Settings
-from services.runtime.whisper import Whisper
+from services.runtime.speech.whisper import Whisper
 from tests.audio.room import Room, listening, silence
 
 VOICES = ("ljspeech", "kristin", "john", "bryce", "norman")

@@ -4,7 +4,7 @@ from itertools import pairwise
 from schemas.actions import Timer
 from schemas.conversation import Source, Turn
 from services.foreground.prompt import Prompt
-from services.runtime.chat import estimate_tokens
+from services.runtime.chat.client import estimate_tokens
 
 
 def turn(id, text, **fields):

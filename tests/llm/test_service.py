@@ -11,7 +11,7 @@ import pytest
 from schemas.system import Heartbeat
 from services.llm.server import thread_budget
 from services.llm.service import Llm
-from services.runtime.chat_endpoint import (
+from services.runtime.chat.endpoint import (
     BACKGROUND_SLOT,
     CONVERSATION_SLOT,
     EMBEDDED_CONTEXT_TOKENS,

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import SecretStr
 
-from services.runtime.chat import Chat, ContextFull, Server
-from services.runtime.chat_stream import (
+from services.runtime.chat.client import Chat, ContextFull, Server
+from services.runtime.chat.stream import (
     LONGEST_LINE,
     LONGEST_REPLY,
     ChatError,

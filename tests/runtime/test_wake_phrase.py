@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from services.runtime.service import Unavailable
-from services.runtime.wake_phrase import WakePhrase
+from services.runtime.speech.wake_phrase import WakePhrase
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from schemas.jobs import JobFinished
 from services.cli.health import connect, survey
 from services.cli.outcomes import ANSWER
 from services.cli.rehearsal import Cue, converse, staged
-from services.runtime.chat_endpoint import EMBEDDED_MODEL
+from services.runtime.chat.endpoint import EMBEDDED_MODEL
 from services.runtime.processes import LOCAL_TRANSLATOR
 from services.runtime.settings import Settings, load_settings
 from tests.harness import PATIENCE_S, Probe

@@ -14,7 +14,7 @@ from schemas.hearing import SPEECH_RATE
 from services.broker.words import plain
 from services.runtime.service import Unavailable
 from services.runtime.settings import Settings
-from services.runtime.whisper import Whisper
+from services.runtime.speech.whisper import Whisper
 from services.tts.service import load_voice
 from services.tts.voice import Phrase, Voice, Word
 from tests.conftest import MODELS

@@ -11,7 +11,7 @@ from services.background.failure import Failure
 from services.background.model import Model
 from services.background.quantities import figures, in_digits, numbers_stated, quantities
 from services.background.talk import earlier_turns
-from services.runtime.chat_stream import ChatError
+from services.runtime.chat.stream import ChatError
 
 NO_DATA = "I don't have numbers to chart for that. Tell me them, or ask me to search first."
 WHAT_CAN_CHANGE = (

@@ -13,7 +13,7 @@ from services.background.failure import Failure
 from services.background.model import Model
 from services.background.quantities import Quantity, numbers_stated, quantities
 from services.background.text import plain, shorten
-from services.runtime.chat import Message
+from services.runtime.chat.client import Message
 
 log = logging.getLogger(__name__)
 

@@ -13,8 +13,8 @@ from services.background.search.engines import Engine
 from services.background.search.passages import best_passages
 from services.background.talk import earlier_turns, previous_question
 from services.background.text import plain, sentences, shorten, stems
-from services.runtime.chat import Message
-from services.runtime.chat_stream import ChatError
+from services.runtime.chat.client import Message
+from services.runtime.chat.stream import ChatError
 
 ANSWER_TOKENS = 90
 LONGEST_ANSWER = 360  # characters: about 25 s of speech

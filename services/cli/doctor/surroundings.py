@@ -10,9 +10,9 @@ import psutil
 from models.store import ModelError, Store
 from services.cli.doctor.finding import Finding
 from services.cli.output import libraries_silenced
-from services.runtime.chat import Chat, Server
-from services.runtime.chat_endpoint import CONVERSATION_SLOT
-from services.runtime.chat_stream import ChatError
+from services.runtime.chat.client import Chat, Server
+from services.runtime.chat.endpoint import CONVERSATION_SLOT
+from services.runtime.chat.stream import ChatError
 from services.runtime.processes import wanted
 from services.runtime.service import Unavailable
 from services.runtime.settings import Settings

@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import SecretStr
 
-from services.runtime.chat_endpoint import EMBEDDED_MODEL
+from services.runtime.chat.endpoint import EMBEDDED_MODEL
 from services.runtime.settings import Settings
 
 Entry = str | bool | float | None  # of a key, the page learns only whether there is one

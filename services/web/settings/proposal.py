@@ -6,7 +6,7 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from schemas.base import Value
-from services.runtime.chat_endpoint import on_one_machine
+from services.runtime.chat.endpoint import on_one_machine
 from services.runtime.pairing import read_pairing
 from services.runtime.service import Unavailable
 from services.runtime.settings import Settings, SettingsError, load_settings, nearest
@@ -74,7 +74,9 @@ def _checked(key: str, change: Change, current: Settings) -> Entry:
 
 
 def _check_wake_phrase(settings: Settings) -> None:
-    from services.runtime.wake_phrase import WakePhrase  # loads eSpeak, which is seldom needed here
+    from services.runtime.speech.wake_phrase import (
+        WakePhrase,  # loads eSpeak, which is seldom needed here
+    )
 
     try:
         WakePhrase(settings.wake_phrase)

@@ -13,7 +13,7 @@ from aiortc import MediaStreamError, MediaStreamTrack, RTCRtpTransceiver
 from schemas.base import Event
 from schemas.call import CallChanged, CallEnded, CallOffered, Medium
 from schemas.system import Notice, StateRequested
-from services.runtime.peer import Peer
+from services.runtime.call.peer import Peer
 from services.runtime.service import Publish
 from services.runtime.settings import Settings
 

@@ -21,8 +21,8 @@ from tokenizers import Tokenizer
 
 from models.store import ModelError, Store
 from schemas.hearing import SPEECH_RATE
-from services.runtime.features import HOP, log_mel
 from services.runtime.pcm import Samples
+from services.runtime.speech.features import HOP, log_mel
 
 FULL_WINDOW_S = 30
 MARGIN_S = 2.0  # of real padding after the speech; accuracy is that of the full window

@@ -12,8 +12,8 @@ import httpx
 from pydantic import SecretStr
 
 from schemas.usage import Usage, UsageReported
-from services.runtime.chat_endpoint import EMBEDDED_MODEL, embedded_socket
-from services.runtime.chat_stream import ChatError, ChatStream, TokenCount
+from services.runtime.chat.endpoint import EMBEDDED_MODEL, embedded_socket
+from services.runtime.chat.stream import ChatError, ChatStream, TokenCount
 from services.runtime.hosts import bearer, is_loopback
 from services.runtime.service import Publish
 from services.runtime.settings import Settings

@@ -1,0 +1,1 @@
+"""The answering end of the page's calls, in `audio` and `vision`."""

@@ -1,0 +1,1 @@
+"""Where the chat model is, and how it is asked."""

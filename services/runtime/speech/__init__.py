@@ -1,0 +1,1 @@
+"""The recognition that `audio` and `asr` share."""
