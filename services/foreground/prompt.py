@@ -37,6 +37,10 @@ class Prompt:
         elif self._turns and self._turns[-1].role == "assistant":
             self._trim_if_over(self._budget)
 
+    def keep_only(self, tokens: int) -> None:
+        """The server has lost its cache, and must read again whatever is kept."""
+        self._trim_if_over(tokens)
+
     def shrink(self) -> bool:
         """The server takes less than was thought. False if there is nothing left to drop."""
         size = estimate_tokens(self._history(self._turns))

@@ -103,6 +103,7 @@ class Foreground(Service):
                 self.catching_up = False  # no history will come
             case Heartbeat(service="llm", state="starting"):
                 self._model_has_loaded.clear()
+                self._prompt.keep_only(self.settings.history_tokens or RESUMED_TOKENS)
             case Heartbeat(service="llm") if not self._model_has_loaded.is_set():
                 self._model_has_loaded.set()
                 self._prefill()

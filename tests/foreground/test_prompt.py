@@ -71,3 +71,13 @@ def test_a_resumed_talk_is_trimmed_at_once_even_if_it_ends_in_a_question():
 def test_an_id_from_long_ago_cuts_off_no_history():
     turns = [turn("1", "Old?"), turn("1.1", "Old."), turn("2", "Newer?"), turn("2.1", "Newer.")]
     assert "Newer." in contents(*turns, turn_id="1")
+
+
+def test_a_model_that_lost_its_cache_is_given_only_the_latest_turns_and_those_to_come():
+    talk = [turn(id, f"Line {id} of the talk.") for n in range(20) for id in (f"{n}", f"{n}.1")]
+    prompt = Prompt("Persona.", 800)
+    prompt.remember(talk[:-2])
+    prompt.keep_only(60)
+    prompt.remember(talk)
+    history = [message["content"] for message in prompt.messages("Go on.")[1:-1]]
+    assert history == [it.text for it in talk[-6:]]
