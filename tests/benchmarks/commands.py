@@ -69,7 +69,7 @@ class Trial:
         """A microphone that is silent, bar one foreign phrase on cue."""
         steps, script = [], self.settings.home / "script.json"
         if self.options.foreign:
-            speech = np.concatenate([read_clip(file) for file in self.options.foreign])
+            speech = np.concatenate([_spoken(read_clip(it)) for it in self.options.foreign])
             wav = script.with_suffix(".wav")
             soundfile.write(wav, np.resize(speech, PHRASE_S * self.scale * RATE), RATE)
             steps.append(Step(wav=wav, held_for=self.cue, wait_s=0))
@@ -93,8 +93,11 @@ class Trial:
     def timing(self, label):
         began = time.perf_counter()
         yield
-        self.seconds[label].append(took := time.perf_counter() - began)
-        print(f"x{self.scale} {label}: {took:.3f} s", file=sys.stderr)
+        self.note(label, time.perf_counter() - began)
+
+    def note(self, label, seconds):
+        self.seconds[label].append(seconds)
+        print(f"x{self.scale} {label}: {seconds:.3f} s", file=sys.stderr)
 
     async def spawn(self, *words, **options):
         usual = {"env": self.environment, "stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}
@@ -217,8 +220,7 @@ class Trial:
             self.cue.touch()
             over = time.time() + PHRASE_S * self.scale
             async with asyncio.timeout(PATIENCE_S):
-                lag_s = await _last_lag_s(bus, over)
-        self.seconds["Translation"].append(lag_s)
+                self.note("Translation", await _last_lag_s(bus, over))
 
     async def down(self):
         await self.time("`down`", "down", repeats=1)
@@ -226,6 +228,12 @@ class Trial:
 
 ALONE = ("help", "conversations", "logs", "replay", "first", "start")
 LIVE = ("resume", "status", "page", "say", "chart", "restart", "translation", "down")
+
+
+def _spoken(clip):
+    """Less the quiet at each end."""
+    (loud,) = np.nonzero(np.abs(clip) > np.abs(clip).max() / 10)
+    return clip[loud[0] : loud[-1]]
 
 
 async def _shown(tab, selector, count=1):
