@@ -85,6 +85,7 @@ def _spawn(settings: Settings, log: Path) -> subprocess.Popen[bytes]:
     # Those that are off cost nothing at the start, but can be turned on later.
     off = sorted(PROCESSES.keys() - {process.name for process in wanted(settings)})
     conf.write_text(text + "".join(f"\n[program:{name}]\nautostart=false\n" for name in off))
+    log.write_text("\n")  # a full disk shows here: supervisord could not say so
     with log.open("wb") as output:
         return subprocess.Popen(
             [sys.executable, "-P", "-m", "services.cli.supervise", "-c", conf],

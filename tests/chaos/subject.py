@@ -96,8 +96,10 @@ class Subject:
         return next(event for event in reversed(self.events) if isinstance(event, kind))
 
     def record(self):
-        (file,) = self.settings.paths.conversations.glob("*.jsonl")
-        return list(read_turns(file))
+        files = list(self.settings.paths.conversations.glob("*.jsonl"))
+        if len(files) > 1:
+            raise Missed("the talk was split into two conversations")
+        return [turn for file in files for turn in read_turns(file)]
 
 
 @asynccontextmanager

@@ -6,6 +6,6 @@ from tests.chaos.subject import subject
 
 
 async def test_fault_34_the_talk_outlives_its_broker_with_nothing_lost():
-    async with subject(Settings()) as it:
+    async with subject(Settings(cam=False)) as it:
         await survive(it, Fault("freeze", "broker", "speaking", "timer"))
         assert [turn.role for turn in it.record()][-2:] == ["user", "assistant"]

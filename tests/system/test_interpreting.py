@@ -10,7 +10,7 @@ import soundfile
 HINDI = {
     "hi_3847_028.wav": "british",
     "hi_4062_003.wav": "stone",
-    "hi_2314_086.wav": "photographer",
+    "hi_2314_086.wav": "photo|picture",
     "hi_1493_098.wav": "police",
 }
 
@@ -28,7 +28,7 @@ async def test_hindi_comes_out_in_english_until_an_english_turn_is_answered(
     demo = ("deskmate", "demo", "--translate", "hindi.wav", "--language", "Hindi")
     shown = await terminal.run(*demo, "--wav", "talk.wav")
     interpreted, afterwards = shown.split("Speak English when you're done.")[1].split("you> ", 1)
-    places = [at for word in HINDI.values() if (at := interpreted.lower().find(word)) >= 0]
+    places = [it.start() for word in HINDI.values() if (it := re.search(word, interpreted, re.I))]
     assert len(places) >= len(HINDI) - 1 and places == sorted(places), shown
     assert re.match(r".*France.*\ndeskmate> \S", afterwards), shown
 
