@@ -121,6 +121,7 @@ async def subject(user):
                 listening = asyncio.create_task(it.listen())
                 bus.publish(system.StateRequested())
                 try:
+                    await it.next(triggers.TriggersChanged)
                     yield it
                 finally:
                     listening.cancel()
