@@ -30,6 +30,7 @@ from services.runtime.settings import Settings
 PATIENCE_S = 20.0  # for one output, from the last sign of work
 CUT_S = 0.25  # what answers the last inputs may have come too late to be recorded
 MOST_SHOWN = 30
+_REFUSED = {"robot": "it would move the real robot", "link": "it only talks to other machines"}
 
 
 class Replay:
@@ -137,6 +138,8 @@ def _as_recorded(settings: Settings, kept: dict[str, object], path: Path) -> Set
 def replay(user: Settings, path: Path, name: str, paced: bool) -> None:
     if name not in PROCESSES:
         raise Failure(f"There is no service {name!r}. There are: {', '.join(PROCESSES)}.")
+    if name in _REFUSED:
+        raise Failure(f"{name} is not replayed: {_REFUSED[name]}. See `deskmate logs {name}`.")
     if name == "vision" and (user.camera.isdecimal() or user.camera in ("browser", "robot")):
         raise Failure("Frames are never recorded. Give the video that it saw with --camera FILE.")
     with (

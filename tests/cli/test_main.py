@@ -34,6 +34,8 @@ def own_process_state(monkeypatch):
         ("replay absent --into broker", "Check the path"),
         ("replay notes.wav --into broker", "deskmate record"),
         ("replay notes.wav --into ears", "asr"),
+        ("replay notes.wav --into robot", "the real robot"),
+        ("replay notes.wav --into link", "other machines"),
         ("models remove wisper-tiny", "whisper-tiny"),
         ("demo --wav absent/demo.wav", "folder that exists"),
         ("bench absent", "Check the path"),
