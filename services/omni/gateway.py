@@ -13,7 +13,7 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
 from services.omni.protocol import GatewayError, Message, read, session_close
-from services.runtime.hosts import is_loopback
+from services.runtime.hosts import is_loopback, why_unreachable
 from services.runtime.service import Unavailable
 
 USUAL_PATH = "/v1/realtime"
@@ -100,8 +100,8 @@ class Gateway:
             status = error.response.status_code
             raise GatewayError(f"it answered with HTTP {status}. Check omni_url") from None
         except (OSError, WebSocketException, ImportError) as error:  # the last for a SOCKS proxy
-            cause = str(error) or "timed out"
-            raise GatewayError(f"it cannot be reached ({cause:.200}). Check omni_url") from None
+            cause = why_unreachable(error)
+            raise GatewayError(f"it cannot be reached ({cause}). Check omni_url") from None
 
 
 def _trusting(ca_file: Path | None) -> ssl.SSLContext:

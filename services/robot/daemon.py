@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import math
 import socket
 import struct
@@ -16,7 +17,10 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import WebSocketException
 
 from services.robot.pose import Pose, turn
+from services.runtime.hosts import why_unreachable
 from services.runtime.service import Unavailable
+
+log = logging.getLogger(__name__)
 
 PATIENCE_S = 2.0  # it reports 50 times a second
 STALLED_S = 0.15
@@ -62,6 +66,7 @@ class Daemon:
         self._link = link
         self._http = http
         self._obeys = False
+        self._gives_directions = True
         self._joints: _Joints | None = None
         self._head: _Head | None = None
 
@@ -98,8 +103,15 @@ class Daemon:
 
     async def direction_of_speech(self) -> float | None:
         """Degrees to the left of the head. What is behind it is reported as if in front."""
-        response = await self._http.get("/api/state/doa")
-        heard = _DIRECTION.validate_json(response.raise_for_status().content)
+        try:
+            response = await self._http.get("/api/state/doa")
+            heard = _DIRECTION.validate_json(response.raise_for_status().content)
+        except (httpx.HTTPError, ValidationError) as error:  # a lost link shows in `read_until`
+            if self._gives_directions:
+                log.warning("moving on without the direction of speech: %.200r", error)
+            self._gives_directions = False
+            return None
+        self._gives_directions = True
         return 90 - math.degrees(heard.angle) if heard and heard.speech_detected else None
 
     async def _send(self, **message: object) -> None:
@@ -160,9 +172,8 @@ def _explained(url: str) -> Iterator[None]:
             "Check robot_url, and that the daemon is at version 1.16 or near it."
         ) from error
     except LINK_FAULTS as error:
-        cause = str(error).partition("\n")[0][:100] or "no answer"
         raise Unavailable(
-            f"The robot at {where} cannot be reached: {cause}. "
+            f"The robot at {where} cannot be reached: {why_unreachable(error)}. "
             "Check that it is on and its daemon runs, or correct robot_url."
         ) from error
 

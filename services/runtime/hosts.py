@@ -1,5 +1,8 @@
 """Whether a server is on this machine, and how to show it a key."""
 
+import errno
+import os
+import re
 from ipaddress import ip_address
 from typing import Literal
 from urllib.parse import urlsplit
@@ -26,3 +29,12 @@ def chat_place(settings: Settings) -> Literal["embedded", "local", "remote"]:
 
 def bearer(key: SecretStr | None) -> dict[str, str]:
     return {"Authorization": f"Bearer {key.get_secret_value().strip()}"} if key else {}
+
+
+def why_unreachable(error: Exception) -> str:
+    """In plain words. Read from the text, as libraries wrap and merge the system's errors."""
+    text = str(error).partition("\n")[0]
+    if failed := re.search(r"\[Errno (\d+)\] Connect(?: call failed|ion refused)", text):
+        number = int(failed[1])
+        return "nothing is listening there" if number == errno.ECONNREFUSED else os.strerror(number)
+    return re.sub(r"\[Errno -?\d+\] ", "", text)[:200] or "no answer"
