@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from schemas import replies
 from schemas.base import Event
 from schemas.hearing import SpeechDismissed, UserAudio, UserFinishedSpeaking, UserPaused
+from schemas.listening import ListeningChanged
 from schemas.preview import Snapshot
 from schemas.translation import TranslateModeChanged
 from services.omni.protocol import Message
@@ -47,7 +48,7 @@ class _Reply:
 class Relay:
     inputs = (
         *(UserAudio, UserPaused, UserFinishedSpeaking, SpeechDismissed),
-        *(TranslateModeChanged, Snapshot),
+        *(ListeningChanged, TranslateModeChanged, Snapshot),
         *(replies.ReplyOpened, replies.ReplyHandedOver, replies.ReplyReleased),
         *(replies.ReplyCancelled, replies.PlaybackProgress),
     )
@@ -64,13 +65,23 @@ class Relay:
         self._in_a_turn = False
         self._heard_the_turn = False  # the session did, from its first word
         self._user_spoke_at = self._anyone_spoke_at = self._remarked_at = -math.inf
+        self._key_up_at: float | None = -math.inf  # None while the talk key is down
 
     @property
     def due(self) -> float | None:
-        dues = [self._held.began_at + HELD_S if self._held else None]
+        dues = [self._held_until]
         if (reply := self._reply) and reply.give_up_at is not None:
             dues += [reply.give_up_at, reply.utterance.playable_at if reply.utterance else None]
         return min((due for due in dues if due is not None), default=None)
+
+    @property
+    def _held_until(self) -> float | None:
+        """No turn ends while the talk key is down, so an answer waits for the release."""
+        if not (held := self._held):
+            return None
+        if held.is_remark:
+            return held.began_at + HELD_S
+        return None if self._key_up_at is None else max(held.began_at, self._key_up_at) + HELD_S
 
     def is_quiet(self, now: float) -> bool:
         awaited = self._reply and self._reply.give_up_at is not None
@@ -95,6 +106,8 @@ class Relay:
                 self._in_a_turn = False
             case TranslateModeChanged() if event.on != self._interpreting:
                 self._interpreting, self._in_a_turn, self._heard_the_turn = event.on, False, False
+            case ListeningChanged() if event.key_is_down != (self._key_up_at is None):
+                self._key_up_at = None if event.key_is_down else now
             case Snapshot() if self.session:
                 self.session.pictures.add(event, now)
             case replies.ReplyOpened():
@@ -120,7 +133,7 @@ class Relay:
         self.tick(now)
 
     def tick(self, now: float) -> None:
-        if self._held and now >= self._held.began_at + HELD_S:
+        if (until := self._held_until) is not None and now >= until:
             self._drop_held()
         if not (reply := self._reply) or not reply.handed_over:
             return

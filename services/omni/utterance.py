@@ -41,7 +41,7 @@ class Utterance:
     sound_s: float = 0
     lateness_s: float = 0  # of its latest piece, had the first been played at once
     _first_sound_at: float | None = None
-    _speakable: Speakable = field(default_factory=Speakable)
+    _speakable: Speakable = field(default_factory=lambda: Speakable(may_call_tools=False))
     _reasoning: bool = False
     _unsent: list[bytes] = field(default_factory=list)
     _text_sent: int = 0

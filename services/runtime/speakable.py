@@ -7,7 +7,6 @@ _OPENINGS = tuple(f"<{tag}>" for tag in _REASONING)
 _CLOSINGS = tuple(f"</{tag}>" for tag in _REASONING)
 _CALLS = ("<tool_call>", "<function", "<|python_tag|>", "[tool_calls]", "```json", "{")
 _MARKS = (*_OPENINGS, *_CLOSINGS, *_CALLS)
-_ANY_MARK = re.compile("|".join(map(re.escape, _MARKS)), re.IGNORECASE)
 _ANY_CLOSING = re.compile("|".join(map(re.escape, _CLOSINGS)), re.IGNORECASE)
 _LONGEST_MARK = max(map(len, _MARKS))
 _LOOKS_LIKE_A_CALL = re.compile(r'tool_call|<function|python_tag|"(name|function|kind)\b', re.I)
@@ -17,7 +16,9 @@ _WORDLESS_END = re.compile(r"(?<!\W)\W*\Z")
 class Speakable:
     """Gives the same result however the stream is cut."""
 
-    def __init__(self) -> None:
+    def __init__(self, may_call_tools: bool = True) -> None:
+        self._marks = _MARKS if may_call_tools else (*_OPENINGS, *_CLOSINGS)
+        self._any_mark = re.compile("|".join(map(re.escape, self._marks)), re.IGNORECASE)
         self._pending = ""
         self._reasoning = False
         self._withholding = False
@@ -39,7 +40,7 @@ class Speakable:
 
     def _release(self, calls_from: int) -> str:
         text, said, at = self._pending, "", 0
-        while mark := (_ANY_CLOSING if self._reasoning else _ANY_MARK).search(text, at):
+        while mark := (_ANY_CLOSING if self._reasoning else self._any_mark).search(text, at):
             said += "" if self._reasoning else text[at : mark.start()]
             if mark.group().lower() not in _CALLS:
                 self._reasoning = mark.group().lower() in _OPENINGS
@@ -49,13 +50,13 @@ class Speakable:
                 self._pending, self._withholding = text[mark.start() :], True
                 return said
             at = mark.end()
-        end = _start_of_a_mark(text, at)
+        end = _start_of_a_mark(self._marks, text, at)
         self._pending = text[end:]
         return said if self._reasoning else said + text[at:end]
 
 
-def _start_of_a_mark(text: str, earliest: int) -> int:
+def _start_of_a_mark(marks: tuple[str, ...], text: str, earliest: int) -> int:
     for start in range(max(earliest, len(text) - _LONGEST_MARK), len(text)):
-        if any(mark.startswith(text[start:].lower()) for mark in _MARKS):
+        if any(mark.startswith(text[start:].lower()) for mark in marks):
             return start
     return len(text)

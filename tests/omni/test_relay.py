@@ -10,6 +10,7 @@ from schemas.actions import Timer, Watch
 from schemas.translation import TranslateModeChanged
 from schemas.vision import HandRaised
 from services.omni.relay import BETWEEN_REMARKS_S, PATIENCE_S
+from tests.broker.test_push_to_talk import DOWN, UP
 from tests.omni.duet import LOCAL, Duet
 from tests.omni.gateway import PARIS, STORY
 
@@ -144,6 +145,25 @@ def test_fault_21_leaked_reasoning_is_neither_shown_nor_played():
     talk.ask("And of Spain?")
     talk.wait(PATIENCE_S + 2)
     assert talk.said[-1] == LOCAL
+
+
+def test_a_brace_silences_nothing():
+    talk = Duet(["The set ", "{1, 2} ", "is small."])
+    talk.ask("Name a set.")
+    talk.wait(7)
+    assert talk.said == ["The set {1, 2} is small."]
+    assert sum(frame.any() for frame in talk.played) == pytest.approx(300, abs=3)
+
+
+def test_an_answer_waits_for_as_long_as_the_talk_key_is_held():
+    talk = Duet(PARIS)
+    talk.send(DOWN)
+    talk.speak("What is the capital of France?")
+    talk.wait(10)
+    assert talk.heard() == set()
+    talk.send(UP)
+    talk.wait(4)
+    assert talk.said == ["It is Paris."] and talk.heard() == {1}
 
 
 def test_the_pre_roll_grows_until_a_jittery_answer_has_no_hole():
