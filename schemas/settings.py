@@ -12,3 +12,4 @@ class SettingsChanged(Event):
     restarting: tuple[str, ...] = ()
     starting: tuple[str, ...] = ()
     stopping: tuple[str, ...] = ()
+    edited: bool = True  # False when `restart`, `pair` or `unpair` only has them read again

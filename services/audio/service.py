@@ -8,13 +8,13 @@ from schemas.base import Event
 from schemas.listening import InputMode, ListeningChanged, ListeningRequested, WakePhraseRepeated
 from schemas.replies import ReplyCancelled, ReplyOpened, ReplyPaused, ReplyReleased, SpeechAudio
 from schemas.system import Notice, StateRequested
-from services.audio.choice import keep, recall
 from services.audio.devices import DEVICE_INPUTS, open_device
 from services.audio.duplex import Duplex
-from services.audio.numbering import first_segment
 from services.audio.searcher import Searcher
 from services.audio.vigil import Finding
 from services.runtime.bus import QUEUE_LIMIT
+from services.runtime.choice import keep, recall
+from services.runtime.numbering import first_segment
 from services.runtime.pcm import Samples
 from services.runtime.service import Publish, Service
 from services.runtime.settings import Settings

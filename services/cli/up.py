@@ -10,7 +10,6 @@ from schemas.page import PageServed
 from schemas.settings import SettingsChanged
 from schemas.system import HEARTBEAT_S, Heartbeat, StateRequested
 from schemas.usage import UsageChanged
-from services.audio.choice import forget_mode
 from services.cli.conversations import resumed
 from services.cli.dialogue import Dialogue, Line
 from services.cli.health import connect, until_loaded
@@ -23,6 +22,7 @@ from services.cli.terminal import Prompt, is_interactive, piped_lines, show
 from services.cli.usage import summary
 from services.cli.weights import fetch, needed
 from services.runtime.bus import Bus
+from services.runtime.choice import forget_mode
 from services.runtime.control import NotRunning, Supervisor
 from services.runtime.page_key import read_key
 from services.runtime.pairing import read_pairing
@@ -147,7 +147,8 @@ class _Console:
                 show(Line("note", f"The page is at {link}"))
             case SettingsChanged():
                 self._to_restart |= {*event.restarting, *event.stopping}
-                show(Line("note", "The settings were changed."))
+                if event.edited:
+                    show(Line("note", "The settings were changed."))
             case ListeningChanged() if not self._prompt:
                 if (note := without_keys(event)) != self._listening_note:
                     self._listening_note = note

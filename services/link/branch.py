@@ -13,13 +13,16 @@ import zmq
 import zmq.asyncio
 
 from schemas.codec import BadMessage, Envelope, decode
+from schemas.listening import ListeningChanged
 from schemas.system import Heartbeat
 from services.link import wire
 from services.link.attendance import Attendance
 from services.link.curve import listening
 from services.link.lease import PULSE_S, Lease
 from services.runtime.bus import Address, frames_of, new_reader, new_socket
+from services.runtime.choice import keep_mute, recall
 from services.runtime.clocks import uptime
+from services.runtime.numbering import steady_time
 from services.runtime.pairing import Admitted
 from services.runtime.processes import PROCESSES
 from services.runtime.settings import Settings
@@ -36,7 +39,9 @@ class Branch:
         turned_on = [name for name in machine.services if PROCESSES[name].wanted(settings)]
         self.attendance = Attendance(machine.name, turned_on, uptime())
         self._orders = wire.Orders.of(machine.name, machine.services, settings)
+        self._settings = settings
         self._changed = changed
+        self._muted: bool | None = None  # as last kept here
         self._peer: bytes | None = None
         self._lease = Lease(0)
         self._topics: set[bytes] = set()
@@ -118,6 +123,9 @@ class Branch:
             self._lose()
         log.info("%s is connected", self.machine.name)
         self._peer, self._lease = peer, Lease(now)
+        if "audio" in self.machine.services:
+            muted, time_s = recall(self._settings)[0].muted, steady_time(self._settings.paths)
+            self._send(wire.frames_of(wire.Handover(muted=muted, steady_time_s=time_s)))
         self._send(wire.frames_of(self._orders))
         self._pulse(now)
 
@@ -132,8 +140,18 @@ class Branch:
     def _bring_in(self, envelope: Envelope, now: float) -> None:
         """Stamped anew, so that all times on the bus and in a recording are of one clock."""
         event = envelope.event
+        if isinstance(event, ListeningChanged) and event.muted != self._muted:
+            self._keep_mute(event.muted)
         if heard := self.attendance.hear(event, now) if isinstance(event, Heartbeat) else event:
             self._publish(envelope.model_copy(update={"time": time.time(), "event": heard}))
+
+    def _keep_mute(self, muted: bool) -> None:
+        """For when `audio` comes home, which the other machine may not be there to see."""
+        try:
+            keep_mute(self._settings.paths, muted)
+            self._muted = muted
+        except OSError as error:
+            log.warning("cannot keep the mute: %s", error)
 
     def _publish(self, envelope: Envelope) -> None:
         self._to_hub.send_multipart(frames_of(envelope))
@@ -153,6 +171,8 @@ class Branch:
             await asyncio.sleep(PULSE_S)
 
     def _pulse(self, now: float) -> None:
+        if "audio" in self.machine.services:
+            steady_time(self._settings.paths)  # keeps up with any date that it may number by
         self._send(wire.frames_of(self._lease.pulse(now, datetime.now().astimezone())))
 
     def _send(self, frames: list[bytes]) -> None:

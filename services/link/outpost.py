@@ -25,8 +25,10 @@ from services.link import wire
 from services.link.curve import dialling
 from services.link.lease import LEASE_S, PULSE_S, Lease
 from services.runtime.bus import Address, frames_of, new_reader, new_socket, topic_of
+from services.runtime.choice import keep_mute
 from services.runtime.clocks import uptime
 from services.runtime.control import ControlError, Supervisor
+from services.runtime.numbering import follow_steady_time
 from services.runtime.pairing import LINK, Joined, Pairing, write_pairing
 from services.runtime.paths import Paths
 from services.runtime.processes import wanted
@@ -112,10 +114,18 @@ class Outpost:
             elif isinstance(note := wire.note_in(frames), wire.Pulse):
                 self._lease.take(note, now)
                 self._follow_clock(note.at, now)
+            elif isinstance(note, wire.Handover):
+                self._take_over(note)
             elif isinstance(note, wire.Orders):
                 self._obey(note)
             elif isinstance(note, wire.Refusal):
                 return note.reason
+
+    def _take_over(self, handover: wire.Handover) -> None:
+        """It never unmutes: news of a mute here may have been lost in a break."""
+        follow_steady_time(self._paths, handover.steady_time_s)
+        if handover.muted:
+            keep_mute(self._paths, True)
 
     def _obey(self, orders: wire.Orders) -> None:
         before = self._joined

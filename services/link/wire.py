@@ -60,6 +60,14 @@ class Orders(Value):
         return cls(name=name, services=services, settings=values)
 
 
+class Handover(Value):
+    """What `audio` must know wherever it runs. It comes before the orders that let it start."""
+
+    note: Literal["handover"] = "handover"
+    muted: bool
+    steady_time_s: float = Field(allow_inf_nan=False)  # which segments are numbered by
+
+
 class Serving(Value):
     """The answer to orders: the services that the settings there turn on."""
 
@@ -74,7 +82,7 @@ class Pulse(Value):
     at: AwareDatetime
 
 
-Note = Application | Hello | Refusal | Orders | Serving | Pulse
+Note = Application | Hello | Refusal | Orders | Handover | Serving | Pulse
 _NOTES: TypeAdapter[Note] = TypeAdapter(Annotated[Note, Field(discriminator="note")])
 
 

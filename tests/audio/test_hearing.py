@@ -7,11 +7,11 @@ import pytest
 import soundfile
 
 from schemas.hearing import SPEECH_RATE, UserPaused, UserStartedSpeaking
-from services.audio import numbering
 from services.audio.device import Format
 from services.audio.duplex import Duplex
 from services.audio.frames import FRAME, ToSpeechRate
-from services.audio.numbering import first_segment
+from services.runtime import numbering
+from services.runtime.numbering import first_segment
 from services.runtime.pcm import to_pcm
 from tests.audio.room import HISS, Room, silence
 

@@ -6,11 +6,11 @@ import pytest
 from schemas.hearing import SPEECH_RATE, UserAudio, UserPaused
 from schemas.listening import ListeningChanged, ListeningRequested
 from schemas.system import Notice
-from services.audio.choice import forget_mode, keep
 from services.audio.file_device import NEEDED
 from services.audio.service import Audio
 from services.audio.spotter import Spotter
 from services.broker import words
+from services.runtime.choice import forget_mode, keep
 from services.runtime.pcm import from_pcm
 from services.runtime.settings import Settings
 from services.runtime.speech.whisper import Whisper

@@ -5,7 +5,7 @@ from typing import Literal
 
 from schemas.base import Value
 from schemas.listening import InputMode
-from services.runtime.paths import write_private
+from services.runtime.paths import Paths, write_private
 from services.runtime.settings import Settings
 
 
@@ -18,9 +18,10 @@ class Choice(Value):
 
 def recall(settings: Settings) -> tuple[Choice, str | None]:
     """The choice, and what to tell the user if it could not be read."""
-    file, fresh = _file(settings), Choice(setting=settings.input, mode=settings.input, muted=False)
+    file = _file(settings.paths)
+    fresh = Choice(setting=settings.input, mode=settings.input, muted=False)
     try:
-        kept = Choice.model_validate_json(file.read_text("utf-8-sig"))
+        kept = _read(settings.paths)
     except FileNotFoundError:
         return fresh, None
     except (OSError, ValueError):
@@ -33,12 +34,25 @@ def recall(settings: Settings) -> tuple[Choice, str | None]:
 
 def keep(settings: Settings, mode: InputMode, muted: bool) -> None:
     choice = Choice(setting=settings.input, mode=mode, muted=muted)
-    write_private(_file(settings), choice.model_dump_json())
+    write_private(_file(settings.paths), choice.model_dump_json())
 
 
 def forget_mode(settings: Settings) -> None:
     keep(settings, settings.input, recall(settings)[0].muted)
 
 
-def _file(settings: Settings) -> Path:
-    return settings.paths.state / "listening.json"
+def keep_mute(paths: Paths, muted: bool) -> None:
+    """For `link`, as `audio` may run on either machine next. The mode is left as it is."""
+    try:
+        kept = _read(paths)
+    except (OSError, ValueError):
+        kept = Choice(setting="vad", mode="vad", muted=False)  # which overrides no setting
+    write_private(_file(paths), kept.model_copy(update={"muted": muted}).model_dump_json())
+
+
+def _read(paths: Paths) -> Choice:
+    return Choice.model_validate_json(_file(paths).read_text("utf-8-sig"))
+
+
+def _file(paths: Paths) -> Path:
+    return paths.state / "listening.json"
