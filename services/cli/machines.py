@@ -191,9 +191,9 @@ async def _rearrange(
         return False
     is_paired = bool(read_pairing(paths).admitted)
     change = (
-        SettingsChanged(restarting=(LINK,), stopping=leaving)
+        SettingsChanged(restarting=(LINK,), stopping=leaving, edited=False)
         if is_paired
-        else SettingsChanged(stopping=(LINK,))
+        else SettingsChanged(stopping=(LINK,), edited=False)
     )
     with connect(paths, "pair") as bus:
         with suppress(TimeoutError):  # a broker that is down must not delay a revocation

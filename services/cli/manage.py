@@ -3,14 +3,18 @@
 import asyncio
 import dataclasses
 import json
+from contextlib import suppress
 
 from schemas.machines import MachinesChanged, RestartRequested
+from schemas.settings import SettingsChanged
 from services.cli.health import SILENCE_S, Survey, connect, survey, until_loaded, will_do
 from services.cli.output import Failure, one_line
 from services.runtime.control import NotRunning, Supervisor
 from services.runtime.pairing import LINK, read_pairing
 from services.runtime.paths import Paths
 from services.runtime.processes import PROCESSES
+
+FOREWARNING_S = 0.5  # it takes milliseconds, unless the broker is what needs the restart
 
 
 async def status(paths: Paths, as_json: bool) -> None:
@@ -33,6 +37,8 @@ async def restart(paths: Paths, name: str) -> None:
     if machine := pairing.machine_of(name):
         await _restart_away(paths, name)
     else:
+        if not pairing.joined and name in names and names[name]["pid"]:
+            await _forewarn(paths, name)
         supervisor.restart(name)
     if not (health := (await until_loaded(paths, name)).get(name)):
         raise Failure(f"The settings turn {name} off.")
@@ -41,6 +47,15 @@ async def restart(paths: Paths, name: str) -> None:
     if not will_do(name, health):
         raise Failure(outcome)
     print(outcome)
+
+
+async def _forewarn(paths: Paths, name: str) -> None:
+    """Or the terminal would take it for a crash."""
+    with connect(paths, "restart") as bus, suppress(TimeoutError):
+        async with asyncio.timeout(FOREWARNING_S):
+            await bus.join([SettingsChanged])
+            bus.publish(SettingsChanged(restarting=(name,), edited=False))
+            await bus.receive()  # so it has passed the hub, which may be about to stop
 
 
 async def _restart_away(paths: Paths, name: str) -> None:
