@@ -40,7 +40,7 @@ class Board:
         self._hub_pid: int | None = None
         self._interpreting = TranslateModeChanged(on=False)
         self._phrase: str | None = None  # the latest, which may still be waiting for the floor
-        self._calls: dict[str, CallChanged] = {}
+        self._calls: dict[str, CallChanged | None] = {}  # None once its process is gone
         self._held: dict[str, object] = {
             "limits": {"typed_characters": MAX_TYPED_CHARACTERS, "token_cap": token_cap},
             "listening": None,
@@ -54,12 +54,12 @@ class Board:
     @property
     def panels(self) -> dict[str, object]:
         mode, phrase = self._interpreting, self._phrase
-        on_call = {it: m for it, m in _MEDIA.items() if it in self._roll and m in self._calls}
+        on_call = {it: m for it, m in _MEDIA.items() if it in self._roll and self._calls.get(m)}
         return self._held | {
             "turns": self._talk.turns,
             "live": self._talk.live,
             "interpreting": {"language": mode.language, "phrase": phrase} if mode.on else None,
-            "calls": {medium: self._calls[medium] for medium in on_call.values()},
+            "calls": {m: it if m in on_call.values() else None for m, it in self._calls.items()},
             "health": self._roll.health(on_call),
             "outflows": self._roll.outflows,
             "notices": self._notices,
@@ -103,9 +103,8 @@ class Board:
 
     def _note_heartbeat(self, beat: Heartbeat, now: float) -> None:
         self._roll.note(beat, now)
-        if beat.state == "starting":  # it may come back with another device
-            gone = _MEDIA.get(beat.service)
-            self._calls = {medium: it for medium, it in self._calls.items() if medium != gone}
+        if beat.state == "starting" and (medium := _MEDIA.get(beat.service)) in self._calls:
+            self._calls = self._calls | {medium: None}  # it may come back with another device
         if beat.service == HUB_HOST:
             if self._hub_pid not in (None, beat.pid):
                 self._talk.drop_live()

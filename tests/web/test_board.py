@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from schemas import hearing, replies
+from schemas.call import CallChanged
 from schemas.conversation import History, TurnTraced
 from schemas.system import Heartbeat, Notice
 from schemas.translation import TranslationChunk
@@ -104,3 +105,13 @@ def test_notices_are_few_and_not_repeated():
     apology = replies.ReplyFinished(reply_id="r", error="19")
     board = after(*(Notice(text=str(n)) for n in range(20)), apology)
     assert board.panels["notices"] == [str(n) for n in range(20 - MOST_NOTICES, 20)]
+
+
+def test_a_line_whose_process_is_gone_is_told_from_one_not_yet_known():
+    board = after(beat("audio"))
+    assert board.panels["calls"] == {}
+    board.take(line := CallChanged(medium="audio", call_id="tab.1"), 0)
+    assert board.panels["calls"] == {"audio": line}
+    board.take(Heartbeat(service="audio", pid=2, state="starting"), 0)
+    board.take(beat("audio", pid=2), 0)
+    assert board.panels["calls"] == {"audio": None}

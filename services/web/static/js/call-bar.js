@@ -51,6 +51,8 @@ watch(["calls", "phone", "line"], (lines, phone, line) => {
   for (const call of calls) {
     if (line.state === "locked") call.stop();
     call.follow(line.state === "open" ? lines[call.medium] : null, phone?.stun_url);
+    // A line that is only missing is not known yet: a call outlasts a restart of `web`.
+    if (lines[call.medium] === null) call.letGo();
   }
 });
 

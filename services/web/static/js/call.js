@@ -52,6 +52,11 @@ export class Call {
     this.#drop();
   }
 
+  /** The other end is gone. It redials if that comes back and still takes calls. */
+  letGo() {
+    this.#drop();
+  }
+
   follow(line, stunUrl) {
     [this.#line, this.#stunUrl] = [line, stunUrl];
     const attempt = this.#attempt;
