@@ -22,12 +22,12 @@ SOUNDS_OPEN = 0.5  # under this, a speaker who has been hesitating may be doing 
 
 PAUSE_MARGIN = 1.35  # how much longer than the speaker's longest recent pause to wait
 TURNS_REMEMBERED = 3
-SHORTEST_STOP_S = 0.25  # shorter gaps come between the words of fluent speech
 
 
 class _Pace(NamedTuple):
     longest_s: float = 0
-    stops: int = 0
+    # Of the pauses that passed for endings. The others say nothing against the evidence.
+    longest_deceptive_s: float = 0
 
 
 class Endings:
@@ -36,10 +36,12 @@ class Endings:
         self._this_turn = _Pace()
         self._earlier_turns: deque[_Pace] = deque(maxlen=TURNS_REMEMBERED)
 
-    def note_pause(self, seconds: float) -> None:
+    def note_pause(self, seconds: float, passed_for_an_ending: bool) -> None:
         """The user went on after a silence this long."""
-        longest_s, stops = self._this_turn
-        self._this_turn = _Pace(max(longest_s, seconds), stops + (seconds > SHORTEST_STOP_S))
+        longest_s, deceptive_s = self._this_turn
+        if passed_for_an_ending and seconds > FINISHED_S:
+            deceptive_s = max(deceptive_s, seconds)
+        self._this_turn = _Pace(max(longest_s, seconds), deceptive_s)
 
     def note_turn(self) -> None:
         self._earlier_turns.append(self._this_turn)
@@ -48,6 +50,10 @@ class Endings:
     def dangles(self, text: str) -> bool:
         """Only in English: "an", "er" and "a" end German and French sentences."""
         return self._in_english and words.dangles(text)
+
+    def seems_over(self, text: str, sounds_over: float | None) -> bool:
+        reads_over = words.reads_finished(text) and not self.dangles(text)
+        return reads_over and (sounds_over or 0) >= SOUNDS_OPEN
 
     def silence_needed(self, text: str, sounds_over: float | None) -> float:
         if not text:
@@ -63,18 +69,17 @@ class Endings:
             return UNFINISHED_S
         if not reads_finished or words.is_opener(text):
             return PATIENT_S
-        least_s = YES_OR_NO_S if words.is_yes_or_no(text) else FINISHED_S
-        if sounds_over < SOUNDS_OVER:
-            least_s = DOUBTFUL_S
+        if words.is_yes_or_no(text):
+            least_s = YES_OR_NO_S if sounds_over >= SOUNDS_OVER else FINISHED_S
+        else:
+            least_s = FINISHED_S if sounds_over >= SOUNDS_OVER else DOUBTFUL_S
         return max(least_s, self._usual_pause_s(sounds_open))
 
     def _usual_pause_s(self, sounds_open: bool) -> float:
         """What it takes to outlast the pause that this speaker may be making."""
-        usual_stops = max((turn.stops for turn in self._earlier_turns), default=0)
-        if self._this_turn.stops == usual_stops == 1 and not sounds_open:
-            return 0  # they stop once a turn, and have done so
-        # A sentence that reads finished after a long stop has found the word it was looking for.
-        has_hesitated = self._this_turn.longest_s > PATIENT_S
-        most_s = UNFINISHED_S if sounds_open and not has_hesitated else PATIENT_S
-        longest_s = max(turn.longest_s for turn in (*self._earlier_turns, self._this_turn))
-        return min(PAUSE_MARGIN * longest_s, most_s)
+        turns = (*self._earlier_turns, self._this_turn)
+        if sounds_open:
+            # A sentence that reads finished after a long stop has found the word it looked for.
+            most_s = PATIENT_S if self._this_turn.longest_s > PATIENT_S else UNFINISHED_S
+            return min(PAUSE_MARGIN * max(turn.longest_s for turn in turns), most_s)
+        return min(PAUSE_MARGIN * max(turn.longest_deceptive_s for turn in turns), PATIENT_S)

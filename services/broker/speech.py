@@ -74,7 +74,8 @@ class Speech:
 
     def go_on(self, segment: int, now: float) -> None:
         if self.ended_at is not None and self._had_words:
-            self.endings.note_pause(now - self.ended_at)
+            seemed_over = self.endings.seems_over(self.new_text, self.sounds_over)
+            self.endings.note_pause(now - self.ended_at, seemed_over)
         self.segment, self.heard_of_at = segment, now
         self.ended_at, self.is_final, self.sounds_over = None, False, None
 

@@ -192,7 +192,7 @@ class Turns:
         if reply.spoken_question and reply.turn_id and reply.asked_at and not told_to_stop:
             pause_s = speech.started_at - reply.asked_at
             if pause_s < AFTERTHOUGHT_S:
-                self._endings.note_pause(pause_s)
+                self._endings.note_pause(pause_s, passed_for_an_ending=True)
             if pause_s < AFTERTHOUGHT_S or not reply.audible:
                 speech.continue_turn(reply.turn_id, reply.spoken_question, reply.requests)
         self._speaker.cut(now, for_good=told_to_stop)

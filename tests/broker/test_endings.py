@@ -12,7 +12,7 @@ def after(*turns):
         if number:
             endings.note_turn()
         for seconds in pauses:
-            endings.note_pause(seconds)
+            endings.note_pause(seconds, passed_for_an_ending=True)
     return endings
 
 
@@ -22,9 +22,7 @@ def after(*turns):
         ([[], [0.1, 0.2]], False),
         ([[], [0.4]], True),
         ([[0.4], []], True),
-        ([[0.4], [0.1, 0.4]], False),
-        ([[0.4], [0.4, 0.4]], True),
-        ([[0.4, 0.4], [0.4]], True),
+        ([[0.4], [], [], []], True),
         ([[0.4], [], [], [], []], False),
     ],
 )
@@ -37,10 +35,19 @@ def test_the_wait_follows_the_speakers_habit(turns, patient):
     ("word", "sounds_over", "needed_s"),
     [
         ("Yes.", SURE, YES_OR_NO_S),
-        ("No.", 0.1, DOUBTFUL_S),
+        ("No.", 0.1, FINISHED_S),
+        ("Tokyo.", 0.1, DOUBTFUL_S),
         ("Tokyo.", SURE, FINISHED_S),
         ("What?", SURE, PATIENT_S),
     ],
 )
 def test_a_lone_word_is_waited_on_by_what_it_is(word, sounds_over, needed_s):
     assert Endings().silence_needed(word, sounds_over) == needed_s
+
+
+def test_a_pause_that_was_plainly_no_ending_slows_only_the_doubtful_ones():
+    endings = Endings()
+    endings.note_pause(0.5, passed_for_an_ending=False)
+    endings.note_turn()
+    assert endings.silence_needed(SENTENCE, SURE) == FINISHED_S
+    assert endings.silence_needed(SENTENCE, 0.4) > 0.5
