@@ -63,7 +63,7 @@ def test_a_speaker_who_pauses_is_given_more_time_for_a_few_turns(talk):
         return needed
 
     usual = silence_needed()
-    talk.speak("A coffee.", sounds_over=0.2)
+    talk.speak("A coffee.")
     talk.wait(0.35)
     waits = [silence_needed() for _ in range(6)]
     assert waits[1] > usual + 0.1
