@@ -66,9 +66,10 @@ class Decoding:
     @property
     def words(self) -> str:
         """The text, if the model believed both that there was speech and that this was it."""
-        # The noises that pass for speech are short, so doubt weighs more on a lone word. Real
-        # ones left it under 0.05, and sneezes over 0.15.
-        belief = self.log_probability - (4 if self.is_lone_word else 0.7) * self.no_speech
+        # The noises that pass for speech are short, so doubt weighs more on short speech, and
+        # most on one word: real ones left it under 0.05, and sneezes over 0.15.
+        weight = (2 if " " in self.text else 4) if self.is_lone_word else 0.7
+        belief = self.log_probability - weight * self.no_speech
         suggested = self.is_lone_word and self.text in LIKELY_WORDS
         least = LEAST_BELIEF_IF_SUGGESTED if suggested else LEAST_BELIEF
         is_speech = belief > least and any(character.isalnum() for character in self.text)
