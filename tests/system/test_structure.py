@@ -7,13 +7,16 @@ from services.runtime.processes import PROCESSES, checkout_conf
 
 ROOT = Path(__file__).parents[2]
 OURS = ("schemas", "models", "services", "tests")
-SHARED = ("schemas", "models", "services.runtime")
+BASE = ("schemas", "models", "services.text", "services.runtime")
+SHARED = (*BASE, "services.tools")
 SERVICES = tuple(f"services.{name}" for name in PROCESSES)
 MAY_IMPORT = {
     "schemas": (),
     "models": (),
     "services.__init__": (),
-    "services.runtime": SHARED,
+    "services.text": ("schemas", "services.runtime.inference"),
+    "services.runtime": BASE,
+    "services.tools": BASE,
     **dict.fromkeys(SERVICES, SHARED),
     "services.__main__": (*SHARED, "services.link"),
     "services.cli": (*SHARED, *SERVICES),

@@ -1,0 +1,1 @@
+"""Everything that Deskmate can do, one folder each. `registry.py` finds them."""
