@@ -1,0 +1,94 @@
+"""Claims in the first person: "I've sent it", "I'll remind you", "Let me check"."""
+
+import re
+
+from services.foreground.claims.request import Request, Wants
+from services.foreground.claims.verbs import SENDING, TALK, TELLING, Verbs, is_ongoing, is_past
+from services.foreground.claims.words import FURTHEST, MARKS, Ahead, vocabulary
+
+SPEAKERS = vocabulary("i we let")
+ADVERBS = vocabulary("""
+    just now already also then still successfully actually currently definitely certainly gladly
+    happily quickly immediately automatically promptly surely absolutely first indeed all
+""")
+_LEADS_TO_A_VERB = (
+    *("go ahead and", "gone ahead and", "went ahead and", "make sure to", "made sure to"),
+    *("be sure to", "try to", "try and", "trying to", "managed to", "proceed to"),
+    *("do my best to", "try my best to"),
+)
+_WILL = ("will", "shall", "am going to", "are going to", "am about to", "am gonna")
+_NEGATIONS = vocabulary("not never no")
+_PRONOUNS = vocabulary("you it that them")
+_LATER = re.compile(
+    r"you (?:again )?(?:in (?:\d|an? (?:hour|min)|\w+ (?:sec|min|hour|day))|at \w+|when|once|on \w+"
+    r"day|as soon|tomorrow|later|then|an? (?:\S+ )?(?:call|ring|reminder|nudge|heads-up|alert))"
+)
+_MAY_BE_LATER = vocabulary("again in at when once on as tomorrow later then")
+_HANDED_OVER = vocabulary("call ring reminder nudge heads-up alert wake-up")
+_WORKING = Verbs("work")
+# Verbs that would otherwise be acts, in the phrases where they only talk.
+_FIGURE_OF_SPEECH = re.compile(
+    r"(?:do|try|doing|trying) (?:my best|well|great|fine|good|ok|okay|alright|pretty|quite|,|\.)"
+    r"|(?:try|trying|go|start|begin) (?:again|first|with|by|over|through|on|,|\.)"
+    r"|(?:keep|make|made|kept) (?:\w+ ){1,2}(?:in mind|short|brief|simple|quick|clear|easy)"
+    r"|(?:make|made) (?:an? (?:mistake|error|guess|suggestion)|(?:\w+ )?up|sure i)"
+    r"|(?:put|take) (?:it|that|this) (?:another|this|as|differently|simply)|take a (?:guess|stab)"
+    r"|(?:put|putting) together|(?:share|sharing|shared) (?:a|an|some|one|what|with you)\b(?! link)"
+    r"|(?:get|got) (?:it (?:wrong|right|\.)|that wrong|to|a |an |some|no|plenty|your back|you \.)"
+    r"|(?:have|having) (?:to|trouble|difficult|a |an |fun)|looking forward|running (?:on|smooth)"
+    r"|found (?:that|it \w+ (?:to|that))|leave (?:it|that|you) (?:to|up|there)|let you (?:decide|go)"
+)
+_IF_AGREED = re.compile(r"\b(?:if|once) you (?:like|want|wish|would|give|tell|provide|can)")
+
+
+def claims_a_deed(words: Ahead, request: Request, supposing: bool) -> bool:
+    """`supposing` is whether the sentence began with a condition, which excuses a promise."""
+    if words[0] == "let":
+        return words[1] == "me" and _is_act(words.after(2), request)
+    if words[0] == "we" and request.wants is not Wants.ACTION:
+        return False  # it means people at large
+    words = words.after(1).past(ADVERBS)
+    if will := next(filter(words.begins, _WILL), None):
+        promised = words.after(len(will.split()))
+        if supposing or not _is_act(promised, request):
+            return False
+        return not _IF_AGREED.search(promised.sentence())
+    if words[0] in ("am", "are"):
+        words = words.after(1).past(ADVERBS)
+        return words.begins("on it") or (is_ongoing(words[0]) and _is_act(words, request))
+    if words[0] in ("have", "did"):
+        words = words.after(1).past(ADVERBS)
+        if words[0] == "been":
+            return is_ongoing(words[1]) and _is_act(words.after(1), request)
+        if words[0] in _PRONOUNS:  # "I have you booked"
+            return is_past(words[1]) or words[1] == "down"
+    return (is_past(words[0]) or words.begins("gone ahead")) and _is_act(words, request)
+
+
+def _is_act(words: Ahead, request: Request) -> bool:
+    """Whether the phrase that starts at this verb reaches beyond the reply."""
+    for _ in range(FURTHEST):
+        words = words.past(ADVERBS)
+        if not (lead := next(filter(words.begins, _LEADS_TO_A_VERB), None)):
+            break
+        words = words.after(len(lead.split()))
+    verb = words[0]
+    if verb == "be":
+        return is_ongoing(words[1]) and _is_act(words.after(1), request)
+    if request.wants is Wants.WRITING:
+        return verb in SENDING
+    if verb in TELLING:
+        return _tells_later_or_another(words.after(1), request)
+    if verb in _WORKING and request.wants is Wants.ACTION:
+        return words[1] == "on"
+    if verb in TALK or verb in _NEGATIONS or verb in MARKS:
+        return False
+    return not _FIGURE_OF_SPEECH.match(words.sentence())
+
+
+def _tells_later_or_another(words: Ahead, request: Request) -> bool:
+    if words[0] != "you":
+        return request.wants is not Wants.TALK and not words.begins("it a", "a", "an", "some")
+    if words[1] in ("a", "an"):
+        return words[2] in _HANDED_OVER
+    return words[1] in _MAY_BE_LATER and bool(_LATER.match(words.sentence()))

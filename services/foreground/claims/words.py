@@ -1,0 +1,80 @@
+"""A reply as plain words and marks, and a way to read ahead in one that is still being written."""
+
+import re
+from collections.abc import Sequence
+
+STOP, PAUSE, QUERY = ".", ",", "?"
+ENDS = frozenset((STOP, QUERY))
+MARKS = ENDS | {PAUSE}
+FURTHEST = 40  # words. No rule reads further ahead, which keeps the time linear.
+
+_WORD = re.compile(r"[\w$£€](?:.*[\w%°])?")
+_CONTRACTION = re.compile(r"(i|we|you|it|that|there|here|they|everything)('\w+)")
+_IN_FULL = {"'ve": "have", "'ll": "will", "'m": "am", "'re": "are", "'s": "is", "'d": "would"}
+_ABBREVIATION = re.compile(r"mrs?|ms|dr|st|e\.g|i\.e")
+
+
+class Undecided(Exception):
+    """The answer depends on a word that has not been written yet."""
+
+
+class Ahead:
+    """The words from some point to the end of their sentence. Any later place holds that end."""
+
+    def __init__(self, words: Sequence[str], start: int) -> None:
+        self._words = words
+        self._start = start
+
+    def __getitem__(self, place: int) -> str:
+        known = self._words[self._start : self._start + min(place + 1, FURTHEST)]
+        if end := next((word for word in known if word in ENDS), None):
+            return end
+        if place >= FURTHEST:
+            return STOP if len(known) == FURTHEST else self[FURTHEST - 1]
+        if place >= len(known):
+            raise Undecided
+        return known[place]
+
+    def after(self, count: int) -> "Ahead":
+        """This never steps over the end of the sentence."""
+        steps = next((place for place in range(count) if self[place] in ENDS), count)
+        return Ahead(self._words, self._start + steps)
+
+    def past(self, skipped: frozenset[str]) -> "Ahead":
+        return self.after(next(at for at in range(FURTHEST + 1) if self[at] not in skipped))
+
+    def begins(self, *phrases: str) -> bool:
+        """This reads no further than it must, so it waits only while a phrase still fits."""
+        return any(
+            all(self[place] == word for place, word in enumerate(phrase.split()))
+            for phrase in phrases
+        )
+
+    def sentence(self) -> str:
+        """All of it, with the mark that ends it. To ask for this is to wait for the end."""
+        end = self[FURTHEST]
+        words = [*self._words[self._start : self._start + FURTHEST], end]
+        return " ".join(words[: words.index(end) + 1])
+
+
+def vocabulary(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+def bare(written: str) -> str:
+    word = _WORD.search(written.lower().replace("\u2019", "'").replace("_", ""))
+    return word.group() if word else ""
+
+
+def read(written: str) -> list[str]:
+    """The words and the mark in one run of characters: "I've," is "i", "have" and a pause."""
+    word = bare(written)
+    words = [word] if word else []
+    if (short := _CONTRACTION.fullmatch(word)) and short[2] in _IN_FULL:
+        words = [short[1], _IN_FULL[short[2]]]
+    after = written.lower().rpartition(word[-1])[2] if word else written
+    if "?" in after:
+        return [*words, QUERY]
+    if set(after) & set(".!…\n") and not _ABBREVIATION.fullmatch(word):
+        return [*words, STOP]
+    return [*words, PAUSE] if set(after) & set(",;:\u2013—") or after.strip() == "-" else words
