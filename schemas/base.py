@@ -1,6 +1,14 @@
 """Everything on the bus is frozen and checked at the edge."""
 
-from pydantic import BaseModel, ConfigDict
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, StringConstraints
+
+LONGEST_TEXT = 500  # characters: about half a minute of speech
+
+Text = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_TEXT)
+]
 
 
 class Value(BaseModel):

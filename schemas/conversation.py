@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import AwareDatetime, Field
 
-from schemas.actions import Action
 from schemas.base import Event, Value
+from schemas.calls import CallResult
 
 # A moment at the very edge of the calendar cannot be shown in every time zone.
 _EARLIEST, _LATEST = datetime(2, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)
@@ -29,7 +29,8 @@ class Turn(Value):
     text: str  # of a reply, everything that was generated
     interrupted: bool = False
     heard: str | None = None  # of an interrupted reply, the part that was played
-    action: Action | None = None
+    calls: tuple[CallResult, ...] = ()  # what a reply did
+    notice: bool = False  # an apology, refusal or alert, which the model must not learn to copy
     sources: tuple[Source, ...] = ()
 
 

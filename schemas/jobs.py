@@ -2,8 +2,7 @@
 
 from typing import Literal
 
-from schemas.actions import Chart, Search
-from schemas.base import Event, Value, Work
+from schemas.base import Event, Text, Value, Work
 from schemas.conversation import Source, Turn
 
 
@@ -22,6 +21,16 @@ class Drawing(Value):
     series: tuple[Series, ...]
     unit: str = ""
     sources: tuple[Source, ...] = ()
+
+
+class Search(Value):
+    kind: Literal["search"] = "search"
+    query: str
+
+
+class Chart(Value):
+    kind: Literal["chart"] = "chart"
+    request: Text  # in the user's words
 
 
 class Job(Value):

@@ -6,7 +6,6 @@ A reply is written and synthesised at once, but nothing is played or shown until
 
 from typing import Literal
 
-from schemas.actions import Action
 from schemas.base import Event
 from schemas.conversation import Source
 
@@ -19,6 +18,7 @@ class ReplyOpened(Event):
     turn_id: str | None = None  # the user's turn that it answers; None when speaking unasked
     question: str | None = None  # for the model; None when the broker supplies the words
     for_omni: bool = False  # unless the question is a command, it is to be handed over
+    chime: bool = False  # sound a chime before its words
 
 
 class ReplyHandedOver(Event):
@@ -43,20 +43,12 @@ class ReplyText(Event):
     text: str
 
 
-class ActionUnderstood(Event):
-    """The question is a command. The broker carries it out, if the turn stands, and words it."""
-
-    type: Literal["action_understood"] = "action_understood"
-    reply_id: str
-    action: Action
-
-
 class ReplyFinished(Event):
     """No more text will come."""
 
     type: Literal["reply_finished"] = "reply_finished"
     reply_id: str
-    action: Action | None = None  # what was carried out
+    notice: bool = False  # the text is a set refusal or question, not the model's own
     error: str | None = None  # cause and cure, when the text is an apology
 
 
@@ -121,4 +113,6 @@ class AnnouncementRequested(Event):
     urgent: bool = False  # may be said over the user, who asked to be interrupted
     cause: str | None = None  # by which it can be withdrawn while it waits
     sources: tuple[Source, ...] = ()
+    chime: bool = False
+    notice: bool = False  # keep it out of the model's history
     for_omni: bool = False  # it holds the words and their sound, and only wants the floor

@@ -3,9 +3,8 @@
 import asyncio
 import logging
 
-from schemas.actions import Search
 from schemas.base import Event
-from schemas.jobs import JobCancelled, JobFinished, JobRequested
+from schemas.jobs import JobCancelled, JobFinished, JobRequested, Search
 from services.background.charts.charting import chart
 from services.background.failure import Failure
 from services.background.live_turn import LiveTurn

@@ -43,7 +43,8 @@ class Conversation:
                 text=reply.text,
                 interrupted=interrupted,
                 heard=reply.text[: reply.heard] if interrupted else None,
-                action=reply.action,
+                calls=tuple(reply.results),
+                notice=reply.notice,
                 sources=reply.unasked.announcement.sources if reply.unasked else (),
             )
         )

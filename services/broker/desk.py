@@ -6,16 +6,17 @@ from datetime import datetime, timedelta
 from schemas import hearing, jobs, replies
 from schemas.base import Event
 from schemas.call import CallChanged
-from schemas.conversation import Turn
+from schemas.conversation import Turn, TurnRecorded
 from schemas.facts import Fact, ForgetRequested
 from schemas.listening import ListeningChanged
 from schemas.system import Heartbeat, StateRequested
-from schemas.translation import TranslationChunk, TranslationFailed
-from schemas.triggers import Trigger
+from schemas.translation import TranslateModeChanged, TranslationChunk, TranslationFailed
+from schemas.triggers import Alert, Trigger
 from schemas.usage import UsageReported
 from schemas.vision import PersonCountChanged, Sighting
 from services.broker import senses
-from services.broker.actions import Actions
+from services.broker.alerts import Alerts
+from services.broker.calls import CallRunner, Table
 from services.broker.conversation import Calendar, Conversation
 from services.broker.endings import Endings
 from services.broker.facts import Facts
@@ -29,10 +30,12 @@ from services.broker.speaker import Speaker
 from services.broker.speech import Guessing
 from services.broker.triggers import Triggers
 from services.broker.turns import Turns
-from services.runtime.clocks import Jump
+from services.runtime.clocks import Jump, in_local_zone
 from services.runtime.hosts import chat_place
 from services.runtime.service import Publish
 from services.runtime.settings import Settings
+from services.text.exchanges import before
+from services.tools.state import State
 
 LOCAL_GUESSES, PAID_GUESSES = 100, 2  # per turn
 TURNS_FOR_A_JOB = 24
@@ -55,7 +58,7 @@ class Desk:
     def __init__(
         self,
         settings: Settings,
-        triggers: Iterable[Trigger],
+        memory: Memory,
         talk: Talk,
         turns: Iterable[Turn],
         calendar: Calendar,
@@ -72,26 +75,27 @@ class Desk:
         for announcement in talk.untold:
             self._floor.queue(announcement, now)
         self._conversation = Conversation(turns, self._emit, calendar)
-        self._triggers = Triggers(triggers, self._floor, self._emit)
+        self._alerts = Alerts(memory.alerts, self._floor, self._emit)
+        self._triggers = Triggers(memory.triggers, self._alerts, self._floor, self._emit)
         self._jobs = Jobs(talk.jobs, talk.drawings, self._context_for_a_job, self._emit)
         self._interpreting = Interpreting(talk.mode, self._emit)
         self._meter = Meter(talk.usage, settings.prices, settings.token_cap, self._emit)
         self._facts = Facts(facts, self._emit)
-        self._actions = Actions(
-            facts=self._facts,
-            triggers=self._triggers,
-            jobs=self._jobs,
-            interpreting=self._interpreting,
-            roster=self._roster,
-            began=talk.began,
-            calendar=calendar,
-            emit=self._emit,
-        )
+        self._began = talk.began
+        self._people_in_view = 0
+        tables: dict[type, Table] = {
+            Trigger: self._triggers,
+            Alert: self._alerts,
+            Fact: self._facts,
+            jobs.Job: self._jobs,
+            jobs.Drawing: self._jobs.drawings,
+        }
         self._speaker = Speaker(
             conversation=self._conversation,
             floor=self._floor,
             emit=self._emit,
-            perform=self._actions.perform,
+            runner=CallRunner(self._state_for_a_tool, tables, self._emit_for_a_tool),
+            on_told=self._note_told,
             is_interpreting=lambda: self._interpreting.mode.on,
             writing_s=settings.llm_timeout_s + GRACE_S,
             voice_wait_s=VOICE_WAIT_S if settings.audio else 0,
@@ -111,19 +115,19 @@ class Desk:
     def memory(self) -> Memory:
         talk = Talk(
             id=self._talk.id,
-            began=self._actions.began,
+            began=self._began,
             jobs=tuple(self._jobs.queue),
-            drawings=self._jobs.drawings,
+            drawings=self._jobs.drawings.rows,
             untold=tuple(self._speaker.untold),
             mode=self._interpreting.mode,
             usage=tuple(self._meter.totals.values()),
         )
-        return Memory(triggers=self._triggers.rows, talk=talk)
+        return Memory(triggers=self._triggers.rows, alerts=self._alerts.rows, talk=talk)
 
     @property
     def due(self) -> float | None:
         dues = [self._turns.due, self._interpreting.due if self._turns.is_idle else None]
-        for date in filter(None, (self._triggers.due, self._jobs.due)):
+        for date in filter(None, (self._triggers.due, self._alerts.due, self._jobs.due)):
             wait_s = (date - self._calendar(self._now)).total_seconds()
             dues.append(self._now + min(wait_s, CALENDAR_CHECK_S))
         return min((due for due in dues if due is not None), default=None)
@@ -143,16 +147,18 @@ class Desk:
             case jobs.JobFinished():
                 self._jobs.finish(event)
             case jobs.CancelRequested():
-                self._triggers.cancel({event.id})
-                self._jobs.cancel([event.id])
+                self._triggers.delete(event.id)
+                self._jobs.delete(event.id)
             case ForgetRequested():
-                self._facts.forget({event.id})
+                self._facts.delete(event.id)
             case ListeningChanged():  # a press must not cut a translation short
                 self._turns.follow_key(event.key_is_down and not self._interpreting.mode.on, now)
             case CallChanged():
                 self._is_on_the_page |= event.medium == "audio"
             case PersonCountChanged():
-                self._actions.people_in_view = event.count
+                if event.count and not self._people_in_view:
+                    self._alerts.tell_missed(self._calendar(now))
+                self._people_in_view = event.count
             case hearing.UserTyped() if self._interpreting.mode.on:
                 self._interpreting.switch(on=False)
                 self._turns.take(event, now)
@@ -167,6 +173,7 @@ class Desk:
     def tick(self, now: float) -> None:
         self._now = now
         self._triggers.tick(self._calendar(now))
+        self._alerts.tick(self._calendar(now))
         self._turns.advance(now)
         # The translations still to be spoken come before the answer that ends the mode.
         ended_at = self._interpreting.quiet_since or now
@@ -181,7 +188,8 @@ class Desk:
         set_by = timedelta(seconds=jump.set_by_s)
         self._triggers.follow_clock(set_by, jump.new_zone, self._calendar(now))
         self._jobs.postpone(set_by + timedelta(seconds=jump.slept_s))
-        self._actions.began += set_by
+        self._alerts.postpone(set_by)
+        self._began += set_by
         if jump.slept_s > NAP_S:
             self._speaker.cut(now)
 
@@ -194,7 +202,37 @@ class Desk:
                 self._floor.queue(event, self._now)
             case replies.ReplyText():
                 self._interpreting.note_spoken(event.text)
+            case TurnRecorded(turn=Turn(role="user", id=turn_id)):
+                self._alerts.note_answer(turn_id, self._calendar(self._now))
+            case hearing.SpeechDismissed(reason="backchannel"):  # "okay", over an alert
+                if (reply := self._speaker.reply) and reply.unasked:
+                    self._note_told(reply.unasked.announcement)
+                self._alerts.note_answer(None, self._calendar(self._now))
         self._publish(event)
+
+    def _note_told(self, announcement: replies.AnnouncementRequested) -> None:
+        self._alerts.note_told(announcement.cause, self._calendar(self._now))
+
+    def _emit_for_a_tool(self, event: Event) -> None:
+        if isinstance(event, TranslateModeChanged):
+            self._interpreting.switch(event.on, event.language)
+        else:
+            self._emit(event)
+
+    def _state_for_a_tool(self, turn_id: str) -> State:
+        return State(
+            now=in_local_zone(self._calendar(self._now)),
+            turn_id=turn_id,
+            turns=before(self._conversation.history.turns, turn_id),
+            triggers=self._triggers.rows,
+            alerts=self._alerts.rows,
+            facts=self._facts.rows,
+            jobs=self._jobs.rows,
+            drawings=self._jobs.drawings.rows,
+            ready=self._roster.all_ready(self._now),
+            people_in_view=self._people_in_view,
+            began=self._began,
+        )
 
     def _note_heartbeat(self, beat: Heartbeat, now: float) -> None:
         if (beat.service, beat.state) == ("audio", "starting"):
@@ -210,8 +248,7 @@ class Desk:
             if beat.service in ("audio", "tts"):
                 self._speaker.player_restarted(now)
             if beat.service == "foreground":
-                self._facts.publish()
-                self._publish(self._conversation.history)  # before it is asked anything
+                self._publish_state()  # before it is asked anything
                 self._speaker.writer_restarted(now)
             if beat.service == "omni":
                 self._speaker.set_omni_ready(False, now)  # its reply went with the old process
@@ -235,6 +272,7 @@ class Desk:
         self._publish(self._conversation.history)
         self._publish(self._interpreting.mode)
         self._triggers.publish()
+        self._alerts.publish()
         self._jobs.publish()
         self._meter.publish()
 

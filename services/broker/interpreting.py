@@ -61,7 +61,8 @@ class Interpreting:
             case TranslationFailed():
                 self.switch(on=False)
                 self._emit(Notice(text=event.error))
-                self._emit(AnnouncementRequested(text="Sorry, I can't interpret right now."))
+                text = "Sorry, I can't interpret right now."
+                self._emit(AnnouncementRequested(text=text, notice=True))
 
     def tick(self, now: float) -> FinalTranscript | None:
         """The English turn that ends the mode, if one just finished and wants an answer."""
@@ -75,7 +76,7 @@ class Interpreting:
             return None
         self.switch(on=False)
         if _ENOUGH.search(words.plain(english)):
-            self._emit(AnnouncementRequested(text="Okay, I've stopped translating."))
+            self._emit(AnnouncementRequested(text="Okay, I've stopped translating.", notice=True))
             return None
         return FinalTranscript(first_segment=self._segment, segment=self._segment, text=english)
 

@@ -3,22 +3,18 @@
 Jobs run one at a time, in order: a chart may need the search that was asked for before it.
 """
 
-import zlib
 from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
 
 from pydantic import AwareDatetime
 
-from schemas.actions import Chart, Search
 from schemas.base import Value
 from schemas.conversation import Turn
 from schemas.jobs import Drawing, Job, JobCancelled, JobFinished, JobRequested, JobsChanged
 from schemas.replies import AnnouncementRequested
 from schemas.system import Notice
-from services.broker.phrasing import Refused
 from services.runtime.service import Publish
 
-MOST_JOBS = 8
 MOST_ATTEMPTS = 3
 MOST_DRAWINGS = 20
 DEADLINE_S = 180  # generous, as on the embedded model a job waits while the talk goes on
@@ -31,6 +27,22 @@ class Queued(Value):
     attempts: int = 0
 
 
+class Drawings:
+    """The charts on the page, the one drawn or edited last at the end."""
+
+    def __init__(self, rows: Iterable[Drawing], changed: Callable[[], None]) -> None:
+        self.rows = tuple(rows)
+        self._changed = changed
+
+    def save(self, drawing: Drawing) -> None:
+        self.rows = (*(row for row in self.rows if row.id != drawing.id), drawing)[-MOST_DRAWINGS:]
+        self._changed()
+
+    def delete(self, drawing_id: str) -> None:
+        self.rows = tuple(row for row in self.rows if row.id != drawing_id)
+        self._changed()
+
+
 class Jobs:
     def __init__(
         self,
@@ -40,7 +52,7 @@ class Jobs:
         emit: Publish,
     ) -> None:
         self.queue = list(queue)
-        self.drawings = tuple(drawings)
+        self.drawings = Drawings(drawings, self.publish)
         self._context = context
         self._emit = emit
 
@@ -48,32 +60,32 @@ class Jobs:
     def due(self) -> datetime | None:
         return self.queue[0].deadline if self.queue else None
 
-    def start(self, action: Search | Chart, turn_id: str, now: datetime) -> None:
-        """A turn that the user went on with replaces its job."""
-        of_turn = f"{turn_id}-{action.kind}"
-        self.cancel([entry.job.id for entry in self.queue if entry.job.id.startswith(of_turn)])
-        if len(self.queue) >= MOST_JOBS:
-            raise Refused(f"I'm already working on {MOST_JOBS} things. Ask me again in a moment.")
-        job_id = f"{of_turn}-{zlib.crc32(action.model_dump_json().encode()):x}"
-        self.queue.append(Queued(job=Job(id=job_id, action=action)))
-        self.publish()
+    @property
+    def rows(self) -> tuple[Job, ...]:
+        return tuple(entry.job for entry in self.queue)
 
-    def cancel(self, ids: Iterable[str]) -> None:
-        for job_id in ids:
-            if self._remove(job_id):
-                self._emit(JobCancelled(job_id=job_id))
-                self.publish()
+    def save(self, job: Job) -> None:
+        if job not in self.rows:
+            self.queue.append(Queued(job=job))
+            self.publish()
+
+    def delete(self, job_id: str) -> None:
+        if self._remove(job_id):
+            self._emit(JobCancelled(job_id=job_id))
+            self.publish()
 
     def finish(self, result: JobFinished) -> None:
         if not self._remove(result.job_id):
             return
         if drawing := result.drawing:
-            others = (old for old in self.drawings if old.id != drawing.id)
-            self.drawings = (*others, drawing)[-MOST_DRAWINGS:]
+            self.drawings.save(drawing)
         if result.error:
             self._emit(Notice(text=result.error))
         told = AnnouncementRequested(
-            text=result.text, sources=result.sources, fresh_for_s=RESULT_FRESH_S
+            text=result.text,
+            sources=result.sources,
+            fresh_for_s=RESULT_FRESH_S,
+            notice=not result.sources,
         )
         self._emit(told)
         self.publish()
@@ -96,8 +108,7 @@ class Jobs:
             self._dispatch(now)
 
     def publish(self) -> None:
-        running = tuple(entry.job for entry in self.queue)
-        self._emit(JobsChanged(running=running, drawings=self.drawings))
+        self._emit(JobsChanged(running=self.rows, drawings=self.drawings.rows))
 
     def _dispatch(self, now: datetime) -> None:
         first = self.queue[0]
@@ -108,7 +119,7 @@ class Jobs:
                 job=first.job,
                 time_left_s=(deadline - now).total_seconds(),
                 turns=self._context(now),
-                last_drawing=self.drawings[-1] if self.drawings else None,
+                last_drawing=self.drawings.rows[-1] if self.drawings.rows else None,
             )
         )
 

@@ -10,7 +10,7 @@ from schemas.facts import Fact
 from schemas.jobs import Drawing
 from schemas.replies import AnnouncementRequested
 from schemas.translation import TranslateModeChanged
-from schemas.triggers import Trigger
+from schemas.triggers import Alert, Trigger
 from schemas.usage import Usage
 from services.broker.jobs import Queued
 from services.runtime.paths import Paths, write_private
@@ -63,6 +63,7 @@ class Memory(Kept):
     holds = "triggers"
 
     triggers: tuple[Trigger, ...] = ()
+    alerts: tuple[Alert, ...] = ()
     talk: Talk | None = None
 
 

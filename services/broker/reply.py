@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from schemas.actions import Action
+from schemas.calls import CallResult, CallsRequested
 from schemas.conversation import TurnTraced
 from services.broker.floor import Waiting
 
@@ -32,7 +32,9 @@ class Reply:
     written: bool = False
     audible: bool = False
     heard: int = 0  # characters
-    action: Action | None = None
+    requested: CallsRequested | None = None  # run once the turn stands
+    results: list[CallResult] = field(default_factory=list)
+    notice: bool = False
     spoken_question: str = ""  # the user's words, if they were spoken and so may yet go on
     asked_at: float | None = None  # when the user's turn ended
     requests: int = 0

@@ -22,6 +22,9 @@ class Roster:
         lasts = [self._last.get(service) for service in services]
         return all(last and last[0].state == "ready" and now - last[1] < SILENT_S for last in lasts)
 
+    def all_ready(self, now: float) -> frozenset[str]:
+        return frozenset(service for service in self._last if self.ready(service, now=now))
+
     def is_out_of_reach(self, service: str) -> bool:
         """Its machine is away, and `link` speaks for it."""
         return service in self._last and self._last[service][0].pid == 0

@@ -52,4 +52,4 @@ class Sense:
                 self._say(self.lost_words)
 
     def _say(self, text: str) -> None:
-        self.emit(AnnouncementRequested(text=text, fresh_for_s=FRESH_S))
+        self.emit(AnnouncementRequested(text=text, fresh_for_s=FRESH_S, notice=True))

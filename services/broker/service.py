@@ -9,6 +9,7 @@ import psutil
 from schemas import hearing, jobs, replies, vision
 from schemas.base import Event
 from schemas.call import CallChanged
+from schemas.calls import CallsRequested
 from schemas.conversation import Turn, TurnRecorded
 from schemas.facts import FactsChanged, ForgetRequested
 from schemas.listening import ListeningChanged
@@ -37,7 +38,7 @@ class Broker(Service):
         *HEARING,
         hearing.UserTyped,
         replies.ReplyText,
-        replies.ActionUnderstood,
+        CallsRequested,
         replies.ReplyHandedOver,
         replies.ReplyHandedBack,
         replies.ReplyFinished,
@@ -80,7 +81,7 @@ class Broker(Service):
         talk = _talk(run.conversation, self._kept.talk, is_new)
         self._desk = Desk(
             settings,
-            self._kept.triggers,
+            self._kept,
             talk,
             turns,
             _calendar,
@@ -152,7 +153,8 @@ class Broker(Service):
                 text = f"I can't save our talk: {error.strerror}. I'll catch up once that's mended."
                 log.error("%s", error)
                 self.publish(Notice(text=f"{text} It is kept in {self.settings.home}."))
-                self._desk.handle(replies.AnnouncementRequested(text=text), time.monotonic())
+                spoken = replies.AnnouncementRequested(text=text, notice=True)
+                self._desk.handle(spoken, time.monotonic())
             self._cannot_write = True
         else:
             self._cannot_write = False

@@ -5,16 +5,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from schemas import replies
-from schemas.actions import Action
 from schemas.base import Event
+from schemas.calls import CallsFinished, CallsRequested
 from schemas.system import Notice
 from services.broker import words
+from services.broker.calls import CallRunner, spoken
 from services.broker.conversation import Conversation
 from services.broker.floor import Floor
 from services.broker.reply import Reply, Stage
 from services.runtime.service import Publish
-
-Perform = Callable[[Action, str, float], str]  # action, turn id, time: what to say of the outcome
 
 STALLED_S = 10.0  # a written reply that makes no progress has lost its player
 LASTING_S = 60.0  # what stays fresh this long is worth saying after a restart
@@ -26,7 +25,8 @@ class Speaker:
     conversation: Conversation
     floor: Floor
     emit: Publish
-    perform: Perform
+    runner: CallRunner
+    on_told: Callable[[replies.AnnouncementRequested], None]  # unless it is to be said again
     is_interpreting: Callable[[], bool]
     writing_s: float  # how long the model may stay silent
     voice_wait_s: float  # how long announcements wait for a voice that is loading
@@ -71,7 +71,7 @@ class Speaker:
         text = entry.announcement.text
         question = text if entry.announcement.is_prompt else None
         reply = Reply(self.conversation.unused_id, now, question=question, unasked=entry)
-        reply.handed_over = entry.announcement.for_omni
+        reply.handed_over, reply.notice = entry.announcement.for_omni, entry.announcement.notice
         self.release(self._open(reply, now, saying=text), now)
         return True
 
@@ -95,10 +95,10 @@ class Speaker:
         if reply.stage is Stage.GUESSED or unheard_remark:
             self.reply = None
             return
-        if not reply.written:
-            reply.action = None  # understood, but never carried out
         if reply.unasked and reply.hardly_begun and not (for_good or reply.handed_over):
             self.floor.put_back(reply.unasked)
+        elif reply.unasked:
+            self.on_told(reply.unasked.announcement)
         self._end(reply, now, interrupted=True)
 
     def follow(self, event: Event, now: float) -> None:
@@ -110,14 +110,15 @@ class Speaker:
             case replies.ReplyText():
                 reply.text += event.text
                 reply.stages.setdefault("first_text", now)
-            case replies.ActionUnderstood():
-                reply.action = event.action
+            case CallsRequested():
+                reply.requested = event
             case replies.ReplyHandedOver():
                 reply.handed_over = True
             case replies.ReplyHandedBack():
                 self._take_back(reply, now)
             case replies.ReplyFinished():
                 reply.written = True
+                reply.notice |= event.notice or event.error is not None
             case replies.SpeechAudio():
                 reply.stages.setdefault("first_audio", now)
             case replies.PlaybackProgress() if not reply.audible:
@@ -129,14 +130,11 @@ class Speaker:
                     self._end(reply, now, interrupted=False)
 
     def deliver(self, now: float) -> None:
-        """Move a released reply along. Only now that its turn stands is its action carried out."""
+        """Move a released reply along. Only now that its turn stands are its calls run."""
         if not (reply := self.at(Stage.RELEASED)):
             return
-        if reply.action and not reply.written:
-            outcome = self.perform(reply.action, reply.turn_id or reply.id, now)
-            if self.is_interpreting():  # from now on, nothing gives way to the user
-                self.release(reply, now)
-            self._finish_writing(reply, outcome, now)
+        if reply.requested and not reply.written:
+            self._run_calls(reply, reply.requested, now)
         if (due := self.due) is not None and now >= due:
             self._give_up(reply, now)
         if reply is self.reply and reply.written and not self._voiced:
@@ -169,7 +167,7 @@ class Speaker:
     def writer_restarted(self, now: float) -> None:
         """The model's half of the reply went with the process: keep what came, or ask again."""
         if (reply := self.reply) and not (reply.written or reply.handed_over):
-            if reply.audible:
+            if reply.audible or reply.results:
                 self._finish_writing(reply, "", now)
             else:
                 self._start_over(reply, now)
@@ -177,7 +175,7 @@ class Speaker:
     def writer_away(self, now: float) -> None:
         """Its machine is out of reach. An apology now is better than an answer when it is back."""
         if (reply := self.at(Stage.RELEASED)) and not (reply.written or reply.handed_over):
-            self._finish_writing(reply, "" if reply.text else UNWRITTEN, now)
+            self._apologise(reply, "" if reply.text else UNWRITTEN, now)
 
     def _open(self, reply: Reply, now: float, saying: str = "") -> Reply:
         self.reply = reply
@@ -188,6 +186,7 @@ class Speaker:
                 turn_id=reply.turn_id,
                 question=reply.question,
                 for_omni=reply.for_omni,
+                chime=reply.unasked is not None and reply.unasked.announcement.chime,
             )
         )
         if reply.handed_over:
@@ -207,20 +206,40 @@ class Speaker:
     def _start_over(self, reply: Reply, now: float) -> None:
         """Under a new id, so that nothing left over from the first attempt is taken for it."""
         text, reply.text = reply.text, ""
-        reply.id, reply.progress_at = f"{reply.id}+", now
+        reply.id, reply.progress_at, reply.requested = f"{reply.id}+", now, None
         if reply.written:
             reply.question = None
         self._open(reply, now, saying=text)
         if reply.stage is Stage.RELEASED:
             self.release(reply, now)
 
-    def _finish_writing(self, reply: Reply, text: str, now: float) -> None:
-        text = f" {text}" if reply.text and text else text
+    def _run_calls(self, reply: Reply, requested: CallsRequested, now: float) -> None:
+        reply.requested = None
+        results = self.runner.run(requested.calls, reply.turn_id or reply.id, reply.id)
+        reply.results += results
+        if self.is_interpreting():  # from now on, nothing gives way to the user
+            self.release(reply, now)
+        self.emit(CallsFinished(reply_id=reply.id, results=tuple(results)))
+        if requested.final or any(result.question for result in results):
+            self._finish_writing(reply, spoken(results), now)
+        else:
+            self._write(reply, f"{spoken(results)} ", now)
+
+    def _write(self, reply: Reply, text: str, now: float) -> None:
+        text = f" {text}" if reply.text[-1:].strip() and text else text
         reply.text += text
-        reply.written, reply.progress_at = True, now
+        reply.progress_at = now
         reply.stages.setdefault("first_text", now)
         self.emit(replies.ReplyText(reply_id=reply.id, text=text))
-        self.emit(replies.ReplyFinished(reply_id=reply.id, action=reply.action))
+
+    def _finish_writing(self, reply: Reply, text: str, now: float) -> None:
+        self._write(reply, text, now)
+        reply.written = True
+        self.emit(replies.ReplyFinished(reply_id=reply.id))
+
+    def _apologise(self, reply: Reply, text: str, now: float) -> None:
+        reply.notice |= bool(text)
+        self._finish_writing(reply, text, now)
 
     def _give_up(self, reply: Reply, now: float) -> None:
         writer = "omni" if reply.handed_over else "foreground"
@@ -231,7 +250,7 @@ class Speaker:
         elif reply.handed_over:
             self._take_back(reply, now)
         else:
-            self._finish_writing(reply, UNWRITTEN, now)
+            self._apologise(reply, UNWRITTEN, now)
 
     def _trace(self, reply: Reply, answered_at: float) -> None:
         if trace := reply.trace(answered_at):
@@ -240,6 +259,8 @@ class Speaker:
     def _end(self, reply: Reply, now: float, interrupted: bool) -> None:
         if not interrupted:
             reply.heard = len(reply.text)
+            if reply.unasked:
+                self.on_told(reply.unasked.announcement)
         if interrupted or not reply.unasked:
             self.last_cut = reply if interrupted else None
         self.reply, self.last = None, reply

@@ -59,7 +59,7 @@ class Speech:
     @property
     def wants_silence(self) -> bool:
         """Over a confirmation, "never mind" is more than that: it takes the action back."""
-        if not self.cut_off or (self.cut_off.action and words.is_never_mind(self.text)):
+        if not self.cut_off or (self.cut_off.results and words.is_never_mind(self.text)):
             return False
         return words.is_stop(self.text)
 

@@ -143,7 +143,7 @@ def _delete(settings: Settings, files: Sequence[Path]) -> None:
             if complaint:
                 print(f"deskmate: {one_line(complaint)}", file=sys.stderr)
             if memory.talk and memory.talk.id in ids:
-                Memory(triggers=memory.triggers).keep(paths)
+                memory.model_copy(update={"talk": None}).keep(paths)
         for file in files:
             file.unlink()
             print(f"Deleted {one_line(file.stem)}.")

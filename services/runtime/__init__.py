@@ -6,6 +6,5 @@ Stored state       conversation_file, page_key, pairing, uplink
 Time               clocks
 The chat model     chat/, speakable
 Sound and speech   pcm, inference, speech/
-The user's words   person, fact_words
 Outside devices    call/, robot
 """

@@ -2,6 +2,9 @@
 
 import time
 from dataclasses import dataclass
+from datetime import datetime
+
+from dateutil import tz
 
 SMALLEST_JUMP_S = 1.0  # less is the drift that time servers mend all day long
 # On macOS it is this clock that counts sleep, and `time.monotonic` reads another.
@@ -11,6 +14,11 @@ _COUNTS_SLEEP = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)
 def uptime() -> float:
     """Seconds that count sleep, unlike monotonic ones, and that nobody can set."""
     return time.clock_gettime(_COUNTS_SLEEP)
+
+
+def in_local_zone(moment: datetime) -> datetime:
+    """Unlike `astimezone()`, whose offset is fixed, this knows when the clocks will change."""
+    return moment.astimezone(tz.tzlocal())
 
 
 @dataclass(frozen=True)

@@ -107,8 +107,8 @@ def settled(written: Iterable[Turn]) -> list[Turn]:
     for turn in written:
         if turn.role == "user":
             if asked is not None and turns[asked].id == turn.id:
-                # The start of its answer goes too; an action that was carried out stays.
-                turns[asked:] = [later for later in turns[asked + 1 :] if later.action]
+                # The start of its answer goes too; the calls that it made stay.
+                turns[asked:] = [later for later in turns[asked + 1 :] if later.calls]
             asked = len(turns)
         turns.append(turn)
     return turns

@@ -112,6 +112,7 @@ class Settings(Location):
     llm_url: Url | None = None
     llm_model: str | None = None
     llm_api_key: SecretStr | None = None
+    fast_path: bool = True  # false hands every turn to the chat model
     llm_tools: bool | None = None
     llm_extra: dict[str, Any] = Field(default_factory=dict)
     llm_timeout_s: float = Field(default=60, gt=0)

@@ -3,11 +3,13 @@
 from datetime import datetime, timedelta
 
 from schemas import hearing, replies
+from schemas.calls import CallsRequested
 from schemas.conversation import History, TurnRecorded
 from schemas.system import Heartbeat
 from services.broker.desk import Desk
 from services.broker.memory import Memory, Talk
 from services.runtime.settings import Settings
+from services.tools.registry import to_call
 
 NOON = datetime(2027, 3, 1, 12).astimezone()
 STORY = "Once there was a mill. It stood by a river. The miller had a cat. It slept all day."
@@ -24,7 +26,7 @@ class Timeline:
         self._first_segment = None
         self.desk = Desk(
             Settings(_env_file=None, **settings),
-            memory.triggers,
+            memory,
             memory.talk,
             (),
             lambda now: NOON + timedelta(seconds=now + self.slept_s),
@@ -107,10 +109,14 @@ class Timeline:
         self.play(up_to)
         self.wait(2)
 
-    def command(self, action, text="Do it."):
+    def call(self, *arguments):
+        """Stand in for `foreground`, which has read the turn as these calls."""
+        self.send(CallsRequested(reply_id=self.reply_id, calls=tuple(map(to_call, arguments))))
+
+    def command(self, arguments, text="Do it."):
         """Returns what is said of it."""
         self.ask(text)
-        self.send(replies.ActionUnderstood(reply_id=self.reply_id, action=action))
+        self.call(arguments)
         return self.play()
 
     def announced(self):

@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections.abc import Callable, Sequence
 
-from schemas.actions import LONGEST_TEXT
+from schemas.base import LONGEST_TEXT
 from schemas.conversation import Source
 from schemas.jobs import JobFinished, JobRequested
 from services.background.model import Model

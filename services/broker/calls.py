@@ -1,0 +1,170 @@
+"""Runs the calls of a turn, and remembers how to undo them. Free of I/O.
+
+A handler only says what should change. It is changed here, so what is confirmed is what was done.
+"""
+
+import logging
+import zlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
+
+from schemas.calls import Call, CallResult, Option, Question
+from services.runtime.service import Publish
+from services.tools.registry import BadCall, arguments_of, to_call, tools
+from services.tools.state import Change, Row, State
+from services.tools.tool import Ask, Outcome, Refused
+
+log = logging.getLogger(__name__)
+
+MOST_UNDOS = 20
+FAILED = "Sorry, that went wrong, so I've changed nothing."
+
+
+class Table(Protocol):
+    def save(self, row: Any, /) -> None: ...
+
+    def delete(self, row_id: str, /) -> None: ...
+
+
+@dataclass
+class _Attempt:
+    """What one reply has done for a turn. A later reply to the same turn takes its place."""
+
+    turn_id: str = ""
+    reply_id: str = ""
+    earlier_changes: tuple[Change, ...] = ()
+    results: list[CallResult] = field(default_factory=list)
+    change: Change | None = None
+
+
+class CallRunner:
+    def __init__(
+        self, state: Callable[[str], State], tables: Mapping[type, Table], emit: Publish
+    ) -> None:
+        self._state = state
+        self._tables = tables
+        self._emit = emit
+        self._changes: tuple[Change, ...] = ()
+        self._attempt = _Attempt()
+
+    def run(self, calls: Sequence[Call], turn_id: str, reply_id: str) -> list[CallResult]:
+        attempt = self._attempt
+        if (attempt.turn_id, attempt.reply_id) != (turn_id, reply_id):
+            if attempt.turn_id == turn_id:  # the user went on: "...please", or "...no, twenty"
+                if list(calls) == [result.call for result in attempt.results]:
+                    attempt.reply_id = reply_id
+                    return _with_one_question(attempt.results)
+                self._take_back(attempt)
+            attempt = self._attempt = _Attempt(turn_id, reply_id, self._changes)
+        first = len(attempt.results)
+        for call in calls:
+            attempt.results.append(self._run(call, attempt))
+        return _with_one_question(attempt.results[first:])
+
+    def _run(self, call: Call, attempt: _Attempt) -> CallResult:
+        # The id comes from the call, so that it repeats in a replay.
+        mark = zlib.crc32(f"{len(attempt.results)}{call.model_dump_json()}".encode())
+        state = replace(
+            self._state(attempt.turn_id),
+            new_id=f"{attempt.turn_id}-{mark:08x}",
+            confirmed=call.consent == "confirmed",
+            changes=self._changes,
+        )
+        try:
+            arguments = arguments_of(call)
+            outcome = tools()[call.tool].run(arguments, state)
+        except Ask as ask:
+            return _asking(call, ask)
+        except Refused as refusal:
+            return CallResult(call=call, said=str(refusal))
+        except BadCall as error:
+            log.warning("%s", error)
+            return CallResult(call=call, said=FAILED)
+        except Exception:  # a faulty tool must not take every timer down with the broker
+            log.exception("the tool %s failed", call.tool)
+            return CallResult(call=call, said=FAILED)
+        if changes := bool(outcome.save or outcome.delete or outcome.events):
+            if call.consent == "doubtful":
+                return _offering(call, outcome.doing)
+            self._apply(outcome, state, attempt)
+        return CallResult(
+            call=call,
+            said=outcome.said,
+            result=outcome.result.model_dump(mode="json"),
+            changed=changes,
+            ids=tuple(row.id for row in (*outcome.save, *outcome.delete, *outcome.about)),
+        )
+
+    def _apply(self, outcome: Outcome[Any], state: State, attempt: _Attempt) -> None:
+        so_far = attempt.change or Change(attempt.turn_id, doing="")
+        touched = _ids((*outcome.save, *outcome.delete))
+        untouched_so_far = touched - _ids((*so_far.before, *so_far.after))
+        attempt.change = Change(
+            attempt.turn_id,
+            doing=" and ".join(filter(None, (so_far.doing, outcome.doing))),
+            before=(*so_far.before, *(row for row in state.rows if row.id in untouched_so_far)),
+            after=(*(row for row in so_far.after if row.id not in touched), *outcome.save),
+            inverse=(*outcome.inverse, *so_far.inverse),
+        )
+        if outcome.is_undo:
+            self._changes = self._changes[:-1]
+        else:
+            others = (change for change in self._changes if change.turn_id != attempt.turn_id)
+            self._changes = (*others, attempt.change)[-MOST_UNDOS:]
+        self._write(outcome.save, outcome.delete)
+        for event in outcome.events:
+            self._emit(event)
+
+    def _take_back(self, attempt: _Attempt) -> None:
+        self._changes = attempt.earlier_changes
+        if change := attempt.change:
+            self._write(change.before, change.after)
+            for event in change.inverse:
+                self._emit(event)
+
+    def _write(self, save: Sequence[Row], delete: Sequence[Row]) -> None:
+        for row in delete:
+            if row.id not in _ids(save):
+                self._tables[type(row)].delete(row.id)
+        for row in save:
+            self._tables[type(row)].save(row)
+
+
+def spoken(results: Iterable[CallResult]) -> str:
+    """A question comes last, so that the user can answer it."""
+    in_order = sorted(results, key=lambda result: result.question is not None)
+    return " ".join(dict.fromkeys(result.said for result in in_order if result.said))
+
+
+def _ids(rows: Iterable[Row]) -> set[str]:
+    return {row.id for row in rows}
+
+
+def _asking(call: Call, ask: Ask) -> CallResult:
+    options = tuple(
+        Option(words=words, calls=(to_call(arguments, "confirmed"),))
+        for words, arguments in ask.options
+    )
+    return CallResult(call=call, said=str(ask), question=Question(field=ask.field, options=options))
+
+
+def _offering(call: Call, doing: str) -> CallResult:
+    option = Option(words=doing, calls=(call.model_copy(update={"consent": "confirmed"}),))
+    return CallResult(call=call, said=f"Should I {doing}?", question=Question(options=(option,)))
+
+
+def _with_one_question(results: Sequence[CallResult]) -> list[CallResult]:
+    """A person can answer one question at a time, so the other calls wait behind the first."""
+    asking = [result for result in results if result.question]
+    if len(asking) < 2:
+        return list(results)
+    first, *others = asking
+    assert first.question
+    question = first.question.model_copy(update={"then": tuple(it.call for it in others)})
+    return [
+        result.model_copy(update={"question": question} if result is first else {"said": ""})
+        if result.question
+        else result
+        for result in results
+    ]

@@ -1,0 +1,44 @@
+"""The words of a text, and the stems of those that carry its meaning."""
+
+import re
+from functools import lru_cache
+
+import snowballstemmer
+
+_WORD = re.compile(r"\w[\w+#]*(?:'\w+)*")
+_CLITIC = re.compile(r"'(?:s|m|re|ve|d|ll)$")
+_STEMMER = snowballstemmer.stemmer("english")
+
+
+def words(text: str) -> list[str]:
+    """In lower case, with their apostrophes."""
+    return _WORD.findall(text.lower().replace("\u2019", "'"))
+
+
+def vocabulary(text: str) -> frozenset[str]:
+    return frozenset(words(text))
+
+
+FUNCTION_WORDS = vocabulary(
+    """a about am an and are at be do does for has have how i in is it me my of on one our please
+    that the this to was we were what when where which who you your"""
+)
+# What a request is wrapped in. These add nothing to its meaning, so a reader need not explain them.
+COURTESY_WORDS = vocabulary(
+    """a able actually again ahead alright also am an and any are assist be by can chance cheers
+    could deskmate do favor favour for go going gonna gotta have help hey i i'd i'll i'm id ill im
+    if is it it's just kindly let let's lets like love may me mind must my need needing now of ok
+    okay please pls possible quick quickly real right shall should so sure thank thanks that the
+    then to too u up us wanna want we well will wish would ya you you'd"""
+)
+
+
+@lru_cache(maxsize=4096)
+def stem(word: str) -> str:
+    return str(_STEMMER.stemWord(word))
+
+
+def stems(text: str) -> list[str]:
+    """Of the words that carry meaning, in order: "stretching" and "stretch" compare equal."""
+    bare = (_CLITIC.sub("", word) for word in words(text))
+    return [stem(word) for word in bare if word not in FUNCTION_WORDS]

@@ -1,0 +1,1 @@
+"""Listing and cancelling whatever is set or under way."""

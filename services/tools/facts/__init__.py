@@ -1,0 +1,1 @@
+"""Facts that last from one conversation to the next."""

@@ -1,0 +1,1 @@
+"""Answers that come from the clock, the camera or the registry."""

@@ -1,0 +1,95 @@
+"""What is said of a timer, an alarm or a reminder."""
+
+from datetime import datetime
+
+from schemas.triggers import Timer, Trigger
+from services.text.patterns import pattern
+from services.text.person import to_user
+from services.text.phrasing import sentence
+from services.text.times import say_clock, say_duration, say_moment, say_roughly, say_schedule
+
+LATE_S = 60.0  # a timer that is told later than this says so
+COUNTED_DOWN_S = 3 * 3600  # a longer wait is told by the clock
+
+_LINKED = pattern(r"(?P<link>not to|to|about|that) (?P<rest>.+)")
+_DETERMINER = pattern(r"^(?:the|your|an?) ")
+
+
+def describe(rule: Timer, now: datetime | None = None) -> str:
+    """Completes "I'll ...". Without `now` it stays true on any day."""
+    if rule.say:
+        what = f'say "{rule.say.rstrip(".")}"'
+    elif rule.type == "reminder":
+        what = f"remind you {_task(rule)}".strip()
+    elif rule.type == "alarm" or rule.about:
+        what = f"ring {_title(rule)}"
+    else:
+        what = "tell you"
+    return f"{what} {_when(rule, now)}"
+
+
+def name(rule: Timer) -> str:
+    """As in "your pasta timer", "your 7:00 AM alarm" or "your reminder to call Ana"."""
+    if rule.about:
+        return f"your reminder {_task(rule)}" if rule.type == "reminder" else _title(rule)
+    if rule.say:
+        return f'your {rule.type} that says "{rule.say.rstrip(".")}"'
+    if rule.schedule:
+        return f"your {say_clock(rule.schedule.start.time())} {rule.type}"
+    return f"your {rule.type} for {say_duration(rule.seconds or 0)}"
+
+
+def status(row: Trigger, rule: Timer, now: datetime) -> str:
+    """Completes a sentence that begins with its name."""
+    if row.due is None:
+        return f"is paused, with {say_roughly(row.left_s)} to go" if row.left_s else "is paused"
+    if rule.repeating:
+        return f"goes off {_when(rule, now)}"
+    left_s = row.due.timestamp() - now.timestamp()
+    if rule.seconds and left_s < COUNTED_DOWN_S:
+        return f"has {say_roughly(max(left_s, 1))} to go"
+    return f"is due {say_moment(row.due, now)}"
+
+
+def announcement(rule: Timer, due: datetime, now: datetime) -> str:
+    late_s = now.timestamp() - due.timestamp()
+    if late_s <= LATE_S:
+        return message(rule)
+    if rule.schedule and not (rule.say or rule.about):
+        return f"You had {name(rule)}. That was due {say_roughly(late_s)} ago."
+    return f"{sentence(message(rule))} That was due {say_roughly(late_s)} ago."
+
+
+def message(rule: Timer) -> str:
+    if rule.say:
+        return rule.say
+    if rule.type == "reminder" and rule.about:
+        link, _, rest = _task(rule).partition(" ")
+        frames = {"to": "Time to {}", "not": "Remember not {}", "about": "A reminder about {}"}
+        return sentence(frames.get(link, "Reminder: {}").format(rest))
+    if rule.type == "timer" and not rule.schedule:
+        return sentence(f"{name(rule)} is up")
+    return f"This is {name(rule)}."
+
+
+def _when(rule: Timer, now: datetime | None) -> str:
+    if rule.schedule:
+        return say_schedule(rule.schedule, now)
+    return f"{'every' if rule.repeating else 'in'} {say_duration(rule.seconds or 0)}"
+
+
+def _task(rule: Timer) -> str:
+    """Completes "remind you ..."."""
+    if not rule.about:
+        return ""
+    if linked := _LINKED.fullmatch(rule.about):
+        return f"{linked['link'].lower()} {to_user(linked['rest'])}"
+    return f"about {to_user(rule.about)}"
+
+
+def _title(rule: Timer) -> str:
+    if not rule.about:
+        return f"your {rule.type}"
+    if _LINKED.fullmatch(rule.about):
+        return f"your {rule.type} {_task(rule)}"
+    return f"your {_DETERMINER.sub('', to_user(rule.about))} {rule.type}"

@@ -1,0 +1,79 @@
+"""Undoes the latest change, whichever tool made it."""
+
+from schemas.base import Value
+from schemas.jobs import Job
+from services.text.patterns import pattern
+from services.text.words import COURTESY_WORDS, vocabulary, words
+from services.tools.state import State
+from services.tools.tool import Arguments, Ask, Outcome, Reading, Refused, Request, Tool
+
+_UNDO = pattern(
+    r"\b(?:undo|revert|reverse (?:that|it)|(?:put|bring|change|set|take) (?:it|that|them) back|"
+    r"restore (?:it|that|them))\b"
+)
+# These only mean undo straight after a change. Otherwise they just drop the subject.
+_RETRACTION = pattern(
+    r"\b(?:never ?mind|(?:scratch|scrap|forget|forget about) (?:that|it)|don't (?:bother|do that)|"
+    r"changed my mind|didn't (?:mean|want) (?:that|to)|(?:that was|that's|my) (?:a )?mistake)\b"
+)
+_FILLER = COURTESY_WORDS | vocabulary(
+    "no not oh oops wait sorry this last change thing action what did done one after all about"
+)
+
+
+class Undo(Arguments):
+    """Take back the latest change: a timer or fact that was set, changed or deleted, or a chart."""
+
+
+class Undone(Value):
+    undone: str
+
+
+def read(request: Request) -> Reading | None:
+    rest, undoes = _UNDO.subn("", request.text)
+    rest, retracts = _RETRACTION.subn("", rest)
+    just_changed = any(result.changed for result in request.state.last_results)
+    if (undoes or (retracts and just_changed)) and _FILLER.issuperset(words(rest)):
+        return Reading([Undo()])
+    return None
+
+
+def run(undo: Undo, state: State) -> Outcome[Undone]:
+    if not state.changes:
+        raise Refused("There's nothing to undo.")
+    change = state.changes[-1]
+    if not (state.confirmed or any(turns[0].id == change.turn_id for turns in state.recent)):
+        raise Ask(
+            f"My last change was to {change.doing}. Should I undo that?", options=[("", undo)]
+        )
+    # By id, as the chart that a job has drawn since has that job's id.
+    made = {row.id for row in change.after}
+    standing = [row for row in state.rows if row.id in made]
+    lasting = {row.id for row in change.after if not isinstance(row, Job)}
+    is_over = not lasting <= {row.id for row in standing}
+    if is_over or not (standing or change.before or change.inverse):
+        raise Refused(f"It's too late to undo my last change, which was to {change.doing}.")
+    return Outcome(
+        f"Okay, I've undone my last change, which was to {change.doing}.",
+        Undone(undone=change.doing),
+        doing=f"undo my last change, which was to {change.doing}",
+        save=change.before,
+        delete=standing,
+        events=change.inverse,
+        is_undo=True,
+    )
+
+
+TOOLS = [
+    Tool(
+        name="undo",
+        arguments=Undo,
+        result=Undone,
+        effect="changes",
+        examples=("Undo that.", "Oops, put it back."),
+        cue=pattern(f"{_UNDO.pattern}|{_RETRACTION.pattern}"),
+        read=read,
+        run=run,
+        ability="undo a change",
+    )
+]

@@ -1,0 +1,1 @@
+"""Speaking up when something is seen or heard."""
