@@ -1,21 +1,25 @@
-"""A conversation on disk: JSON lines, a header and then one turn a line, only ever appended to."""
+"""A conversation on disk: JSON lines, a header and then one turn a line."""
 
 import logging
 import os
+import tempfile
 from codecs import BOM_UTF8
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Final, Literal
+from typing import BinaryIO, Final, Literal, NamedTuple
 
 from pydantic import ValidationError
+from pydantic_core import from_json
 
 from schemas.base import Value
 from schemas.conversation import Turn
+from services.runtime.migrations import upgrade_turn
 from services.runtime.paths import Paths
 
 log = logging.getLogger(__name__)
 
+VERSION: Final = 2
 LATEST: Final = "latest"
 _LISTING = "`deskmate conversations` lists them."
 
@@ -26,7 +30,13 @@ class ConversationError(Exception):
 
 class Header(Value):
     format: Literal["deskmate-conversation"] = "deskmate-conversation"
-    version: Literal[1] = 1
+    version: int = VERSION
+
+
+class _Line(NamedTuple):
+    stored: bytes
+    turn: Turn | None  # None if it is damaged
+    fault: str = ""
 
 
 def file_of(paths: Paths, conversation_id: str) -> Path:
@@ -66,35 +76,48 @@ def to_resume(paths: Paths, wanted: str | None) -> Path | None:
 
 
 def append_turn(file: Path, turn: Turn) -> None:
+    """A file of an earlier version is upgraded first, so that no file mixes two."""
+    if file.exists() and _version(file) < VERSION:
+        _replace(file, [_encode(line.turn) if line.turn else line.stored for line in _parse(file)])
     with open(file, "a+b", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
         stream.seek(max(0, stream.tell() - 1))
-        lead = "" if stream.read(1) in (b"", b"\n") else "\n"  # a crash may have left half a line
+        lead = b"" if stream.read(1) in (b"", b"\n") else b"\n"  # a crash may have left half a line
         stream.seek(0)
-        if not any(line.removeprefix(BOM_UTF8).strip(b"\0 \t\r\n") for line in stream):
-            lead += Header().model_dump_json() + "\n"  # it is new, or a power cut left only zeros
-        stream.write(f"{lead}{turn.model_dump_json(exclude_none=True)}\n".encode())
+        if not any(_filled(stream)):
+            lead += _encode(Header()) + b"\n"  # it is new, or a power cut left only zeros
+        stream.write(lead + _encode(turn) + b"\n")
 
 
 def read_turns(file: Path, last: int | None = None) -> Iterator[Turn]:
     """Every complete turn in the order written, or only those of the `last` lines."""
     damaged, cause = 0, ""
     try:
-        with file.open(encoding="utf-8-sig", errors="replace") as stream:
-            # A power cut can leave zeros where the last bytes should be.
-            lines = filter(None, (line.strip("\0 \t\n") for line in stream))
-            _check_header(file, next(lines, "{}"))
-            for line in lines if last is None else deque(lines, maxlen=last):
-                try:
-                    yield Turn.model_validate_json(line)
-                except ValidationError as error:
-                    fault = error.errors()[0]
-                    damaged, cause = damaged + 1, f"{fault['msg']} {list(fault['loc']) or ''}"
+        for line in _parse(file, last):
+            if line.turn:
+                yield line.turn
+            else:
+                damaged, cause = damaged + 1, line.fault
     except OSError as error:
         raise ConversationError(
             f"Cannot read {file}: {error.strerror}. Check its permissions."
         ) from None
     if damaged:
-        log.warning("%s: skipped damaged lines (%d). The last: %s", file, damaged, cause.strip())
+        log.warning("%s: skipped damaged lines (%d). The last: %s", file, damaged, cause)
+
+
+def rewrite_turns(file: Path, change: Callable[[list[Turn]], list[Turn]]) -> None:
+    """Replaces each turn with the one in its place in what `change` returns, all or none.
+
+    Damaged lines stay as they are. A file in which nothing changes is not written.
+    """
+    lines = list(_parse(file))
+    before = [line.turn for line in lines if line.turn]
+    after = change(list(before))
+    if len(after) != len(before):
+        raise ValueError(f"{len(before)} turns cannot be replaced with {len(after)}")
+    if after != before:
+        turns = iter(after)
+        _replace(file, [_encode(next(turns)) if line.turn else line.stored for line in lines])
 
 
 def settled(written: Iterable[Turn]) -> list[Turn]:
@@ -114,11 +137,64 @@ def settled(written: Iterable[Turn]) -> list[Turn]:
     return turns
 
 
-def _check_header(file: Path, line: str) -> None:
+def _filled(stream: BinaryIO) -> Iterator[bytes]:
+    """The lines that hold something. A power cut can leave zeros where the last bytes should be."""
+    return filter(None, (line.removeprefix(BOM_UTF8).strip(b"\0 \t\r\n") for line in stream))
+
+
+def _version(file: Path) -> int:
+    with file.open("rb") as stream:
+        return _version_in(file, next(_filled(stream), b"{}"))
+
+
+def _version_in(file: Path, first_line: bytes) -> int:
     try:
-        Header.model_validate_json(line)
+        version = Header.model_validate_json(first_line).version
     except ValidationError as error:
-        if error.errors()[0]["type"] != "json_invalid":  # else a crash cut the header short
-            raise ConversationError(
-                f"{file} is not a version 1 conversation. If a newer Deskmate wrote it, upgrade."
-            ) from None
+        if error.errors()[0]["type"] == "json_invalid":
+            return 1  # a crash cut it short, and upgrading does no harm to a later turn
+        raise ConversationError(
+            f"{file} is not a conversation. If a newer Deskmate wrote it, upgrade."
+        ) from None
+    if version > VERSION:
+        raise ConversationError(
+            f"{file} is of version {version}, which a newer Deskmate wrote. To open it, upgrade."
+        )
+    return version
+
+
+def _parse(file: Path, last: int | None = None) -> Iterator[_Line]:
+    with file.open("rb") as stream:
+        lines = _filled(stream)
+        version = _version_in(file, next(lines, b"{}"))
+        for stored in lines if last is None else deque(lines, maxlen=last):
+            text = stored.decode(errors="replace")
+            try:
+                if version == VERSION:
+                    yield _Line(stored, Turn.model_validate_json(text))
+                else:
+                    yield _Line(stored, Turn.model_validate(upgrade_turn(from_json(text))))
+            except ValidationError as error:
+                fault = error.errors()[0]
+                yield _Line(stored, None, f"{fault['msg']} {list(fault['loc']) or ''}".strip())
+            except ValueError as error:
+                yield _Line(stored, None, f"Invalid JSON: {error}")
+
+
+def _encode(value: Header | Turn) -> bytes:
+    return value.model_dump_json(exclude_none=True).encode()
+
+
+def _replace(file: Path, lines: Iterable[bytes]) -> None:
+    """It keeps its modification time, by which the latest conversation is known."""
+    file, was = file.resolve(), file.stat()
+    descriptor, draft = tempfile.mkstemp(".draft", dir=file.parent)
+    try:
+        with os.fdopen(descriptor, "wb") as stream:
+            stream.writelines(line + b"\n" for line in (_encode(Header()), *lines))
+            stream.flush()
+            os.fsync(descriptor)  # else a power cut could empty a whole conversation
+        os.utime(draft, ns=(was.st_atime_ns, was.st_mtime_ns))
+        Path(draft).replace(file)
+    finally:
+        Path(draft).unlink(missing_ok=True)

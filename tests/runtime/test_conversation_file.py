@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from schemas.actions import Timer
+from schemas.calls import Call, CallResult
 from schemas.conversation import Turn
 from services.runtime.conversation_file import (
     ConversationError,
@@ -13,6 +13,7 @@ from services.runtime.conversation_file import (
     file_of,
     find,
     read_turns,
+    rewrite_turns,
     settled,
     to_resume,
 )
@@ -56,10 +57,52 @@ def test_a_file_left_with_nothing_in_it_gets_its_header_when_resumed(tmp_path, l
     assert list(read_turns(file)) == TURNS and file.read_bytes().count(b"version") == 1
 
 
-def test_a_newer_version_is_refused_with_the_cure(tmp_path):
-    (tmp_path / "talk.jsonl").write_text(VERSION_1.replace('"version":1', '"version":2'))
-    with pytest.raises(ConversationError, match="upgrade"):
-        list(read_turns(tmp_path / "talk.jsonl"))
+def shout(turns):
+    return [turn.model_copy(update={"text": turn.text.upper()}) for turn in turns]
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda file: list(read_turns(file)),
+        lambda file: append_turn(file, TURNS[0]),
+        lambda file: rewrite_turns(file, shout),
+    ],
+)
+def test_a_newer_version_is_refused_with_the_cure_and_left_alone(tmp_path, use):
+    newer = VERSION_1.replace('"version":1', '"version":3')
+    (file := tmp_path / "talk.jsonl").write_text(newer)
+    with pytest.raises(ConversationError, match=r"version 3.*upgrade"):
+        use(file)
+    assert file.read_text() == newer
+
+
+def test_version_1_is_upgraded_before_it_is_added_to(tmp_path):
+    (file := tmp_path / "talk.jsonl").write_text(VERSION_1 + '{"id":"2","at')
+    append_turn(file, TURNS[0])
+    header, *_, damaged, _ = file.read_bytes().splitlines()
+    assert b'"version":2' in header and damaged == b'{"id":"2","at'
+    assert list(read_turns(file)) == [*TURNS, TURNS[0]]
+
+
+def test_rewriting_keeps_damaged_lines_the_time_and_the_privacy(tmp_path):
+    append_turn(file := tmp_path / "talk.jsonl", TURNS[0])
+    file.write_bytes(file.read_bytes() + b'{"id":"\xff')
+    append_turn(file, TURNS[1])
+    os.utime(file, (5, 5))
+    rewrite_turns(file, shout)
+    assert list(read_turns(file)) == shout(TURNS)
+    assert file.read_bytes().splitlines()[2] == b'{"id":"\xff'
+    assert (file.stat().st_mtime, file.stat().st_mode & 0o777) == (5, 0o600)
+    assert list(tmp_path.iterdir()) == [file]
+
+
+def test_a_rewrite_that_changes_nothing_or_loses_a_turn_writes_nothing(tmp_path):
+    (file := tmp_path / "talk.jsonl").write_text(VERSION_1)
+    rewrite_turns(file, lambda turns: turns)
+    with pytest.raises(ValueError, match="2 turns"):
+        rewrite_turns(file, lambda turns: turns[1:])
+    assert file.read_text() == VERSION_1
 
 
 @given(st.lists(st.text(max_size=20), min_size=1, max_size=5), st.floats(0, 1), st.integers(0, 9))
@@ -87,7 +130,8 @@ def said(id, text="", **fields):
 
 
 def test_a_turn_that_went_on_replaces_its_first_half_but_not_what_that_did():
-    done, whole = said("1.2", action=Timer(seconds=5)), said("1", "whole")
+    done = said("1.2", calls=[CallResult(call=Call(tool="timer"), said="Okay.")])
+    whole = said("1", "whole")
     assert settled([said("1", "half"), said("1.1"), done, whole]) == [done, whole]
 
 
