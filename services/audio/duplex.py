@@ -6,7 +6,7 @@ import numpy as np
 
 from schemas.base import Event
 from schemas.listening import ListeningChanged
-from services.audio.chime import chime
+from services.audio.chime import chime, wake_cue
 from services.audio.device import Format
 from services.audio.ear import Ear
 from services.audio.frames import FRAME, ToSpeechRate
@@ -30,14 +30,14 @@ class Duplex:
         publish: Publish,
         listening: ListeningChanged = OPEN_MICROPHONE,
     ) -> None:
-        self._player = Player(device.rate, device.output_latency_s, publish)
-        self._gate = Gate(listening, first_segment, device.input_latency_s, publish, self._ring)
+        self._player = Player(device.rate, device.output_latency_s, publish, self._ring_chime)
+        self._gate = Gate(listening, first_segment, device.input_latency_s, publish, self._ring_cue)
         self._ear = Ear(vad)
         self._tracker = VoiceTracker()
         self._convert_microphone = ToSpeechRate(device.rate)
         self._convert_loudspeaker = ToSpeechRate(device.rate)
         self._played = np.zeros(FRAME, np.float32)
-        self._chime = chime(device.rate)
+        self._cue, self._chime = wake_cue(device.rate), chime(device.rate)
         self._ringing: list[Samples] = []
 
     def handle(self, event: Event | Finding) -> None:
@@ -53,7 +53,7 @@ class Duplex:
         moment = Moment(heard.samples, self._played, speaking, silent_for, heard.maybe_echo)
         self._gate.step(moment, self._player.has_reply)
         loudspeaker = self._player.step(voice if self._gate.is_open else Voice.NONE)
-        # The ear is not told of the chime: a pure tone would teach it a wrong delay for the echo.
+        # The ear is not told of cue or chime: a pure tone would teach it a wrong delay for the echo.
         self._played = self._convert_loudspeaker(loudspeaker)
         return loudspeaker + self._ringing.pop(0) if self._ringing else loudspeaker
 
@@ -64,5 +64,8 @@ class Duplex:
         """The device is gone."""
         self._gate.end()
 
-    def _ring(self) -> None:
-        self._ringing = self._ringing or list(self._chime)
+    def _ring_cue(self) -> None:
+        self._ringing = self._ringing or list(self._cue)
+
+    def _ring_chime(self) -> None:
+        self._ringing = list(self._chime)

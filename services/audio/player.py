@@ -2,6 +2,7 @@
 
 import logging
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -16,6 +17,8 @@ from schemas.replies import (
     ReplyReleased,
     SpeechAudio,
 )
+from services.audio.chime import CHIME
+from services.audio.echo_path import LONGEST_DELAY
 from services.audio.frames import FRAMES_PER_S, frames
 from services.audio.voice import Voice
 from services.runtime.pcm import Samples, from_pcm
@@ -28,6 +31,8 @@ RECOVERY_PER_FRAME = 0.2  # of full gain; going down takes one frame
 PROGRESS_EVERY = frames(0.1)
 # The broker answers a segment with a pause within milliseconds, unless the event was lost.
 BROKER_PATIENCE = frames(1)
+# Words wait out the chime's echo too. The ear does not expect it, and they would give way to it.
+LEAD_IN = CHIME + LONGEST_DELAY
 MAX_WAITING = frames(600)  # 115 MB at 48 kHz; what comes on top of it is dropped
 MIN_RATE, MAX_RATE = 8_000, 192_000
 
@@ -81,6 +86,7 @@ class _Sound:
 class _Reply:
     id: str
     sound: _Sound
+    lead_in: int = 0  # frames still to leave for the chime, which do not count as played
     over_user: bool = False
     released: bool = False
     held_for: int = 0  # frames still to wait for the broker's word on a segment
@@ -90,10 +96,13 @@ class _Reply:
 
 
 class Player:
-    def __init__(self, rate: int, latency_s: float, publish: Publish) -> None:
+    def __init__(
+        self, rate: int, latency_s: float, publish: Publish, ring: Callable[[], None] = lambda: None
+    ) -> None:
         self._rate = rate
         self._latency_s = latency_s
         self._publish = publish
+        self._ring = ring
         self._ramp = np.linspace(0, 1, rate // FRAMES_PER_S + 1, dtype=np.float32)[1:]
         self._silence = np.zeros_like(self._ramp)
         self._fading = self._silence  # the last frame of a reply that was cut off
@@ -109,7 +118,8 @@ class Player:
         match event:
             case ReplyOpened():
                 self._drop()
-                self._reply = _Reply(event.reply_id, _Sound(self._rate))
+                lead_in = LEAD_IN if event.chime else 0
+                self._reply = _Reply(event.reply_id, _Sound(self._rate), lead_in)
             case SpeechAudio() if reply and event.reply_id == reply.id:
                 reply.sound.add(event)
             case ReplyReleased() if reply and event.reply_id == reply.id:
@@ -131,6 +141,11 @@ class Player:
         reply.held_for = BROKER_PATIENCE if voice is Voice.SPEAKING else max(0, reply.held_for - 1)
         if reply.held_for or not reply.released:
             self._halt(reply)
+            return self._silence
+        if reply.lead_in:
+            if reply.lead_in == LEAD_IN:
+                self._ring()
+            reply.lead_in -= 1
             return self._silence
         frame = (
             self._play(reply, voice is Voice.SUSPECTED) if reply.sound.waiting else self._silence

@@ -64,9 +64,9 @@ class Room:
     def wait(self, seconds):
         self.say(silence(seconds))
 
-    def reply(self, samples, reply_id="r"):
+    def reply(self, samples, reply_id="r", chime=False):
         pcm = to_pcm(samples)
-        self.duplex.handle(ReplyOpened(reply_id=reply_id, turn_id="t"))
+        self.duplex.handle(ReplyOpened(reply_id=reply_id, turn_id="t", chime=chime))
         self.duplex.handle(
             SpeechAudio(reply_id=reply_id, pcm=pcm, sample_rate=SPEECH_RATE, last=True)
         )
