@@ -47,3 +47,4 @@ class PostureResetRequested(Event):
     """Take the present posture as upright."""
 
     type: Literal["posture_reset_requested"] = "posture_reset_requested"
+    undo: bool = False  # go back to what was upright before the last reset

@@ -37,6 +37,8 @@ _SITTING_DOWN_S = 4.0  # a squat or a few steps out of the picture take less
 _MOST_RISE, _MOST_DROP, _MOST_ZOOM = 0.6, 0.9, 1.7
 _MOVED_FOR_GOOD_S = 30.0
 
+_UNDOABLE_RESETS = 20
+
 
 class Reading(NamedTuple):
     ears_y: float
@@ -91,14 +93,22 @@ class Posture:
         self.slump: float | None = None
         self._upright: Reading | None = None
         self._chosen = False  # the user said what upright is, so it is not learned
+        self._before_resets: deque[tuple[Reading | None, bool]] = deque(maxlen=_UNDOABLE_RESETS)
         self._recent: deque[Reading] = deque(maxlen=_HELD_FRAMES)
         self._elsewhere_since_s: float | None = None
         self._stood_s = -math.inf
 
     def reset(self) -> None:
         """Take the next steady posture as upright, and keep it."""
+        self._before_resets.append((self._upright, self._chosen))
         self._upright, self._chosen = None, True
         self._recent.clear()
+
+    def undo_reset(self) -> None:
+        """A restart has lost every baseline, and then there is nothing to go back to."""
+        if self._before_resets:
+            self._upright, self._chosen = self._before_resets.pop()
+            self._elsewhere_since_s = None
 
     def observe(self, body: Body, now: float) -> bool:
         """Say whether this frame changed `slouching`."""

@@ -75,6 +75,8 @@ class Vision(Service):
                 self._scene = Scene()  # the next view may be of another room
             case StateRequested():
                 self._send(self._scene.state())
+            case PostureResetRequested(undo=True):
+                self._scene.posture.undo_reset()
             case PostureResetRequested():
                 self._scene.reset_posture()
             case PreviewRequested():

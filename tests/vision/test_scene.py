@@ -129,6 +129,19 @@ def test_a_reset_takes_the_present_posture_and_keeps_it():
     assert talk.poses == ["upright", "slouching", "upright"]
 
 
+def test_undoing_a_reset_brings_back_the_baseline_before_it():
+    talk = Timeline().show(3, USER).show(2, SUNK)
+    talk.scene.reset_posture()
+    talk.show(3, SUNK).scene.posture.undo_reset()
+    assert talk.show(2, SUNK).poses == ["upright", "slouching", "upright", "slouching"]
+
+
+def test_undoing_a_reset_that_was_never_made_changes_nothing():
+    talk = Timeline().show(3, USER)
+    talk.scene.posture.undo_reset()
+    assert talk.show(2, SUNK).poses == ["upright", "slouching"]
+
+
 def test_from_the_side_a_head_thrust_forward_is_a_slouch():
     talk = Timeline().show(3, figure(profile=12)).show(2, figure(profile=18))
     assert talk.poses == ["upright"]
