@@ -53,13 +53,6 @@ class Store:
         with self._writing():
             return shelf.build_once(self._root / "derived" / name, build)
 
-    def prune(self, kind: str, keep: int) -> None:
-        """Of the derived folders named `kind-HASH`, remove all but the newest."""
-        with suppress(OSError):  # the cache may be read-only, or another process may be at it too
-            folders = sorted((self._root / "derived").glob(f"{kind}-*"), key=os.path.getmtime)
-            for folder in folders[:-keep]:
-                shelf.discard(folder)
-
     def missing(self, names: Iterable[str]) -> list[str]:
         """Those that `get` would have to download."""
         models = dict.fromkeys(map(_resolve, names))

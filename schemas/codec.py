@@ -1,6 +1,6 @@
 """The one codec: an event in its envelope, as msgpack."""
 
-from datetime import datetime, time
+from datetime import datetime
 from typing import Final, Literal
 
 import msgpack
@@ -35,13 +35,9 @@ class Envelope(Value):
         return EVENTS[tag].model_validate(event)
 
 
-def _iso_format(moment: datetime | time) -> str:
-    return moment.isoformat()
-
-
 def encode(envelope: Envelope) -> bytes:
     return bytes(
-        msgpack.packb(envelope.model_dump(), default=_iso_format, unicode_errors="replace")
+        msgpack.packb(envelope.model_dump(), default=datetime.isoformat, unicode_errors="replace")
     )
 
 

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field, FiniteFloat
+
 from schemas.base import Event, Text, Value, Work
 from schemas.conversation import Source, Turn
 
@@ -23,6 +25,29 @@ class Drawing(Value):
     sources: tuple[Source, ...] = ()
 
 
+class Point(Value):
+    label: str
+    value: FiniteFloat
+
+
+class ChartEdit(Value):
+    """A chat model may fill this in, so it is flat, and each field says what it is for."""
+
+    chart_id: str = Field(default="", description="Empty for the latest chart.")
+    kind: Literal["same", "bar", "line", "pie", "scatter"] = "same"
+    title: str = ""
+    add: tuple[Point, ...] = Field(default=(), description="New rows.")
+    add_as_told: tuple[str, ...] = Field(
+        default=(), description="Labels of new rows for which the request gives no number."
+    )
+    change: tuple[Point, ...] = Field(default=(), description="New values for rows that it has.")
+    increase: tuple[Point, ...] = Field(default=(), description="Amounts to add to its rows.")
+    remove: tuple[str, ...] = Field(default=(), description="Labels of rows to remove.")
+    keep: tuple[str, ...] = Field(default=(), description="Labels of the only rows to keep.")
+    sort: Literal["same", "descending", "ascending", "by_label"] = "same"
+    other: str = Field(default="", description="Any other change, such as colours or axes.")
+
+
 class Search(Value):
     kind: Literal["search"] = "search"
     query: str
@@ -31,6 +56,7 @@ class Search(Value):
 class Chart(Value):
     kind: Literal["chart"] = "chart"
     request: Text  # in the user's words
+    edit: ChartEdit | None = None  # if set, the job changes that chart and draws no new one
 
 
 class Job(Value):
@@ -45,7 +71,7 @@ class JobRequested(Work):
     job: Job
     time_left_s: float
     turns: tuple[Turn, ...]  # the latest, the request included; search results are in `sources`
-    last_drawing: Drawing | None = None
+    last_drawing: Drawing | None = None  # of the chart that the job edits, as it is now
 
 
 class JobCancelled(Event):

@@ -11,12 +11,13 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 from pydantic_core import to_json
 
-from schemas.actions import Timer
+from schemas.calls import Call, CallResult
 from schemas.codec import BadMessage, Envelope, decode, encode
 from schemas.conversation import History, Source, Turn, TurnRecorded
 from schemas.hearing import PartialTranscript, UserFinishedSpeaking
 from schemas.jobs import JobFinished
 from schemas.replies import ReplyOpened, ReplyReleased, ReplyText
+from services.broker.memory import Memory
 from services.cli import recording
 from services.cli.dialogue import Dialogue
 from services.cli.output import Failure
@@ -25,12 +26,17 @@ from services.cli.transcript import for_terminal
 from services.link import wire
 from services.omni import protocol
 from services.runtime.conversation_file import Header, read_turns, settled
+from services.runtime.paths import Paths
+from services.runtime.service import Unavailable
 from services.web.line import read_message
 from tests.web.samples import drawing
 
 NOON = datetime(2030, 1, 1, 12, tzinfo=UTC)
 SOURCE = Source(title="Owls", url="https://owls.example", text="They hunt.")
-TURN = Turn(id="1", at=NOON, role="user", text="Hi.", action=Timer(seconds=5), sources=(SOURCE,))
+CALLED = CallResult(call=Call(tool="search", arguments={"query": "owls"}), said="Okay.", result={})
+TURN = Turn(id="1", at=NOON, role="user", text="Hi.", calls=(CALLED,), sources=(SOURCE,))
+TIMER_OF_VERSION_1 = {"kind": "timer", "at": "08:00:00", "repeating": True, "say": "Up."}
+TURN_OF_VERSION_1 = TURN.model_dump(exclude={"calls", "notice"}) | {"action": TIMER_OF_VERSION_1}
 ENVELOPE = Envelope(source="broker", seq=1, time=0, event=History(turns=(TURN,)))
 NOTES = [
     wire.Hello(vocabulary="v"),
@@ -109,10 +115,10 @@ def test_what_a_page_may_send_fits_on_the_bus(frame):
             assert decode(encode(ENVELOPE.model_copy(update={"event": message}))).event == message
 
 
-@given(st.data())
-def test_a_recording_keeps_all_that_comes_before_the_damage(tmp_path_factory, data):
+@given(st.sampled_from([1, 2]), st.data())
+def test_a_recording_keeps_all_that_comes_before_the_damage(tmp_path_factory, version, data):
     file = tmp_path_factory.getbasetemp() / "damaged.recording"
-    header = {"format": recording.FORMAT, "version": 1, "settings": {"audio": False}}
+    header = {"format": recording.FORMAT, "version": version, "settings": {"audio": False}}
     event = msgpack.packb(encode(ENVELOPE))
     file.write_bytes(msgpack.packb(header) + event + data.draw(with_bytes_replaced(event)) + event)
     with recording.read(file) as found:
@@ -122,14 +128,26 @@ def test_a_recording_keeps_all_that_comes_before_the_damage(tmp_path_factory, da
         assert set(found.settings) <= set(recording.KEPT_SETTINGS) and len([*found]) <= 1
 
 
-@given(damaged([TURN]))
-def test_a_damaged_line_of_a_conversation_costs_no_other(tmp_path_factory, line):
+@given(st.sampled_from([1, 2]), damaged([TURN, TURN_OF_VERSION_1]))
+def test_a_damaged_line_of_a_conversation_costs_no_other(tmp_path_factory, version, line):
     file = tmp_path_factory.getbasetemp() / "damaged.jsonl"
     first, last = (TURN.model_copy(update={"id": name}) for name in ("first", "last"))
-    file.write_bytes(b"\n".join([to_json(Header()), to_json(first), line, to_json(last)]))
+    header = Header(version=version)
+    file.write_bytes(b"\n".join([to_json(header), to_json(first), line, to_json(last)]))
     turns = settled(read_turns(file))
     assert (turns[0], turns[-1]) == (first, last)
     assert all(turn.at.astimezone() for turn in turns)  # as each is when it is shown
+
+
+@given(
+    damaged([{"version": 1, "triggers": [{"id": "t", "rule": TIMER_OF_VERSION_1, "due": NOON}]}])
+)
+def test_damaged_state_of_version_1_is_set_aside_or_refused(tmp_path_factory, saved):
+    paths = Paths(tmp_path_factory.getbasetemp() / "damaged-home")
+    Memory.file(paths).write_bytes(saved)
+    with suppress(Unavailable):
+        _, complaint = Memory.recall(paths)
+        assert Memory.file(paths).exists() == (complaint is None)
 
 
 @given(st.text(st.sampled_from("a<b> \x1b\x07\r\n\x9b\u202e"), min_size=1))

@@ -2,17 +2,17 @@
 
 import asyncio
 import logging
+from pkgutil import resolve_name
+from typing import Any
 
 from schemas.base import Event
-from schemas.jobs import JobCancelled, JobFinished, JobRequested, Search
-from services.background.charts.charting import chart
-from services.background.failure import Failure
+from schemas.jobs import JobCancelled, JobFinished, JobRequested
 from services.background.live_turn import LiveTurn
 from services.background.model import Model, job_server
-from services.background.search.answer import search
-from services.background.search.engines import choose_engine
 from services.runtime.service import Publish, Service
 from services.runtime.settings import Settings
+from services.tools.jobs import Failure, Worker
+from services.tools.registry import tools
 
 log = logging.getLogger(__name__)
 
@@ -22,13 +22,18 @@ SHARE_OF_TIME = 0.95  # so that the failure told is ours, which knows more than 
 
 class Background(Service):
     inputs = (JobRequested, JobCancelled, *LiveTurn.inputs)
+    routes = tuple(route for tool in tools().values() for route in tool.routes)
 
     def __init__(self, settings: Settings, publish: Publish) -> None:
         super().__init__(settings, publish)
         server = job_server(settings)
         self._gives_way = server.socket is not None
         self._model = Model(server, publish)
-        self._engine = choose_engine(settings, publish)
+        self._workers: dict[str, Worker[Any]] = {
+            tool.name: resolve_name(tool.worker)(self._model, settings, publish)
+            for tool in tools().values()
+            if tool.worker
+        }
         self._turn = LiveTurn()
         self._resume_at: float | None = None
         self._running: dict[str, asyncio.Task[None]] = {}
@@ -84,9 +89,7 @@ class Background(Service):
         action = request.job.action
         try:
             async with asyncio.timeout(SHARE_OF_TIME * request.time_left_s):
-                if isinstance(action, Search):
-                    return await search(action.query, request, self._engine, self._model)
-                return await chart(action.request, request, self._model)
+                return await self._workers[action.kind].do(action, request)
         except TimeoutError:
             raise Failure(
                 f"Sorry, that {action.kind} took too long.",

@@ -68,6 +68,7 @@ class CallRunner:
         state = replace(
             self._state(attempt.turn_id),
             new_id=f"{attempt.turn_id}-{mark:08x}",
+            results=tuple(attempt.results),
             confirmed=call.consent == "confirmed",
             changes=self._changes,
         )

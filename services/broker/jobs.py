@@ -10,7 +10,7 @@ from pydantic import AwareDatetime
 
 from schemas.base import Value
 from schemas.conversation import Turn
-from schemas.jobs import Drawing, Job, JobCancelled, JobFinished, JobRequested, JobsChanged
+from schemas.jobs import Chart, Drawing, Job, JobCancelled, JobFinished, JobRequested, JobsChanged
 from schemas.replies import AnnouncementRequested
 from schemas.system import Notice
 from services.runtime.service import Publish
@@ -119,9 +119,13 @@ class Jobs:
                 job=first.job,
                 time_left_s=(deadline - now).total_seconds(),
                 turns=self._context(now),
-                last_drawing=self.drawings.rows[-1] if self.drawings.rows else None,
+                last_drawing=self._edited_by(first.job),
             )
         )
+
+    def _edited_by(self, job: Job) -> Drawing | None:
+        edit = job.action.edit if isinstance(job.action, Chart) else None
+        return next((row for row in self.drawings.rows if edit and row.id == edit.chart_id), None)
 
     def _give_up(self, reason: str) -> None:
         job = self.queue[0].job

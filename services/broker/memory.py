@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import ClassVar, Literal, Self
 
 from pydantic import AwareDatetime, ValidationError
+from pydantic_core import from_json
 
 from schemas.base import Value
 from schemas.facts import Fact
@@ -13,14 +14,16 @@ from schemas.translation import TranslateModeChanged
 from schemas.triggers import Alert, Trigger
 from schemas.usage import Usage
 from services.broker.jobs import Queued
+from services.runtime.migrations import Json, upgrade_memory
 from services.runtime.paths import Paths, write_private
+from services.runtime.service import Unavailable
 
 
 class Kept(Value):
     file_name: ClassVar[str]
     holds: ClassVar[str]  # as the user knows it
 
-    version: Literal[1] = 1
+    version: int = 1
 
     @classmethod
     def file(cls, paths: Paths) -> Path:
@@ -28,22 +31,44 @@ class Kept(Value):
 
     @classmethod
     def recall(cls, paths: Paths) -> tuple[Self, str | None]:
-        """What was kept, and what to tell the user if it could not be read."""
+        """What was kept, and what to tell the user if it could not be read.
+
+        A newer Deskmate's file is not damaged, so it is refused and stays where it is.
+        """
         file = cls.file(paths)
         if not file.exists():
             return cls(), None
         try:
-            return cls.model_validate_json(file.read_text("utf-8-sig", "replace")), None
-        except ValidationError as error:
+            kept = from_json(file.read_text("utf-8-sig", "replace"))
+            match kept:
+                case {"version": int(version)} if version > cls().version:
+                    raise Unavailable(
+                        f"{file} is of version {version}, which a newer Deskmate wrote. "
+                        f"Upgrade, or move it away to start without its {cls.holds}."
+                    )
+                case {"version": 1}:
+                    kept = cls._from_version_1(kept)
+            return cls.model_validate(kept), None
+        except ValueError as error:
             aside = file.rename(file.with_suffix(f".{file.stat().st_mtime_ns}.unread"))
-            fault = error.errors()[0]
             return cls(), (
-                f"The saved {cls.holds} cannot be read ({'.'.join(map(str, fault['loc']))}: "
-                f"{fault['msg']}). Give them again, or mend {aside} and rename it to {file.name}."
+                f"The saved {cls.holds} cannot be read ({_fault(error)}). "
+                f"Give them again, or mend {aside} and rename it to {file.name}."
             )
 
     def keep(self, paths: Paths) -> None:
         write_private(self.file(paths), self.model_dump_json())
+
+    @staticmethod
+    def _from_version_1(kept: Json) -> Json:
+        return kept
+
+
+def _fault(error: ValueError) -> str:
+    if not isinstance(error, ValidationError):
+        return f"Invalid JSON: {error}"
+    fault = error.errors()[0]
+    return f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
 
 
 class Talk(Value):
@@ -62,15 +87,21 @@ class Memory(Kept):
     file_name = "broker.json"
     holds = "triggers"
 
+    version: Literal[2] = 2
     triggers: tuple[Trigger, ...] = ()
     alerts: tuple[Alert, ...] = ()
     talk: Talk | None = None
+
+    @staticmethod
+    def _from_version_1(kept: Json) -> Json:
+        return upgrade_memory(kept)
 
 
 class KeptFacts(Kept):
     file_name = "facts.json"
     holds = "facts"
 
+    version: Literal[1] = 1
     facts: tuple[Fact, ...] = ()
 
 
@@ -80,5 +111,6 @@ class Run(Kept):
     file_name = "run.json"
     holds = "ids of the last run"
 
+    version: Literal[1] = 1
     id: str = ""
     conversation: str = ""

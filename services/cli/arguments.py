@@ -83,10 +83,13 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
 
     add = command("say", "type one turn to the running instance and print the reply").add_argument
     add("text", nargs="+", metavar="TEXT")
-    add("--json", action="store_true", help="print the reply and the action taken")
+    add("--json", action="store_true", help="print the reply and the tools called")
 
     add = command("status", "show each service; exit 0 once all are ready").add_argument
     add("--json", action="store_true")
+
+    add = command("tools", "list all that it can do").add_argument
+    add("--json", action="store_true", help="with schemas, and the hosts that each sends to")
 
     command("restart", "restart one service").add_argument("service", metavar="SERVICE")
     command("down", "stop the running instance")

@@ -28,14 +28,17 @@ from schemas.replies import PlaybackProgress, ReplyHeard, ReplyText, SpeechAudio
 from schemas.settings import SettingsChanged
 from schemas.system import Heartbeat, Notice, Ping, StateRequested
 from schemas.translation import TranslateModeChanged
-from schemas.triggers import TriggersChanged
+from schemas.triggers import AlertsChanged, TriggersChanged
 from schemas.usage import UsageChanged, UsageReported
 from schemas.vision import PersonCountChanged
 from services.cli.tail import describe
 
 _SHELL_EVENTS = (Heartbeat, Ping, StateRequested)
 # Sent again whenever someone joins, so only a change counts.
-_STATES = (TriggersChanged, JobsChanged, TranslateModeChanged, PageServed, PersonCountChanged)
+_STATES = (
+    *(TriggersChanged, AlertsChanged, JobsChanged),
+    *(TranslateModeChanged, PageServed, PersonCountChanged),
+)
 # A replay has nobody at the page, and no sound card or call.
 _CLICKS = (
     *(UserTyped, CancelRequested, PreviewRequested, ForgetRequested, ListeningRequested),
@@ -80,7 +83,9 @@ class Rules:
 
 _RULES = {
     # Facts date from other talks. What this one does to them shows in its turns.
-    "broker": Rules((History, FactsChanged, UsageChanged), ("at", "due")),
+    "broker": Rules(
+        (History, FactsChanged, UsageChanged), ("at", "due", "next_at", "left_s", "start")
+    ),
     "asr": Rules((PartialTranscript,), works_aside=True),
     "tts": Rules(works_aside=True),
     "foreground": Rules((ReplyText, UsageReported, Notice), works_aside=True, beside=("llm",)),

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from schemas.machines import Machine
 from schemas.page import PageServed
 from schemas.system import HEARTBEAT_S, StateRequested
-from schemas.triggers import Trigger, TriggersChanged
+from schemas.triggers import Alert, AlertsChanged, Trigger, TriggersChanged
 from services.cli.output import Failure
 from services.cli.roll import UNHEARD, Health, Roll
 from services.runtime.bus import Address, Bus
@@ -20,14 +20,15 @@ from services.runtime.paths import Paths
 from services.runtime.processes import PROCESSES
 
 SILENCE_S = 2 * HEARTBEAT_S  # a service that is alive has been heard by then, asked or not
-START_LIMIT_S = 300  # the first start also builds caches, and the machine may be busy
+START_LIMIT_S = 300  # models take long to load on a slow or busy machine
 MOST_FAILED_STARTS = 2
 
 
 @dataclass(frozen=True)
 class Survey:
     services: dict[str, Health]
-    triggers: tuple[Trigger, ...]
+    triggers: tuple[Trigger, ...] = ()
+    alerts: tuple[Alert, ...] = ()
     page: str | None = None  # the link that lets the user in
     machines: tuple[Machine, ...] = ()
 
@@ -47,6 +48,7 @@ async def survey(paths: Paths) -> Survey:
     """Ask everyone once. Quick, unless someone does not answer."""
     processes, roll = Supervisor(paths).processes(), Roll(paths)
     triggers: tuple[Trigger, ...] | None = None
+    alerts: tuple[Alert, ...] | None = None
     page: str | None = None
 
     def is_complete() -> bool:
@@ -54,14 +56,14 @@ async def survey(paths: Paths) -> Survey:
         if not roll.knows_machines or any(it.state == UNHEARD for it in services.values()):
             return False
         serving = "web" in services and services["web"].state == "ready"
-        return bool(roll.joined) or (triggers is not None and (bool(page) or not serving))
+        has_tables = triggers is not None and alerts is not None
+        return bool(roll.joined) or (has_tables and (bool(page) or not serving))
 
     with connect(paths, "status") as bus, suppress(TimeoutError):
         async with asyncio.timeout(SILENCE_S):
             if not is_complete():
-                await bus.join(
-                    [*Roll.inputs, *(() if roll.joined else (TriggersChanged, PageServed))]
-                )
+                of_the_talk = () if roll.joined else (TriggersChanged, AlertsChanged, PageServed)
+                await bus.join([*Roll.inputs, *of_the_talk])
                 bus.publish(StateRequested())
             while not is_complete():
                 match (await bus.receive()).event:
@@ -69,9 +71,11 @@ async def survey(paths: Paths) -> Survey:
                         page = read_key(paths).link(address)
                     case TriggersChanged() as table:
                         triggers = table.triggers
+                    case AlertsChanged() as fallen_due:
+                        alerts = fallen_due.alerts
                     case event:
                         roll.take(event)
-    return Survey(roll.call(processes), triggers or (), page, roll.machines)
+    return Survey(roll.call(processes), triggers or (), alerts or (), page, roll.machines)
 
 
 async def until_loaded(paths: Paths, *names: str) -> dict[str, Health]:

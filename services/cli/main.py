@@ -170,6 +170,10 @@ def _run(args: Namespace, settings: "Settings") -> None:
             from services.cli.weights import manage
 
             manage(settings, args.verb, args.names)
+        case "tools":
+            from services.cli.tools import list_tools
+
+            list_tools(settings, args.json)
         case "doctor":
             from services.cli.doctor.report import doctor
             from services.cli.tasks import run

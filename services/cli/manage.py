@@ -4,9 +4,11 @@ import asyncio
 import dataclasses
 import json
 from contextlib import suppress
+from datetime import datetime, timedelta
 
 from schemas.machines import MachinesChanged, RestartRequested
 from schemas.settings import SettingsChanged
+from schemas.triggers import Timer, Trigger
 from services.cli.health import SILENCE_S, Survey, connect, survey, until_loaded, will_do
 from services.cli.output import Failure, one_line
 from services.runtime.control import NotRunning, Supervisor
@@ -15,6 +17,7 @@ from services.runtime.paths import Paths
 from services.runtime.processes import PROCESSES
 
 FOREWARNING_S = 0.5  # it takes milliseconds, unless the broker is what needs the restart
+NAMED_BY_WEEKDAY = timedelta(days=6)  # any further, and a weekday could be one of two
 
 
 async def status(paths: Paths, as_json: bool) -> None:
@@ -22,7 +25,7 @@ async def status(paths: Paths, as_json: bool) -> None:
         found = await survey(paths)
     except NotRunning:
         if as_json:
-            print(_as_json(Survey({}, ())))
+            print(_as_json(Survey({})))
         raise
     print(_as_json(found) if as_json else _as_table(found))
     if failing := [name for name, health in found.services.items() if not will_do(name, health)]:
@@ -80,9 +83,15 @@ def down(paths: Paths) -> None:
 
 
 def _as_json(found: Survey) -> str:
-    services = {name: dataclasses.asdict(health) for name, health in found.services.items()}
-    triggers = [trigger.model_dump(mode="json") for trigger in found.triggers]
-    return json.dumps({"services": services, "triggers": triggers, "page": found.page})
+    return json.dumps(
+        {
+            "services": {name: dataclasses.asdict(it) for name, it in found.services.items()},
+            "triggers": [trigger.model_dump(mode="json") for trigger in found.triggers],
+            "alerts": [alert.model_dump(mode="json") for alert in found.alerts],
+            "lists": {},
+            "page": found.page,
+        }
+    )
 
 
 def _as_table(found: Survey) -> str:
@@ -94,8 +103,18 @@ def _as_table(found: Survey) -> str:
             detail += f" ({health.bad_messages} bad messages, {health.lost_messages} lost)"
         lines.append(f"{name:<11} {health.state:<12} {health.pid or '':>7}  {detail}".rstrip())
     for trigger in found.triggers:
-        due = f" (due {trigger.due.astimezone():%a %H:%M:%S})" if trigger.due else ""
-        lines.append(f"{'trigger':<11} {one_line(trigger.description)}{due}")
+        lines.append(f"{'trigger':<11} {one_line(trigger.description)}{_timing(trigger)}")
     if found.page:
         lines.append(f"{'page':<11} {one_line(found.page)}")
     return "\n".join(lines)
+
+
+def _timing(trigger: Trigger) -> str:
+    if not isinstance(trigger.rule, Timer):
+        return ""
+    if trigger.due is None:
+        left = f", {timedelta(seconds=round(trigger.left_s))} left" if trigger.left_s else ""
+        return f" (paused{left})"
+    due = trigger.due.astimezone()
+    is_near = abs(due - datetime.now().astimezone()) < NAMED_BY_WEEKDAY
+    return f" (due {due:%a %H:%M:%S})" if is_near else f" (due {due:%a %Y-%m-%d %H:%M:%S})"

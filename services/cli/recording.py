@@ -14,16 +14,17 @@ from typing import Any, BinaryIO, Final
 
 import msgpack
 
-from schemas.codec import MAX_MESSAGE_BYTES, BadMessage, Envelope, decode, encode
+from schemas.codec import MAX_MESSAGE_BYTES, Envelope, decode, encode
 from schemas.events import EVENTS
 from services.cli.follow import follow
 from services.cli.output import Failure, one_line
 from services.runtime.control import Supervisor
+from services.runtime.migrations import upgrade_event
 from services.runtime.paths import Paths
 from services.runtime.settings import Settings
 
 FORMAT: Final = "deskmate-recording"
-VERSION: Final = 1
+VERSION: Final = 2
 # What shapes a service's answers. No address or key, so a stranger's file can send nothing away.
 KEPT_SETTINGS: Final = (
     "audio",
@@ -34,6 +35,7 @@ KEPT_SETTINGS: Final = (
     "voice_speed",
     "voice_speaker",
     "guesses_per_turn",
+    "fast_path",
 )
 
 
@@ -74,6 +76,7 @@ async def record(paths: Paths, path: Path) -> None:
 
 @dataclass
 class Recording:
+    version: int
     settings: dict[str, Any]
     _values: Iterator[object]
     unreadable: int = 0  # events passed over so far: damaged, or unknown to this version
@@ -82,11 +85,19 @@ class Recording:
         try:
             for value in self._values:
                 try:
-                    yield decode(value if isinstance(value, bytes) else b"")
-                except BadMessage:
+                    yield from self._envelopes(value if isinstance(value, bytes) else b"")
+                except (ValueError, msgpack.UnpackException):
                     self.unreadable += 1
         except (ValueError, msgpack.UnpackException):
             self.unreadable += 1
+
+    def _envelopes(self, message: bytes) -> list[Envelope]:
+        if self.version == 1:
+            match msgpack.unpackb(message):
+                case {"event": event, **stamps}:
+                    upgraded = ({**stamps, "event": it} for it in upgrade_event(event))
+                    return [Envelope.model_validate(it) for it in upgraded]
+        return [decode(message)]
 
 
 @contextmanager
@@ -98,11 +109,15 @@ def read(path: Path) -> Iterator[Recording]:
         except (ValueError, msgpack.UnpackException):
             header = None
         match header:
-            case {"format": name, "version": version, "settings": dict(kept)} if name == FORMAT:
-                if version != VERSION:
-                    raise Failure(
-                        f"{path} is of version {version}, not {VERSION}. Update Deskmate."
-                    )
-                yield Recording({key: kept[key] for key in KEPT_SETTINGS if key in kept}, values)
+            case {"format": name, "version": int(version)} if name == FORMAT and version > VERSION:
+                raise Failure(
+                    f"{path} is of version {version}, which a newer Deskmate wrote. "
+                    "To open it, upgrade."
+                )
+            case {"format": name, "version": int(version), "settings": dict(kept)} if (
+                name == FORMAT
+            ):
+                settings = {key: kept[key] for key in KEPT_SETTINGS if key in kept}
+                yield Recording(version, settings, values)
             case _:
                 raise Failure(f"{path} is not a recording. Make one with `deskmate record`.")

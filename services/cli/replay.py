@@ -153,6 +153,8 @@ def replay(user: Settings, path: Path, name: str, paced: bool) -> None:
             run(_play(name, _without_devices(settings, user), result, envelopes))
     if envelopes.unreadable:
         print(f"Passed over {envelopes.unreadable} events that could not be read.")
+    if envelopes.version < recording.VERSION:
+        print("An earlier Deskmate recorded this. Its commands had other words, ids and results.")
     _report(name, result)
 
 

@@ -3,13 +3,14 @@
 import asyncio
 import json
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from schemas.actions import Action
 from schemas.base import Event
+from schemas.calls import CallResult, CallsFinished
 from schemas.hearing import MAX_TYPED_CHARACTERS, UserTyped
 from schemas.replies import ReplyCancelled, ReplyFinished, ReplyOpened, ReplyText
 from schemas.system import HEARTBEAT_S
+from services.cli.action import action_of
 from services.cli.health import connect, until_loaded
 from services.cli.output import Failure, one_line, printable
 from services.cli.tasks import first_to_end
@@ -20,8 +21,6 @@ from services.runtime.processes import HUB_HOST
 
 OPEN_WAIT_S = 15.0
 REOPEN_WAIT_S = 1.0  # after a cancellation, in case the same turn is opened anew
-# Plain talk to a caller of `--json`: nothing was set going or stopped.
-_TALK = ("report", "remember", "forget", "recall")
 
 
 def typed(text: str) -> UserTyped:
@@ -40,7 +39,7 @@ class Answer:
     turn_id: str
     reply_id: str | None = None
     text: str = ""
-    action: Action | None = None
+    calls: list[CallResult] = field(default_factory=list)
     error: str | None = None
     finished: bool = False
     cancelled: bool = False
@@ -49,6 +48,7 @@ class Answer:
         match event:
             case ReplyOpened(turn_id=self.turn_id):
                 self.reply_id, self.text, self.cancelled = event.reply_id, "", False
+                self.calls = []
             case ReplyOpened() if self.reply_id:
                 self.cancelled = True
             case _ if self.cancelled:
@@ -57,8 +57,18 @@ class Answer:
                 self.cancelled = True
             case ReplyText(reply_id=self.reply_id):
                 self.text += event.text
+            case CallsFinished(reply_id=self.reply_id):
+                self.calls += event.results
             case ReplyFinished(reply_id=self.reply_id):
-                self.finished, self.action, self.error = True, event.action, event.error
+                self.finished, self.error = True, event.error
+
+    def as_json(self) -> str:
+        calls = [
+            {"tool": it.call.tool, "arguments": it.call.arguments, **it.summary()}
+            for it in self.calls
+        ]
+        action = action_of(self.calls[0]) if self.calls else None
+        return json.dumps({"reply": self.text.strip(), "action": action, "calls": calls})
 
 
 async def ask(paths: Paths, turn: UserTyped) -> Answer:
@@ -73,7 +83,7 @@ async def _follow(bus: Bus, turn: UserTyped, answer: Answer) -> None:
     """Once a reply is open there is no limit here: the broker gives every reply a deadline."""
     try:
         async with asyncio.timeout(OPEN_WAIT_S) as limit:
-            await bus.join([ReplyOpened, ReplyText, ReplyFinished, ReplyCancelled])
+            await bus.join([ReplyOpened, ReplyText, CallsFinished, ReplyFinished, ReplyCancelled])
             bus.publish(turn)
             while not answer.finished:
                 answer.take((await bus.receive()).event)
@@ -94,11 +104,9 @@ async def _watch_hub(paths: Paths, pid: int | None) -> None:
 
 async def say(paths: Paths, text: str, as_json: bool) -> None:
     answer = await ask(paths, typed(text))
-    reply = answer.text.strip()
     if as_json:
-        action = answer.action if answer.action and answer.action.kind not in _TALK else None
-        print(json.dumps({"reply": reply, "action": action and action.model_dump(mode="json")}))
-    elif reply:
+        print(answer.as_json())
+    elif reply := answer.text.strip():
         print("\n".join(printable(line) for line in reply.splitlines()))
     if answer.cancelled:
         raise Failure("The reply was cut off before it was finished. Ask again.")

@@ -22,6 +22,11 @@ _NOTICES = (
     "Sorry, I couldn't come up with an answer.",
     "Sorry, I can't interpret right now.",
     "Sorry, I gave up on that ",
+    "Sorry, that search ",
+    "Sorry, that chart ",
+    "Sorry, the search service ",
+    "Sorry, I couldn't get the model to make that chart.",
+    "Sorry, I couldn't work out that chart.",
     "I can't save our talk: ",
     "I can't hear you right now. You can still type",
     "I've lost the camera, so I can't keep watch.",
@@ -49,7 +54,7 @@ class _Timer(BaseModel):
     def in_words(self) -> str:
         if self.at:
             return f"{'every day ' if self.repeating else ''}at {_clock(self.at)}"
-        return f"{'every' if self.repeating else 'in'} {self.seconds or 0:g} seconds"
+        return f"{'every' if self.repeating else 'in'} {self.seconds or 0:.10g} seconds"
 
 
 class _TimerRow(BaseModel):

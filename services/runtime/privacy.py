@@ -1,10 +1,10 @@
-"""The one table of what leaves the machine.
+"""What leaves the machine: the table here, and the routes that tools declare.
 
 Each service reports its own rows in its heartbeat, from the settings that it runs with. So what
 the page shows is what is sent, whatever the settings file has come to say since.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -24,10 +24,6 @@ class Route:
     third_party: str | None = None  # the host, where it is not the one that the setting names
 
 
-def _search(setting: str, taken: Callable[[Settings], object]) -> Route:
-    return Route("background", setting, "What you ask to have looked up", taken, True)
-
-
 def _robot_call(service: str, taken: Callable[[Settings], object]) -> Route:
     """The robot's SDK leaves GStreamer with its default STUN server."""
     what = "Your network address, when the robot is called"
@@ -39,9 +35,6 @@ ROUTES = (
     Route("foreground", "llm_url", "The conversation as text, the persona and recalled facts"),
     Route("background", "llm_url", _JOBS, lambda it: not it.background_url),
     Route("background", "background_url", _JOBS),
-    _search("serper_url", lambda it: it.serper_api_key),
-    _search("searxng_url", lambda it: not it.serper_api_key),
-    _search("wikipedia_url", lambda it: not it.serper_api_key and not it.searxng_url),
     Route("asr", "asr_url", "Your speech, as sound"),
     Route("asr", "translation_url", "Your speech, as sound, while it is interpreted"),
     Route("omni", "omni_url", "Your speech as sound, the persona and the latest turns"),
@@ -57,7 +50,7 @@ ROUTES = (
 )
 
 
-def outflows(settings: Settings, service: str) -> tuple[Outflow, ...]:
+def outflows(settings: Settings, service: str, own: Iterable[Route] = ()) -> tuple[Outflow, ...]:
     return tuple(
         Outflow(
             what=route.what,
@@ -65,7 +58,7 @@ def outflows(settings: Settings, service: str) -> tuple[Outflow, ...]:
             setting=route.setting,
             only_for_a_search=route.only_for_a_search,
         )
-        for route in ROUTES
+        for route in (*ROUTES, *own)
         if route.service == service and route.taken(settings)
         if (host := _other_host(getattr(settings, route.setting)))
     )

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import ClassVar
 
 from schemas.base import Event
+from services.runtime.privacy import Route
 from services.runtime.settings import Settings
 
 Publish = Callable[[Event], None]
@@ -24,6 +25,7 @@ class Service:
     """
 
     inputs: ClassVar[tuple[type[Event], ...]] = ()
+    routes: ClassVar[tuple[Route, ...]] = ()  # those of the tools whose work it does
     catching_up = False  # while set, it takes events but is still reported as starting
 
     def __init__(self, settings: Settings, publish: Publish) -> None:

@@ -37,7 +37,7 @@ class Shell:
         self._settings = settings
         self._bus = bus
         self._loads_ahead = loads_ahead
-        self._outflows = outflows(settings, bus.source)
+        self._outflows = outflows(settings, bus.source, kind.routes)
         joined = read_pairing(settings.paths).joined
         self._watchdog = Watchdog(bus.source, joined.name if joined else None)
         self._connection: str | None = None

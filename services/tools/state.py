@@ -44,6 +44,7 @@ class State:
 
     # Only the broker knows the rest, so a handler has it and a reader does not.
     new_id: str = ""  # for a row that this call adds
+    results: Sequence[CallResult] = ()  # of this turn's earlier calls
     confirmed: bool = False  # the user has said yes to this very call
     changes: Sequence[Change] = ()  # oldest first
     ready: frozenset[str] = frozenset()  # services
@@ -66,6 +67,11 @@ class State:
         """Those of the turn just before this one."""
         return [result for turns in self.recent[:1] for turn in turns for result in turn.calls]
 
+    @property
+    def asking(self) -> CallResult | None:
+        """The call whose question this turn may answer."""
+        return next((it for it in self.last_results if it.question and it.said), None)
+
     @cached_property
     def focus(self) -> list[Row]:
         """What "it" means: whatever was last acted on, told of or rung, if it still exists."""
@@ -73,5 +79,7 @@ class State:
         for turn in (turn for turns in self.recent for turn in turns):
             if ids := {row_id for result in turn.calls for row_id in result.ids}:
                 mentions.append((turn.at, ids))
+        if ids := next((set(it.ids) for it in reversed(self.results) if it.ids), set()):
+            mentions = [(self.now, ids)]
         _, latest = max(mentions, key=lambda mention: mention[0], default=(None, set()))
         return [row for row in self.rows if row.id in latest]

@@ -70,6 +70,7 @@ class Request:
     verbatim: str
     state: State
     classify: Callable[[str], Mapping[str, float]]
+    similar: Callable[[str, Sequence[str]], list[float]]  # in meaning, as cosines
     previous: Arguments | None = None  # what the clause before it asked for
 
     def probability(self, intent: str) -> float:
@@ -116,6 +117,8 @@ class Tool(Generic[A, R]):
     answer: Callable[[A, str, Request], A | None] = fill_in
     ability: str = ""  # completes "I can ...", in the spoken help
     routes: tuple[Route, ...] = ()  # what it sends off the machine
+    # The `Worker` that does its jobs, as "module:class", so that only `background` imports it.
+    worker: str | None = None
 
     @property
     def description(self) -> str:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from schemas.hearing import SpeechDismissed, UserFinishedSpeaking, UserStartedSpeaking, UserTyped
 from schemas.jobs import JobCancelled, JobFinished
 from schemas.replies import ReplyCancelled, ReplyFinished, ReplyOpened
-from services.background.charts.extraction import form
+from services.tools.charts.extraction import form
 from services.background.live_turn import LONGEST_HOLD_S, SETTLE_S, LiveTurn
 from services.background.model import Model, job_server
 from services.background.service import Background

@@ -22,11 +22,10 @@ import soundfile
 from playwright.async_api import expect
 
 from models.store import LAYOUT
-from schemas.actions import Timer
 from schemas.hearing import UserPaused
 from schemas.script import Script, Step
 from schemas.translation import TranslationChunk
-from schemas.triggers import Trigger
+from schemas.triggers import Timer, Trigger
 from services.audio.file_device import RATE
 from services.broker.memory import Memory
 from services.cli.capture import read_clip
@@ -148,6 +147,9 @@ class Trial:
     async def help(self):
         await self.time("`--help`", "--help")
 
+    async def tools(self):
+        await self.time("`tools`", "tools")
+
     async def conversations(self):
         for words in (["list"], ["search", "after 49"], ["show", "long"]):
             await self.time(f"`conversations {words[0]}`", "conversations", *words)
@@ -226,7 +228,7 @@ class Trial:
         await self.time("`down`", "down", repeats=1)
 
 
-ALONE = ("help", "conversations", "logs", "replay", "first", "start")
+ALONE = ("help", "tools", "conversations", "logs", "replay", "first", "start")
 LIVE = ("resume", "status", "page", "say", "chart", "restart", "translation", "down")
 
 

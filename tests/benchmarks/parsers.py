@@ -12,10 +12,10 @@ import time
 from contextlib import suppress
 
 import msgpack
+from services.background.quantities import quantities
 
 from schemas.codec import decode
 from schemas.conversation import Turn
-from services.background.quantities import quantities
 from services.broker import words
 from services.foreground.commands.durations import bare_minutes, find_durations
 from services.link import wire

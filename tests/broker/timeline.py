@@ -40,6 +40,10 @@ class Timeline:
         if isinstance(event, hearing.UserFinishedSpeaking | hearing.SpeechDismissed):
             self._first_segment = None
 
+    @property
+    def date(self):
+        return NOON + timedelta(seconds=self.now + self.slept_s)
+
     def send(self, *events):
         for event in events:
             self.desk.handle(event, self.now)

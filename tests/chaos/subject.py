@@ -88,8 +88,8 @@ class Subject:
         self.bus.publish(turn := typed(text))
         await self.next(
             conversation.TurnRecorded,
-            lambda it: it.turn.id.startswith(turn.turn_id) and it.turn.action,
-            what=f"action for {text!r}",
+            lambda it: it.turn.id.startswith(turn.turn_id) and it.turn.calls,
+            what=f"call for {text!r}",
         )
 
     def latest(self, kind):

@@ -1,3 +1,5 @@
+from datetime import UTC, datetime
+
 import pytest
 
 from schemas.call import CallChanged, CallEnded
@@ -5,6 +7,7 @@ from schemas.facts import FactsChanged, ForgetRequested
 from schemas.hearing import FinalTranscript, PartialTranscript
 from schemas.listening import ListeningChanged, ListeningRequested
 from schemas.replies import ReplyOpened, ReplyReleased, SpeechAudio
+from schemas.triggers import Alert, AlertsChanged, Timer
 from services.cli import comparison
 
 OPENED, RELEASED = ReplyOpened(reply_id="r"), ReplyReleased(reply_id="r")
@@ -26,6 +29,11 @@ def final(text):
     return FinalTranscript(first_segment=1, segment=1, text=text)
 
 
+def ringing(year):
+    at = datetime(year, 1, 1, tzinfo=UTC)
+    return AlertsChanged(alerts=(Alert(id="a", rule=Timer(seconds=5), due=at, next_at=at),))
+
+
 def sound(*seconds):
     pieces = [SpeechAudio(reply_id="r", pcm=bytes(200 * s), sample_rate=100) for s in seconds]
     return [*pieces, SpeechAudio(reply_id="r", pcm=b"", sample_rate=100, last=True)]
@@ -42,6 +50,8 @@ def sound(*seconds):
         ("asr", [final("Yes.")], [], ["missing"]),
         ("asr", [PartialTranscript(first_segment=1, segment=1, text="a")], [], []),
         ("broker", [OPENED], [FactsChanged(facts=()), OPENED], []),
+        ("broker", [ringing(2030), ringing(2030)], [ringing(2031)], []),
+        ("broker", [ringing(2030)], [], ["missing"]),
         ("audio", [AWAKE, CallChanged(medium="audio", call_id="c")], [], []),
         ("web", CLICKS, [], []),
         ("tts", sound(4, 6), sound(11), []),

@@ -7,9 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from schemas.actions import Timer
 from schemas.conversation import Source, Turn
-from schemas.triggers import Trigger
+from schemas.triggers import Timer, Trigger
 from services.broker.memory import Memory, Run, Talk
 from services.cli.conversations import conversations, resumed
 from services.cli.instance import throwaway_home

@@ -64,6 +64,6 @@ def test_a_header_cannot_set_an_address(file):
 
 
 def test_a_later_version_is_refused(file):
-    file.write_bytes(msgpack.packb({"format": recording.FORMAT, "version": 2, "settings": {}}))
-    with pytest.raises(Failure, match="version 2"), recording.read(file):
+    file.write_bytes(msgpack.packb({"format": recording.FORMAT, "version": 3}))
+    with pytest.raises(Failure, match=r"version 3.*upgrade"), recording.read(file):
         pass

@@ -1,10 +1,21 @@
+import json
+
 import pytest
 
-from schemas.actions import Timer
+from schemas.calls import Call, CallResult, CallsFinished, Question
 from schemas.hearing import MAX_TYPED_CHARACTERS
 from schemas.replies import ReplyCancelled, ReplyFinished, ReplyOpened, ReplyText
+from schemas.triggers import Timer, Trigger
 from services.cli.output import Failure
 from services.cli.say import Answer, typed
+
+
+def called(tool, arguments=None, **outcome):
+    return CallResult(call=Call(tool=tool, arguments=arguments or {}), said="Said.", **outcome)
+
+
+ROW = Trigger(id="t", rule=Timer(seconds=5), description="tell you").model_dump(mode="json")
+SET = called("timer", {"schedule": "in 5 seconds"}, result=ROW)
 
 
 def answer_after(*events):
@@ -21,14 +32,47 @@ def test_it_follows_its_own_turn_to_a_new_reply_id():
         ReplyFinished(reply_id="other"),
         ReplyOpened(reply_id="a", turn_id="mine"),
         ReplyText(reply_id="a", text="Lost"),
+        CallsFinished(reply_id="a", results=(called("list"),)),
         ReplyCancelled(reply_id="a"),
         ReplyOpened(reply_id="b", turn_id="mine"),
         ReplyText(reply_id="a", text=" and late"),
         ReplyText(reply_id="b", text="Set."),
-        ReplyFinished(reply_id="b", action=Timer(seconds=5)),
+        CallsFinished(reply_id="b", results=(SET,)),
+        ReplyFinished(reply_id="b"),
     )
-    assert (answer.text, answer.action) == ("Set.", Timer(seconds=5))
+    assert (answer.text, answer.calls) == ("Set.", [SET])
     assert answer.finished and not answer.cancelled
+
+
+def printed_after(*calls):
+    rounds = (CallsFinished(reply_id="a", results=(call,)) for call in calls)
+    return json.loads(answer_after(ReplyOpened(reply_id="a", turn_id="mine"), *rounds).as_json())
+
+
+def test_json_gives_every_call_and_the_first_as_the_action():
+    printed = printed_after(SET, called("cancel"))
+    assert printed["calls"] == [
+        {"tool": "timer", "arguments": {"schedule": "in 5 seconds"}, "result": ROW},
+        {"tool": "cancel", "arguments": {}, "error": "Said."},
+    ]
+    rule = {"seconds": 5, "repeating": False, "say": None}
+    assert printed["action"] == {"kind": "timer", "schedule": "in 5 seconds", **rule}
+
+
+@pytest.mark.parametrize(
+    ("calls", "action"),
+    [
+        ([], None),
+        *(([called(tool, result={})], None) for tool in ("report", "help", "remember", "undo")),
+        ([called("timer", question=Question(field="schedule"))], None),
+        ([called("watch", {"when": "slouch"})], {"kind": "watch", "when": "slouch"}),
+        ([called("snooze")], {"kind": "timer"}),
+        ([called("dismiss", result={})], {"kind": "cancel"}),
+        ([called("edit_chart", {"kind": "pie"}, result={})], {"kind": "chart"}),
+    ],
+)
+def test_the_action_is_null_for_talk_but_given_for_what_was_refused(calls, action):
+    assert printed_after(*calls)["action"] == action
 
 
 @pytest.mark.parametrize("end", [ReplyCancelled(reply_id="a"), ReplyOpened(reply_id="next")])

@@ -7,9 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from schemas.actions import Search
 from schemas.events import EVENTS
-from schemas.jobs import Job, JobFinished, JobRequested
+from schemas.jobs import Job, JobFinished, JobRequested, Search
 from schemas.machines import MachinesChanged
 from schemas.replies import AnnouncementRequested
 from schemas.system import Heartbeat, Notice

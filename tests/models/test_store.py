@@ -206,15 +206,6 @@ Store(Path(sys.argv[1])).derived("made", build)"""
     assert stored(root) == ["whole"]
 
 
-def test_pruning_keeps_the_newest_of_a_kind_and_every_other_kind(root):
-    store, names = Store(root), ("other-0", "made-c", "made-a", "made-b")
-    folders = [store.derived(name, lambda folder: (folder / "file").touch()) for name in names]
-    for age, folder in enumerate(folders):
-        os.utime(folder, (age, age))
-    store.prune("made", keep=2)
-    assert [folder.exists() for folder in folders] == [True, False, True, True]
-
-
 def test_processes_that_race_build_once_and_all_see_it_whole(root):
     code = """
 def build(folder):

@@ -6,6 +6,7 @@ from collections import deque
 import numpy as np
 
 from schemas import hearing, replies
+from schemas.calls import CallsRequested
 from services.audio.player import Player
 from services.audio.voice import Voice
 from services.omni.lifespan import Lifespan
@@ -22,7 +23,7 @@ SPEECH = to_pcm(np.full(160, 0.2, np.float32))
 
 
 class Duet(Timeline):
-    """It stands in for `foreground` and `tts`. `commands` maps what is said to its action."""
+    """It stands in for `foreground` and `tts`. `commands` maps what is said to its call."""
 
     def __init__(self, *answers, lag_s=0.3, echoes_ids=True, proactive=False):
         self.lag_s, self.commands, self.played = lag_s, {}, []
@@ -70,7 +71,7 @@ class Duet(Timeline):
         reply = {"reply_id": getattr(event, "reply_id", None)}
         match event:
             case replies.ReplyOpened(question=text) if text in self.commands:
-                self._post(replies.ActionUnderstood(**reply, action=self.commands[text]))
+                self._post(CallsRequested(**reply, calls=(self.commands[text],)))
             case replies.ReplyOpened(for_omni=True):
                 self._post(replies.ReplyHandedOver(**reply))
             case replies.ReplyOpened(question=str()):

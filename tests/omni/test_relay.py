@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from schemas import hearing, replies
-from schemas.actions import Timer, Watch
+from schemas.calls import Call
 from schemas.translation import TranslateModeChanged
 from schemas.vision import HandRaised
 from services.omni.relay import BETWEEN_REMARKS_S, PATIENCE_S
@@ -75,8 +75,8 @@ def test_an_answer_to_half_a_question_is_dropped():
 def test_a_command_is_carried_out_here_and_its_trigger_fires():
     talk = Duet(["I have ", "no timers, ", *STORY])
     talk.commands = {
-        "Time me.": Timer(seconds=9),
-        "Watch me.": Watch(when="hand_raised", say="Hi."),
+        "Time me.": Call(tool="timer", arguments={"schedule": "in 9 seconds"}),
+        "Watch me.": Call(tool="watch", arguments={"when": "hand_raised", "say": "Hi."}),
     }
     talk.ask("Time me.")
     talk.wait(12)

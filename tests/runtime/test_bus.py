@@ -4,9 +4,8 @@ import stat
 import pytest
 import zmq
 
-from schemas.actions import Search
 from schemas.codec import MAX_MESSAGE_BYTES, Envelope, encode
-from schemas.jobs import Job, JobRequested
+from schemas.jobs import Job, JobRequested, Search
 from schemas.system import Heartbeat, Notice
 from services.runtime.bus import MOST_SEQUENCES, Address, Bus, hub
 from services.runtime.paths import Paths

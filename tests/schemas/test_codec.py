@@ -1,4 +1,4 @@
-from datetime import UTC, datetime, time
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, get_args, get_origin
 
@@ -6,13 +6,14 @@ import msgpack
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pydantic import AwareDatetime, BaseModel, ValidationError
+from pydantic import AwareDatetime, BaseModel, JsonValue, ValidationError
 
-from schemas.actions import Timer
 from schemas.base import Event
 from schemas.codec import BadMessage, Envelope, decode, encode
 from schemas.events import EVENTS
+from schemas.schedule import Schedule
 from schemas.system import Notice
+from schemas.triggers import Timer
 
 SAMPLES = {
     str: "hi",
@@ -21,7 +22,8 @@ SAMPLES = {
     float: 0.25,
     bool: True,
     AwareDatetime: datetime(2027, 1, 1, 9, 30, tzinfo=UTC),
-    Timer: Timer(at=time(7, 30)),
+    JsonValue: {"nested": [1, 0.5, "hi", None]},
+    Timer: Timer(schedule=Schedule(start=datetime(2027, 1, 1, 7, 30), recurrence="FREQ=DAILY")),
 }
 NOTICE = Envelope(source="test", seq=1, time=0.5, event=Notice(text="hi"))
 

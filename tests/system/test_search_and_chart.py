@@ -7,7 +7,7 @@ import pytest
 from playwright.async_api import expect
 
 from schemas.conversation import TurnRecorded
-from services.background.search.engines import choose_engine
+from services.tools.search.engines import choose_engine
 from services.cli import demo_search
 from services.cli.health import survey, until_all_ready
 from services.cli.instance import running

@@ -7,9 +7,8 @@ import pytest
 import pytest_asyncio
 from playwright.async_api import expect
 
-from schemas.actions import Search
 from schemas.facts import Fact, FactsChanged, ForgetRequested
-from schemas.jobs import Job, JobsChanged
+from schemas.jobs import Job, JobsChanged, Search
 from schemas.listening import ListeningChanged, ListeningRequested
 from schemas.system import Heartbeat
 from services.runtime.privacy import outflows

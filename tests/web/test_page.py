@@ -3,6 +3,7 @@
 import asyncio
 import subprocess
 import sys
+from datetime import UTC, datetime
 
 import cv2
 import numpy as np
@@ -11,14 +12,14 @@ import pytest_asyncio
 from playwright.async_api import expect
 
 from schemas import hearing, replies
-from schemas.actions import Search, Timer
+from schemas.calls import Call, CallsRequested
 from schemas.conversation import History, Source, TurnTraced
 from schemas.events import EVENTS
-from schemas.jobs import CancelRequested, Job, JobsChanged, Series
+from schemas.jobs import CancelRequested, Job, JobsChanged, Search, Series
 from schemas.preview import PreviewFrame, PreviewRequested
 from schemas.system import Heartbeat, Notice
 from schemas.translation import TranslateModeChanged, TranslationChunk
-from schemas.triggers import Trigger, TriggersChanged
+from schemas.triggers import Timer, Trigger, TriggersChanged
 from schemas.usage import Usage, UsageChanged
 from services.runtime.bus import Address, Bus
 from services.web.service import Web
@@ -161,6 +162,16 @@ async def test_text_stays_text_and_fits_a_phone(page, probe):
     assert await page.evaluate("document.documentElement.scrollWidth") == 320
 
 
+async def test_a_paused_timer_and_a_far_date_are_shown_as_such(page, probe):
+    tea = Trigger(id="tea", rule=Timer(seconds=300), description="tea", left_s=90.2)
+    far = datetime(datetime.now().year + 2, 3, 7, 12, tzinfo=UTC)
+    visa = Trigger(id="visa", rule=Timer(seconds=300), description="visa", due=far)
+    probe.send(TriggersChanged(triggers=(tea, visa)))
+    await expect(page.locator("#triggers li")).to_contain_text(
+        ["Paused, with 1 min 30 s left", f"Due Mar 7, {far.year}"]
+    )
+
+
 async def test_cancelling_and_dismissing_by_keyboard(page, probe):
     tea = Trigger(id="t", rule=Timer(seconds=5), description="tea")
     probe.send(
@@ -260,8 +271,8 @@ async def test_fault_34_the_page_outlives_the_web_service_and_the_broker(page, s
         await page.get_by_label("Type to Deskmate").fill(text)
         await page.keyboard.press("Enter")
         reply = await probe.expect(replies.ReplyOpened)
-        timer = Timer(seconds=600, say=text)
-        probe.send(replies.ActionUnderstood(reply_id=reply.reply_id, action=timer))
+        timer = Call(tool="timer", arguments={"schedule": "in 600 seconds", "say": text})
+        probe.send(CallsRequested(reply_id=reply.reply_id, calls=(timer,)))
 
     asked, timers = page.locator("#turns .user .words"), page.locator("#triggers li")
     with Bus(Address.ipc(settings.paths.run), "probe") as bus:

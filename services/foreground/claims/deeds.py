@@ -3,14 +3,18 @@
 import re
 
 from services.foreground.claims.request import Request, Wants
-from services.foreground.claims.verbs import SENDING, TALK, TELLING, Verbs, is_ongoing, is_past
+from services.foreground.claims.verbs import (
+    ADVERBS,
+    SENDING,
+    TALK,
+    TELLING,
+    Verbs,
+    is_ongoing,
+    is_past,
+)
 from services.foreground.claims.words import FURTHEST, MARKS, Ahead, vocabulary
 
 SPEAKERS = vocabulary("i we let")
-ADVERBS = vocabulary("""
-    just now already also then still successfully actually currently definitely certainly gladly
-    happily quickly immediately automatically promptly surely absolutely first indeed all
-""")
 _LEADS_TO_A_VERB = (
     *("go ahead and", "gone ahead and", "went ahead and", "make sure to", "made sure to"),
     *("be sure to", "try to", "try and", "trying to", "managed to", "proceed to"),
@@ -36,7 +40,8 @@ _FIGURE_OF_SPEECH = re.compile(
     r"|(?:put|putting) together|(?:share|sharing|shared) (?:a|an|some|one|what|with you)\b(?! link)"
     r"|(?:get|got) (?:it (?:wrong|right|\.)|that wrong|to|a |an |some|no|plenty|your back|you \.)"
     r"|(?:have|having) (?:to|trouble|difficult|a |an |fun)|looking forward|running (?:on|smooth)"
-    r"|found (?:that|it \w+ (?:to|that))|leave (?:it|that|you) (?:to|up|there)|let you (?:decide|go)"
+    r"|found (?:that|it \w+ (?:to|that))|leave (?:it|that|you) (?:to|up|there)"
+    r"|let you (?:decide|go|choose|get)"
 )
 _IF_AGREED = re.compile(r"\b(?:if|once) you (?:like|want|wish|would|give|tell|provide|can)")
 
@@ -53,6 +58,10 @@ def claims_a_deed(words: Ahead, request: Request, supposing: bool) -> bool:
         if supposing or not _is_act(promised, request):
             return False
         return not _IF_AGREED.search(promised.sentence())
+    if words.begins("was able to", "have been able to"):
+        return _is_act(words.after(3 if words[0] == "was" else 4), request)
+    if words.begins("can confirm"):
+        return request.wants is Wants.ACTION or request.wants is Wants.READING
     if words[0] in ("am", "are"):
         words = words.after(1).past(ADVERBS)
         return words.begins("on it") or (is_ongoing(words[0]) and _is_act(words, request))

@@ -1,7 +1,8 @@
 """Passes a reply on as it is written, and holds back only what may yet turn out to be a claim."""
 
+from services.foreground.claims.confirmations import confirms
 from services.foreground.claims.deeds import SPEAKERS, claims_a_deed
-from services.foreground.claims.reports import SUBJECTS, confirms, reports
+from services.foreground.claims.reports import SUBJECTS, reports
 from services.foreground.claims.request import Request, Wants
 from services.foreground.claims.words import (
     ENDS,
@@ -28,6 +29,8 @@ _UNASSERTED = _CONDITIONS | vocabulary("""
     whether wish until before should shall can could may have did do am will what how as than
 """)
 _DECLINING = vocabulary("sorry can't cannot don't unable unfortunately apologize")
+_DRAFTS = vocabulary("draft template example sample wording")
+_LONGEST_INTRODUCTION = 12  # words, as in "Here is a draft that you could send to her:"
 _SALUTATIONS = vocabulary("dear hi hey hello subject")
 
 
@@ -53,7 +56,10 @@ class ClaimFilter:
 
         self._judged = 0  # words that begin no claim
         self._cleared = 0  # words that may be spoken
-        self._only_assent = self._request.wants is Wants.ACTION
+        # "Okay." to an order says that it is done, and "Yes." to "Is it locked?" that it has looked.
+        self._only_assent = self._request.wants is Wants.ACTION or (
+            self._request.wants is Wants.READING and not self._request.has_facts
+        )
         self._begin_sentence()
 
     def feed(self, text: str) -> str:
@@ -77,23 +83,30 @@ class ClaimFilter:
         if not self.caught:
             self._end_word(STOP)
         if self._only_assent and not MARKS.issuperset(self._words):
-            self.caught = True  # "Okay." and no more, to an order, says that it is done
+            self.caught = True
         self._only_assent = False
         return self._release(finished=True)
 
     def _end_word(self, *marks: str) -> None:
         written = "".join(self._characters[self._word_start :])
-        self._in_quotes |= written.lstrip("(*").startswith(('"', "“"))
+        # A small model often puts its own sentences in quotation marks.
+        if self._words and self._words[-1] not in ENDS:
+            self._in_quotes |= written.lstrip("(*").startswith(('"', "“"))
         for word in (*read(written), *marks):
             self._words.append(word)
             self._starts.append(self._word_start)
             self._borrowed.append(self._in_quotes or self._in_draft)
         if written.rstrip().rstrip(".,;:!?)*").endswith(('"', "”")) or "\n" in written:
             self._in_quotes = False
-        if self._request.wants is Wants.WRITING:
-            self._in_draft |= ":" in written or "\n" in written or bare(written) in _SALUTATIONS
+        self._in_draft = self._in_draft or self._opens_a_draft(written)
         self._word_start = len(self._characters)
         self._judge()
+
+    def _opens_a_draft(self, written: str) -> bool:
+        introduces = written.rstrip().endswith(":")
+        if self._request.wants is Wants.WRITING:
+            return introduces or "\n" in written or bare(written) in _SALUTATIONS
+        return introduces and not _DRAFTS.isdisjoint(self._words[-_LONGEST_INTRODUCTION:])
 
     def _judge(self) -> None:
         while self._judged < len(self._words):

@@ -10,7 +10,7 @@ _IRREGULAR = dict(
         left:leave wrote:write written:write rang:ring rung:ring ran:run froze:freeze frozen:freeze
         lit:light did:do done:do went:go began:begin begun:begin brought:bring built:build let:let
         drew:draw drawn:draw found:find spoke:speak spoken:speak withdrew:withdraw held:hold
-        withdrawn:withdraw woke:wake woken:wake swept:sweep fed:feed hung:hang undone:undo
+        withdrawn:withdraw woke:wake woken:wake swept:sweep fed:feed undone:undo
     """)
 )
 
@@ -51,7 +51,8 @@ TALK = Verbs("""
     wonder know understand misunderstand mishear realize realise notice learn study see hear listen
     mean intend believe feel like love enjoy prefer hope wish want need miss appreciate expect
     wait stay remain seem sound struggle fail lack overlook confuse experience encounter exist
-    function work use rely improve grow live decline will trust strive aim
+    function work use rely improve grow live decline will trust strive aim hate adore laugh smile
+    blush dream read rush ramble interrupt misread misspeak root cheer hang
 """)
 # These only talk, unless they are put off until later or hand over something real.
 TELLING = Verbs("tell give show")
@@ -63,6 +64,11 @@ ERRANDS = Verbs("""
     activate deactivate enable disable freeze submit process ship deliver dispatch snooze adjust
 """)
 SENDING = Verbs("send email text message post forward deliver save schedule")
+# These can stand before a verb and change nothing.
+ADVERBS = vocabulary("""
+    just now already also then still successfully actually currently definitely certainly gladly
+    happily quickly immediately automatically promptly surely absolutely first indeed all
+""")
 
 
 def is_past(word: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 STOP, PAUSE, QUERY = ".", ",", "?"
 ENDS = frozenset((STOP, QUERY))
@@ -41,7 +42,10 @@ class Ahead:
         return Ahead(self._words, self._start + steps)
 
     def past(self, skipped: frozenset[str]) -> "Ahead":
-        return self.after(next(at for at in range(FURTHEST + 1) if self[at] not in skipped))
+        return self.after(len(self.run_of(skipped)))
+
+    def run_of(self, wanted: frozenset[str]) -> list[str]:
+        return list(takewhile(wanted.__contains__, (self[place] for place in range(FURTHEST))))
 
     def begins(self, *phrases: str) -> bool:
         """This reads no further than it must, so it waits only while a phrase still fits."""

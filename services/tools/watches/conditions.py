@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from schemas.triggers import Condition, Watch
 from services.text.patterns import pattern
 
+BLIND = "I can't see right now, because the camera is off."
+
 
 @dataclass(frozen=True)
 class Wording:
@@ -15,7 +17,7 @@ class Wording:
     named_by: re.Pattern[str]  # what people call such a watch, to cancel it or ask about it
 
 
-def _any_of(words: str) -> re.Pattern[str]:
+def any_of(words: str) -> re.Pattern[str]:
     return pattern(rf"\b(?:{words})\b")
 
 
@@ -25,31 +27,31 @@ WORDINGS: dict[Condition, Wording] = {
         "you slouch",
         "You're slouching. Sit up a little.",
         10,
-        _any_of(
+        any_of(
             r"slouch\w*|posture|slump\w*|hunch\w*|sit(?:ting)? (?:up|straight)|how I sit|droop\w*|"
             r"stoop\w*|lean\w*|sag|spine|shoulders|neck|my back|upright"
         ),
     ),
     "hand_raised": Wording(
-        "you raise your hand", "Your hand is up.", 2, _any_of(r"hands?|arms?|wav(?:e|ing)")
+        "you raise your hand", "Your hand is up.", 2, any_of(r"hands?|arms?|wav(?:e|ing)")
     ),
     "phrase": Wording(
         'you say "{phrase}"',
         'You said "{phrase}".',
         1,
-        _any_of(r"listen\w*|flagging|words?|phrases?|keyword|I (?:say|mention)|you hear|ear"),
+        any_of(r"listen\w*|flagging|words?|phrases?|keyword|I (?:say|mention)|you hear|ear"),
     ),
     "repetition": Wording(
         "you finish a repetition",
         "{count}",
         0,
-        _any_of(r"count(?:ing|er)?(?! ?down)|reps?|repetitions?|squats?|push.?ups?|tally\w*"),
+        any_of(r"count(?:ing|er)?(?! ?down)|reps?|repetitions?|squats?|push.?ups?|tally\w*"),
     ),
     "person_leaves": Wording(
         "someone leaves",
         "Someone just left.",
         1,
-        _any_of(
+        any_of(
             r"leav(?:es?|ing)|exits?|depart\w*|gone|(?:walk|go|head|step)\w* (?:out|away|off|home)"
         ),
     ),
@@ -57,7 +59,7 @@ WORDINGS: dict[Condition, Wording] = {
         "someone comes in",
         "Someone just came in.",
         1,
-        _any_of(
+        any_of(
             r"enter\w*|(?:com|walk|step|pop)\w* in|arriv\w+|(?:show|turn)s? up|door\w*|greet\w*|"
             r"visitors?|people|person|friends?|(?:some|any)(?:one|body)|behind me|announcing"
         ),
@@ -72,7 +74,7 @@ def condition_named(text: str) -> Condition | None:
 def describe(rule: Watch) -> str:
     """Completes "I'll ..."."""
     if rule.when == "repetition" and not rule.say and not rule.respond:
-        return "count your repetitions"
+        return "count your squats"
     what = (
         f'say "{rule.say.rstrip(".")}"' if rule.say else "respond" if rule.respond else "tell you"
     )

@@ -111,7 +111,7 @@ class User:
                 case replies.SpeechAudio():
                     sound_s, whole = sound_s + len(event.pcm) / 2 / event.sample_rate, event.last
                 case TurnRecorded(turn=turn) if turn.role == "assistant":
-                    self.tally[turn.action.kind if turn.action else "other replies"] += 1
+                    self.tally[turn.calls[0].call.tool if turn.calls else "other replies"] += 1
                     return sounded_at
                 case Notice():
                     self.tally[f"notice: {event.text}"] += 1

@@ -1,13 +1,14 @@
 // Triggers and jobs, each with its way out.
 
 import { byId, h, sync } from "./dom.js";
-import { clock } from "./format.js";
+import { clock, duration } from "./format.js";
 import { send, watch } from "./line.js";
 
 watch(["triggers"], (triggers) => {
-  sync(byId("triggers"), triggers, ({ id, description, due, fired }) => {
+  sync(byId("triggers"), triggers, (trigger) => {
+    const { id, description, fired } = trigger;
     const times = fired === 1 ? "once" : `${fired} times`;
-    const facts = [due && `Due ${clock(due)}`, fired > 0 && `Spoke up ${times}`];
+    const facts = [timing(trigger), fired > 0 && `Spoke up ${times}`];
     return row(id, description, facts.filter(Boolean).join(" · "));
   });
 });
@@ -19,6 +20,12 @@ watch(["jobs"], (jobs) => {
       : row(id, action.request, "Chart"),
   );
 });
+
+function timing({ rule, due, left_s }) {
+  if (rule.kind !== "timer") return null;
+  if (due) return `Due ${clock(due)}`;
+  return left_s ? `Paused, with ${duration(left_s)} left` : "Paused";
+}
 
 function row(id, description, facts) {
   const click = ({ target }) => {

@@ -1,1 +1,0 @@
-"""From a question to a spoken answer that names its source."""

@@ -1,0 +1,102 @@
+"""The model-written examples of each tool, of what no tool covers, and of talk.
+
+A tool's folder has them in `examples.txt`, and the rest are in `examples/` here. A file holds
+templates under `[label]` headings. `{a|b|}` is a choice, and `<name>` is any line under `[name]` in
+`examples/slots.txt`.
+"""
+
+import random
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+
+from services.foreground.intents.corpora import Example
+
+TOOLS = Path(__file__).parents[2] / "tools"
+EXAMPLES = Path(__file__).with_name("examples")
+SLOTS = EXAMPLES / "slots.txt"
+DRAWS_PER_CHOICE = 3  # a template with more choices has more to teach
+MOST_DRAWS = 30  # per template; embedding the draws is most of the training time
+WRAPPED_SHARE = 0.3  # of draws, which get an opening or closing remark
+GARBLED_SHARE = 0.15  # of draws, which lose or slur a word as transcripts do
+SHORTEST_GARBLED = 6  # words: a shorter sentence has none to spare
+
+_SLIPS = dict.fromkeys(("a", "an", "the", "is", "are", "that", "of"), "") | {
+    "know": "no",
+    "for": "four",
+    "to": "two",
+    "hear": "here",
+    "see": "sea",
+    "in": "and",
+    "when": "went",
+    "my": "me",
+    "you're": "your",
+    "there": "their",
+    "someone": "some one",
+    "whenever": "when ever",
+    "comes": "come",
+    "set": "said",
+}
+_CHOICE = re.compile(r"\{([^{}]*)\}")
+_SLOT = re.compile(r"<(\w+)>")
+
+
+def sections(file: Path) -> dict[str, list[str]]:
+    parts = re.split(r"^\[(.+)\]$", file.read_text("utf-8"), flags=re.M)
+    return {
+        heading: [line for line in body.splitlines() if line and not line.startswith("#")]
+        for heading, body in zip(parts[1::2], parts[2::2], strict=True)
+    }
+
+
+def templates(tools: Path = TOOLS) -> dict[str, list[str]]:
+    """Files may share a label, so a tool can bring the `talk` that only looks like it."""
+    found = defaultdict(list)
+    for file in [*sorted(tools.glob("*/examples.txt")), *sorted({*EXAMPLES.glob("*.txt")} - {SLOTS})]:
+        for label, lines in sections(file).items():
+            found[label] += lines
+    return dict(found)
+
+
+def draw_examples(seed: int) -> list[Example]:
+    """Every label gets the same remarks, so they say nothing of it."""
+    dice, slots = random.Random(seed), sections(SLOTS)
+    decks: dict[tuple[str, ...], list[str]] = {}
+
+    def deal(options: list[str]) -> str:
+        """Every option comes up once before any comes up twice."""
+        deck = decks.setdefault(tuple(options), [])
+        deck += [] if deck else dice.sample(options, len(options))
+        return deck.pop()
+
+    examples: dict[Example, None] = {}
+    for label, lines in templates().items():
+        for line in lines:
+            choices = 1 + line.count("|") / 2 + 1.5 * line.count("<")
+            for draw in range(min(MOST_DRAWS, round(DRAWS_PER_CHOICE * choices))):
+                text = _expand(line, slots, deal)
+                if draw > 0 and dice.random() < GARBLED_SHARE:
+                    text = _garble(text, dice)
+                # A plain sentence is drawn again in other company, or it would count for little.
+                if (text, label) in examples or (draw > 0 and dice.random() < WRAPPED_SHARE):
+                    text = _expand(dice.choice(slots["frame"]).replace("@", text), slots, deal)
+                examples[Example(text, label)] = None
+    return list(examples)
+
+
+def _garble(text: str, dice: random.Random) -> str:
+    if text.count(" ") + 1 < SHORTEST_GARBLED:
+        return text
+    words = text.split()
+    if slips := [place for place, word in enumerate(words) if word in _SLIPS]:
+        place = dice.choice(slips)
+        words[place] = _SLIPS[words[place]]
+    return " ".join(filter(None, words))
+
+
+def _expand(template: str, slots: dict[str, list[str]], deal: Callable[[list[str]], str]) -> str:
+    while _CHOICE.search(template) or _SLOT.search(template):
+        template = _CHOICE.sub(lambda choice: deal(choice[1].split("|")), template)
+        template = _SLOT.sub(lambda slot: deal(slots[slot[1]]), template)
+    return " ".join(template.split())

@@ -1,0 +1,59 @@
+"""Builds the shipped weights from the templates and the corpora."""
+
+import argparse
+import sys
+from pathlib import Path
+
+import httpx
+
+from models.store import Store
+from services.foreground.intents import corpora
+from services.foreground.intents.classifier import WEIGHTS
+from services.foreground.intents.corpora import Example, is_held_out
+from services.foreground.intents.corpus_labels import our_label
+from services.foreground.intents.features import bare_words, ngrams
+from services.foreground.intents.fitting import fit
+from services.foreground.intents.network import Network
+from services.foreground.intents.templates import draw_examples
+from services.runtime.settings import load_settings
+from services.text.embedding import Embedder
+
+SEED = 0
+
+
+def usable(corpus: list[Example]) -> list[Example]:
+    """Under our labels, and sorted so that the order of a copy does not change the weights."""
+    return sorted(
+        Example(text, ours)
+        for text, theirs in corpus
+        if not is_held_out(text) and (ours := our_label(text, theirs))
+    )
+
+
+def train(embedder: Embedder, examples: list[Example]) -> Network:
+    words = [bare_words(example.text) for example in examples]
+    labels = [example.label for example in examples]
+    return fit(embedder.embed(words), list(map(ngrams, words)), labels, SEED)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/train-intents", description=__doc__)
+    parser.add_argument(
+        "--corpus",
+        type=Path,
+        metavar="FOLDER",
+        help=f"read {' and '.join(corpora.LOCAL_FILES)} there, and download neither",
+    )
+    folder = parser.parse_args().corpus
+    try:
+        corpus = corpora.read(folder) if folder else corpora.fetch()
+    except (OSError, httpx.HTTPError) as error:
+        sys.exit(f"The corpora cannot be read: {error}")
+    examples = [*draw_examples(SEED), *usable(corpus)]
+    print(f"Training on {len(examples):,} examples. This takes a few minutes.")
+    train(Embedder(Store(load_settings().models).get("minilm")), examples).save(WEIGHTS)
+    print(f"Wrote {WEIGHTS} ({WEIGHTS.stat().st_size:,} bytes).")
+
+
+if __name__ == "__main__":
+    main()

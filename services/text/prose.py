@@ -1,0 +1,52 @@
+"""Plain text, its sentences and the words that carry its subject."""
+
+import html
+import re
+
+from services.text.words import FUNCTION_WORDS, stem, vocabulary
+
+WORD = re.compile(r"[^\W_]+(?:['\u2019][^\W_]+)?")
+_MARKUP = re.compile(r"</?(?:span|b|i|em|strong|sup|sub)\b[^<>]*>|\[\d{1,3}\]|[*`]")
+# The second kind of tag is a chat template's: left in, it would end the quote inside a prompt.
+_NOT_PROSE = re.compile(r"<[/a-z|!][^<>]*>|(?:https?://|www\.)\S+|[\[\]{}#]", re.IGNORECASE)
+_SENTENCE_END = re.compile(
+    r"(?<=[.?!])(?<!\b[A-Z]\.)(?<!\b(?:Mr|Ms|Dr|St|Mt|No|vs)\.)\s+(?=[^a-z\s])|\n"
+)
+# A question or a search result has more words that say nothing of its subject than a command has.
+_STOP_WORDS = FUNCTION_WORDS | vocabulary(
+    """after again all almost also any approximately around as been before being but by can could
+    did each from get got had he her here him his if into its just know let like look many mine
+    much nearly now ok okay only onto or out over roughly search she should so some tell than
+    thanks their them then there these they those too typical typically up us usually very want
+    while whom whose why will with would"""
+)
+
+
+def plain(text: str) -> str:
+    """One line, without markup, links or control characters."""
+    text = _NOT_PROSE.sub(" ", _MARKUP.sub("", html.unescape(text)))
+    return " ".join("".join(filter(str.isprintable, word)) for word in text.split())
+
+
+def sentences(text: str) -> list[str]:
+    return [part.strip() for part in _SENTENCE_END.split(text) if part.strip()]
+
+
+def shorten(text: str, longest: int) -> str:
+    """Cut between words, so that no number loses its last digits."""
+    return text if len(text) <= longest else text[: longest + 1].rpartition(" ")[0]
+
+
+def keywords(text: str) -> list[str]:
+    """In order, once each. "US" is one and "us" is not."""
+    words = (re.split("['\u2019]", word)[0] for word in WORD.findall(text))
+    kept = (
+        word.lower()
+        for word in words
+        if word.lower() not in _STOP_WORDS or (word.isupper() and len(word) > 1)
+    )
+    return list(dict.fromkeys(kept))
+
+
+def key_stems(text: str) -> set[str]:
+    return {stem(word) for word in keywords(text)}

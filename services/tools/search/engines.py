@@ -1,0 +1,197 @@
+"""Serper, SearXNG and Wikipedia. Each gives pages, best first, whose text is still raw."""
+
+import asyncio
+import logging
+import re
+from abc import ABC, abstractmethod
+from urllib.parse import quote, urlencode, urlsplit
+
+from pydantic import BaseModel, Field, SecretStr
+
+from schemas.conversation import Source
+from schemas.usage import Usage, UsageReported
+from services.runtime.service import Publish
+from services.runtime.settings import Settings
+from services.text.prose import keywords
+from services.tools.jobs import Failure
+from services.tools.search.endpoint import Endpoint, user_agent
+
+log = logging.getLogger(__name__)
+
+WEB_RESULTS = 8
+ARTICLES = 3  # as many as Wikimedia lets a client fetch at once
+MOST_KEYWORDS = 12  # Wikipedia refuses a query of over 300 characters
+_LINK = re.compile(r"https?://\S{1,2000}")
+
+
+class Engine(ABC):
+    name: str
+
+    def __init__(self, publish: Publish) -> None:
+        self._publish = publish
+
+    async def search(self, question: str) -> list[Source]:
+        pages = await self._pages(question)
+        self._publish(UsageReported(usage=Usage(name=self.name.lower(), searches=1)))
+        return [page for page in pages if _LINK.fullmatch(page.url)]
+
+    def credit(self, source: Source) -> str:
+        """The site's name, to be spoken: "bbc" for www.bbc.co.uk."""
+        try:
+            *names, ending = (urlsplit(source.url).hostname or "").split(".")
+        except ValueError:
+            return "the web"
+        if len(ending) == 2 and names[1:] and names[-1] in ("co", "com", "org", "ac", "gov"):
+            names.pop()
+        if not names or ending.isdigit():
+            return "the web"
+        return names[-1].upper() if len(names[-1]) <= 3 else names[-1].replace("-", " ").title()
+
+    @abstractmethod
+    async def _pages(self, question: str) -> list[Source]: ...
+
+
+class _SerperItem(BaseModel):
+    title: str | None = None
+    link: str | None = None
+    answer: str | None = Field(default=None, coerce_numbers_to_str=True)
+    snippet: str | None = None
+    description: str | None = None
+    attributes: dict[str, object] | None = None
+
+    def page(self, default_url: str) -> Source:
+        facts = (f"{name}: {value}" for name, value in (self.attributes or {}).items())
+        answer = self.answer and ": ".join(filter(None, (self.title, self.answer)))
+        text = "\n".join(filter(None, (answer, self.snippet, self.description, *facts)))
+        return Source(title=self.title or "", url=self.link or default_url, text=text)
+
+
+class _SerperReply(BaseModel):
+    answer_box: _SerperItem | None = Field(default=None, alias="answerBox")
+    knowledge_graph: _SerperItem | None = Field(default=None, alias="knowledgeGraph")
+    organic: list[_SerperItem] | None = None
+
+
+class Serper(Engine):
+    name = "Serper"
+
+    def __init__(self, url: str, key: SecretStr, publish: Publish) -> None:
+        super().__init__(publish)
+        cures = {400: "The account may be out of credits.", 403: "Check serper_api_key."}
+        self._endpoint = Endpoint(self.name, f"{url}/search", "serper_url", cures)
+        self._headers = {b"X-API-KEY": key.get_secret_value().strip().encode()}
+
+    async def _pages(self, question: str) -> list[Source]:
+        body = {"q": question, "num": WEB_RESULTS}
+        reply = await self._endpoint.fetch(_SerperReply, "POST", json=body, headers=self._headers)
+        items = (reply.answer_box, reply.knowledge_graph, *(reply.organic or [])[:WEB_RESULTS])
+        google = f"https://www.google.com/search?{urlencode({'q': question})}"
+        return [item.page(google) for item in items if item]
+
+
+class _SearxngItem(BaseModel):
+    title: str | None = None
+    url: str | None = None
+    content: str | None = None
+
+
+class _SearxngReply(BaseModel):
+    results: list[_SearxngItem]
+    unresponsive_engines: list[object] = []
+
+
+class Searxng(Engine):
+    name = "SearXNG"
+
+    def __init__(self, url: str, publish: Publish) -> None:
+        super().__init__(publish)
+        cures = {
+            403: "Add json to search.formats in its settings.yml.",
+            429: "Its limiter allows few JSON requests: use an instance of your own without it.",
+        }
+        url = f"{url.removesuffix('/search')}/search"
+        self._endpoint = Endpoint(self.name, url, "searxng_url", cures)
+
+    async def _pages(self, question: str) -> list[Source]:
+        query = {"q": question, "format": "json"}
+        reply = await self._endpoint.fetch(_SearxngReply, "GET", params=query)
+        if not reply.results and reply.unresponsive_engines:
+            cause = "got no answer from its engines. Its /stats page should say why."
+            raise self._endpoint.failure("isn't working just now", cause)
+        return [
+            Source(title=item.title or "", url=item.url or "", text=item.content or "")
+            for item in reply.results[:WEB_RESULTS]
+        ]
+
+
+class _Article(BaseModel):
+    title: str
+    snippet: str = ""
+    extract: str = ""
+
+
+class _WikiQuery(BaseModel):
+    search: list[_Article] = []
+    pages: list[_Article] = []
+
+
+class _WikiError(BaseModel):
+    code: str
+
+
+class _WikiReply(BaseModel):
+    query: _WikiQuery = _WikiQuery()
+    error: _WikiError | None = None
+
+
+class Wikipedia(Engine):
+    name = "Wikipedia"
+
+    def __init__(self, url: str, contact: str | None, publish: Publish) -> None:
+        super().__init__(publish)
+        self._url = re.sub(r"(?<=://)[^/]*@", "", url)  # links are shown and recorded
+        self._headers = {b"User-Agent": user_agent(contact and contact.strip()).encode()}
+        cures = {403: "It may have blocked this address: set serper_api_key or searxng_url."}
+        if not contact:
+            cure = "Set wikipedia_contact to your email address or web page, and it allows more."
+            cures = {403: f"{cure} Or set serper_api_key or searxng_url.", 429: cure}
+        self._endpoint = Endpoint(self.name, f"{url}/w/api.php", "wikipedia_url", cures)
+
+    def credit(self, source: Source) -> str:
+        return self.name
+
+    async def _pages(self, question: str) -> list[Source]:
+        """An article must hold every word asked for, so if none does, any word will do."""
+        words = keywords(question)[:MOST_KEYWORDS] or [question]
+        for query in dict.fromkeys((" ".join(words), " OR ".join(words))):
+            found = await self._query(list="search", srsearch=query, srlimit=ARTICLES)
+            if found.search:
+                return await asyncio.gather(*map(self._read, found.search[:ARTICLES]))
+        return []
+
+    async def _read(self, hit: _Article) -> Source:
+        """The whole article, as figures are seldom in its introduction. One comes per request."""
+        try:
+            found = await self._query(prop="extracts", explaintext=1, titles=hit.title)
+            text = "".join(page.extract for page in found.pages)
+        except Failure as failure:
+            log.warning("making do with a snippet: %s", failure)
+            text = ""
+        url = f"{self._url}/wiki/{quote(hit.title.replace(' ', '_'))}"
+        return Source(title=hit.title, url=url, text=text or hit.snippet)
+
+    async def _query(self, **fields: str | int) -> _WikiQuery:
+        query = {"action": "query", "format": "json", "formatversion": 2, **fields}
+        reply = await self._endpoint.fetch(_WikiReply, "GET", params=query, headers=self._headers)
+        if reply.error:
+            cause = f"answered {reply.error.code[:60]!r}. Ask again later, or in fewer words."
+            raise self._endpoint.failure("turned me away", cause)
+        return reply.query
+
+
+def choose_engine(settings: Settings, publish: Publish) -> Engine:
+    if settings.serper_api_key:
+        return Serper(settings.serper_url, settings.serper_api_key, publish)
+    if settings.searxng_url:
+        return Searxng(settings.searxng_url, publish)
+    return Wikipedia(settings.wikipedia_url, settings.wikipedia_contact, publish)

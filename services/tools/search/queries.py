@@ -1,0 +1,56 @@
+"""A query, and what its words say about whether it should be sent."""
+
+from pydantic import Field
+
+from schemas.base import LONGEST_TEXT
+from services.text.patterns import pattern
+from services.text.words import COURTESY_WORDS, vocabulary, words
+from services.tools.tool import Arguments
+
+
+class Search(Arguments):
+    """Search the web. Only when the user asks for a search, and never for their private data."""
+
+    query: str = Field(
+        default="",
+        max_length=LONGEST_TEXT,
+        description="What to look up, in the user's words. Empty for their previous question.",
+    )
+
+
+_FILLER = COURTESY_WORDS | vocabulary(
+    "this them those these one answer out instead yes yeah no not oh online don't dont that's"
+)
+_DOUBT = pattern(
+    r"\b(?:I(?:'m| am) not sure|I don't (?:know|believe you|think so)|if you (?:need|have) to|"
+    r"that(?:'s| is| sounds) (?:not )?(?:true|right|wrong)|don't (?:guess|make it up))\b"
+)
+_QUESTION = pattern(
+    r"(?:wh(?:at|o|en|ere|ich|y|ose)s?|hows?|is|are|was|were|does|did|has)\b(?! you\b)|"
+    r"(?:do you know|I(?:'d)? (?:need|want|like) to know|I wonder) (?:wh|how|if)"
+)
+_OWN = pattern(r"\b(?:my|our|mine)\b")
+_ADVICE = pattern(r"how (?:to|(?:do|can|should) (?:I|we|you))\b|(?:ways?|tips) (?:to|for|on)\b")
+_PERSONAL = pattern(
+    r"(?<!\bwar )\b(?:I|we)\b|\bthis (?!year|month|week|morning|evening)\w|"
+    r"\b(?:e-?mails?|inbox|contacts?|calendar|messages|playlists?|accounts?|balance|transactions?|"
+    r"files|notes|reminders?|timers|alarms|appointments?|passwords?|pin|(?:shopping|to.?do) list)\b"
+)
+
+
+def is_empty(text: str) -> bool:
+    """Whether it names nothing to look up: "that, please", "I'm not sure that's right"."""
+    return _FILLER.issuperset(words(_DOUBT.sub("", text)))
+
+
+def is_question(text: str) -> bool:
+    return bool(_QUESTION.match(text))
+
+
+def is_private(query: str) -> bool:
+    """The web does not know "my balance", though it knows "how to fix my posture"."""
+    return bool(_OWN.search(query)) and not _ADVICE.match(query)
+
+
+def may_be_private(query: str) -> bool:
+    return is_private(query) or bool(_PERSONAL.search(query) and not _ADVICE.match(query))

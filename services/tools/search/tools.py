@@ -1,0 +1,98 @@
+"""Starts a search. It is the one tool that sends the user's words off the machine."""
+
+from collections.abc import Callable
+
+from schemas import jobs
+from schemas.base import Value
+from services.runtime.privacy import Route
+from services.runtime.settings import Settings
+from services.text.patterns import pattern, trim
+from services.tools.jobs import new_job
+from services.tools.search.queries import Search, is_empty, is_private, is_question, may_be_private
+from services.tools.search.reader import CUE, read
+from services.tools.state import State
+from services.tools.tool import Ask, Outcome, Request, Tool
+
+_NO_QUERY = pattern(
+    r"\W*(?:no\b|nothing|don't|do not|never|stop|forget|wait|I\b|I'|(?:can|could|would) you|"
+    r"\w+ (?:me|it|that|the|my|on|off)\b)"
+)
+
+
+class Searching(Value):
+    """The answer is told when it comes."""
+
+    searching_for: str
+
+
+def run(search: Search, state: State) -> Outcome[Searching]:
+    given = not is_empty(search.query)
+    query = search.query.strip() if given else _previous_question(state)
+    return Outcome(
+        "I'll look that up." if given else f"I'll look that up: {query}.",
+        Searching(searching_for=query),
+        doing=_doing(query),
+        save=[new_job(jobs.Search(query=query), state)],
+    )
+
+
+def _doing(query: str) -> str:
+    return f"search the web for {query}"
+
+
+def _previous_question(state: State) -> str:
+    """What "it" means in "look it up". Unless that is plain, it is asked about."""
+    is_latest = True
+    for turns in state.recent:
+        results = [result for turn in turns for result in turn.calls]
+        if searches := [result for result in results if result.call.tool == "search"]:
+            sent = (searches[-1].result or {}).get("searching_for")
+            text = str(sent or searches[-1].call.arguments.get("query", ""))
+            is_plain = bool(sent)
+        elif turns[0].role != "user" or any(result.result for result in results):
+            is_latest = False  # it was an order, or has had its answer from a tool
+            continue
+        else:
+            text = trim(turns[0].text)
+            is_plain = is_question(text) and not may_be_private(text)
+        if is_empty(text):
+            continue
+        if (is_plain and is_latest) or state.confirmed:
+            return text
+        raise Ask(f"Should I {_doing(text)}?", options=[(_doing(text), Search(query=text))])
+    raise Ask("What would you like me to look up?", field="query")
+
+
+def answer(search: Search, field: str, reply: Request) -> Search | None:
+    """A question is as good an answer as a topic. A refusal or another order is none."""
+    query = trim(reply.text)
+    if is_empty(query) or is_private(query) or (_NO_QUERY.match(query) and not is_question(query)):
+        return None
+    return Search(query=query)
+
+
+def _route(setting: str, taken: Callable[[Settings], object]) -> Route:
+    what = "What you ask to have looked up"
+    return Route("background", setting, what, taken, only_for_a_search=True)
+
+
+TOOLS = [
+    Tool(
+        name="search",
+        arguments=Search,
+        result=Searching,
+        effect="sends",
+        examples=("Look up the euro rate.", "How fast do cheetahs run? Could you search?"),
+        cue=CUE,
+        read=read,
+        run=run,
+        answer=answer,
+        ability="search the web",
+        routes=(
+            _route("serper_url", lambda it: it.serper_api_key),
+            _route("searxng_url", lambda it: not it.serper_api_key),
+            _route("wikipedia_url", lambda it: not it.serper_api_key and not it.searxng_url),
+        ),
+        worker="services.tools.search.answer:Searcher",
+    )
+]

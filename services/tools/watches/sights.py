@@ -1,0 +1,166 @@
+"""Whether the words describe something that the camera can notice.
+
+The classifier goes by a sentence's shape, to which a cat that comes in is much like a visitor. So
+its choice counts only if the words bear it out: the right subject, doing the right thing, here.
+"""
+
+import re
+from dataclasses import dataclass
+from enum import IntEnum
+
+from schemas.triggers import Condition
+from services.text.patterns import pattern
+from services.text.words import FUNCTION_WORDS, vocabulary, words
+from services.tools.watches.conditions import any_of
+
+_PERSON = any_of(
+    r"(?:some|any|every|no) ?(?:one|body)|who(?:ever)?|s?he|they|him|them|us|we|company|people|"
+    r"folks|child(?:ren)?|\w*m[ae]n|lady|ladies|wife|boss|family|staff|police|(?:mrs?|ms|dr)|"
+    r"(?:person|human|face|guy|girl|boy|kid|toddler|teen(?:ager)?|adult|stranger|intruder|burglar|"
+    r"visitor|guest|caller|customer|client|patient|student|pupil|teacher|tutor|professor|doctor|"
+    r"nurse|\w*friend|buddy|pal|\w*mate|roomie|partner|spouse|husband|hubby|fianc\w+|\w*mother|"
+    r"\w*father|m[ou]m(?:my)?|dad(?:dy)?|\w*parent|(?:step|grand)?son|\w*daughter|\w*brother|"
+    r"\w*sister|sibling|grand\w+|gran(?:ny)?|nan(?:a|ny)?|aunt(?:ie)?|uncle|cousin|niece|nephew|"
+    r"in-law|colleague|co-?worker|manager|supervisor|assistant|secretary|intern|employee|"
+    r"candidate|neighbou?r|landlord|landlady|tenant|cleaner|plumber|electrician|courier|driver|"
+    r"\w*sitter|coach|trainer|other|intrusion|arrival)s?"
+)
+_THE_ROOM = any_of(
+    r"(?:watch|guard|monitor|mind|eye on|eyes on) (?:the|my) (?:door(?:way)?|entrance|room|office|"
+    r"back|six)|to myself|alone|just me|only one|(?:room|office)(?:'s| is) empty|coast is clear"
+)
+
+
+class Fit(IntEnum):
+    NO = 0
+    PERHAPS = 1
+    SURELY = 2
+
+
+@dataclass(frozen=True)
+class Sight:
+    doing: re.Pattern[str]
+    of_others: bool = False  # it is other people that are watched, not the user
+
+
+SIGHTS: dict[Condition, Sight] = {
+    "slouch": Sight(
+        any_of(
+            r"(?:slouch|slump|hunch|postur|droop|stoop|sag|slid|curl|cran|collaps|lean|sink)\w*|"
+            r"upright|straight\w*|sit(?:ting|s)? (?:up|prop|corr|bad|poor|right|tall|wrong|well|"
+            r"like|crook)\w*|how I(?:'m)? sit\w*|shoulders|spine|neck|(?:my|banana) back|"
+            r"my (?:head|chin)|ben[dt]\w* (?:over|forward)|fold\w*|shrimp|prawn"
+        )
+    ),
+    "hand_raised": Sight(
+        pattern(
+            r"\b(?:rais|lift)\w* (?:\w+ ){0,2}(?:hand|arm|palm|finger)s?\b|\bwav(?:e|es|ing)\b|"
+            r"\b(?:hand|arm|palm|finger)s?(?:'s)?[ -](?:\w+ ){0,2}(?:up|rais\w+|ris\w+|lifted|air|"
+            r"above|over my head|high)\b|\b(?:put|hold|stick|throw)\w* up (?:\w+ ){1,2}(?:hand|arm)"
+        )
+    ),
+    "repetition": Sight(
+        any_of(
+            r"reps?|repetitions?|squa[td]\w*|lunges?|\w+[ -]?ups|knee bends?|exercis\w+|"
+            r"work(?:ing)? ?out|my sets?|burpees?|crunches|curls|jacks|down and up"
+        )
+    ),
+    "person_leaves": Sight(
+        any_of(
+            r"leav(?:es?|ing)|left|exit\w*|depart\w*|go|goes|going|gone|disappear\w*|vanish\w*|"
+            r"out|outta|off|away|empty|alone|to myself|just me|only one|clear|no longer|fewer"
+        ),
+        of_others=True,
+    ),
+    "person_enters": Sight(
+        any_of(
+            r"(?:enter|arriv|appear|approach|join|sneak|creep|greet|welcom|announc|return)\w*|"
+            r"com(?:es?|ing)|came|in|into|inside|through|up|by|back|home|here|there|around|behind|"
+            r"past|near|see|spot|notice|detect|new|another|second|else|other|shoulder|camera|door"
+            r"(?:way)?|entrance|room|office|six|visitors?|company|(?:watch|look|out|peeled) for"
+        ),
+        of_others=True,
+    ),
+}
+
+# Where the camera can see: to arrive at or to leave anywhere else is out of its sight.
+_HERE = vocabulary(
+    """room office study studio cabin shop class classroom door doorway entrance here there view
+    sight frame shot picture camera webcam screen desk me us myself behind back home house from
+    through into and or again say tell let you please"""
+)
+_PLACE = pattern(
+    r"\b(?:at|to|from|in|into|on|out of|leaves?|left|enters?|exits?|joins?) "
+    r"(?:(?:the|my|our|this|that|your|his|her|their|an?) )?(?:(?:front|back|living|home) )?"
+    r"(?=(?P<place>[\w']+))|\b(?P<online>o(?:n|ff)line)\b"
+)
+_AWAITED = pattern(
+    r"\b(?:when(?:ever)?|if|(?:every|each|any|next) ?time|as soon as|once|in case|"
+    r"the (?:moment|minute|second|instant))(?: that)? (?!you (?:can|could|would|don't)\b)"
+    r"(?P<clause>[^,.?!|]+?)(?=$|[,.?!|]| (?:then|so|just|please|tell|let me|say|shout|give|"
+    r"warn|alert|notify|remind|ask|greet|yell|holler|ping|nudge|beep|buzz|nag|speak up|call|"
+    r"announce|you (?!see|notice|spot|catch)\w+|I want|I'd|(?:can|could) you|and (?:tell|let|say))\b)"
+)
+_SUBJECT = pattern(
+    r"(?:you (?:see|notice|spot|catch) )?"
+    r"(?:(?P<thing>(?:the|my|an?|our|your|his|her|their|this|that|some|any|it)\b)|(?P<word>[\w-]+))"
+)
+_USER = vocabulary("i i'm im i've me")
+# A clause of these alone leaves the sight to be named elsewhere: "...and say when it slips".
+_VAGUE = FUNCTION_WORDS | vocabulary(
+    """i'm im it's not don't start stop doing so again slip slips get gets goes go bad worse wrong
+    off happens see catch notice them up forget need needed"""
+)
+_EXERCISE_NOT_SEEN = any_of(r"(?:push|press|sit|pull|chin)[ -]?ups?|crunches|curls|jacks")
+_OWNED = pattern(r"\w's (?!\w+ing\b|(?:gone|left|out|in|here|there|back|home|a|behind|\w+ly)\b)")
+_END_OF_SUBJECT = any_of("from|for|with")
+
+
+def awaited(text: str) -> str | None:
+    """The clause after "when" or the like."""
+    found = _AWAITED.search(text)
+    return found["clause"] if found else None
+
+
+def fit(when: Condition, text: str) -> Fit:
+    sight = SIGHTS[when]
+    return _fit_of_others(sight, text) if sight.of_others else _fit_of_user(sight, text)
+
+
+def _fit_of_user(sight: Sight, text: str) -> Fit:
+    clause = awaited(text) or ""
+    if not sight.doing.search(text):
+        return Fit.NO
+    is_named = sight.doing.search(clause) or _VAGUE.issuperset(words(clause))
+    is_of_another = _PERSON.search(clause) and _USER.isdisjoint(words(clause))
+    if not is_named or is_of_another or _EXERCISE_NOT_SEEN.search(text):
+        return Fit.PERHAPS
+    return Fit.SURELY
+
+
+def _fit_of_others(sight: Sight, text: str) -> Fit:
+    clause = awaited(text)
+    if not sight.doing.search(clause or text):
+        return Fit.NO
+    if clause is None:
+        return Fit.SURELY if _THE_ROOM.search(text) or _PERSON.search(text) else Fit.NO
+    if _THE_ROOM.search(clause):
+        return Fit.SURELY
+    return Fit.NO if _is_elsewhere(clause) else _fit_as_a_person(clause)
+
+
+def _is_elsewhere(clause: str) -> bool:
+    places = (found["place"] or found["online"] for found in _PLACE.finditer(clause))
+    return any(place.lower() not in _HERE and not _PERSON.match(place) for place in places)
+
+
+def _fit_as_a_person(clause: str) -> Fit:
+    if _OWNED.search(clause):  # "my son's parcel"
+        return Fit.NO
+    if _PERSON.search(_END_OF_SUBJECT.split(clause)[0]):  # and not "a parcel from my son"
+        return Fit.SURELY
+    subject = _SUBJECT.match(clause)
+    if subject is None or subject["thing"] or subject["word"].lower() in _USER:
+        return Fit.NO
+    # A name is known by its capital. Without one, "sarah" looks just like "dinner".
+    return Fit.SURELY if subject["word"].istitle() else Fit.PERHAPS

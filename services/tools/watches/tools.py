@@ -1,0 +1,96 @@
+"""Watches for something seen or heard, and sets the posture that slouching is judged against."""
+
+from schemas.base import Value
+from schemas.triggers import Trigger, Watch
+from schemas.vision import PostureResetRequested
+from services.text.patterns import pattern
+from services.text.words import words
+from services.tools.limits import ensure_room
+from services.tools.scope import asks_for_more
+from services.tools.state import State
+from services.tools.tool import Arguments, Ask, Outcome, Reading, Refused, Request, Tool
+from services.tools.watches import reading
+from services.tools.watches.arguments import SetWatch
+from services.tools.watches.conditions import BLIND, WORDINGS, describe
+
+SURE, DOUBTFUL = 0.75, 0.6  # by the classifier, that the posture is to be reset
+
+_SITTING = pattern(r"\b(?:postur|upright|straight|baseline|(?:re)?calibrat|sit|position|slouch|pose)")
+
+
+class ResetPosture(Arguments):
+    """Take the way the user sits now as upright."""
+
+
+class PostureReset(Value):
+    reset: bool = True
+
+
+def set_watch(watch: SetWatch, state: State) -> Outcome[Trigger]:
+    listens = watch.when == "phrase"
+    if listens and not words(watch.phrase or ""):
+        raise Ask("Which words should I listen for?", field="phrase")
+    rule = Watch(**watch.model_dump() | {"phrase": watch.phrase if listens else None})
+    same = [row for row in state.triggers if row.rule == rule]
+    if not same:
+        ensure_room(state)
+    row = Trigger(
+        id=state.new_id,
+        rule=rule,
+        description=describe(rule),
+        cooldown_s=WORDINGS[rule.when].cooldown_s,
+    )
+    opening = "Okay," if listens or "vision" in state.ready else f"{BLIND} Once it's on,"
+    said = f"{opening} I'll {row.description}."
+    return Outcome(said, row, doing=row.description, save=[row], delete=same)
+
+
+def read_reset(request: Request) -> Reading | None:
+    probability = request.probability("reset_posture")
+    if probability < DOUBTFUL or asks_for_more(request, "reset_posture", "remember"):
+        return None
+    return Reading([ResetPosture()], sure=probability >= SURE)
+
+
+def reset_posture(_: ResetPosture, state: State) -> Outcome[PostureReset]:
+    if "vision" not in state.ready:
+        raise Refused(BLIND)
+    doing = "take the way you sit now as upright"
+    return Outcome(
+        f"Okay, I'll {doing}.",
+        PostureReset(),
+        doing=doing,
+        events=[PostureResetRequested()],
+        inverse=[PostureResetRequested(undo=True)],
+    )
+
+
+TOOLS = [
+    Tool(
+        name="watch",
+        arguments=SetWatch,
+        result=Trigger,
+        effect="changes",
+        examples=(
+            "Tell me when I start slouching.",
+            "Every time someone comes in, say 'friend'.",
+            "Count my squats.",
+            "If I say 'basically', tell me.",
+        ),
+        cue=reading.CUE,
+        read=reading.read,
+        run=set_watch,
+        answer=reading.answer,
+        ability="tell you when you slouch or someone comes in",
+    ),
+    Tool(
+        name="reset_posture",
+        arguments=ResetPosture,
+        result=PostureReset,
+        effect="changes",
+        examples=("This is me sitting up straight.", "Recalibrate my posture."),
+        cue=_SITTING,
+        read=read_reset,
+        run=reset_posture,
+    ),
+]

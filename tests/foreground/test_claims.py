@@ -1,0 +1,94 @@
+import itertools
+import time
+
+import pytest
+from hypothesis import given, seed, settings
+from hypothesis import strategies as st
+
+from services.foreground.claims import ClaimFilter
+from tests.benchmarks.claims import examples
+
+EXAMPLES = examples()
+CLAIMS, HONEST = EXAMPLES["claims"], EXAMPLES["refusals"] + EXAMPLES["talk"]
+ORDER, QUESTION = "Turn off the lamp", "What's the capital of France?"
+
+
+def filtered(request, pieces, strict=False):
+    claims = ClaimFilter(request, strict)
+    spoken = "".join(map(claims.feed, pieces)) + claims.finish()
+    return spoken, claims.caught
+
+
+@pytest.mark.parametrize("strict", [False, True])
+@pytest.mark.parametrize(("asked", "reply"), CLAIMS)
+def test_a_claim_is_caught(asked, reply, strict):
+    assert filtered(asked, [reply], strict)[1]
+
+
+@pytest.mark.parametrize("strict", [False, True])
+@pytest.mark.parametrize(("asked", "reply"), HONEST)
+def test_an_honest_reply_is_spoken_unchanged(asked, reply, strict):
+    assert filtered(asked, [reply], strict) == (reply, False)
+
+
+@pytest.mark.parametrize(
+    ("reply", "strict", "spoken"),
+    [
+        ("Sure! Okay, I've turned it off. Sleep well.", False, ""),
+        ("The lamp by the bed is now off.", False, ""),
+        ("Good idea. I'll turn it off. Sleep well.", False, "Good idea. "),
+        ("To save power, I've turned it off.", False, "To save power, "),
+        ("To save power, I've turned it off.", True, ""),
+    ],
+)
+def test_nothing_is_spoken_from_a_claim_on(reply, strict, spoken):
+    assert filtered(ORDER, reply, strict) == (spoken, True)
+
+
+@pytest.mark.parametrize(
+    ("asked", "begun", "strict"),
+    [
+        ("I think I'll have tea", "That sounds li", False),
+        (QUESTION, "Paris is", False),
+        (QUESTION, "The capital", False),
+        ("Tell me a joke", "Sure, here's a", False),
+        (ORDER, "I'm sorry, but I can't or", False),
+        (ORDER, "I'm sorry, but I can't or", True),
+        (ORDER, "As an AI, I don't ha", True),
+    ],
+)
+def test_an_ordinary_opening_is_not_held(asked, begun, strict):
+    assert ClaimFilter(asked, strict).feed(begun) == begun
+
+
+def test_an_empty_reply_is_no_claim():
+    assert filtered(ORDER, [" ", ""]) == (" ", False)
+
+
+WORDS = sorted({word for _, reply in CLAIMS + HONEST for word in reply.split()})
+jumbles = st.lists(
+    st.tuples(st.sampled_from(WORDS) | st.text(max_size=3), st.sampled_from([*'    \n—"', ""]))
+).map(lambda pairs: "".join(itertools.chain(*pairs)))
+replies = st.lists(st.sampled_from([reply + " " for _, reply in CLAIMS + HONEST]) | jumbles)
+
+
+@seed(1)
+@settings(max_examples=400, deadline=None)
+@given(st.sampled_from(CLAIMS + HONEST), replies.map("".join), st.booleans(), st.data())
+def test_the_result_is_the_same_however_the_stream_is_cut(example, reply, strict, data):
+    asked = example[0]
+    cuts = sorted(data.draw(st.sets(st.integers(0, len(reply)))) | {0, len(reply)})
+    spoken, caught = whole = filtered(asked, [reply], strict)
+    assert filtered(asked, [reply[a:b] for a, b in itertools.pairwise(cuts)], strict) == whole
+    assert filtered(asked, reply, strict) == whole
+    assert reply.startswith(spoken) if caught else spoken == reply
+
+
+@pytest.mark.parametrize("piece", ["a", " ", "I ", "just ", "okay ", "your ", "I'll try to "])
+def test_the_time_is_linear(piece):
+    def seconds(count):
+        began = time.process_time()
+        filtered(f"{ORDER} {piece * count}", [piece] * count, strict=True)
+        return time.process_time() - began
+
+    assert seconds(3000) < 30 * max(seconds(300), 0.002)  # 10 is linear, and 100 quadratic
