@@ -67,7 +67,7 @@ class Answer:
             {"tool": it.call.tool, "arguments": it.call.arguments, **it.summary()}
             for it in self.calls
         ]
-        action = action_of(self.calls[0]) if self.calls else None
+        action = action_of(self.calls)
         return json.dumps({"reply": self.text.strip(), "action": action, "calls": calls})
 
 

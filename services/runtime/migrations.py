@@ -21,6 +21,8 @@ _NOTICES = (
     "Sorry, I have no answer to that.",
     "Sorry, I couldn't come up with an answer.",
     "Sorry, I can't interpret right now.",
+    "Sorry, I missed that part.",
+    "Sorry, my speech recognition is failing.",
     "Sorry, I gave up on that ",
     "Sorry, that search ",
     "Sorry, that chart ",
@@ -29,9 +31,11 @@ _NOTICES = (
     "Sorry, I couldn't work out that chart.",
     "I can't save our talk: ",
     "I can't hear you right now. You can still type",
+    "I can't hear you until ",
     "I've lost the camera, so I can't keep watch.",
     "I can't notice that. I can see people",
     "I can't pause or extend a timer",
+    "I can time anything from a second to a week.",
 )
 # Nor did it store whether an action had changed anything, but it always confirmed one that had.
 _CONFIRMATIONS = ("Okay, I", "Once it's on, I'll", "Sure, go ahead", "I'll look", "I'll work on")
@@ -123,7 +127,7 @@ def _call(action: Json) -> Json:
     match action:
         case {"kind": "timer"}:
             timer = _Timer.model_validate(action)
-            arguments = {"type": timer.type, "schedule": timer.in_words, "say": timer.say}
+            arguments = {"type": timer.type, "when": timer.in_words, "say": timer.say}
         case _:
             arguments = _without(action, "kind", "facts")
     return {"tool": action.get("kind"), "arguments": _given(arguments)}

@@ -50,13 +50,13 @@ def run(settings, capsys):
 
 
 def test_one_unreadable_file_hides_no_other(run, settings):
-    file_of(settings.paths, "a-2").write_text('{"version": 2}\n')
+    file_of(settings.paths, "a-2").write_text('{"version": 3}\n')
     out, err = run("list")
     assert [line.split(maxsplit=5) for line in out.splitlines()] == [
         ["a-1", "2027-01-02", "09:30", "2", "turns", "Where is the Café?"],
         ["b-2", "2027-01-02", "09:30", "2", "turns", "A story\ufffd[2J"],
     ]
-    assert "a-2.jsonl is not a version 1 conversation" in err
+    assert "a-2.jsonl is of version 3" in err
     assert len(run("search", "mill").out.splitlines()) == 2
     assert run("delete", "a-2").out == "Deleted a-2.\n"
 

@@ -9,6 +9,7 @@ import pytest
 
 from services.cli.arguments import parse
 from services.cli.main import main
+from services.tools.registry import tools
 
 
 @pytest.fixture(autouse=True)
@@ -90,6 +91,22 @@ def test_models_marks_those_in_use(capsys):
     assert main(["models", "--no-audio", "--no-cam", "--llm-model", "smollm2-135m"]) == 0
     marked = {line.split()[1] for line in capsys.readouterr().out.splitlines() if line[0] == "*"}
     assert {"smollm2-135m", "minilm"} <= marked and "silero-vad" not in marked
+
+
+def test_tools_lists_the_registry_with_nothing_running(capsys):
+    assert main(["tools"]) == 0
+    lines = capsys.readouterr().out.splitlines()
+    assert [line.split()[0] for line in lines if line[0] != " "] == list(tools())
+
+
+def test_tools_gives_schemas_and_the_hosts_that_the_settings_lead_to(capsys):
+    os.environ["DESKMATE_SEARXNG_URL"] = "https://search.example"
+    os.environ["DESKMATE_LLM_URL"] = "https://chat.example/v1"
+    assert main(["tools", "--json"]) == 0
+    listed = {tool["name"]: tool for tool in json.loads(capsys.readouterr().out)}
+    senders = {name: tool["sends_to"] for name, tool in listed.items() if tool["sends_to"]}
+    assert list(listed) == list(tools()) and senders == {"search": ["search.example"]}
+    assert listed["watch"]["arguments"]["required"] == ["when"]
 
 
 @pytest.mark.parametrize(

@@ -5,17 +5,19 @@ import pytest
 from schemas.calls import Call, CallResult, CallsFinished, Question
 from schemas.hearing import MAX_TYPED_CHARACTERS
 from schemas.replies import ReplyCancelled, ReplyFinished, ReplyOpened, ReplyText
-from schemas.triggers import Timer, Trigger
+from services.cli.action import KINDS
 from services.cli.output import Failure
 from services.cli.say import Answer, typed
+from services.tools.registry import tools
 
 
-def called(tool, arguments=None, **outcome):
-    return CallResult(call=Call(tool=tool, arguments=arguments or {}), said="Said.", **outcome)
+def called(tool, arguments=None, consent="requested", **outcome):
+    call = Call(tool=tool, arguments=arguments or {}, consent=consent)
+    return CallResult(call=call, said="Said.", **outcome)
 
 
-ROW = Trigger(id="t", rule=Timer(seconds=5), description="tell you").model_dump(mode="json")
-SET = called("timer", {"schedule": "in 5 seconds"}, result=ROW)
+ROW = {"id": "t", "description": "tell you", "due": None, "seconds": 5, "repeating": False}
+SET = called("timer", {"when": "in 5 seconds"}, result=ROW)
 
 
 def answer_after(*events):
@@ -52,11 +54,14 @@ def printed_after(*calls):
 def test_json_gives_every_call_and_the_first_as_the_action():
     printed = printed_after(SET, called("cancel"))
     assert printed["calls"] == [
-        {"tool": "timer", "arguments": {"schedule": "in 5 seconds"}, "result": ROW},
+        {"tool": "timer", "arguments": {"when": "in 5 seconds"}, "result": ROW},
         {"tool": "cancel", "arguments": {}, "error": "Said."},
     ]
-    rule = {"seconds": 5, "repeating": False, "say": None}
-    assert printed["action"] == {"kind": "timer", "schedule": "in 5 seconds", **rule}
+    assert printed["action"] == {"kind": "timer", "seconds": 5, "repeating": False}
+
+
+def test_each_kind_of_action_comes_from_a_tool_that_exists():
+    assert set(KINDS) <= set(tools())
 
 
 @pytest.mark.parametrize(
@@ -64,9 +69,12 @@ def test_json_gives_every_call_and_the_first_as_the_action():
     [
         ([], None),
         *(([called(tool, result={})], None) for tool in ("report", "help", "remember", "undo")),
-        ([called("timer", question=Question(field="schedule"))], None),
+        ([called("timer", question=Question(field="when"))], None),
         ([called("watch", {"when": "slouch"})], {"kind": "watch", "when": "slouch"}),
-        ([called("snooze")], {"kind": "timer"}),
+        ([called("search", consent="doubtful", question=Question())], None),
+        ([called("cancel", question=Question())], {"kind": "cancel"}),
+        ([called("report", result={}), called("list", {"when": "today"})], {"kind": "list"}),
+        ([called("snooze")], {"kind": "timer", "seconds": None, "repeating": None}),
         ([called("dismiss", result={})], {"kind": "cancel"}),
         ([called("edit_chart", {"kind": "pie"}, result={})], {"kind": "chart"}),
     ],

@@ -75,7 +75,7 @@ def test_an_answer_to_half_a_question_is_dropped():
 def test_a_command_is_carried_out_here_and_its_trigger_fires():
     talk = Duet(["I have ", "no timers, ", *STORY])
     talk.commands = {
-        "Time me.": Call(tool="timer", arguments={"schedule": "in 9 seconds"}),
+        "Time me.": Call(tool="timer", arguments={"when": "in 9 seconds"}),
         "Watch me.": Call(tool="watch", arguments={"when": "hand_raised", "say": "Hi."}),
     }
     talk.ask("Time me.")

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from services.background.service import Background
 from services.runtime.hosts import chat_place
 from services.runtime.privacy import ROUTES, outflows
 from services.runtime.processes import PROCESSES, wanted
@@ -11,13 +12,17 @@ FAR = "https://ana:password@far.example:8443/v1"
 WIKIPEDIA = ("background", "en.wikipedia.org")
 
 
+def sent_by(service, settings):
+    return outflows(settings, service, Background.routes)
+
+
 def leaving(**values):
     settings = Settings(**values)
-    return {(it.name, to.host) for it in wanted(settings) for to in outflows(settings, it.name)}
+    return {(it.name, to.host) for it in wanted(settings) for to in sent_by(it.name, settings)}
 
 
 def test_by_default_only_a_search_leaves(settings):
-    (only,) = [it for name in PROCESSES for it in outflows(settings, name)]
+    (only,) = [it for name in PROCESSES for it in sent_by(name, settings)]
     assert (only.host, only.only_for_a_search) == ("en.wikipedia.org", True)
 
 
@@ -59,9 +64,10 @@ def test_only_the_search_engine_in_use_is_named():
 
 def test_every_setting_that_names_a_host_has_a_route_and_a_place_in_the_docs():
     hosts = {name for name in Settings.model_fields if name.endswith(("_url", "_address"))}
-    assert {route.setting for route in ROUTES} >= hosts
+    routes = (*ROUTES, *Background.routes)
+    assert {route.setting for route in routes} >= hosts
     page = (Path(__file__).parents[2] / "docs/privacy.md").read_text()
-    assert [route.setting for route in ROUTES if f"`{route.setting}`" not in page] == []
+    assert [route.setting for route in routes if f"`{route.setting}`" not in page] == []
 
 
 @pytest.mark.parametrize(

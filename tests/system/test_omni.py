@@ -33,7 +33,7 @@ async def test_a_talk_a_barge_in_and_a_timer(gateway, chat_server, monkeypatch):
     cut = next(turn for turn in turns if turn.heard)
     story, timer, ring = (it for it in turns if it.role == "assistant" and not it.interrupted)
     assert cut.heard.startswith("Once") and len(cut.heard) < len(cut.text)
-    assert story.text == "".join(STORY[:4]) and timer.calls[0].result["rule"]["seconds"] == 2
+    assert story.text == "".join(STORY[:4]) and timer.calls[0].result["seconds"] == 2
     sounds = [it for it in envelopes if isinstance(it.event, SpeechAudio)]
     voices = [
         {it.source for it in sounds if it.event.reply_id == turn.id}

@@ -11,6 +11,7 @@ from schemas.facts import Fact, FactsChanged, ForgetRequested
 from schemas.jobs import Job, JobsChanged, Search
 from schemas.listening import ListeningChanged, ListeningRequested
 from schemas.system import Heartbeat
+from services.background.service import Background
 from services.runtime.privacy import outflows
 from services.runtime.settings import Settings
 from services.web.service import Web
@@ -116,7 +117,7 @@ async def test_facts_are_listed_as_text_and_forgotten(page, probe):
 
 async def test_a_remote_service_shows_while_it_is_in_use(page, probe):
     def beat(service, **values):
-        sends = outflows(Settings(**values), service)
+        sends = outflows(Settings(**values), service, Background.routes)
         probe.send(Heartbeat(service=service, pid=1, state="ready", outflows=sends))
 
     sign = page.locator("#remote")

@@ -271,7 +271,7 @@ async def test_fault_34_the_page_outlives_the_web_service_and_the_broker(page, s
         await page.get_by_label("Type to Deskmate").fill(text)
         await page.keyboard.press("Enter")
         reply = await probe.expect(replies.ReplyOpened)
-        timer = Call(tool="timer", arguments={"schedule": "in 600 seconds", "say": text})
+        timer = Call(tool="timer", arguments={"when": "in 600 seconds", "say": text})
         probe.send(CallsRequested(reply_id=reply.reply_id, calls=(timer,)))
 
     asked, timers = page.locator("#turns .user .words"), page.locator("#triggers li")
