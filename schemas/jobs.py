@@ -101,7 +101,7 @@ class JobsChanged(Event):
 
 
 class CancelRequested(Event):
-    """The user cancelled a trigger or a job by hand."""
+    """The user cancelled a trigger, an alert or a job by hand."""
 
     type: Literal["cancel_requested"] = "cancel_requested"
     id: str

@@ -148,6 +148,7 @@ class Desk:
                 self._jobs.finish(event)
             case jobs.CancelRequested():
                 self._triggers.delete(event.id)
+                self._alerts.delete(event.id)
                 self._jobs.delete(event.id)
             case ForgetRequested():
                 self._facts.delete(event.id)

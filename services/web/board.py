@@ -15,7 +15,7 @@ from schemas.replies import ReplyFinished
 from schemas.settings import SettingsChanged
 from schemas.system import Heartbeat, Notice
 from schemas.translation import TranslateModeChanged, TranslationChunk
-from schemas.triggers import TriggersChanged
+from schemas.triggers import AlertsChanged, TriggersChanged
 from schemas.usage import UsageChanged
 from services.runtime.processes import HUB_HOST
 from services.web.roll import Roll
@@ -29,7 +29,7 @@ class Board:
     inputs = (
         *Talk.inputs,
         *(JobsChanged, TriggersChanged, UsageChanged, TranslateModeChanged, CallChanged),
-        *(FactsChanged, ListeningChanged, Notice, ReplyFinished),
+        *(AlertsChanged, FactsChanged, ListeningChanged, Notice, ReplyFinished),
         *(Heartbeat, MachinesChanged, SettingsChanged),
     )
 
@@ -46,6 +46,7 @@ class Board:
             "listening": None,
             "facts": (),
             "triggers": (),
+            "alerts": (),
             "jobs": (),
             "drawings": (),
             "usage": UsageChanged(totals=(), costs={}),
@@ -71,6 +72,8 @@ class Board:
                 self._held |= {"jobs": event.running, "drawings": event.drawings}
             case TriggersChanged():
                 self._held["triggers"] = event.triggers
+            case AlertsChanged():
+                self._held["alerts"] = tuple(it for it in event.alerts if it.state != "answered")
             case UsageChanged():
                 self._held["usage"] = event
             case FactsChanged():

@@ -19,7 +19,7 @@ from schemas.jobs import CancelRequested, Job, JobsChanged, Search, Series
 from schemas.preview import PreviewFrame, PreviewRequested
 from schemas.system import Heartbeat, Notice
 from schemas.translation import TranslateModeChanged, TranslationChunk
-from schemas.triggers import Timer, Trigger, TriggersChanged
+from schemas.triggers import Alert, AlertsChanged, Timer, Trigger, TriggersChanged
 from schemas.usage import Usage, UsageChanged
 from services.runtime.bus import Address, Bus
 from services.web.service import Web
@@ -170,6 +170,16 @@ async def test_a_paused_timer_and_a_far_date_are_shown_as_such(page, probe):
     await expect(page.locator("#triggers li")).to_contain_text(
         ["Paused, with 1 min 30 s left", f"Due Mar 7, {far.year}"]
     )
+
+
+async def test_a_timer_that_fell_due_shows_until_it_is_answered_or_dismissed(page, probe):
+    rule, due = Timer(seconds=300, about="pasta"), datetime.now(UTC)
+    states = ("ringing", "answered", "missed")
+    probe.send(AlertsChanged(alerts=[Alert(id=it, rule=rule, due=due, state=it) for it in states]))
+    await expect(page.locator("#triggers .quiet")).to_contain_text(["Ringing", "Missed"])
+    await expect(page.locator("#triggers li")).to_have_count(2)
+    await page.get_by_label("Dismiss: timer: pasta").first.click()
+    assert (await probe.expect(CancelRequested)).id == "ringing"
 
 
 async def test_cancelling_and_dismissing_by_keyboard(page, probe):

@@ -1,16 +1,15 @@
-// Triggers and jobs, each with its way out.
+// Triggers, alerts and jobs, each with its way out.
 
 import { byId, h, sync } from "./dom.js";
 import { clock, duration } from "./format.js";
 import { send, watch } from "./line.js";
 
-watch(["triggers"], (triggers) => {
-  sync(byId("triggers"), triggers, (trigger) => {
-    const { id, description, fired } = trigger;
-    const times = fired === 1 ? "once" : `${fired} times`;
-    const facts = [timing(trigger), fired > 0 && `Spoke up ${times}`];
-    return row(id, description, facts.filter(Boolean).join(" · "));
-  });
+const ALERT_STATES = { ringing: "Ringing", missed: "Missed" };
+
+watch(["alerts", "triggers"], (alerts, triggers) => {
+  sync(byId("triggers"), [...alerts, ...triggers], (it) =>
+    it.state ? alertRow(it) : triggerRow(it),
+  );
 });
 
 watch(["jobs"], (jobs) => {
@@ -21,13 +20,25 @@ watch(["jobs"], (jobs) => {
   );
 });
 
+function alertRow({ id, rule, due, state }) {
+  const what = rule.say ?? [rule.type, rule.about].filter(Boolean).join(": ");
+  return row(id, what, `${ALERT_STATES[state]} · Due ${clock(due)}`, "Dismiss");
+}
+
+function triggerRow(trigger) {
+  const { id, description, fired } = trigger;
+  const times = fired === 1 ? "once" : `${fired} times`;
+  const facts = [timing(trigger), fired > 0 && `Spoke up ${times}`];
+  return row(id, description, facts.filter(Boolean).join(" · "));
+}
+
 function timing({ rule, due, left_s }) {
   if (rule.kind !== "timer") return null;
   if (due) return `Due ${clock(due)}`;
   return left_s ? `Paused, with ${duration(left_s)} left` : "Paused";
 }
 
-function row(id, description, facts) {
+function row(id, description, facts, wayOut = "Cancel") {
   const click = ({ target }) => {
     send("cancel_requested", { id });
     // The button is about to go, and would take the keyboard's place with it.
@@ -37,6 +48,6 @@ function row(id, description, facts) {
     "li",
     {},
     h("p", {}, h("span.what", {}, description), h("span.quiet", {}, facts)),
-    h("button", { type: "button", "aria-label": `Cancel: ${description}`, click }, "Cancel"),
+    h("button", { type: "button", "aria-label": `${wayOut}: ${description}`, click }, wayOut),
   );
 }
