@@ -1,0 +1,41 @@
+"""Times as people say them. Code reads these, as a small model turns five minutes into 5 s."""
+
+from services.text.times.corrections import corrected
+from services.text.times.dates import Unclear
+from services.text.times.mentions import Mention, find_mentions
+from services.text.times.periods import Period, read_period
+from services.text.times.reading import Hint, Wait, read_duration, read_when
+from services.text.times.saying import (
+    say_clock,
+    say_day,
+    say_duration,
+    say_interval,
+    say_moment,
+    say_roughly,
+    say_schedule,
+)
+from services.text.times.schedules import later, next_due
+from services.text.times.zones import find_zone
+
+__all__ = [
+    "Hint",
+    "Mention",
+    "Period",
+    "Unclear",
+    "Wait",
+    "corrected",
+    "find_mentions",
+    "find_zone",
+    "later",
+    "next_due",
+    "read_duration",
+    "read_period",
+    "read_when",
+    "say_clock",
+    "say_day",
+    "say_duration",
+    "say_interval",
+    "say_moment",
+    "say_roughly",
+    "say_schedule",
+]

@@ -1,0 +1,134 @@
+"""Times of day, and the parts of a day."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from services.text.patterns import pattern
+from services.text.times.numerals import DIGIT, TEENS, TENS, UNDER_100, number
+
+DAY_MINUTES = 24 * 60
+
+_COUNT = rf"(?:\d{{1,2}}|{UNDER_100})"
+_MINUTE = rf"\d\d|oh? {DIGIT}|{TENS}(?: {DIGIT})?|{TEENS}|hundred"
+_CLOCK = pattern(
+    r"(?<![\d.:/$])\b"
+    rf"(?:(?:a )?(?P<offset>half|quarter|{_COUNT}) (?:min(?:ute)?s? )?"
+    r"(?P<side>past|after|to|till|before) |(?P<half>half) )?"
+    rf"(?P<hour>(?:12 |twelve )?(?:noon|mid ?day|mid ?night)|{_COUNT})"
+    rf"(?:(?P<mark>[:. ]?)(?P<minute>{_MINUTE})(?::00)?)?"
+    r"(?P<oclock> ?o'? ?clock)?"
+    r"(?: ?(?P<meridiem>[ap])\.? ?m\b(?:\.(?= (?-i:[a-z\d])|,|$))?|\b(?![:/]\d))"
+)
+_INTRODUCED = pattern(
+    r"\b(?:at|by|around|until|till|it's|it is|hits|reaches|strikes) (?:about |around |exactly )?$"
+)
+_NAMING = pattern(r" (?:alarm|reminder)\b")
+_MEASURE = pattern(r" ?(?:%|percent|degrees|dollars|euros|pounds|sec|min|hour|hr|day|week|month)")
+_NAMED_MINUTES = {"half": 30, "quarter": 15, "hundred": 0}
+_DAYPART = pattern(
+    r"\b(?:(?:in )?the )?(?:early |late )?"
+    r"(?P<part>morning|afternoon|evening|night|nightly|(?<=at )lunch(?: ?time)?)"
+    r"(?P<plural>s)?\b(?!')"
+)
+
+
+@dataclass(frozen=True)
+class Clock:
+    """Minutes from midnight: two, if nothing tells morning from evening. Midnight ends its day."""
+
+    readings: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Daypart:
+    """In hours. A night runs into the next date."""
+
+    first: int
+    usual: int
+    last: int
+    repeats: bool = False  # "mornings"
+
+    def place(self, minutes: int) -> int | None:
+        """Where a time of day falls in this part, if it does."""
+        within = (
+            at for at in (minutes, minutes + DAY_MINUTES) if self.first <= at / 60 < self.last
+        )
+        return next(within, None)
+
+
+MORNING, NIGHT = Daypart(0, 9, 12), Daypart(18, 20, 30)
+DAYPARTS = {
+    "morning": MORNING,
+    "lunch": Daypart(11, 12, 15),
+    "afternoon": Daypart(12, 15, 20),
+    "evening": Daypart(16, 18, 25),
+    "night": NIGHT,
+}
+
+
+def find_clocks(text: str) -> Iterator[tuple[int, int, Clock]]:
+    """Only those that cannot be anything else: "seven thirty" alone may be a length."""
+    place = 0
+    while found := _CLOCK.search(text, place):
+        place = found.end()
+        if _is_a_time(found, text) and (clock := _clock(found)):
+            yield *found.span(), clock
+        elif found["side"]:  # what follows may be a time by itself
+            place = found.start("hour")
+
+
+def as_clock(text: str) -> Clock | None:
+    found = _CLOCK.fullmatch(text)
+    return _clock(found) if found else None
+
+
+def find_dayparts(text: str) -> Iterator[tuple[int, int, Daypart]]:
+    for found in _DAYPART.finditer(text):
+        said = found["part"].lower()
+        part = next(part for name, part in DAYPARTS.items() if said.startswith(name))
+        repeats = bool(found["plural"]) or said == "nightly"
+        yield *found.span(), Daypart(part.first, part.usual, part.last, repeats)
+
+
+def _is_a_time(found: re.Match[str], text: str) -> bool:
+    introduced = bool(_INTRODUCED.search(text, max(0, found.start() - 20), found.start()))
+    side = (found["side"] or "").lower()
+    if side and found["offset"].lower() not in _NAMED_MINUTES and side != "past":
+        # Otherwise it is a range, as in "from 5 to 10 pm", or a change.
+        return introduced and not _MEASURE.match(text, found.end())
+    if found["meridiem"] or found["oclock"] or found["mark"] == ":" or _is_named(found):
+        return True
+    if _MEASURE.match(text, found.end()):
+        return False
+    if side or (found["minute"] and _NAMING.match(text, found.end())):
+        return True
+    # An oven is set "at 350".
+    return introduced and not (found["minute"] and not found["mark"])
+
+
+def _is_named(found: re.Match[str]) -> bool:
+    return found["hour"].lower().endswith(("noon", "day", "night"))
+
+
+def _clock(found: re.Match[str]) -> Clock | None:
+    said, meridiem = found["hour"].lower(), (found["meridiem"] or "").lower()
+    hour = (24 if said.endswith("night") else 12) if _is_named(found) else int(number(said))
+    minute = _minutes(found["minute"] or "0")
+    if hour > 24 or minute > 59 or (meridiem == "a" and 12 < hour < 24):
+        return None
+    if offset := found["offset"] or found["half"]:
+        is_before = (found["side"] or "").lower() in ("to", "till", "before")
+        if _minutes(offset) > 59:
+            return None
+        minute += -_minutes(offset) if is_before else _minutes(offset)
+    if _is_named(found) or hour > 12 or (said.startswith("0") and not meridiem):
+        hours = [hour]
+    else:
+        hours = {"a": [hour % 12], "p": [hour % 12 + 12], "": [hour % 12, hour % 12 + 12]}[meridiem]
+    times = (60 * hour + minute for hour in hours)
+    return Clock(tuple(sorted(at + DAY_MINUTES if at < 0 else at for at in times)))
+
+
+def _minutes(said: str) -> int:
+    return _NAMED_MINUTES[said.lower()] if said.lower() in _NAMED_MINUTES else int(number(said))
