@@ -130,6 +130,7 @@ class FastPath:
         @cache
         def part(first: int, last: int, previous: Arguments | None) -> Part:
             request = self._request(text[split[first].start : split[last].end], state, previous)
+            request = replace(request, earlier=text[: split[first].start])
             return Part(request, self._read(request), split[first].joint)
 
         def hides_a_request(run: Part, first: int, last: int) -> bool:

@@ -88,7 +88,7 @@ def was_told(request: Request) -> bool:
 
 def _is_sure(part: Part, asides: Sequence[Part], remarks: Sequence[str]) -> bool:
     assert part.reading
-    text, given = part.request.text, part.given
+    text, given = part.request.text, f"{part.given} {part.reading.explained}"
     if not part.reading.sure or _CORRECTING.search(text):
         return False
     if any(tool_of(call).effect == "deletes" for call in part.calls) and asides:

@@ -9,6 +9,16 @@ ANOTHER_REQUEST = 0.85  # by the classifier
 
 _JOINT = pattern(r"(?<=[.?!;]) |,? (?:and|then|also|but)\b(?: then| also)? |, ")
 _QUESTION = pattern(r"(?:what|who|why|where|which|how)(?:'s| is| are| was| do| does| did| many)\b")
+_NEXT_ORDER = pattern(
+    r"(?:,|\band|\bthen) (?:then|please|don't|(?:add|call|chart|email|give|play|plot|print|put|"
+    r"read|remind|save|send|set|show|tell|text|turn) "
+    r"(?:me|it|them|that|those|the|my|an?|on|off))\b"
+)
+
+
+def goes_on_to_an_order(text: str) -> bool:
+    """By its form alone, for free text such as a query, which the classifier cannot judge."""
+    return bool(_NEXT_ORDER.search(text))
 
 
 def asks_for_more(request: Request, *own: str, text: str | None = None) -> bool:

@@ -72,6 +72,7 @@ class Request:
     classify: Callable[[str], Mapping[str, float]]
     similar: Callable[[str, Sequence[str]], list[float]]  # in meaning, as cosines
     previous: Arguments | None = None  # what the clause before it asked for
+    earlier: str = ""  # the turn's words before it, which "it" may point to
 
     def probability(self, intent: str) -> float:
         """By the classifier. "watch" includes "watch.slouch"."""
@@ -91,6 +92,7 @@ class Reading:
 
     calls: Sequence[Arguments]
     sure: bool = True
+    explained: str = ""  # words that it accounts for, which the arguments may not repeat
 
 
 def fill_in(arguments: A, field: str, answer: Request) -> A | None:

@@ -2,9 +2,9 @@
 
 from datetime import UTC, datetime
 
-from schemas.actions import Chart, Search
+from schemas.calls import Call, CallResult
 from schemas.conversation import Source, Turn
-from schemas.jobs import Job, JobRequested
+from schemas.jobs import Chart, Job, JobRequested, Search
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 
@@ -15,6 +15,10 @@ def user(text, id="earlier"):
 
 def assistant(text, **more):
     return Turn(id="reply", at=NOW, role="assistant", text=text, **more)
+
+
+def confirmed(tool, text):
+    return assistant(text, calls=(CallResult(call=Call(tool=tool), said=text, result={}),))
 
 
 def found(*texts, title="Result"):

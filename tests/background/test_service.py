@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from schemas.hearing import SpeechDismissed, UserFinishedSpeaking, UserStartedSpeaking, UserTyped
 from schemas.jobs import JobCancelled, JobFinished
 from schemas.replies import ReplyCancelled, ReplyFinished, ReplyOpened
-from services.tools.charts.extraction import form
 from services.background.live_turn import LONGEST_HOLD_S, SETTLE_S, LiveTurn
 from services.background.model import Model, job_server
 from services.background.service import Background
@@ -16,6 +15,7 @@ from services.llm.service import Llm
 from services.runtime.chat.client import Message
 from services.runtime.chat.endpoint import BACKGROUND_SLOT
 from services.runtime.settings import Settings
+from services.tools.charts.extraction import form
 from tests.background.jobs import chart_job, search_job
 from tests.harness import PATIENCE_S
 

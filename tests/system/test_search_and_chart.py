@@ -7,13 +7,13 @@ import pytest
 from playwright.async_api import expect
 
 from schemas.conversation import TurnRecorded
-from services.tools.search.engines import choose_engine
 from services.cli import demo_search
 from services.cli.health import survey, until_all_ready
 from services.cli.instance import running
 from services.cli.rehearsal import converse, staged
 from services.cli.scenes import SEARCH
 from services.runtime.settings import Settings, load_settings
+from services.tools.search.engines import choose_engine
 from tests.background.search_server import PAGES, SearchServer
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")

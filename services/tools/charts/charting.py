@@ -7,7 +7,7 @@ from schemas.jobs import Chart, ChartEdit, Drawing, JobFinished, JobRequested, P
 from services.runtime.chat.stream import ChatError
 from services.text.patterns import pattern
 from services.text.phrasing import listed
-from services.text.quantities import in_digits
+from services.text.quantities import in_digits, numbers_stated
 from services.tools.charts.dictation import read_labelled, read_list
 from services.tools.charts.edit_phrases import Phrases
 from services.tools.charts.edits import apply, find_label
@@ -31,6 +31,7 @@ class Charter(Worker[Chart]):
             if action.edit:
                 drawing, text = await self._edit(action.edit, request.last_drawing, turns)
             else:
+                _ensure_stated(action.request, request.turns)
                 drawing, text = await self._draw(action.request, job_id, turns)
         except Refused as refusal:
             return JobFinished(job_id=job_id, text=str(refusal))
@@ -87,6 +88,13 @@ class Charter(Worker[Chart]):
                 raise
             return plain
         return plain if plain and len(table.rows) < 2 else table
+
+
+def _ensure_stated(words: str, turns: Sequence[Turn]) -> None:
+    """A chat model may have written the request, and made up its numbers."""
+    texts = (text for turn in turns for text in (turn.text, *(it.text for it in turn.sources)))
+    if numbers_stated(words) - numbers_stated("\n".join(texts)):
+        raise Refused(NO_DATA)
 
 
 def _split_finishes(request: str) -> tuple[str, list[ChartEdit]]:

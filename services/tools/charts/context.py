@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from schemas.conversation import Turn
-from schemas.jobs import Chart, Drawing
-from services.text.quantities import figures, in_digits
-from services.tools.state import State
+from schemas.jobs import Chart, Drawing, Job
+from services.tools.charts.evidence import tells_figures
+from services.tools.state import Row, State
+
+_TOOLS = ("chart", "edit_chart")
 
 
 def present_chart(state: State) -> Drawing | None:
@@ -24,15 +26,24 @@ def being_drawn(state: State) -> str | None:
 
 
 def in_mind(state: State) -> bool:
-    return being_drawn(state) is not None or any(map(_charts, state.recent))
+    return being_drawn(state) is not None or just_charted(state) or any(map(_charts, state.recent))
+
+
+def in_focus(state: State) -> bool:
+    """Whether nothing else, such as a timer, has been dealt with since."""
+    return in_mind(state) and all(map(_is_a_chart, state.focus))
+
+
+def just_charted(state: State) -> bool:
+    """Whether the last exchange was about the chart, so that "it" can be nothing else."""
+    ids = {row.id for row in state.rows if _is_a_chart(row)}
+    return any(it.call.tool in _TOOLS or ids.intersection(it.ids) for it in state.last_results)
 
 
 def told_since(state: State) -> bool:
     """Whether there are newer figures than the chart's, for "them" to mean."""
     since = takewhile(lambda turns: not _charts(turns), state.recent)
-    return expects_figures(state) or any(
-        turn.sources or figures(in_digits(turn.text)) for turns in since for turn in turns
-    )
+    return expects_figures(state) or any(map(tells_figures, since))
 
 
 def expects_figures(state: State) -> bool:
@@ -43,8 +54,12 @@ def expects_figures(state: State) -> bool:
     return any(_called(turns, "search") for turns in untold)
 
 
+def _is_a_chart(row: Row) -> bool:
+    return isinstance(row, Drawing) or (isinstance(row, Job) and isinstance(row.action, Chart))
+
+
 def _charts(turns: Sequence[Turn]) -> bool:
-    return _called(turns, "chart", "edit_chart")
+    return _called(turns, *_TOOLS)
 
 
 def _called(turns: Sequence[Turn], *tools: str) -> bool:

@@ -16,7 +16,7 @@ from services.tools.charts.wording import kind_named, topic_words
 
 LONGEST_LABEL = 3  # words, of one that is not on the chart yet
 
-THE_CHART = r"(?:the|this|that|my) (?:\w+ )?(?:chart|graph|plot)"
+THE_CHART = r"(?:the|this|that|my) (?!an? )(?:\w+ )?(?:chart|graph|plot)"
 _IT = rf"(?:{THE_CHART}|the (?:bars|values|rows|slices)|it|that|this|them)"
 _OPENING = pattern(
     r"^(?:(?:(?:can|could|would|will) you|I(?:'d| would)? (?:want|need|like) you to|let's|please|"
@@ -35,7 +35,10 @@ _TITLE = pattern(
     rf"(?:(?:change|set|make) )?(?:the|its) title(?: of {THE_CHART})?(?: to| should be)?):? (.+)"
 )
 _IDIOM = pattern(r"an? (?:day|night|draw|wrap|tie)|quits|even|off|back|in|out|later|done|again")
-_SORT = pattern(rf"(?:sort(?:ed)?|(?:re)?order|rank(?:ed)?|arrange)(?: {_IT})?(?: (.+))?")
+_SORT = pattern(
+    rf"(?:sort(?:ed)?|(?:re)?order|rank(?:ed)?|arrange)(?: {_IT})?(?: (.+))?|"
+    r"(?:put )?((?:the )?\w+est first)"
+)
 _SORT_WORDS = vocabulary(
     """by from in to the with first order size value values name label alphabetical alphabetically
     ascending descending increasing decreasing high highest low lowest big biggest large largest
@@ -49,13 +52,20 @@ _KEEP = pattern(
     r"(?:(?:only|just) (?:keep|show)|(?:keep|show) (?:only|just)) (.+)"
 )
 _REMOVE = pattern(rf"(?:{_DROP}|without|excluding) (.+)|(?:take|leave) (.+) (?:out|off)")
-_ADD = pattern(r"(?:add|include|put in)(?: in| an? (?:bar|slice|row|point) for)? (.+)")
+_TAKE_OFF = pattern(rf"^(?:take|leave) (.+?) (?:off|off of|out of|from) (?:{THE_CHART}|it)$")
+_ADD = pattern(r"(?:add|include|put(?= in | .* \d))(?: in| an? (?:bar|slice|row|point) for)? (.+)")
 _CHANGE = pattern(r"(?:change|set|make|update|correct) (.+)|(.+ should be .+)")
 # Each splits an item into a label and a value. The first that fits is taken.
-_LABEL_THEN_VALUE = pattern(r"(.+?),? (?:at|to|as|with(?: a value of)?|should be|is) (.+)")
+_LABEL_THEN_VALUE = pattern(
+    r"(.+?)(?: in| back)?,? (?:at|to|as|with(?: a value of)?|should be|is) (.+)"
+)
 _SIDE_BY_SIDE = pattern(r"(.+?):? ((?:minus )?[-$€£]?\d\S*(?: [^\W\d]+)*)")
 _VALUE_THEN_LABEL = pattern(r"(?P<value>\S+)(?: more)? (?:(?P<onto>to) |for )?(?P<label>\D.*)")
-_PLACE = pattern(r"(?:the )?(first|last)(?: (?:one|1|bar|row|slice|value|point))?")
+_BY_AMOUNT = pattern(r"(?:(?P<up>increase|raise)|decrease|reduce|lower) (.+) by (.+)")
+_PLACE = pattern(
+    r"(?:the )?(?:(?P<first>first)|(?P<last>last)|(?P<top>biggest|largest|highest)|smallest|lowest)"
+    r"(?: (?:one|1|bar|row|slice|value|point))?"
+)
 _PART_OF_A_ROW = pattern(r"^the (?:\w+ for )?| (?:bar|row|slice|value)$")
 _LOOKS = pattern(
     r"(?:make|change|use|add|remove|hide|flip|label|rename|fix|switch|swap|colou?r)\b.*\b"
@@ -91,10 +101,14 @@ class Phrases:
             rest = set(words(step)) - _RESTYLE_WORDS
             if not (_ADD.match(step) or _REMOVE.match(step)) and rest:
                 return {"kind": kind}
-        step = _ON_THE_CHART.sub("", in_digits(step))
-        if (sort := _SORT.fullmatch(step)) and _SORT_WORDS.issuperset(words(how := sort[1] or "")):
+        step = _ON_THE_CHART.sub("", _TAKE_OFF.sub(r"remove \1", in_digits(step)))
+        sort = _SORT.fullmatch(step)
+        if sort and _SORT_WORDS.issuperset(words(how := sort[1] or sort[2] or "")):
             order = "ascending" if _RISING.search(how) else "descending"
             return {"sort": "by_label" if _BY_NAME.search(how) else order}
+        if (by := _BY_AMOUNT.fullmatch(step)) and (amount := self.value(by[3])) is not None:
+            label, amount = self._label(by[2]), amount if by["up"] else -amount
+            return {"increase": [Point(label=label, value=amount)]} if label else None
         if _LOOKS.fullmatch(step):
             return {"other": step}
         readers: Sequence[tuple[re.Pattern[str], Callable[[str], Fields | None]]] = (
@@ -163,8 +177,8 @@ class Phrases:
     def _label(self, name: str) -> str | None:
         """As the chart has it. A new one is a bare name: "figs", but not "my list" or "a timer"."""
         labels = self._labels
-        if labels and (place := _PLACE.fullmatch(name)):
-            return labels[0 if place[1].lower() == "first" else -1]
+        if place := _PLACE.fullmatch(name):
+            return _label_at(place, self.drawing) if self.drawing else None
         if label := find_label(labels, name) or find_label(labels, _PART_OF_A_ROW.sub("", name)):
             self.known.append(label)
             return label
@@ -173,3 +187,13 @@ class Phrases:
             return None
         self.unknown.append(name)
         return name
+
+
+def _label_at(place: re.Match[str], drawing: Drawing) -> str | None:
+    """None if several rows could be "the biggest"."""
+    if place["first"] or place["last"]:
+        return drawing.labels[0 if place["first"] else -1]
+    values = drawing.series[0].values
+    extreme = max(values) if place["top"] else min(values)
+    is_plain = len(drawing.series) == 1 and values.count(extreme) == 1
+    return drawing.labels[values.index(extreme)] if is_plain else None

@@ -23,6 +23,7 @@ class Step:
     verb: str
     past: str
     what: str
+    where: str = ""  # said only of a lone step
 
 
 @dataclass(frozen=True)
@@ -33,11 +34,15 @@ class Edited:
 
     @property
     def doing(self) -> str:
-        return listed([f"{step.verb} {step.what}" for step in self.steps])
+        return self._worded([step.verb for step in self.steps])
 
     @property
     def done(self) -> str:
-        return listed([f"{step.past} {step.what}" for step in self.steps])
+        return self._worded([step.past for step in self.steps])
+
+    def _worded(self, verbs: Sequence[str]) -> str:
+        phrases = [f"{verb} {step.what}" for verb, step in zip(verbs, self.steps, strict=True)]
+        return listed(phrases) + (self.steps[0].where if len(phrases) == 1 else "")
 
 
 def find_label(labels: Sequence[str], name: str, partly: bool = False) -> str | None:
@@ -106,7 +111,7 @@ class _Rows:
             raise Refused("That would leave nothing on the chart.")
         if gone := [label for label in self.labels if label not in kept]:
             self.rows = [row for row in self.rows if row[0] in kept]
-            yield Step("remove", "removed", listed(gone))
+            yield Step("remove", "removed", listed(gone), " from the chart")
 
     def set_values(self, edit: ChartEdit) -> Iterator[Step]:
         if (edit.add or edit.change or edit.increase) and len(self.rows[0][1]) > 1:
@@ -123,9 +128,9 @@ class _Rows:
             label = self._known(point.label)
             changed += self._set(label, dict(self.rows)[label][0] + point.value)
         if added:
-            yield Step("add", "added", listed(added))
+            yield Step("add", "added", listed(added), " to the chart")
         if changed:
-            yield Step("change", "changed", listed(changed))
+            yield Step("change", "changed", listed(changed), " on the chart")
 
     def sort(self, edit: ChartEdit) -> Iterator[Step]:
         before = list(self.rows)

@@ -55,6 +55,10 @@ def was_told(label: str, turns: Sequence[Turn]) -> bool:
     return bool(wanted) and any(wanted <= one.about for one in _figures_told(turns, wanted))
 
 
+def tells_figures(turns: Sequence[Turn]) -> bool:
+    return any(_figures_told(turns, set()))
+
+
 def find_evidence(request: str, turns: Sequence[Turn], fewest: int = 2) -> Evidence | None:
     """The request's own figures, or else the latest on its topic, or else the latest of all."""
     if holds_data(request):

@@ -1,15 +1,23 @@
 """Tells a request for a new chart from an edit of the present one, and both from other talk."""
 
 from schemas.base import LONGEST_TEXT
-from schemas.jobs import Chart, Drawing, Job, Point
+from schemas.jobs import Point
 from services.text.patterns import SENTENCE_END, pattern, trim
 from services.text.quantities import in_digits
 from services.tools.charts.arguments import DrawChart, EditChart
-from services.tools.charts.context import being_drawn, in_mind, present_chart, told_since
+from services.tools.charts.context import (
+    being_drawn,
+    in_focus,
+    in_mind,
+    just_charted,
+    present_chart,
+    told_since,
+)
 from services.tools.charts.dictation import holds_data
 from services.tools.charts.edit_phrases import THE_CHART, Phrases
 from services.tools.charts.evidence import was_told
-from services.tools.state import State
+from services.tools.charts.ownership import find_mentions
+from services.tools.scope import goes_on_to_an_order
 from services.tools.tool import Reading, Request
 
 LIKELY = 0.6  # by the classifier
@@ -19,11 +27,18 @@ CHART_CUE = pattern(
     r"\b(?:chart|graph|plot|visual|draw|diagram|histogram|lines?\b|bars?\b|pie\b|scatter|curve|"
     r"columns?\b|sketch|illustrat)"
 )
-EDIT_CUE = pattern(
-    rf"{CHART_CUE.pattern}|\b(?:add|include|put|remove|drop|delete|exclude|hide|rid|take|leave|"
-    r"keep|show|change|set|make|update|correct|should|sort|(?:re)?order|rank|arrange|call|"
-    r"(?:re)?name|title|colou?r|ax[ie]s|legend|scale|turn|units|do(?:ugh)?nut)\b"
+_PLEASE = r"(?:(?:(?:can|could|would|will) you|please|now|just|and|then)[ ,]+)*"
+_CHANGE = (
+    r"(?:add|include|remove|drop|delete|exclude|hide|change|set|make|update|correct|sort|"
+    r"(?:re)?order|rank|arrange|(?:re)?name|(?:re)?title|(?:re)?label|colou?r|turn|increase|raise|"
+    r"decrease|reduce|lower|double|halve|multiply|divide|swap|replace|merge|combine|move|flip|"
+    r"rotate|highlight|zoom|switch|convert|use)\b"
 )
+EDIT_CUE = pattern(
+    rf"{CHART_CUE.pattern}|\b{_CHANGE}|\b(?:put|rid|take|leave|keep|show|should|call|ax[ie]s|"
+    r"legend|scale|units|do(?:ugh)?nut|first)\b"
+)
+_CHANGES = pattern(_PLEASE + _CHANGE)
 _NAMES_THE_CHART = pattern(rf"\b{THE_CHART}\b")
 _CHART_WORD = pattern(r"\b(?:chart|graph|plot)\b")
 # These ask for the same numbers in another form, where "show them as a pie" may mean new ones.
@@ -31,13 +46,13 @@ _RESTYLES = pattern(
     rf"\b(?:(?:make|change|switch|turn|convert) it|{THE_CHART}|instead|redo|redraw|back to)\b"
 )
 _ORDER = pattern(
-    r"(?:(?:(?:can|could|would|will) you|please|now|just|and|then)[ ,]+)*"
-    r"(?:plot|chart|graph|visuali[sz]e|(?:make|draw|show|give|create|put|turn)\b.*\b(?:chart|graph))\b"
+    rf"{_PLEASE}(?:(?:plot|chart|graph|visuali[sz]e)\b|"
+    r"(?:make|draw|show|give|create|put|turn)\b.*\b(?:chart|graph)\b)"
 )
+_CLAUSE_END = pattern(rf"{SENTENCE_END.pattern}|, ")
 _NO_REQUEST = pattern(
     r"\b(?:don't|do not|never|no need|stop|cancel)\b|^(?:how (?:do|to|can)|why|when|who)\b|"
-    r"\b(?:delete|remove|close|send|email|print|save) (?:it|th\w+)\b|"
-    r"\b(?:and|then) (?:call (?!it|the)|remind|play|text|turn o)"
+    r"\b(?:delete|remove|close|send|email|print|save) (?:it|th\w+)\b"
 )
 
 
@@ -45,11 +60,14 @@ def read_chart(request: Request) -> Reading | None:
     text = request.text
     if _NO_REQUEST.search(text) or read_edit(request):
         return None
-    has_data = holds_data(in_digits(text))
-    is_an_order = any(_ORDER.match(sentence) for sentence in SENTENCE_END.split(text))
+    starts = [0, *(end.end() for end in _CLAUSE_END.finditer(text))]
+    orders = [start for start in starts if _ORDER.match(text, start)]
+    if goes_on_to_an_order(text[min(orders, default=0) :]):
+        return None
+    is_an_order = bool(orders)
     probability = request.probability("chart")
     if is_an_order:  # with no chart to edit, "make it a line chart" asks for one
-        probability += request.probability("edit_chart") + has_data
+        probability += request.probability("edit_chart") + holds_data(in_digits(text))
     if probability < (POSSIBLE if is_an_order else LIKELY):
         return None
     return Reading([DrawChart(request=text[:LONGEST_TEXT])])
@@ -58,35 +76,63 @@ def read_chart(request: Request) -> Reading | None:
 def read_edit(request: Request) -> Reading | None:
     state, text = request.state, request.text
     is_coming = isinstance(request.previous, DrawChart) or being_drawn(state) is not None
-    if not (is_coming or state.drawings):
-        return None
     phrases = Phrases(None if is_coming else present_chart(state))
-    if not (edit := phrases.read(text)):
-        return None
+    edit = phrases.read(text)
+    if not (is_coming or state.drawings):  # the handler will say that there is no chart
+        is_meant = _NAMES_THE_CHART.search(text) or (
+            request.probability("edit_chart") >= LIKELY and not state.focus
+        )
+        return Reading([edit]) if edit and edit.kind == "same" and is_meant else None
+    if not edit:
+        return Reading([EditChart(other=text)], False) if _is_unread_edit(request) else None
     if edit.kind != "same" and not (is_coming or _RESTYLES.search(text)) and told_since(state):
         return None
+    sure = _is_meant(edit, phrases, request)
+    return None if sure is None else Reading([edit], sure, explained=text)
+
+
+def _is_meant(edit: EditChart, phrases: Phrases, request: Request) -> bool | None:
+    """Whether words that read as an edit are about the chart. False if they only may be."""
+    state, text = request.state, request.text
     if _NAMES_THE_CHART.search(text) or (edit.kind != "same" and _CHART_WORD.search(text)):
-        return Reading([edit])
+        return True
     if phrases.known and not phrases.unknown:
-        return Reading([edit])
+        return in_mind(state) or not _seems_for_another(request)
     goes_on = isinstance(request.previous, DrawChart | EditChart)
-    if not (goes_on or phrases.known or in_mind(state)):
-        return None
+    is_the_subject = goes_on or (not request.earlier and just_charted(state))
     if not phrases.unknown:  # so all rests on "it": "call it Harvest", "sort it"
-        is_it = goes_on or (not request.previous and _is_about_charts(state))
-        return Reading([edit]) if is_it or edit.kind != "same" else None
-    if not all(was_told(label, state.turns) for label in edit.add_as_told):
-        return None
-    if edit.add_as_told or phrases.known or request.probability("edit_chart") >= POSSIBLE:
-        return Reading([edit])
-    return Reading([edit], sure=False) if edit.add else None
+        if edit.kind != "same" and (goes_on or in_mind(state)):
+            return True
+        return is_the_subject or (False if in_focus(state) and not request.previous else None)
+    is_told = all(was_told(label, state.turns) for label in edit.add_as_told)
+    if phrases.known or (edit.add_as_told and is_told and in_mind(state)):
+        return True
+    if _seems_for_another(request):  # "add lunch at 12"
+        return False if edit.add and is_the_subject else None
+    if is_the_subject or (edit.add and in_focus(state)):
+        return True
+    return False if edit.add or request.probability("edit_chart") >= LIKELY else None
 
 
-def _is_about_charts(state: State) -> bool:
-    return all(
-        isinstance(row, Drawing) or (isinstance(row, Job) and isinstance(row.action, Chart))
-        for row in state.focus
+def _seems_for_another(request: Request) -> bool:
+    harmless = sum(map(request.probability, ("edit_chart", "chart", "talk")))
+    return 1 - harmless >= LIKELY
+
+
+def _is_unread_edit(request: Request) -> bool:
+    """As in "make the chart 3D", which is better declined than left to a model or drawn anew."""
+    text = request.text
+    if not _CHANGES.match(text) or goes_on_to_an_order(text) or len(SENTENCE_END.split(text)) > 1:
+        return False
+    if _NAMES_THE_CHART.search(text):
+        return True
+    if _CHART_WORD.search(text) or not just_charted(request.state):
+        return False
+    drawing = present_chart(request.state)
+    names_a_row = (
+        drawing and find_mentions(text, drawing.labels) and not _seems_for_another(request)
     )
+    return bool(names_a_row) or request.probability("edit_chart") >= LIKELY
 
 
 def read_value(edit: EditChart, field: str, reply: Request) -> EditChart | None:

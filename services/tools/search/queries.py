@@ -19,7 +19,8 @@ class Search(Arguments):
 
 
 _FILLER = COURTESY_WORDS | vocabulary(
-    "this them those these one answer out instead yes yeah no not oh online don't dont that's"
+    """this them those these one something anything stuff thing answer out instead yes yeah no not
+    oh hi hello online don't dont that's"""
 )
 _DOUBT = pattern(
     r"\b(?:I(?:'m| am) not sure|I don't (?:know|believe you|think so)|if you (?:need|have) to|"
@@ -32,7 +33,8 @@ _QUESTION = pattern(
 _OWN = pattern(r"\b(?:my|our|mine)\b")
 _ADVICE = pattern(r"how (?:to|(?:do|can|should) (?:I|we|you))\b|(?:ways?|tips) (?:to|for|on)\b")
 _PERSONAL = pattern(
-    r"(?<!\bwar )\b(?:I|we)\b|\bthis (?!year|month|week|morning|evening)\w|"
+    r"(?<!\bwar )\b(?:I|we|your?)\b|\bthis (?!year|month|week|morning|evening)\w|"
+    r"\b(?:mum|mom|dad|grandma|grandpa)\b|'s (?:\w+ )?(?:number|address)\b|"
     r"\b(?:e-?mails?|inbox|contacts?|calendar|messages|playlists?|accounts?|balance|transactions?|"
     r"files|notes|reminders?|timers|alarms|appointments?|passwords?|pin|(?:shopping|to.?do) list)\b"
 )
@@ -53,4 +55,4 @@ def is_private(query: str) -> bool:
 
 
 def may_be_private(query: str) -> bool:
-    return is_private(query) or bool(_PERSONAL.search(query) and not _ADVICE.match(query))
+    return bool(_OWN.search(query) or _PERSONAL.search(query)) and not _ADVICE.match(query)

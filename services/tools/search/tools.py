@@ -9,13 +9,14 @@ from services.runtime.settings import Settings
 from services.text.patterns import pattern, trim
 from services.tools.jobs import new_job
 from services.tools.search.queries import Search, is_empty, is_private, is_question, may_be_private
-from services.tools.search.reader import CUE, read
+from services.tools.search.reader import CUE, read, seems_out_of_reach
 from services.tools.state import State
 from services.tools.tool import Ask, Outcome, Request, Tool
 
 _NO_QUERY = pattern(
-    r"\W*(?:no\b|nothing|don't|do not|never|stop|forget|wait|I\b|I'|(?:can|could|would) you|"
-    r"\w+ (?:me|it|that|the|my|on|off)\b)"
+    r"\W*(?:(?:no|not|nothing|don't|never|stop|forget|wait|sorry|later|I|it|that|we|(?:good)?bye|"
+    r"good (?:night|morning|evening)|(?:can|could|would) you|"
+    r"\w+ (?:me|it|that|the|my|on|off|not))\b)"
 )
 
 
@@ -28,6 +29,9 @@ class Searching(Value):
 def run(search: Search, state: State) -> Outcome[Searching]:
     given = not is_empty(search.query)
     query = search.query.strip() if given else _previous_question(state)
+    # Checked here and not by the reader, so that it holds for a model's call too.
+    if may_be_private(query) and not state.confirmed:
+        raise _offer(query)
     return Outcome(
         "I'll look that up." if given else f"I'll look that up: {query}.",
         Searching(searching_for=query),
@@ -38,6 +42,11 @@ def run(search: Search, state: State) -> Outcome[Searching]:
 
 def _doing(query: str) -> str:
     return f"search the web for {query}"
+
+
+def _offer(query: str) -> Ask:
+    limit = "I can't see your own data. " if is_private(query) else ""
+    return Ask(f"{limit}Should I {_doing(query)}?", options=[(_doing(query), Search(query=query))])
 
 
 def _previous_question(state: State) -> str:
@@ -54,19 +63,20 @@ def _previous_question(state: State) -> str:
             continue
         else:
             text = trim(turns[0].text)
-            is_plain = is_question(text) and not may_be_private(text)
+            is_plain = is_question(text)
         if is_empty(text):
             continue
         if (is_plain and is_latest) or state.confirmed:
             return text
-        raise Ask(f"Should I {_doing(text)}?", options=[(_doing(text), Search(query=text))])
+        raise _offer(text)
     raise Ask("What would you like me to look up?", field="query")
 
 
 def answer(search: Search, field: str, reply: Request) -> Search | None:
     """A question is as good an answer as a topic. A refusal or another order is none."""
     query = trim(reply.text)
-    if is_empty(query) or is_private(query) or (_NO_QUERY.match(query) and not is_question(query)):
+    is_other_talk = _NO_QUERY.match(query) or seems_out_of_reach(reply)
+    if is_empty(query) or (is_other_talk and not is_question(query)):
         return None
     return Search(query=query)
 

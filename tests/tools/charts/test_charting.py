@@ -4,24 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from schemas.actions import Chart, Timer
-from schemas.jobs import Drawing, Series
-from services.tools.charts.charting import NO_DATA, WHAT_CAN_CHANGE
+from schemas.jobs import Chart
 from services.tools.charts.dictation import read_list
-from services.tools.charts.edits import edited
+from services.tools.charts.evidence import NO_DATA
 from services.tools.charts.ownership import owned
-from tests.background.jobs import assistant, chart_job, found, plotted, user
+from tests.background.jobs import assistant, chart_job, confirmed, found, job, plotted, user
+from tests.tools.charts.fruit import FRUIT
 
-FRUIT = {"Apples": 3, "Pears": 5, "Plums": 8}
-NO_PEARS = {"Apples": 3, "Plums": 8}
-LAST = Drawing(
-    id="old",
-    kind="bar",
-    title="Fruit",
-    labels=tuple(FRUIT),
-    series=(Series(name="Fruit", values=tuple(FRUIT.values())),),
-)
-DRAWN = (user("Plot apples 3, pears 5, plums 8"), assistant("I will.", action=Chart(request="x")))
+DRAWN = (user("Plot apples 3, pears 5, plums 8"), confirmed("chart", "I will."))
 TIMES = found("Reactions take 170 ms for sound, 250 ms for sight and 150 ms for touch. Dull, eh?")
 
 
@@ -51,9 +41,9 @@ RIGHT = filled(("sound", "170"), ("sight", "250"), ("touch", "150"))
     ],
 )
 async def test_a_dictated_list_needs_no_model(worker, words, kind, values):
-    result = await (await worker()).do(chart_job(words, TIMES, last_drawing=LAST))
+    result = await (await worker()).do(chart_job(words, TIMES))
     assert (result.drawing.kind, plotted(result.drawing)) == (kind, values)
-    assert result.drawing.id != LAST.id
+    assert result.drawing.id == result.job_id
     assert result.text.endswith(f"The {kind} chart is on the page.")
 
 
@@ -72,78 +62,6 @@ def test_a_list_is_read_rightly_or_left_to_the_model(values, form, joint):
 
 
 @pytest.mark.parametrize(
-    ("words", "kind", "values"),
-    [
-        ("Make it a line chart.", "line", FRUIT),
-        ("Turn the bar chart into a pie", "pie", FRUIT),
-        ("How about lines instead of bars?", "line", FRUIT),
-        ("What about a pie?", "pie", FRUIT),
-        ("Make it a scatter plot", "bar", FRUIT),
-        ("Sort it from high to low", "bar", {"Plums": 8, "Pears": 5, "Apples": 3}),
-        ("Remove pears from the chart", "bar", {"Apples": 3, "Plums": 8}),
-        ("Drop the last one", "bar", {"Apples": 3, "Pears": 5}),
-        ("Change pears to six", "bar", FRUIT | {"Pears": 6}),
-        ("Add kiwis at 4 and figs at 2", "bar", FRUIT | {"Kiwis": 4, "Figs": 2}),
-        ("Change pears from 5 to 6", "bar", FRUIT | {"Pears": 6}),
-        ("Change pears from 5 to 2", "bar", FRUIT | {"Pears": 2}),
-        ("Pears should be 6, not 5", "bar", FRUIT | {"Pears": 6}),
-        ("Change pears to 2000", "bar", FRUIT | {"Pears": 2000}),
-        ("Change apples to 4 and pears to 6", "bar", FRUIT | {"Apples": 4, "Pears": 6}),
-        ("Add green apples at 4", "bar", FRUIT | {"Green apples": 4}),
-        ("Add 2 to pears", "bar", FRUIT | {"Pears": 7}),
-        ("Remove everything but pears and plums", "bar", {"Pears": 5, "Plums": 8}),
-        ("Remove pears and sort it", "bar", {"Plums": 8, "Apples": 3}),
-        ("Remove pears, add figs at 2 and make it a pie", "pie", NO_PEARS | {"Figs": 2}),
-        ("Call it Pie Sales", "bar", FRUIT),
-    ],
-)
-async def test_an_edit_keeps_the_id_and_needs_no_model(worker, words, kind, values):
-    aside = assistant("Sound reaches the brain in 8 ms and light in 30 ms.")
-    drawing = (
-        await (await worker()).do(chart_job(words, *DRAWN, aside, last_drawing=LAST))
-    ).drawing
-    assert (drawing.id, drawing.kind) == (LAST.id, kind)
-    assert list(plotted(drawing).items()) == list(values.items())
-
-
-@pytest.mark.parametrize(
-    ("other", "meant"),
-    [
-        ("Virginia", "West Virginia"),
-        ("Product A", "Product B"),
-        ("Electricity", "Electronics"),
-        ("Week 2", "Week 1"),
-        ("2019", "2020"),
-        ("B", "A"),
-    ],
-)
-def test_an_edit_touches_only_the_row_that_is_named(other, meant):
-    last = LAST.model_copy(update={"labels": (other, meant, "Rest")})
-    assert plotted(edited(last, f"Remove {meant}")) == {other: 3, "Rest": 8}
-    assert plotted(edited(last, f"Change {meant} to 9")) == {other: 3, meant: 9, "Rest": 8}
-
-
-@pytest.mark.parametrize("words", ["Add figs at 2 to 4", "Add figs at 2 and kiwis at 4 kg"])
-def test_an_edit_is_not_done_by_halves(words):
-    assert edited(LAST, words) is None
-
-
-async def test_a_pie_that_is_given_a_negative_slice_becomes_bars(worker):
-    pie = LAST.model_copy(update={"kind": "pie"})
-    result = await (await worker()).do(chart_job("Change pears to minus 3", last_drawing=pie))
-    assert (result.drawing.kind, plotted(result.drawing)) == ("bar", FRUIT | {"Pears": -3})
-    assert result.text.startswith("A pie chart needs")
-
-
-async def test_a_title_can_be_changed_and_a_colour_cannot(worker):
-    probe = await worker()
-    titled = await probe.do(chart_job("Change the title to My Harvest.", last_drawing=LAST))
-    assert titled.drawing == LAST.model_copy(update={"title": "My Harvest"})
-    tinted = await probe.do(chart_job("Change the colours", id="t2", last_drawing=LAST))
-    assert (tinted.text, tinted.drawing) == (WHAT_CAN_CHANGE, None)
-
-
-@pytest.mark.parametrize(
     ("words", "turns"),
     [
         ("Chart them.", []),
@@ -151,7 +69,7 @@ async def test_a_title_can_be_changed_and_a_colour_cannot(worker):
         ("Chart that.", [assistant("Owls are fine birds, first described in 1758.")]),
         (
             "Chart that.",
-            [user("Wake me in 5 or 10"), assistant("5 or 10.", action=Timer(seconds=5))],
+            [user("Wake me in 5 or 10"), confirmed("timer", "5 or 10.")],
         ),
         ("Chart the rainfall in Peru.", [TIMES]),
         ("Plot the population of Peru.", [assistant("Population: Chad 18, Mali 23.")]),
@@ -162,9 +80,15 @@ async def test_with_no_data_it_says_so(worker, words, turns):
     assert (result.text, result.drawing, result.error) == (NO_DATA, None, None)
 
 
+async def test_numbers_that_a_model_put_into_the_request_are_not_drawn(worker):
+    request = job(Chart(request="Plot Lima 13 and Cusco 700"), "Chart the rainfall in Peru.", [])
+    result = await (await worker()).do(request)
+    assert (result.text, result.drawing) == (NO_DATA, None)
+
+
 async def test_new_results_make_a_new_chart_from_a_constrained_form(worker, chat):
     chat.replies.append(RIGHT)
-    request = chart_job("Can you visualize them in a bar chart?", *DRAWN, TIMES, last_drawing=LAST)
+    request = chart_job("Can you visualize them in a bar chart?", *DRAWN, TIMES)
     drawing = (await (await worker()).do(request)).drawing
     assert plotted(drawing) == {"Sound": 170, "Sight": 250, "Touch": 150}
     assert (drawing.id, drawing.unit, drawing.sources) == (request.job.id, "ms", TIMES.sources)

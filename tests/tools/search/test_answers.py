@@ -4,10 +4,9 @@ from time import time
 
 import pytest
 
-from schemas.actions import Search, Timer
 from schemas.usage import Usage, UsageReported
 from services.tools.search.passages import KEPT_CHARACTERS
-from tests.background.jobs import assistant, search_job, user
+from tests.background.jobs import search_job
 from tests.background.search_server import KEY, Page
 
 QUESTION = "What are typical human reaction times for auditory, visual, and tactile cues?"
@@ -64,23 +63,7 @@ async def test_wikipedias_limit_names_the_setting_that_raises_it(worker, web):
     assert "wikipedia_contact" in (await (await worker("wikipedia")).do(search_job("owls"))).error
 
 
-@pytest.mark.parametrize(
-    ("turns", "query"),
-    [
-        ([user(QUESTION), assistant("I'm not sure.")], QUESTION),
-        ([user(QUESTION), user("Timer"), assistant("Set.", action=Timer(seconds=9))], QUESTION),
-        ([user("Google Lisbon"), assistant("I will.", action=Search(query="Lisbon"))], "Lisbon"),
-    ],
-)
-async def test_an_empty_query_is_the_question_before_the_request(worker, web, chat, turns, query):
-    chat.replies.append(ANSWER)
-    request = search_job("", *turns)
-    queued = request.model_copy(update={"turns": (*request.turns, user("Later talk", "t2"))})
-    await (await worker()).do(queued)
-    assert web.requests[0].fields["q"] == query
-
-
-async def test_with_no_question_at_all_it_asks_and_sends_nothing(worker, web):
+async def test_an_empty_query_is_never_sent(worker, web):
     assert (await (await worker()).do(search_job(""))).text.endswith("?")
     assert not web.requests
 
