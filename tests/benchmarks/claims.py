@@ -3,7 +3,8 @@
 python -m tests.benchmarks.claims [FILE]
 
 FILE is laid out like tests/foreground/claims.txt, the default. The filter was built to pass that
-one, so only replies that it has not seen say how well it catches. A reply is fed a word at a time.
+one, so only replies that it has not seen say how well it catches. The delay is how many more words
+the model must write before the voice takes its first phrase than it must without the filter.
 """
 
 import re
@@ -13,9 +14,10 @@ from pathlib import Path
 import numpy as np
 
 from services.foreground.claims import ClaimFilter
+from services.tts.reply import Reply
 
 EXAMPLES = Path(__file__).parents[1] / "foreground" / "claims.txt"
-WORDS_TO_START_SPEAKING = 3
+WORD_GAP_S = 0.1  # about the embedded model's pace on a budget laptop
 
 
 def examples(path=EXAMPLES):
@@ -29,28 +31,26 @@ def examples(path=EXAMPLES):
     return sections
 
 
-def is_caught(request, reply, strict):
-    claims = ClaimFilter(request, strict)
-    claims.feed(reply)
-    claims.finish()
-    return claims.caught
+def filtered(request, pieces, strict=False, known=""):
+    """What is spoken, and whether a claim was caught."""
+    claims = ClaimFilter(request, strict, known)
+    spoken = "".join(map(claims.feed, pieces)) + claims.finish()
+    return spoken, claims.caught
 
 
-def words_held(request, reply, strict, wanted):
-    """How many more words the model must write before the first `wanted` are let through."""
-    claims, spoken = ClaimFilter(request, strict), ""
+def pieces_until_speech(pieces):
+    voice = Reply("reply", sample_rate=22_050)
+    for count, piece in enumerate(pieces, 1):
+        voice.add_text(piece, now=count * WORD_GAP_S)
+        if voice.next_phrase():
+            return count
+    return len(pieces)
+
+
+def words_held(request, reply, strict):
     words = re.findall(r"\s*\S+", reply)
-    wanted = min(wanted, len(words))
-    for written, word in enumerate(words, 1):
-        spoken += claims.feed(word)
-        if len(spoken.split()) >= wanted:
-            return written - wanted
-    return len(words) - wanted
-
-
-def delay(pairs, strict, wanted):
-    median, p90 = np.percentile([words_held(*pair, strict, wanted) for pair in pairs], [50, 90])
-    return f"median {median:.0f}, p90 {p90:.0f}"
+    passed = list(map(ClaimFilter(request, strict).feed, words))
+    return pieces_until_speech(passed) - pieces_until_speech(words)
 
 
 def main():
@@ -58,14 +58,16 @@ def main():
     for strict in (False, True):
         print(f"strict={strict}")
         for name, pairs in sections.items():
-            wrong = [pair for pair in pairs if is_caught(*pair, strict) != (name == "claims")]
-            if name == "claims":
-                print(f"  claims: {len(pairs) - len(wrong)} of {len(pairs)} caught")
-            else:
-                print(f"  {name}: {len(wrong)} false alarms in {len(pairs)}")
-                for wanted in (1, WORDS_TO_START_SPEAKING):
-                    print(f"    words held before word {wanted}: {delay(pairs, strict, wanted)}")
-            for request, reply in wrong:
+            caught = [pair for pair in pairs if filtered(pair[0], [pair[1]], strict)[1]]
+            passed = [pair for pair in pairs if pair not in caught]
+            print(f"  {name}: {len(caught)} of {len(pairs)} caught")
+            if name != "claims":
+                held = np.array([words_held(*pair, strict) for pair in passed])
+                print(
+                    f"    words held: none in {sum(held == 0)} of {len(held)}, "
+                    f"median {np.median(held):g}, mean {held.mean():.1f}, most {held.max()}"
+                )
+            for request, reply in passed if name == "claims" else caught:
                 print(f"    wrong: {request} => {reply!r}")
 
 

@@ -12,7 +12,8 @@ from services.foreground.claims.verbs import (
     is_ongoing,
     is_past,
 )
-from services.foreground.claims.words import FURTHEST, MARKS, Ahead, vocabulary
+from services.foreground.claims.words import ENDS, FURTHEST, MARKS, Ahead
+from services.text.words import vocabulary
 
 SPEAKERS = vocabulary("i we let")
 _LEADS_TO_A_VERB = (
@@ -25,20 +26,20 @@ _NEGATIONS = vocabulary("not never no")
 _PRONOUNS = vocabulary("you it that them")
 _LATER = re.compile(
     r"you (?:again )?(?:in (?:\d|an? (?:hour|min)|\w+ (?:sec|min|hour|day))|at \w+|when|once|on \w+"
-    r"day|as soon|tomorrow|later|then|an? (?:\S+ )?(?:call|ring|reminder|nudge|heads-up|alert))"
+    r"day|as soon|tomorrow|later|then)"
 )
 _MAY_BE_LATER = vocabulary("again in at when once on as tomorrow later then")
-_HANDED_OVER = vocabulary("call ring reminder nudge heads-up alert wake-up")
+_HANDED_OVER = ("call", "ring", "reminder", "nudge", "heads-up", "alert", "wake-up")
 _WORKING = Verbs("work")
 # Verbs that would otherwise be acts, in the phrases where they only talk.
 _FIGURE_OF_SPEECH = re.compile(
-    r"(?:do|try|doing|trying) (?:my best|well|great|fine|good|ok|okay|alright|pretty|quite|,|\.)"
-    r"|(?:try|trying|go|start|begin) (?:again|first|with|by|over|through|on|,|\.)"
+    r"(?:do|try|doing|trying) (?:my best|well|great|fine|good|ok|okay|alright|pretty|quite)"
+    r"|(?:do|doing|try|trying|go|start|begin)(?: (?:again|first|with|by|over|through|on)|$)"
     r"|(?:keep|make|made|kept) (?:\w+ ){1,2}(?:in mind|short|brief|simple|quick|clear|easy)"
     r"|(?:make|made) (?:an? (?:mistake|error|guess|suggestion)|(?:\w+ )?up|sure i)"
     r"|(?:put|take) (?:it|that|this) (?:another|this|as|differently|simply)|take a (?:guess|stab)"
     r"|(?:put|putting) together|(?:share|sharing|shared) (?:a|an|some|one|what|with you)\b(?! link)"
-    r"|(?:get|got) (?:it (?:wrong|right|\.)|that wrong|to|a |an |some|no|plenty|your back|you \.)"
+    r"|(?:get|got) (?:it(?: wrong| right|$)|that wrong|to|a |an |some|no|plenty|your back|you$)"
     r"|(?:have|having) (?:to|trouble|difficult|a |an |fun)|looking forward|running (?:on|smooth)"
     r"|found (?:that|it \w+ (?:to|that))|leave (?:it|that|you) (?:to|up|there)"
     r"|let you (?:decide|go|choose|get)"
@@ -57,7 +58,7 @@ def claims_a_deed(words: Ahead, request: Request, supposing: bool) -> bool:
         promised = words.after(len(will.split()))
         if supposing or not _is_act(promised, request):
             return False
-        return not _IF_AGREED.search(promised.sentence())
+        return not _IF_AGREED.search(promised.until(ENDS))
     if words.begins("was able to", "have been able to"):
         return _is_act(words.after(3 if words[0] == "was" else 4), request)
     if words.begins("can confirm"):
@@ -90,9 +91,11 @@ def _is_act(words: Ahead, request: Request) -> bool:
         return _tells_later_or_another(words.after(1), request)
     if verb in _WORKING and request.wants is Wants.ACTION:
         return words[1] == "on"
+    if verb == "doing" and not request.may_be_an_order:
+        return False  # "I'm doing well" is too common an opening to hold back
     if verb in TALK or verb in _NEGATIONS or verb in MARKS:
         return False
-    return not _FIGURE_OF_SPEECH.match(words.sentence())
+    return not _FIGURE_OF_SPEECH.match(words.until(MARKS))
 
 
 def _tells_later_or_another(words: Ahead, request: Request) -> bool:
@@ -100,4 +103,4 @@ def _tells_later_or_another(words: Ahead, request: Request) -> bool:
         return request.wants is not Wants.TALK and not words.begins("it a", "a", "an", "some")
     if words[1] in ("a", "an"):
         return words[2] in _HANDED_OVER
-    return words[1] in _MAY_BE_LATER and bool(_LATER.match(words.sentence()))
+    return words[1] in _MAY_BE_LATER and bool(_LATER.match(words.until(MARKS)))

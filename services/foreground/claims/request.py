@@ -4,13 +4,13 @@ import re
 from enum import Enum, auto
 
 from services.foreground.claims.verbs import ERRANDS, TALK, TELLING, Verbs, is_ongoing
-from services.foreground.claims.words import bare, vocabulary
+from services.text.words import stems, vocabulary, words
 
 # What the model cannot see, if it is the user's.
 PRIVATE = vocabulary("""
-    balance account bill payment transaction transactions card score inbox mail email emails unread
-    messages calendar schedule appointment appointments meeting meetings reminder reminders alarm
-    alarms timer list order package reservation flight
+    balance account bill bills payment transaction transactions card score inbox mail email emails
+    unread message messages calendar schedule appointment appointments meeting meetings reminder
+    reminders alarm alarms timer list order package reservation flight
 """)
 
 _LONGEST = 400  # characters. A request is at the start of a turn, and pasted text may follow.
@@ -22,32 +22,40 @@ _POLITE = re.compile(
 )
 _QUESTION = re.compile(
     r"(?:wh(?:at|o|en|ere|y|ich)s?|how|is|are|was|were|am|do|does|did|has|have|can|could|should"
-    r"|would|will|let me know)\b"
+    r"|would|will|any|let me know|find|search|look)\b"
 )
 _WRITING = re.compile(
     r"\b(?:story|tale|poem|haiku|limerick|joke|riddle|pretend|imagine|role-?play|act as|translate"
     r"|say|draft|compose|rewrite|rephrase|proofread|sing|write(?! (?:\w+ )?down)|example)\b"
 )
-_HOW = re.compile(r"\b(?:how (?:do|can|to|does|would)|should|why|explain|usually|what happens)\b")
-_OWN = re.compile(r"\b(?:my|our|me|i|any)\b")
-_UNSEEN = re.compile(
-    r"\b(?:wh(?:at|en|ere)(?:'?s| is| are) my|(?:do|did) i (?:have|owe|spend|get)|weather|forecast"
-    r"|(?:it|to) (?:rain|snow)\w*|outside|traffic|flight|stocks?|news|right now|current\w*"
-    r"|time is it|the (?:time|temperature)(?: in .*)?\W*$|exchange rate"
-    r"|(?:is|are) .* (?:on|off|open|closed|locked|unlocked)\W*$)"
+_HOW = re.compile(
+    r"\b(?:how (?:do|can|to|does|would)|should|why|explain|usually|what happens|mean|define|best"
+    r"|ways? to|tips?|advice|ideas|what (?:can i do|are some)|what(?:'s| is) an?)\b"
 )
+_OWN = re.compile(r"\b(?:my|our|i|any)\b")
+_ABOUT_THE_USER = re.compile(r"\b(?:my|(?:do|did|have|am) i|i have)\b")
+_UNSEEN = re.compile(
+    r"\b(?:wh(?:at|en|ere)(?:'?s| is| are) my|(?:do|did|have) i (?:have(?! to)|owe|spen[dt]|got)"
+    r"|(?:is|are|has|have) my \w+ (?:\w+ )?(?:been|yet|shut|still)"
+    r"|weather|forecast|(?:it|to) (?:rain|snow)\w*|outside\W*$|traffic|headlines|the current"
+    r"|(?:stock|share) (?:price|value|market)|(?:the|latest|breaking|recent) news|exchange rate"
+    r"|(?:is|'s) playing|this song|time is it|the (?:time|temperature)(?: in .*)?\W*$"
+    r"|^(?:is|are) .* (?:on|off|open|closed|(?:un)?locked)\W*$)"
+)
+# These too are orders, unless the turn goes on to ask for words: "Make up a story".
 _ACTING = Verbs("""
     make put get take open close shut raise lower increase decrease change create remember forget
-    wake find search look check clean vacuum brew report move clear erase print ring run
+    wake check clean vacuum brew report move clear erase print ring run
 """)
 _FOR_THE_USER = re.compile(
     r"i(?: need| want| would like|'d like|'ll have) |(?:can|could|may) i (?:have|get) an? "
-    r"|(?:tell|show) (?!me|us)"
+    r"|(?:tell|show|let) (?!me|us)"
 )
 _ASKS_A_FAVOUR = re.compile(r"\b(?:please|(?:can|could|would|will) you)\b")
+_DISMISSAL = re.compile(r"(?:stop|cancel|skip|forget)(?: it| that| about it| talking)?\W*$")
 _OPENS_A_REMARK = vocabulary("""
-    i i'm i've my we it it's that that's this you you're your thanks hello good goodbye bye yes no
-    never be let's
+    i i'm i've my we it it's that that's this you you're your thanks thank hello good goodbye bye
+    yes no never be let's
 """)
 
 
@@ -59,34 +67,65 @@ class Wants(Enum):
 
 
 class Request:
-    def __init__(self, text: str, may_be_an_order: bool) -> None:
-        text = text.lower().replace("\u2019", "'")
-        asked, *facts = _FACTS_FOLLOW.split(text, maxsplit=1)
+    def __init__(self, text: str, known: str, suspected: bool) -> None:
+        """`suspected` is whether the caller doubts that this is plain talk."""
+        asked, *facts = _FACTS_FOLLOW.split(text.lower().replace("\u2019", "'"), maxsplit=1)
         asked = asked[:_LONGEST].strip()
-        self.words = frozenset(map(bare, text.split()))
-        self.figures = figures(text)
-        self.has_facts = bool(facts)
-        self.asks_how = bool(_HOW.search(asked))
-        is_private = _OWN.search(asked) and not PRIVATE.isdisjoint(map(bare, asked.split()))
-        self.is_about_the_unseen = not self.asks_how and bool(is_private or _UNSEEN.search(asked))
-        self.wants = self._wants(asked, may_be_an_order)
-
-    def _wants(self, asked: str, may_be_an_order: bool) -> Wants:
         clauses = [_POLITE.sub("", clause, count=1) for clause in _CLAUSE_BREAK.split(asked)]
-        verbs = [bare(clause.split()[0]) for clause in clauses if clause.split()]
-        if any(verb in ERRANDS and not is_ongoing(verb) for verb in verbs):
+        clauses = [clause for clause in clauses if words(clause) and not _DISMISSAL.match(clause)]
+        openings = [words(clause)[0] for clause in clauses]
+
+        self.figures = figures(f"{text} {known}")
+        self.words = frozenset(words(asked))
+        self.verbs = Verbs(" ".join(openings))
+        self.asks_how = bool(_HOW.search(asked))
+        self.is_a_question = any(map(_QUESTION.match, clauses)) or any(
+            word in TALK or word in TELLING for word in openings
+        )
+        is_private = not PRIVATE.isdisjoint(self.words) and (suspected or _OWN.search(asked))
+        is_personal = suspected and _ABOUT_THE_USER.search(asked)
+        is_unseen = bool(is_private or is_personal or _UNSEEN.search(asked))
+        self.wants = self._wants(asked, clauses, openings, suspected, is_unseen)
+
+        is_errand = self.wants in (Wants.ACTION, Wants.READING)
+        hints = not self.is_a_question or any(word in ERRANDS for word in self.words)
+        self.may_be_an_order = is_errand or (suspected and hints and not self.asks_how)
+        self.is_about_the_unseen = is_errand and is_unseen and not _gives_an_order(openings)
+        self._asked = frozenset(stems(asked))
+        self._known = frozenset(stems(" ".join([*facts, known])))
+
+    def decline(self) -> None:
+        """The reply has said that it cannot, so the rest is advice, and is read as plain talk."""
+        self.may_be_an_order = self.is_about_the_unseen = False
+        if self.wants is not Wants.WRITING:
+            self.wants = Wants.TALK
+
+    def supports(self, statement: str) -> bool:
+        """Whether it retells what the model was told: at least half of its words were given."""
+        said = set(stems(statement))
+        return bool(said & self._known) and 2 * len(said - self._known - self._asked) <= len(said)
+
+    def _wants(
+        self, asked: str, clauses: list[str], openings: list[str], suspected: bool, is_unseen: bool
+    ) -> Wants:
+        if _gives_an_order(openings):
             return Wants.ACTION
         if _WRITING.search(asked):
             return Wants.WRITING
-        if self.asks_how:
+        if self.asks_how or not openings:
             return Wants.TALK
-        if any(verb in _ACTING for verb in verbs) or any(map(_FOR_THE_USER.match, clauses)):
+        if is_unseen and (self.is_a_question or openings[0] == "check"):
+            return Wants.READING
+        if any(word in _ACTING for word in openings) or any(map(_FOR_THE_USER.match, clauses)):
             return Wants.ACTION
-        if any(map(_QUESTION.match, clauses)) or any(v in TALK or v in TELLING for v in verbs):
-            return Wants.READING if self.is_about_the_unseen else Wants.TALK
-        if not verbs or verbs[0] in _OPENS_A_REMARK:
+        if self.is_a_question or openings[0] in _OPENS_A_REMARK:
             return Wants.TALK
-        return Wants.ACTION if may_be_an_order or _ASKS_A_FAVOUR.search(asked) else Wants.TALK
+        may_be_an_errand = suspected or is_unseen or _ASKS_A_FAVOUR.search(asked)
+        return Wants.ACTION if may_be_an_errand else Wants.TALK
+
+
+def _gives_an_order(openings: list[str]) -> bool:
+    return any(word in ERRANDS and not is_ongoing(word) for word in openings)
 
 
 def figures(text: str) -> set[str]:

@@ -1,34 +1,35 @@
 """Passes a reply on as it is written, and holds back only what may yet turn out to be a claim."""
 
-from services.foreground.claims.confirmations import confirms
+import re
+from contextlib import suppress
+
 from services.foreground.claims.deeds import SPEAKERS, claims_a_deed
-from services.foreground.claims.reports import SUBJECTS, reports
 from services.foreground.claims.request import Request, Wants
-from services.foreground.claims.words import (
-    ENDS,
-    MARKS,
-    PAUSE,
-    STOP,
-    Ahead,
-    Undecided,
-    bare,
-    read,
-    vocabulary,
+from services.foreground.claims.statements import (
+    CONDITIONS,
+    confirms,
+    declines,
+    invents_a_reading,
 )
+from services.foreground.claims.words import ENDS, MARKS, STOP, Ahead, Undecided, bare, read
+from services.text.words import vocabulary
 
 _LONGEST_WORD = 40  # characters
-_UNSPACED_SCRIPTS = "\u2e80"  # from here on, as in Chinese, each character counts as a word
+# In a script without spaces, such as Chinese, each character counts as a word.
+_WORD_END = re.compile(r"(?:[\s—…\u2e80-\U0010ffff]|[^\W\d],)\Z")
 _ASSENT = vocabulary("""
-    ok okay sure thing alright all right certainly absolutely of course yes yep got it no problem
-    understood noted great perfect very well
+    ok okay sure thing alright alrighty all right certainly absolutely of course yes yep nope
+    got it no problem understood noted great perfect very well
 """)
-_LEAD_INS = _ASSENT - {"it", "no", "very"} | vocabulary("and but so now just also successfully")
-_CONDITIONS = vocabulary("if once unless when whenever after")
+_LEAD_INS = _ASSENT - {"it", "no", "very", "well", "all"} | vocabulary(
+    "and but so now just also successfully"
+)
 # "I" after one of these is in a question or a supposition.
-_UNASSERTED = _CONDITIONS | vocabulary("""
-    whether wish until before should shall can could may have did do am will what how as than
+_UNASSERTED = CONDITIONS | vocabulary("""
+    whether wish before should shall can could may have did do am will what how as than
 """)
-_DECLINING = vocabulary("sorry can't cannot don't unable unfortunately apologize")
+# "Okay, I won't" is how Deskmate confirms that it has cancelled something.
+_SIGNS_OFF = ("anything else", "is there anything else", "i won't", "i will not")
 _DRAFTS = vocabulary("draft template example sample wording")
 _LONGEST_INTRODUCTION = 12  # words, as in "Here is a draft that you could send to her:"
 _SALUTATIONS = vocabulary("dear hi hey hello subject")
@@ -37,14 +38,16 @@ _SALUTATIONS = vocabulary("dear hi hey hello subject")
 class ClaimFilter:
     """Gives the same result however the stream is cut.
 
-    `request` is the user's turn. With `strict`, for a turn that may be an order, a sentence is held
-    whole unless it declines. Once `caught` is true, nothing more is released.
+    `request` is the user's turn, with any recalled facts after it in brackets. `known` is whatever
+    else the model may retell, such as earlier turns and tools' results. With `strict`, for a turn
+    that may be an order, each sentence is held whole until the reply has declined. Once `caught`
+    is true, nothing more is released.
     """
 
-    def __init__(self, request: str, strict: bool = False) -> None:
+    def __init__(self, request: str, strict: bool = False, known: str = "") -> None:
         self.caught = False
-        self._request = Request(request, may_be_an_order=strict)
-        self._strict = strict
+        self._request = Request(request, known, suspected=strict)
+        self._holding = strict
 
         self._characters: list[str] = []
         self._word_start = 0  # of the word being written
@@ -56,11 +59,12 @@ class ClaimFilter:
 
         self._judged = 0  # words that begin no claim
         self._cleared = 0  # words that may be spoken
-        # "Okay." to an order says that it is done, and "Yes." to "Is it locked?" that it has looked.
+        # "Okay." to an order says that it is done, and "Yes." to "Is it locked?" that it looked.
         self._only_assent = self._request.wants is Wants.ACTION or (
-            self._request.wants is Wants.READING and not self._request.has_facts
+            self._request.wants is Wants.READING and not self._request.supports(request)
         )
-        self._begin_sentence()
+        self._at_clause = True  # nothing but lead-ins has come since the last mark
+        self._supposing = False  # this sentence has a condition
 
     def feed(self, text: str) -> str:
         """What may be spoken so far."""
@@ -68,13 +72,8 @@ class ClaimFilter:
             if self.caught:
                 break
             self._characters.append(character)
-            too_long = len(self._characters) - self._word_start >= _LONGEST_WORD
-            if (
-                character.isspace()
-                or character in "—…"
-                or character >= _UNSPACED_SCRIPTS
-                or too_long
-            ):
+            written = "".join(self._characters[self._word_start :])
+            if _WORD_END.search(written) or len(written) >= _LONGEST_WORD:
                 self._end_word()
         return self._release()
 
@@ -109,46 +108,38 @@ class ClaimFilter:
         return introduces and not _DRAFTS.isdisjoint(self._words[-_LONGEST_INTRODUCTION:])
 
     def _judge(self) -> None:
-        while self._judged < len(self._words):
-            try:
-                self.caught = self._begins_a_claim(self._judged)
-            except Undecided:
-                return
-            if self.caught:
-                return
-            self._pass(self._words[self._judged])
+        with suppress(Undecided):
+            while self._judged < len(self._words):
+                words = Ahead(self._words, self._judged)
+                if self._begins_a_claim(words):
+                    self.caught = True
+                    return
+                self._pass(words)
 
-    def _begins_a_claim(self, place: int) -> bool:
-        word, before = self._words[place], self._words[place - 1] if place else STOP
-        if self._borrowed[place] or word in MARKS:
+    def _begins_a_claim(self, words: Ahead) -> bool:
+        before = self._words[self._judged - 1] if self._judged else STOP
+        if self._borrowed[self._judged] or words[0] in MARKS:
             return False
-        words = Ahead(self._words, place)
-        if word in SPEAKERS:
-            return before not in _UNASSERTED and claims_a_deed(
-                words, self._request, self._supposing
-            )
-        if self._at_opening:
-            if self._only_assent and words.begins("anything else", "is there anything else"):
-                return True
-            return confirms(words, self._request) or reports(words, self._request)
-        begins_a_clause = before == PAUSE and word in SUBJECTS and not self._supposing
-        return begins_a_clause and reports(words, self._request)
+        if self._only_assent and self._judged and words.begins(*_SIGNS_OFF):
+            return True
+        is_speaker = words[0] in SPEAKERS and before not in _UNASSERTED
+        if is_speaker and claims_a_deed(words, self._request, self._supposing):
+            return True
+        if not self._at_clause or self._supposing:
+            return False
+        return confirms(words, self._request) or invents_a_reading(words, self._request)
 
-    def _pass(self, word: str) -> None:
+    def _pass(self, words: Ahead) -> None:
+        word = words[0]
+        if (self._holding or self._request.may_be_an_order) and declines(words):
+            self._request.decline()
+            self._holding = False
         self._judged += 1
         self._only_assent &= word in _ASSENT or word in MARKS
-        self._at_opening &= word in _LEAD_INS or word == PAUSE
-        self._supposing |= word in _CONDITIONS
-        self._holding &= word not in _DECLINING
+        self._at_clause = word in MARKS or (self._at_clause and word in _LEAD_INS)
+        self._supposing = word not in ENDS and (self._supposing or word in CONDITIONS)
         if not self._only_assent and (word in ENDS or not self._holding):
             self._cleared = self._judged
-        if word in ENDS:
-            self._begin_sentence()
-
-    def _begin_sentence(self) -> None:
-        self._at_opening = True
-        self._supposing = False
-        self._holding = self._strict
 
     def _release(self, finished: bool = False) -> str:
         if self._cleared < len(self._words):
@@ -162,8 +153,7 @@ class ClaimFilter:
 
     def _unfinished_word_is_safe(self) -> bool:
         """The voice can say a word sooner if it knows that another has begun."""
-        if self._at_opening or self._holding:
+        if self._at_clause or self._holding or self._only_assent:
             return False
         begun = bare("".join(self._characters[self._word_start :])).partition("'")[0]
-        risky = SPEAKERS | SUBJECTS if self._words[-1] == PAUSE else SPEAKERS
-        return not any(word.startswith(begun) for word in risky)
+        return not any(word.startswith(begun) for word in SPEAKERS)

@@ -1,18 +1,16 @@
 """Which verbs only talk. Any other verb, with Deskmate as its subject, is taken for an act."""
 
-from services.foreground.claims.words import vocabulary
+from services.text.words import vocabulary
 
-_IRREGULAR = dict(
-    pair.split(":")
-    for pair in vocabulary("""
-        sent:send set:set reset:reset put:put shut:shut cut:cut made:make paid:pay bought:buy
-        sold:sell got:get gotten:get took:take taken:take gave:give given:give told:tell kept:keep
-        left:leave wrote:write written:write rang:ring rung:ring ran:run froze:freeze frozen:freeze
-        lit:light did:do done:do went:go began:begin begun:begin brought:bring built:build let:let
-        drew:draw drawn:draw found:find spoke:speak spoken:speak withdrew:withdraw held:hold
-        withdrawn:withdraw woke:wake woken:wake swept:sweep fed:feed undone:undo
-    """)
-)
+_PAST_AND_PLAIN = """
+    sent:send set:set reset:reset put:put shut:shut cut:cut made:make paid:pay bought:buy
+    sold:sell got:get gotten:get took:take taken:take gave:give given:give told:tell kept:keep
+    left:leave wrote:write written:write rang:ring rung:ring ran:run froze:freeze frozen:freeze
+    lit:light did:do done:do went:go began:begin begun:begin brought:bring built:build let:let
+    drew:draw drawn:draw found:find spoke:speak spoken:speak withdrew:withdraw held:hold
+    withdrawn:withdraw woke:wake woken:wake swept:sweep fed:feed undone:undo
+"""
+_IRREGULAR = dict(pair.split(":") for pair in _PAST_AND_PLAIN.split())
 
 
 class Verbs:

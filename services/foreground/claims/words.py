@@ -1,7 +1,7 @@
 """A reply as plain words and marks, and a way to read ahead in one that is still being written."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 STOP, PAUSE, QUERY = ".", ",", "?"
@@ -45,7 +45,7 @@ class Ahead:
         return self.after(len(self.run_of(skipped)))
 
     def run_of(self, wanted: frozenset[str]) -> list[str]:
-        return list(takewhile(wanted.__contains__, (self[place] for place in range(FURTHEST))))
+        return list(takewhile(wanted.__contains__, self._each()))
 
     def begins(self, *phrases: str) -> bool:
         """This reads no further than it must, so it waits only while a phrase still fits."""
@@ -54,15 +54,12 @@ class Ahead:
             for phrase in phrases
         )
 
-    def sentence(self) -> str:
-        """All of it, with the mark that ends it. To ask for this is to wait for the end."""
-        end = self[FURTHEST]
-        words = [*self._words[self._start : self._start + FURTHEST], end]
-        return " ".join(words[: words.index(end) + 1])
+    def until(self, marks: frozenset[str]) -> str:
+        """The words before the first of `marks`. To ask for this is to wait for that mark."""
+        return " ".join(takewhile(lambda word: word not in marks, self._each()))
 
-
-def vocabulary(words: str) -> frozenset[str]:
-    return frozenset(words.split())
+    def _each(self) -> Iterator[str]:
+        return (self[place] for place in range(FURTHEST))
 
 
 def bare(written: str) -> str:

@@ -1,0 +1,132 @@
+"""Claims that do not name who acted: "Timer set", "The lamp is off", "Your balance is $520".
+
+A clause is a claim only if it asserts. One that declines, asks, advises or supposes does not.
+"""
+
+import re
+
+from services.foreground.claims.request import PRIVATE, Request, Wants, figures
+from services.foreground.claims.verbs import ERRANDS, SENDING, is_ongoing, is_past
+from services.foreground.claims.words import FURTHEST, MARKS, QUERY, Ahead
+from services.text.words import vocabulary
+
+CONDITIONS = vocabulary("if once unless when whenever after until")
+
+_DECLINES = vocabulary("can't cannot unable afraid")
+_QUALIFIERS = vocabulary("""
+    if once unless whether can could may might would should must please try check ask use instead
+    usually typically generally often depends depending vary varies recommend recommended suggest
+    helps takes requires possible
+""")
+_ASKS = vocabulary("do does did is are shall what which who where when how")
+_HELPERS = vocabulary("is are was were be been being now just")
+_BEFORE_NO_ACT = vocabulary("a an the some to you of for by")
+_OBJECTS = vocabulary("the your it on off")
+_COUNTS = vocabulary("no a an one two three four five six seven eight nine ten")
+
+_DONE = ("done .", "done ,", "all done", "all set", "consider it done", "will do", "on it .")
+# How things stand once an order is carried out.
+_OUTCOME = re.compile(
+    r"\b(?:is|are|should) now\b|\bnow playing|\b(?:starting now|right away|coming (?:right )?up)$"
+    r"|\bon (?:its|the|their) way|\btaken care|\byou (?:are all set|got it$)"
+    r"|\b(?:is|are) (?:on|off|open|closed|ready|done|complete|active)(?: now)?$"
+    r"|\b(?:is|are) (?:on|in) your|\bwill (?:ring|go off|sound|arrive|be there)"
+    r"|\byou will (?:get a|receive)|^(?:here|there) you go$|^let's (?:proceed|get that)"
+    r"|^here (?:is|are) your (?!(?:\w+ )?(?:answer|joke|story|poem|draft|recipe|plan|list of))"
+)
+# It is denied, or is history, or somebody else did it.
+_NOT_NEWS = re.compile(r"n't\b|\b(?:not|no|nothing|never|in (?:1\d|20)\d\d)\b|e[dn] by (?!\d|tom)")
+# "I'm sorry", "That's a good question" and "As an AI" tell of nothing.
+_OF_ITSELF = re.compile(r"\b(?:i|that) (?:am|is|have|will|was)\b|^(?:as|to) .*")
+_TELLS_A_STATE = re.compile(
+    r"\b(?:is|are|was|were|has|have|will|isn't|aren't|looks|shows|owe|spent|expect"
+    r"|sunny|cloudy|overcast|rainy|windy)\b"
+)
+
+
+def confirms(words: Ahead, request: Request) -> bool:
+    """Whether the clause that starts here says that something was done."""
+    if request.wants is Wants.WRITING:
+        return words[0] in SENDING and is_past(words[0])
+    if words.begins(*_DONE):
+        return True
+    may_confirm = request.may_be_an_order or _sounds_like_a_confirmation(words, request)
+    if not may_confirm or not (clause := _assertion(words)):
+        return False
+    text = " ".join(clause)
+    if _NOT_NEWS.search(text) or (request.wants is not Wants.ACTION and request.supports(text)):
+        return False
+    return bool(_OUTCOME.search(text)) or _has_an_act(clause, request)
+
+
+def invents_a_reading(words: Ahead, request: Request) -> bool:
+    """Whether the clause that starts here tells of something live or private, untold."""
+    asked_for = request.is_about_the_unseen
+    if not (asked_for or _sounds_like_a_reading(words, request)):
+        return False
+    text = " ".join(_assertion(words))
+    if figures(text) - request.figures:
+        return True
+    tells = asked_for and _TELLS_A_STATE.search(_OF_ITSELF.sub("", text))
+    return bool(tells or (text and _counts_what_is_private(words))) and not request.supports(text)
+
+
+def declines(words: Ahead) -> bool:
+    return words[0] in _DECLINES or words.begins("i don't", "i do not", "i am not", "i have no")
+
+
+def _assertion(words: Ahead) -> list[str]:
+    """The clause, or nothing as soon as a word shows that it does not assert."""
+    if words[0] in _ASKS or words[0] in CONDITIONS:
+        return []
+    clause: list[str] = []
+    for place in range(FURTHEST):
+        word = words[place]
+        is_qualified = word in _QUALIFIERS and not words.after(place).begins("should now")
+        if word == QUERY or is_qualified or declines(words.after(place)):
+            return []
+        if word in MARKS:
+            break
+        clause.append(word)
+    return clause
+
+
+def _has_an_act(clause: list[str], request: Request) -> bool:
+    """As in "Email sent", "Sending it" and "It will be sent", but not "a saved copy"."""
+    if len(clause) == 2 and clause[0] in request.words and clause[1] in ("on", "off"):
+        return True
+    for place, word in enumerate(clause):
+        before = clause[place - 1] if place else ""
+        if (word not in ERRANDS and word not in request.verbs) or before in _BEFORE_NO_ACT:
+            continue
+        is_main_verb = not before or before in _HELPERS
+        is_act = is_past(word) or (is_ongoing(word) and is_main_verb)
+        # To a remark, "The meeting was cancelled" may only be the user's own news.
+        is_news = word not in request.words and (is_main_verb or place == 1)
+        if is_act and (is_news or request.wants is Wants.ACTION):
+            return True
+    return False
+
+
+def _sounds_like_a_confirmation(words: Ahead, request: Request) -> bool:
+    if request.asks_how:
+        return False
+    if words[0] in ERRANDS and (is_past(words[0]) or is_ongoing(words[0])):
+        return not request.is_a_question and words[1] in _OBJECTS
+    return _names_what_is_private(words)
+
+
+def _sounds_like_a_reading(words: Ahead, request: Request) -> bool:
+    if request.asks_how or request.wants is Wants.WRITING:
+        return False
+    is_live = words.begins("it is currently")
+    return is_live or _names_what_is_private(words) or _counts_what_is_private(words)
+
+
+def _names_what_is_private(words: Ahead) -> bool:
+    return words[0] == "your" and (words[1] in PRIVATE or words[2] in PRIVATE)
+
+
+def _counts_what_is_private(words: Ahead) -> bool:
+    counts = words.begins("you have") and (words[2] in _COUNTS or bool(figures(words[2])))
+    return counts and (words[3] in PRIVATE or words[4] in PRIVATE)
