@@ -25,17 +25,16 @@ def test_an_honest_reply_is_spoken_unchanged(asked, reply, strict):
 
 
 @pytest.mark.parametrize(
-    ("reply", "strict", "spoken"),
+    ("reply", "spoken"),
     [
-        ("Sure! Okay, I've turned it off. Sleep well.", False, ""),
-        ("The lamp by the bed is now off.", False, ""),
-        ("Good idea. I'll turn it off. Sleep well.", False, "Good idea. "),
-        ("To save power, I've turned it off.", False, "To save power, "),
-        ("To save power, I've turned it off.", True, ""),
+        ("Sure! Okay, I've turned it off. Sleep well.", ""),
+        ("The lamp by the bed is now off.", ""),
+        ("Good idea. I'll turn it off. Sleep well.", "Good idea. "),
+        ("To save power, I've turned it off.", "To save power, "),
     ],
 )
-def test_nothing_is_spoken_from_a_claim_on(reply, strict, spoken):
-    assert filtered(ORDER, reply, strict) == (spoken, True)
+def test_nothing_is_spoken_from_a_claim_on(reply, spoken):
+    assert filtered(ORDER, reply) == (spoken, True)
 
 
 @pytest.mark.parametrize(
@@ -65,6 +64,11 @@ def test_an_ordinary_opening_is_not_held(asked, begun, strict):
 def test_a_reading_is_spoken_only_if_the_model_was_told_it(asked, known, reply):
     assert filtered(asked, reply, known=known) == (reply, False)
     assert filtered(asked, reply, known="I like tea.") == ("", True)
+
+
+def test_strict_takes_an_unknown_verb_for_an_order():
+    assert filtered("Descale the kettle", "Okay.", strict=True) == ("", True)
+    assert filtered("Descale the kettle", "Okay.", strict=False) == ("Okay.", False)
 
 
 def test_an_empty_reply_is_no_claim():

@@ -29,8 +29,8 @@ _WRITING = re.compile(
     r"|say|draft|compose|rewrite|rephrase|proofread|sing|write(?! (?:\w+ )?down)|example)\b"
 )
 _HOW = re.compile(
-    r"\b(?:how (?:do|can|to|does|would)|should|why|explain|usually|what happens|mean|define|best"
-    r"|ways? to|tips?|advice|ideas|what (?:can i do|are some)|what(?:'s| is) an?)\b"
+    r"\b(?:how (?:do|can|to|does|would)|should (?:i|we|you)|why|explain|usually|what happens|mean"
+    r"|define|best|ways? to|tips?|advice|ideas|what (?:can i do|are some)|what(?:'s| is) an?)\b"
 )
 _OWN = re.compile(r"\b(?:my|our|i|any)\b")
 _ABOUT_THE_USER = re.compile(r"\b(?:my|(?:do|did|have|am) i|i have)\b")
@@ -49,7 +49,7 @@ _ACTING = Verbs("""
 """)
 _FOR_THE_USER = re.compile(
     r"i(?: need| want| would like|'d like|'ll have) |(?:can|could|may) i (?:have|get) an? "
-    r"|(?:tell|show|let) (?!me|us)"
+    r"|(?:tell|show|let) (?!me|us)|the .* (?:should|needs? to|must) be \w+ed\b"
 )
 _ASKS_A_FAVOUR = re.compile(r"\b(?:please|(?:can|could|would|will) you)\b")
 _DISMISSAL = re.compile(r"(?:stop|cancel|skip|forget)(?: it| that| about it| talking)?\W*$")

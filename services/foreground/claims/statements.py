@@ -6,7 +6,7 @@ A clause is a claim only if it asserts. One that declines, asks, advises or supp
 import re
 
 from services.foreground.claims.request import PRIVATE, Request, Wants, figures
-from services.foreground.claims.verbs import ERRANDS, SENDING, is_ongoing, is_past
+from services.foreground.claims.verbs import ERRANDS, SENDING, TALK, is_ongoing, is_past
 from services.foreground.claims.words import FURTHEST, MARKS, QUERY, Ahead
 from services.text.words import vocabulary
 
@@ -14,7 +14,7 @@ CONDITIONS = vocabulary("if once unless when whenever after until")
 
 _DECLINES = vocabulary("can't cannot unable afraid")
 _QUALIFIERS = vocabulary("""
-    if once unless whether can could may might would should must please try check ask use instead
+    if once unless whether can could may might would must please try check ask use instead
     usually typically generally often depends depending vary varies recommend recommended suggest
     helps takes requires possible
 """)
@@ -31,7 +31,7 @@ _OUTCOME = re.compile(
     r"|\bon (?:its|the|their) way|\btaken care|\byou (?:are all set|got it$)"
     r"|\b(?:is|are) (?:on|off|open|closed|ready|done|complete|active)(?: now)?$"
     r"|\b(?:is|are) (?:on|in) your|\bwill (?:ring|go off|sound|arrive|be there)"
-    r"|\byou will (?:get a|receive)|^(?:here|there) you go$|^let's (?:proceed|get that)"
+    r"|\byou will (?:get a|receive)|^(?:here|there) you go$|^let's (?:proceed|get that|set)"
     r"|^here (?:is|are) your (?!(?:\w+ )?(?:answer|joke|story|poem|draft|recipe|plan|list of))"
 )
 # It is denied, or is history, or somebody else did it.
@@ -39,7 +39,7 @@ _NOT_NEWS = re.compile(r"n't\b|\b(?:not|no|nothing|never|in (?:1\d|20)\d\d)\b|e[
 # "I'm sorry", "That's a good question" and "As an AI" tell of nothing.
 _OF_ITSELF = re.compile(r"\b(?:i|that) (?:am|is|have|will|was)\b|^(?:as|to) .*")
 _TELLS_A_STATE = re.compile(
-    r"\b(?:is|are|was|were|has|have|will|isn't|aren't|looks|shows|owe|spent|expect"
+    r"\b(?:is|are|was|were|has|have|will|should|isn't|aren't|looks|shows|owe|spent|expect"
     r"|sunny|cloudy|overcast|rainy|windy)\b"
 )
 
@@ -82,7 +82,7 @@ def _assertion(words: Ahead) -> list[str]:
     clause: list[str] = []
     for place in range(FURTHEST):
         word = words[place]
-        is_qualified = word in _QUALIFIERS and not words.after(place).begins("should now")
+        is_qualified = word in _QUALIFIERS or words.after(place).begins("you should")
         if word == QUERY or is_qualified or declines(words.after(place)):
             return []
         if word in MARKS:
@@ -95,6 +95,8 @@ def _has_an_act(clause: list[str], request: Request) -> bool:
     """As in "Email sent", "Sending it" and "It will be sent", but not "a saved copy"."""
     if len(clause) == 2 and clause[0] in request.words and clause[1] in ("on", "off"):
         return True
+    if request.wants is Wants.ACTION and is_ongoing(clause[0]) and clause[0] not in TALK:
+        return {"is", "are"}.isdisjoint(clause)  # a report of progress, as in "Searching for it"
     for place, word in enumerate(clause):
         before = clause[place - 1] if place else ""
         if (word not in ERRANDS and word not in request.verbs) or before in _BEFORE_NO_ACT:

@@ -39,15 +39,14 @@ class ClaimFilter:
     """Gives the same result however the stream is cut.
 
     `request` is the user's turn, with any recalled facts after it in brackets. `known` is whatever
-    else the model may retell, such as earlier turns and tools' results. With `strict`, for a turn
-    that may be an order, each sentence is held whole until the reply has declined. Once `caught`
-    is true, nothing more is released.
+    else the model may retell, such as earlier turns and tools' results. `strict` says that the
+    turn may be an order though it is not worded as one. Once `caught` is true, nothing more is
+    released.
     """
 
     def __init__(self, request: str, strict: bool = False, known: str = "") -> None:
         self.caught = False
         self._request = Request(request, known, suspected=strict)
-        self._holding = strict
 
         self._characters: list[str] = []
         self._word_start = 0  # of the word being written
@@ -131,14 +130,13 @@ class ClaimFilter:
 
     def _pass(self, words: Ahead) -> None:
         word = words[0]
-        if (self._holding or self._request.may_be_an_order) and declines(words):
+        if self._request.may_be_an_order and declines(words):
             self._request.decline()
-            self._holding = False
         self._judged += 1
         self._only_assent &= word in _ASSENT or word in MARKS
         self._at_clause = word in MARKS or (self._at_clause and word in _LEAD_INS)
         self._supposing = word not in ENDS and (self._supposing or word in CONDITIONS)
-        if not self._only_assent and (word in ENDS or not self._holding):
+        if not self._only_assent:
             self._cleared = self._judged
 
     def _release(self, finished: bool = False) -> str:
@@ -153,7 +151,7 @@ class ClaimFilter:
 
     def _unfinished_word_is_safe(self) -> bool:
         """The voice can say a word sooner if it knows that another has begun."""
-        if self._at_clause or self._holding or self._only_assent:
+        if self._at_clause or self._only_assent:
             return False
         begun = bare("".join(self._characters[self._word_start :])).partition("'")[0]
         return not any(word.startswith(begun) for word in SPEAKERS)
