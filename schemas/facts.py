@@ -23,8 +23,16 @@ class FactsChanged(Event):
     facts: tuple[Fact, ...]
 
 
+class FactsForgotten(Event):
+    """These are deleted, and are to be erased from the conversations and the logs."""
+
+    type: Literal["facts_forgotten"] = "facts_forgotten"
+    facts: tuple[Fact, ...]
+    everywhere: bool = True  # else only since each was stored, as that has merely been undone
+
+
 class ForgetRequested(Event):
-    """Delete this fact."""
+    """Delete this fact, and erase it."""
 
     type: Literal["forget_requested"] = "forget_requested"
     id: str

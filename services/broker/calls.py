@@ -93,6 +93,7 @@ class CallRunner:
             call=call,
             said=outcome.said,
             result=outcome.result.model_dump(mode="json"),
+            question=outcome.offer,
             changed=changes,
             ids=tuple(row.id for row in (*outcome.save, *outcome.delete, *outcome.about)),
         )

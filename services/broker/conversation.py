@@ -6,6 +6,8 @@ from datetime import datetime
 from itertools import accumulate
 
 from schemas.conversation import History, Turn, TurnRecorded
+from schemas.facts import FactsForgotten
+from services.broker.erasure import Eraser
 from services.broker.reply import Reply
 from services.runtime.conversation_file import settled
 from services.runtime.service import Publish
@@ -17,7 +19,10 @@ HISTORY_CHARACTERS = 200_000
 
 
 class Conversation:
-    def __init__(self, earlier: Iterable[Turn], emit: Publish, calendar: Calendar) -> None:
+    def __init__(
+        self, earlier: Iterable[Turn], emit: Publish, calendar: Calendar, eraser: Eraser
+    ) -> None:
+        self._eraser = eraser
         self._emit = emit
         self._calendar = calendar
         self._turns = _latest(earlier)
@@ -49,7 +54,14 @@ class Conversation:
             )
         )
 
+    def erase(self, forgotten: FactsForgotten) -> None:
+        if gone := self._eraser.still_gone(forgotten):
+            self._turns = tuple(self._eraser.erase(self._turns, gone))
+            self._emit(gone)
+            self._emit(self.history)
+
     def _record(self, turn: Turn) -> None:
+        turn = self._eraser.screen(self._turns, turn)
         self._turns = _latest((*self._turns, turn))
         self._emit(TurnRecorded(turn=turn))
         self._emit(self.history)

@@ -6,8 +6,9 @@ from datetime import datetime, timedelta
 from schemas import hearing, jobs, replies
 from schemas.base import Event
 from schemas.call import CallChanged
+from schemas.calls import CallsFinished
 from schemas.conversation import Turn, TurnRecorded
-from schemas.facts import Fact, ForgetRequested
+from schemas.facts import Fact, FactsForgotten, ForgetRequested
 from schemas.listening import ListeningChanged
 from schemas.system import Heartbeat, StateRequested
 from schemas.translation import TranslateModeChanged, TranslationChunk, TranslationFailed
@@ -19,6 +20,7 @@ from services.broker.alerts import Alerts
 from services.broker.calls import CallRunner, Table
 from services.broker.conversation import Calendar, Conversation
 from services.broker.endings import Endings
+from services.broker.erasure import Eraser
 from services.broker.facts import Facts
 from services.broker.floor import Floor
 from services.broker.interpreting import Interpreting
@@ -74,13 +76,15 @@ class Desk:
         self._floor = Floor()
         for announcement in talk.untold:
             self._floor.queue(announcement, now)
-        self._conversation = Conversation(turns, self._emit, calendar)
+        eraser = Eraser(lambda: self._facts.rows)
+        self._conversation = Conversation(turns, self._emit, calendar, eraser)
         self._alerts = Alerts(memory.alerts, self._floor, self._emit)
         self._triggers = Triggers(memory.triggers, self._alerts, self._floor, self._emit)
         self._jobs = Jobs(talk.jobs, talk.drawings, self._context_for_a_job, self._emit)
         self._interpreting = Interpreting(talk.mode, self._emit)
         self._meter = Meter(talk.usage, settings.prices, settings.token_cap, self._emit)
         self._facts = Facts(facts, self._emit)
+        self._forgotten: list[FactsForgotten] = []  # by calls that are still being run
         self._began = talk.began
         self._people_in_view = 0
         tables: dict[type, Table] = {
@@ -151,7 +155,9 @@ class Desk:
                 self._alerts.delete(event.id)
                 self._jobs.delete(event.id)
             case ForgetRequested():
+                gone = tuple(fact for fact in self._facts.rows if fact.id == event.id)
                 self._facts.delete(event.id)
+                self._conversation.erase(FactsForgotten(facts=gone))
             case ListeningChanged():  # a press must not cut a translation short
                 self._turns.follow_key(event.key_is_down and not self._interpreting.mode.on, now)
             case CallChanged():
@@ -203,6 +209,9 @@ class Desk:
                 self._floor.queue(event, self._now)
             case replies.ReplyText():
                 self._interpreting.note_spoken(event.text)
+            case CallsFinished():
+                while self._forgotten:
+                    self._conversation.erase(self._forgotten.pop(0))
             case TurnRecorded(turn=Turn(role="user", id=turn_id)):
                 self._alerts.note_answer(turn_id, self._calendar(self._now))
             case hearing.SpeechDismissed(reason="backchannel"):  # "okay", over an alert
@@ -217,6 +226,8 @@ class Desk:
     def _emit_for_a_tool(self, event: Event) -> None:
         if isinstance(event, TranslateModeChanged):
             self._interpreting.switch(event.on, event.language)
+        elif isinstance(event, FactsForgotten):
+            self._forgotten.append(event)
         else:
             self._emit(event)
 

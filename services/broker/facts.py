@@ -12,7 +12,9 @@ class Facts:
         self._emit = emit
 
     def save(self, fact: Fact) -> None:
-        self._become((*(row for row in self.rows if row.id != fact.id), fact))
+        """One that is brought back goes where it was."""
+        rows = (*(row for row in self.rows if row.id != fact.id), fact)
+        self._become(tuple(sorted(rows, key=lambda row: row.at)))
 
     def delete(self, fact_id: str) -> None:
         self._become(tuple(row for row in self.rows if row.id != fact_id))

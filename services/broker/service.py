@@ -11,7 +11,7 @@ from schemas.base import Event
 from schemas.call import CallChanged
 from schemas.calls import CallsRequested
 from schemas.conversation import Turn, TurnRecorded
-from schemas.facts import FactsChanged, ForgetRequested
+from schemas.facts import FactsChanged, FactsForgotten, ForgetRequested
 from schemas.listening import ListeningChanged
 from schemas.system import Heartbeat, Notice, StateRequested
 from schemas.triggers import TriggersChanged
@@ -19,6 +19,7 @@ from schemas.usage import UsageReported
 from services.broker.conversation import HISTORY_TURNS
 from services.broker.desk import HEARING, Desk
 from services.broker.memory import KeptFacts, Memory, Run, Talk
+from services.broker.stored_traces import erase_stored
 from services.runtime.clocks import Clocks
 from services.runtime.conversation_file import (
     ConversationError,
@@ -29,6 +30,7 @@ from services.runtime.conversation_file import (
 )
 from services.runtime.service import Publish, Service, Unavailable
 from services.runtime.settings import Settings
+from services.tools.facts.traces import Trace, erased, traces_of
 
 log = logging.getLogger(__name__)
 
@@ -74,6 +76,7 @@ class Broker(Service):
         self._complaints = list(filter(None, (about_triggers, about_facts)))
         self._facts = self._kept_facts
         self._unwritten: list[Turn] = []
+        self._unerased: list[Trace] = []
         self._unsent: list[Event] = []
         self._unwritten_run = run if is_new else None
         self._cannot_write = False
@@ -121,6 +124,9 @@ class Broker(Service):
                 self._unwritten.append(event.turn)
             case FactsChanged():
                 self._facts = KeptFacts(facts=event.facts)
+            case FactsForgotten():
+                self._unerased += traces_of(event)
+                self._unwritten = erased(self._unwritten, self._unerased)
             case TriggersChanged() if event.triggers != self._kept.triggers:
                 log.info("triggers: %s", [row.description for row in event.triggers])
         self._unsent.append(event)
@@ -139,6 +145,10 @@ class Broker(Service):
             if self._unwritten_run:
                 self._unwritten_run.keep(paths)
                 self._unwritten_run = None
+            if self._unerased:  # first, so that after a crash the fact is there to forget again
+                for file in erase_stored(paths, self._unerased):
+                    self.publish(Notice(text=f"I couldn't erase that from {file}. Delete it."))
+                self._unerased = []
             if self._facts != self._kept_facts:
                 self._facts.keep(paths)
                 self._kept_facts = self._facts

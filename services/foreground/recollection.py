@@ -1,4 +1,4 @@
-"""What the model is told of the user's facts: those that bear on a question, and none forgotten.
+"""What the model is told of the user's facts: those that bear on a question, and none outdated.
 
 A fact is added after the question that called for it, and stays there in the history. So the
 prompt still only grows at its end, and a question that needs no fact pays for none.
@@ -8,17 +8,16 @@ from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
-from schemas.actions import Forget
 from schemas.conversation import Turn
-from services.foreground.commands.features import Embedder, Floats
-from services.foreground.commands.wording import pattern, sentence
-from services.runtime.fact_words import acted_on, exchanges, gives_away, telling
-from services.runtime.person import of_user
+from services.text.embedding import Embedder, Floats
+from services.text.exchanges import exchanges
+from services.text.patterns import pattern
+from services.text.person import of_user
+from services.text.phrasing import sentence
+from services.tools.facts.lookup import MARGIN, NEAR
+from services.tools.facts.traces import Trace, is_erased, is_kept, once_stored, tells_any
 
 MOST_RECALLED = 3
-# A cosine. Among 15 facts, 25 of 31 questions reached it with theirs, and 5 of 154 idle remarks.
-RELEVANT = 0.35
-MARGIN = 0.12  # below the best, as the model has to read every fact that is recalled
 
 # "What's your name?" is very like "my name is Sam", but is not about the user.
 _ABOUT_DESKMATE = pattern(
@@ -48,8 +47,8 @@ class Recollection:
 
     def follow(self, turns: Sequence[Turn]) -> None:
         is_new, self._turns = not self._turns, turns
-        if is_new:  # what was forgotten before this process began shows in the record
-            self._strike_out({fact for turn in turns for fact in acted_on(turn)})
+        if is_new:  # what was replaced before this process began shows in the record
+            self._strike_out(once_stored(turns))
         ids = {turn.id for turn in turns}
         self._recalled = {id_: facts for id_, facts in self._recalled.items() if id_ in ids}
         self._struck_out &= ids
@@ -59,7 +58,7 @@ class Recollection:
         if not self._meanings:
             return []
         scores = np.stack(list(self._meanings.values())) @ self._embedder.topic(question)
-        least = max(RELEVANT, scores.max() - MARGIN)
+        least = max(NEAR, scores.max() - MARGIN)
         best = sorted(
             place for place in np.argsort(scores)[-MOST_RECALLED:] if scores[place] >= least
         )
@@ -75,8 +74,7 @@ class Recollection:
         turns: list[Turn] = []
         for exchange in exchanges(self._turns):
             first, *replies = exchange
-            forgets = any(isinstance(turn.action, Forget) for turn in exchange)
-            if forgets or first.id in self._struck_out:
+            if is_erased(exchange) or first.id in self._struck_out:
                 turns += [Turn(id=it.id, at=it.at, role=it.role, text="") for it in exchange]
             elif facts := self._recalled.get(first.id):
                 turns += [
@@ -89,11 +87,10 @@ class Recollection:
 
     def _strike_out(self, facts: Collection[str]) -> None:
         """Every exchange so far that gives one away. Half a fact that was completed is not gone."""
-        kept = [telling(fact) for fact in self._meanings] if facts else []
-        gone = [words for words in map(telling, facts) if not any(words <= it for it in kept)]
+        gone = [Trace(fact) for fact in facts if not is_kept(fact, self._meanings)]
         for exchange in exchanges(self._turns) if gone else ():
             recalled = self._recalled.get(exchange[0].id, [])
-            if gives_away([*recalled, *(turn.text for turn in exchange)], gone):
+            if any(trace.text in recalled for trace in gone) or tells_any(exchange, gone):
                 self._struck_out.add(exchange[0].id)
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
 from schemas.conversation import Turn
-from services.runtime.fact_words import acted_on, exchanges, gives_away, telling
+from services.text.exchanges import exchanges
+from services.tools.facts.traces import Trace, is_erased, once_stored, tells_any
 
 FIRST_LINE = "You are a helpful assistant."  # the model was trained to expect it
 PROACTIVE = "If you notice something that the user would want to know, say so briefly, unasked."
@@ -26,20 +27,21 @@ def system_prompt(
 
 def _without(facts: Iterable[str], turns: Sequence[Turn]) -> list[Turn]:
     """The local model may have answered from a fact, and facts are not for the gateway."""
-    private = [telling(fact) for fact in {*facts, *(it for turn in turns for it in acted_on(turn))}]
+    private = [Trace(fact) for fact in {*facts, *once_stored(turns)}]
     return [
         turn
         for exchange in exchanges(turns)
-        if not gives_away((turn.text for turn in exchange), private)
+        if not (is_erased(exchange) or tells_any(exchange, private))
         for turn in exchange
     ]
 
 
 def _talk(turns: Sequence[Turn]) -> Iterable[str]:
-    """Commands are left out: the model would copy their confirmations, and one may hold a fact."""
+    """Commands and notices are left out, as the model would copy their set words."""
     for turn, answer in zip_longest(turns, turns[1:]):
-        is_command = turn.action or (turn.role == "user" and answer and answer.action)
-        if (text := turn.heard if turn.interrupted else turn.text) and not is_command:
+        reply = answer if answer and turn.role == "user" else turn
+        is_talk = not (reply.calls or reply.notice)
+        if (text := turn.heard if turn.interrupted else turn.text) and is_talk:
             yield f"{turn.role}: {_quoted(text)}"
 
 

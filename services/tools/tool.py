@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
 from schemas.base import Event, Value
+from schemas.calls import Question
 from services.runtime.privacy import Route
 from services.text.patterns import trim
 from services.tools.state import Row, State
@@ -39,6 +40,7 @@ class Outcome(Generic[R]):
     inverse: Sequence[Event] = ()  # what takes back `events`
     about: Sequence[Row] = ()  # rows that it only tells of
     is_undo: bool = False
+    offer: Question | None = None  # a further step, which `said` ends by asking about
 
 
 class Refused(Exception):

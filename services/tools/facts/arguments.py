@@ -1,0 +1,41 @@
+"""What the tools for facts take and give."""
+
+from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
+
+from schemas.base import Value
+from services.tools.tool import Arguments
+
+
+class Remember(Arguments):
+    """Keep a fact for later conversations. Not for something to do, which is a reminder."""
+
+    fact: str = Field(default="", description='In the user\'s own words: "my sister is Ana".')
+    instead: bool = Field(default=False, description="It corrects the fact just spoken of.")
+
+
+class Forget(Arguments):
+    """Delete a remembered fact, and erase it from the stored conversations."""
+
+    about: str = Field(default="", description='The user\'s words for it: "the door code".')
+    everything: bool = False
+    ids: SkipJsonSchema[tuple[str, ...]] = ()  # facts that may be meant; each takes a yes
+
+
+class Recall(Arguments):
+    """Tell what the user has asked to have remembered."""
+
+    about: str = Field(default="", description="A topic or a question. Empty for everything.")
+
+
+class Remembered(Value):
+    fact: str
+    replaced: tuple[str, ...] = ()
+
+
+class Forgotten(Value):
+    count: int
+
+
+class Recalled(Value):
+    facts: tuple[str, ...]

@@ -1,0 +1,112 @@
+"""Which facts some words mean: those that they name, and those that answer them as a question."""
+
+from collections.abc import Iterable
+
+from schemas.facts import Fact
+from services.text.patterns import pattern
+from services.tools.facts.statement import Statement, essence, is_negative, owner_of, parse
+from services.tools.facts.terms import (
+    ATTRIBUTES,
+    FIRST_PERSON,
+    NAME,
+    SECOND_PERSON,
+    Terms,
+    terms,
+)
+
+# Cosines. Among 15 facts, 25 of 31 questions were this near theirs, and 5 of 154 idle remarks.
+NEAR = 0.35
+MARGIN = 0.12  # below the nearest, past which a fact is not worth bringing up
+
+_ASKING = pattern(
+    r"^(?:(?:(?:can|could|would|will|do) you|please|just|still|I forg[eo]t|"
+    r"(?:tell|remind|give) me(?: again)?(?: of)?|remember|recall|know)\b[ ,]*)+"
+)
+_IDLE = pattern(
+    r"\b(?:did I (?:say|tell you)|did|again|please|now|exactly)\b|"
+    r"^(?:what|who|where|when)'?s\b"
+)
+_QUESTION = pattern(r"(?:what|which|who|where|when)(?:'?s)?\b|(?:how|am|is|are|do|does)\b")
+# What a question wants, by its opening. Any other takes a value of any kind.
+_WANTED = {
+    pattern(r"(?:at )?what time\b"): {"clock"},
+    pattern(r"when|(?:what|which) (?:day|date)\b"): {"clock", "day", "number"},
+    pattern(r"where"): {"place"},
+    pattern(r"who"): {"name", "word"},
+    pattern(r"how (?:many|much|old)\b"): {"number"},
+    pattern(r"(?:what|which) colou?r(?= is| are)"): {"color"},
+}
+_WANTS_MORE = pattern(r"^how\b|\b(?:about|for|like)\W*$")
+_STATEMENT = pattern(r"(?!wh|how\b)(?:(?:I|we)\b|.*\b(?:is|are)\b)")
+
+
+def holding(about: str, facts: Iterable[Fact]) -> list[Fact]:
+    """Those that have all these words."""
+    wanted = terms(about)
+    return [fact for fact in facts if wanted and wanted <= parse(fact.text).names]
+
+
+def is_named(fact: Fact, about: str) -> bool:
+    """Whether words that it holds can mean nothing else.
+
+    A statement must be the whole fact, as "I like" may have been about to go on with "tea". And
+    "my birthday" is not "my sister's birthday".
+    """
+    statement = parse(fact.text)
+    if _STATEMENT.match(about):
+        said = parse(about)
+        return (said.content, said.is_negative) == (statement.content, statement.is_negative)
+    is_theirs = statement.owner <= terms(about) or not FIRST_PERSON.search(about)
+    return is_theirs and not statement.is_compound
+
+
+def is_topic(fact: Fact, about: str) -> bool:
+    """Whether the words are all of what it is about: "the door code", but not "the door"."""
+    statement, said = parse(fact.text), terms(about)
+    return (statement.topic or statement.names & {NAME} or statement.content) <= said
+
+
+def subject_asked(text: str) -> str | None:
+    """A question without its courtesies: "my code", of "do you remember my code?"."""
+    question = _ASKING.sub("", text).removeprefix("that ")
+    return question if question != text or _QUESTION.match(text) else None
+
+
+def answering(question: str, facts: Iterable[Fact]) -> list[Fact]:
+    """Those that plainly answer it. Anything that takes inference is left to the model."""
+    opening = next(((it, kinds) for it, kinds in _WANTED.items() if it.match(question)), None)
+    rest = _IDLE.sub("", question)
+    if opening:
+        rest = opening[0].sub("", rest, count=1) if opening[0].match(rest) else rest
+    asked = essence(rest)
+    wanted = {"name", "word"} if NAME in asked else opening[1] if opening else set()
+    if not opening and _WANTS_MORE.search(question) and not FIRST_PERSON.search(question[4:9]):
+        return []
+    if not (asked or question.lower().startswith("how old")):
+        return []
+    return [fact for fact in facts if _answers(parse(fact.text), rest, asked, wanted)]
+
+
+def _answers(fact: Statement, question: str, asked: Terms, wanted: set[str]) -> bool:
+    is_personal = bool(FIRST_PERSON.search(question))
+    if bool(SECOND_PERSON.search(question)) != ("you" in fact.owner):
+        return False
+    if not fact.has_shape or (wanted and not wanted & fact.kinds):
+        return bool(asked) and asked == fact.content and not wanted
+    if not is_personal and asked == terms(fact.value):  # "Who is Ana?"
+        return "name" in wanted and bool(fact.owner) and fact.topic == fact.owner
+    if is_negative(question) != fact.is_negative and asked != fact.content:
+        return False
+    if fact.text.lower().startswith(("i ", "i'", "we ")) and not is_personal:
+        return False
+    if NAME in asked and fact.kinds == {"word"}:
+        return False
+    topic = asked - {NAME}
+    if not topic:  # the user's own name or age
+        is_alike = NAME in terms(fact.text) if asked else fact.is_equation
+        return is_personal and not fact.topic and is_alike
+    if not topic <= fact.content:
+        return False
+    # "My code" may be "my locker code", but "my birthday" is not "my sister's birthday".
+    is_short_for = is_personal and bool(topic & ATTRIBUTES) and owner_of(question) == fact.owner
+    return fact.topic <= topic or is_short_for

@@ -1,0 +1,144 @@
+"""Splits a fact into what it is about and what it says of that: "my locker code", "4417"."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from schemas.facts import MOST_FACTS
+from services.text.patterns import pattern
+from services.text.quantities import in_digits
+from services.tools.facts.terms import (
+    FIRST_PERSON,
+    NAME,
+    PEOPLE,
+    ROLES,
+    SECOND_PERSON,
+    Terms,
+    terms,
+)
+
+PREPOSITION = r"(?:in|on|at|under|behind|inside|next to|near|beside|above|below|from)"
+# The kinds of value that can be told by their look. Each is sought in what the others leave.
+KINDS = {
+    "clock": pattern(
+        r"\b(?:\d{1,2}(?:[:.]\d\d)? ?(?:[ap]\.?m\b\.?|o'clock)|\d{1,2}:\d\d|noon|midnight|"
+        r"(?<=\bat )(?:(?:half|quarter) (?:past|to) )?\d{1,2}(?=$| on| every))(?!\w)"
+    ),
+    "day": pattern(
+        r"\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)days?|today|tomorrow|\d+(?:st|nd|rd|th)$|"
+        r"(?:\d+(?:st|nd|rd|th)? (?:of )?)?(?:january|february|march|april|may|june|july|august|"
+        r"september|october|november|december)(?: \d+(?:st|nd|rd|th)?)?)\b"
+    ),
+    "number": pattern(r"\b\d+(?:[ ,.-]\d+)*\b"),
+    "color": pattern(
+        r"^(?:black|blue|brown|green|gr[ae]y|orange|pink|purple|red|silver|white|yellow)$"
+    ),
+}
+
+_COPULA = r"(?: (?:is|are|am|was|were)(?:n't)?|(?<=\bI)'m|(?<=\bwe)'re) "
+_VERB = r" (?:like|love|enjoy|hate|dislike|prefer|speak|drive|own|use|support|ha(?:ve|s))s? "
+_NUMBER = (
+    r"(?:\d|(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|"
+    r"(?:thir|four|fif|six|seven|eigh|nine)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty)\b)"
+)
+_SHAPES = (
+    pattern(r"(?P<value>(?!(?:my|our|the|I)\b)\S+(?: \S+)?) is (?P<topic>(?:my|our|the) .+)"),
+    pattern(
+        rf"(?P<topic>.+?{_COPULA}(?:(?:not|now|no longer|also|actually) )*"
+        r"(?:(?:called|named|born|parked|due|allergic to|afraid of|moved to) )?)(?P<value>.+)"
+    ),
+    pattern(
+        rf"(?P<topic>.+?(?:{_VERB}| (?:changed|moved) to | (?={PREPOSITION} |{_NUMBER})))"
+        r"(?P<value>.+)"
+    ),
+)
+_NEGATION = pattern(
+    r"\b(?:(?:do|does|is|are|was|were|ca)n'?t|not|never|no longer|hates?|dislikes?)\b"
+)
+_LIKING = pattern(r"\b(?:love|enjoy|hate|dislike|(?<=can't )stand)s?\b")
+_MOVING = pattern(r"(?<=^I )(?:have )?moved to\b|(?<=^we )(?:have )?moved to\b")
+# These say when or how a thing came to be so, and not what is so.
+_INCIDENTAL = terms("now new also actually currently still anymore changed moved left put keep")
+_ANY_MORE = pattern(r" any ?(?:more|longer)\b")
+_OWNER = pattern(r"\w+(?='s )|^(?!(?:my|our|the|I|we)\b)\w+(?= \w+s )")
+_A_NAME = pattern(r"(?-i:[^\W\da-z_])\S*(?: (?-i:[^\W\da-z_])\S*)*")
+_COMPOUND = pattern(r"[,.;] | (?:and|but|because|so|if|when|unless|except) ")
+
+
+@dataclass(frozen=True)
+class Statement:
+    text: str
+    value: str  # as it stands in the text; all of it, if it has no known shape
+    topic: Terms
+    owner: Terms  # who it is about, unless that is the user
+    kinds: frozenset[str]  # of the value
+    content: Terms  # all that it says, but for a negation
+    is_negative: bool
+    is_equation: bool  # with a form of "to be"
+
+    @property
+    def is_personal(self) -> bool:
+        return bool(FIRST_PERSON.search(self.text))
+
+    @property
+    def is_compound(self) -> bool:
+        return bool(_COMPOUND.search(self.text))
+
+    @property
+    def has_shape(self) -> bool:
+        return self.value != self.text
+
+    @property
+    def names(self) -> Terms:
+        """All that the user may call it by. "My sister is Ana" is "my sister's name"."""
+        implied = {NAME} if self.kinds & {"name", "word"} else set()
+        return terms(self.text) | self.content | implied
+
+
+@lru_cache(maxsize=2 * MOST_FACTS)
+def parse(text: str) -> Statement:
+    shape = next(filter(None, (it.fullmatch(text) for it in _SHAPES)), None)
+    about, value = (shape["topic"], shape["value"]) if shape else ("", text)
+    topic = essence(about)
+    kinds = kinds_of(value) if shape else frozenset()
+    if NAME in topic or _MOVING.search(text):
+        kinds = frozenset({"name" if NAME in topic else "place"})
+    return Statement(
+        text=text,
+        value=value,
+        topic=topic - {NAME},
+        owner=owner_of(about),
+        kinds=kinds,
+        content=(topic | essence(value)) - {NAME},
+        is_negative=is_negative(text),
+        is_equation=shape is not None and shape.re is not _SHAPES[-1],
+    )
+
+
+def is_negative(text: str) -> bool:
+    return bool(_NEGATION.search(text))
+
+
+def essence(text: str) -> Terms:
+    """Its terms, with "hate" as a negated "like", and "I moved to" as "I live in"."""
+    plain = _MOVING.sub("live in", _LIKING.sub("like", _ANY_MORE.sub("", text)))
+    return terms(_NEGATION.sub("", plain).replace("left-", "left")) - _INCIDENTAL
+
+
+def owner_of(text: str) -> Terms:
+    named = terms(" ".join(_OWNER.findall(text))) | (terms(text) & (PEOPLE | ROLES))
+    return named | {"you"} if SECOND_PERSON.match(text) else named
+
+
+def kinds_of(value: str) -> frozenset[str]:
+    kinds, rest = set(), in_digits(value).removesuffix(" now")
+    for kind, form in KINDS.items():
+        rest, found = form.subn("", rest)
+        if found:
+            kinds.add(kind)
+    if pattern(rf"{PREPOSITION} ").match(value) and not kinds & {"clock", "day"}:
+        return frozenset({"place"})
+    if kinds:
+        return frozenset(kinds)
+    if _A_NAME.fullmatch(rest):
+        return frozenset({"name"})
+    return frozenset({"thing" if pattern(r"an? ").match(rest) else "word"})

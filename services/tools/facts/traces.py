@@ -1,0 +1,197 @@
+"""Finds where a fact shows in a conversation, and erases it there. Free of I/O.
+
+Erasing cannot be undone, so it goes by the sentence, and a word in common is not enough: "Leeds
+is in England" outlives "I live in Leeds".
+"""
+
+import os.path
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property, lru_cache
+
+from pydantic import JsonValue
+
+from schemas.calls import Call, CallResult
+from schemas.conversation import Turn
+from schemas.facts import FactsForgotten
+from services.text.exchanges import exchanges
+from services.text.patterns import SENTENCE_END, pattern
+from services.text.words import stems
+from services.tools.facts.statement import essence, parse
+from services.tools.facts.terms import FIRST_PERSON, SECOND_PERSON, SECRETS, Terms, terms
+
+ERASED = "[forgotten]"
+MOST = 0.6  # of a fact's terms, which is enough to give it away
+
+_SENTENCES = pattern(rf"({SENTENCE_END.pattern}|(?<=\[forgotten\]) |\n+)")
+_A_CODE = pattern(r"(?!(?:19|20)\d\d$|\d+(?:st|nd|rd|th|[ap]m|00)$)(?=.*\d)\w{4,}")
+
+
+@dataclass(frozen=True)
+class Trace:
+    """What to look for."""
+
+    text: str
+    id: str | None = None
+    since: datetime | None = None
+
+    @cached_property
+    def _value(self) -> Terms:
+        return terms(parse(self.text).value) or terms(self.text)
+
+    @cached_property
+    def _codes(self) -> Terms:
+        """What gives it away with no word of its topic."""
+        if parse(self.text).topic & SECRETS and len(self._value) == 1:
+            return frozenset(term for term in self._value if len(term) > 2)
+        return frozenset(filter(_A_CODE.fullmatch, self._value))
+
+    @cached_property
+    def _clues(self) -> set[str]:
+        statement = parse(self.text)
+        clues = {*self._value, *stems(statement.value)}
+        if any(map(str.isdigit, self._value)):  # which may be written in another way
+            clues |= statement.topic
+        return {_beginning(clue) for clue in clues} | ({self.id.lower()} if self.id else set())
+
+    def may_be_in(self, lower_case: str) -> bool:
+        """A quick test, which spares most of a long record the slow one."""
+        return any(clue in lower_case for clue in self._clues)
+
+    def is_in(self, sentence: str, context: str = "", is_about_it: bool = False) -> bool:
+        """The context is the question that the sentence answers, or the other way round."""
+        own, statement = _terms(sentence), parse(self.text)
+        if own.isdisjoint(self._value):
+            return False
+        if is_about_it or own & self._codes:
+            return True
+        both, text = own | _terms(context), f"{sentence} {context}"
+        needs_person = statement.is_personal and not statement.owner and statement.kinds != {"name"}
+        if needs_person and not (FIRST_PERSON.search(text) or SECOND_PERSON.search(text)):
+            return False
+        return _has_most(both, self._value) and _has_most(both, statement.topic)
+
+    def is_in_log(self, lower_case: str) -> bool:
+        """A log has many lines with every short number, and escapes that run into its words."""
+        if any(code in lower_case for code in self._codes if len(code) > 3):
+            return True
+        return all(word in lower_case for word in self._as_written) or (
+            len(self._as_written) > 2
+            and sum(word in lower_case for word in self._as_written) >= MOST * len(self._as_written)
+            and self.is_in(lower_case.replace("\\n", " "))
+        )
+
+    @cached_property
+    def _as_written(self) -> list[str]:
+        return [_beginning(it) for it in stems(self.text)] or [self.text.lower()]
+
+
+def traces_of(forgotten: FactsForgotten) -> list[Trace]:
+    return [
+        Trace(fact.text, fact.id, None if forgotten.everywhere else fact.at)
+        for fact in forgotten.facts
+    ]
+
+
+def erased(turns: Sequence[Turn], traces: Sequence[Trace]) -> list[Turn]:
+    """The same turns in the same places, less what gives a fact away."""
+    if not traces:
+        return list(turns)
+    traces = [*traces, *_earlier_values(turns, traces)]
+    return [turn for exchange in exchanges(turns) for turn in _erased(exchange, traces)]
+
+
+def is_kept(text: str, facts: Iterable[str]) -> bool:
+    """Whether one of the facts says all that the text does."""
+    said = terms(text)
+    return any(said <= parse(fact).names for fact in facts)
+
+
+def once_stored(turns: Iterable[Turn]) -> set[str]:
+    """The facts that these turns stored, replaced or deleted, as far as the record still tells."""
+    return _facts_in(result for turn in turns for result in turn.calls)
+
+
+def tells_any(exchange: Sequence[Turn], traces: Iterable[Trace]) -> bool:
+    """Looser than erasing, for keeping an exchange from a model, which loses nothing."""
+    text = " ".join(turn.text for turn in exchange)
+    lower_case = text.lower()
+    return any(trace.may_be_in(lower_case) and trace.is_in(text) for trace in traces)
+
+
+def is_erased(exchange: Iterable[Turn]) -> bool:
+    return any(ERASED in turn.text for turn in exchange)
+
+
+def _earlier_values(turns: Sequence[Turn], traces: Sequence[Trace]) -> set[Trace]:
+    """What a fact said before it was corrected."""
+    ids = {trace.id for trace in traces if trace.since is None}
+    results = (it for turn in turns for it in turn.calls if not ids.isdisjoint(it.ids))
+    return set(map(Trace, _facts_in(results)))
+
+
+def _facts_in(results: Iterable[CallResult]) -> set[str]:
+    changes = (it.result or {} for it in results if it.call.tool in ("remember", "forget"))
+    fields = (change.get(name) for change in changes for name in ("fact", "facts", "replaced"))
+    return {text for field in fields for text in _strings(field)}
+
+
+def _erased(exchange: Sequence[Turn], traces: Sequence[Trace]) -> Sequence[Turn]:
+    whole = " ".join(turn.model_dump_json(include={"text", "calls"}) for turn in exchange).lower()
+    at = exchange[-1].at
+    traces = [it for it in traces if (it.since or at) <= at and it.may_be_in(whole)]
+    if not traces:
+        return exchange
+    ids = {row_id for turn in exchange for result in turn.calls for row_id in result.ids}
+    question, *replies = exchange
+    answer = _SENTENCES.split(replies[0].text)[0] if replies else ""
+    return [
+        _erased_turn(turn, traces, f"{question.text} {answer if turn is question else ''}", ids)
+        for turn in exchange
+    ]
+
+
+def _erased_turn(turn: Turn, traces: Sequence[Trace], context: str, ids: set[str]) -> Turn:
+    def tells(text: str) -> bool:
+        return any(trace.is_in(text, context, trace.id in ids) for trace in traces)
+
+    def without(result: CallResult) -> CallResult:
+        """What undo and "it" go by is kept."""
+        is_about_it = any(trace.id in result.ids for trace in traces)
+        if not (is_about_it or any(map(tells, _strings(result.model_dump(exclude={"ids"}))))):
+            return result
+        question = result.question
+        if question and any(map(tells, _strings(question.model_dump()))):
+            question = None
+        bare = {"call": Call(tool=result.call.tool), "said": ERASED, "question": question}
+        return result.model_copy(update=bare | {"result": result.result and {}})
+
+    text = "".join(ERASED if tells(part) else part for part in _SENTENCES.split(turn.text))
+    heard = turn.heard and os.path.commonprefix([turn.heard, text])
+    changes = {"text": text, "calls": tuple(map(without, turn.calls))}
+    return turn.model_copy(update=changes if text == turn.text else changes | {"heard": heard})
+
+
+def _strings(value: JsonValue) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict):
+        yield from (text for key in value.keys() - {"tool"} for text in _strings(value[key]))
+    elif isinstance(value, list | tuple):
+        yield from (text for item in value for text in _strings(item))
+
+
+@lru_cache(maxsize=64)
+def _terms(text: str) -> Terms:
+    """Numbers both joined and apart, as a code may stand beside another number."""
+    return terms(text) | essence(text) | set(stems(text))
+
+
+def _has_most(said: Terms, wanted: Terms) -> bool:
+    return len(said & wanted) >= MOST * len(wanted)
+
+
+def _beginning(stem: str) -> str:
+    """The stem of "allergy" is "allergi"."""
+    return stem.removesuffix("i") or stem
