@@ -4,12 +4,13 @@ import difflib
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from schemas.base import Event
 from schemas.call import CallChanged, CallEnded, CallOffered
+from schemas.calls import CallsFinished
 from schemas.conversation import History, TurnTraced
-from schemas.facts import FactsChanged, ForgetRequested
+from schemas.facts import FactsChanged, FactsForgotten, ForgetRequested
 from schemas.hearing import (
     EndingJudged,
     FinalTranscript,
@@ -107,9 +108,25 @@ _RULES = {
 }
 
 
-def rules_for(service: str) -> Rules:
-    """Unless the table says otherwise, a service must repeat itself exactly."""
-    return _RULES.get(service, Rules())
+# Version 1 of a recording has no results or alerts, and other words and ids for its commands.
+_UNLIKE_VERSION_1 = {
+    "broker": Rules(
+        (CallsFinished, AlertsChanged, FactsForgotten),
+        ("id", "job_id", "ids", "text", "said", "description", "result", "notice", "chime"),
+    ),
+    "foreground": Rules(ignored_fields=("arguments", "notice")),
+}
+
+
+def rules_for(service: str, is_version_1: bool = False) -> Rules:
+    """Unless the tables say otherwise, a service must repeat itself exactly."""
+    rules = _RULES.get(service, Rules())
+    more = _UNLIKE_VERSION_1.get(service, Rules()) if is_version_1 else Rules()
+    return replace(
+        rules,
+        ignored_events=rules.ignored_events + more.ignored_events,
+        ignored_fields=rules.ignored_fields + more.ignored_fields,
+    )
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from services.cli import recording
 from services.cli.comparison import Fact, Rules, Testimony, differences, rules_for
 from services.cli.instance import throwaway_home
 from services.cli.output import Failure, libraries_silenced, one_line
+from services.cli.renaming import Ids, renamed
 from services.cli.tasks import first_to_end, run
 from services.cli.weights import fetch
 from services.runtime.processes import PROCESSES
@@ -34,11 +35,13 @@ _REFUSED = {"robot": "it would move the real robot", "link": "it only talks to o
 
 
 class Replay:
-    def __init__(self, name: str, paced: bool, patience_s: float) -> None:
-        self.rules = rules_for(name)
+    def __init__(self, name: str, paced: bool, patience_s: float, is_version_1: bool) -> None:
+        self.rules = rules_for(name, is_version_1)
         self.then, self.now = Testimony(self.rules), Testimony(self.rules)
         self.inputs = 0
         self._name = name
+        self._is_version_1 = is_version_1
+        self._ids_then, self._ids_now = Ids(), Ids()
         self._paced = paced or self.rules.has_own_clock
         self._patience_s = patience_s
         self._owed: Counter[str] = Counter()
@@ -47,6 +50,7 @@ class Replay:
         self._said_at: list[float] = []
 
     def publish(self, event: Event) -> None:
+        self._ids_now.take(event)
         if fact := self.now.take(event):
             self._owed[fact.subject] -= 1
             self._said_at.append(self._clock)
@@ -59,6 +63,9 @@ class Replay:
                 offset = time.monotonic() - envelope.time
             await self._advance(service, envelope.time + offset)
             event, its_own = envelope.event, envelope.source == self._name
+            self._ids_then.take(event)
+            if self._is_version_1:
+                event = renamed(event, self._ids_then, self._ids_now)
             if isinstance(event, service.inputs) and (
                 not its_own or isinstance(event, StateRequested)
             ):
@@ -148,13 +155,13 @@ def replay(user: Settings, path: Path, name: str, paced: bool) -> None:
     ):
         names = [*_companions(name, settings), name]
         fetch(settings, [model for each in names for model in PROCESSES[each].models(settings)])
-        result = Replay(name, paced, PATIENCE_S)
+        result = Replay(name, paced, PATIENCE_S, is_version_1=envelopes.version == 1)
         with libraries_silenced():
             run(_play(name, _without_devices(settings, user), result, envelopes))
     if envelopes.unreadable:
         print(f"Passed over {envelopes.unreadable} events that could not be read.")
-    if envelopes.version < recording.VERSION:
-        print("An earlier Deskmate recorded this. Its commands had other words, ids and results.")
+    if envelopes.version == 1:
+        print("An earlier Deskmate recorded this, so less of it can be compared.")
     _report(name, result)
 
 

@@ -128,8 +128,10 @@ def _call(action: Json) -> Json:
         case {"kind": "timer"}:
             timer = _Timer.model_validate(action)
             arguments = {"type": timer.type, "when": timer.in_words, "say": timer.say}
+        case {"kind": "forget"}:
+            arguments = {"about": action["about"]} if action.get("about") else {"everything": True}
         case _:
-            arguments = _without(action, "kind", "facts")
+            arguments = _without(action, "kind")
     return {"tool": action.get("kind"), "arguments": _given(arguments)}
 
 

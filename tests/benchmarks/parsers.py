@@ -12,18 +12,18 @@ import time
 from contextlib import suppress
 
 import msgpack
-from services.background.quantities import quantities
 
 from schemas.codec import decode
 from schemas.conversation import Turn
 from services.broker import words
-from services.foreground.commands.durations import bare_minutes, find_durations
 from services.link import wire
 from services.link.invitation import Invitation
 from services.omni import protocol
 from services.runtime.chat.stream import ChatError, ChatStream
 from services.runtime.pairing import PairingError
 from services.runtime.speakable import Speakable
+from services.text.quantities import quantities
+from services.text.times import find_mentions
 from services.tts.script import Script
 from services.web.line import read_message
 
@@ -47,6 +47,11 @@ def reply_stream(text):
     stream.close()
 
 
+def times(text):
+    find_mentions.cache_clear()  # or only the first of several repeats would be timed
+    find_mentions(text)
+
+
 def fed_to(kind):
     def parse(text):
         parser = kind()
@@ -66,7 +71,7 @@ PARSERS = {
     "the reply stream": reply_stream,
     "reasoning and tool calls": fed_to(Speakable),
     "clauses": fed_to(Script),
-    "durations": lambda text: (find_durations(text), bare_minutes(text)),
+    "times": times,
     "quantities": quantities,
     "turn-taking words": lambda text: (words.dangles(text), words.is_stop(text)),
 }

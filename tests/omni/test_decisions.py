@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from schemas.actions import Forget, Timer
+from schemas.calls import Call, CallResult
 from schemas.conversation import Turn
 from schemas.preview import THUMBNAIL_SIDE, Snapshot
 from services.omni import prompt
@@ -206,12 +206,16 @@ def test_the_memory_is_bounded_and_ends_with_the_latest_turn_on_a_line_of_its_ow
     assert said[-1][:1] == texts[-1][:1] and "<|" not in memory
 
 
+def called(tool, **result):
+    return [CallResult(call=Call(tool=tool), said="Okay.", result=result)]
+
+
 def test_fault_23_the_memory_holds_only_what_was_heard_and_no_command():
     turns = [
         turn("user", "What is the code?"),
         turn("assistant", "Let me see. It is 4417.", interrupted=True, heard="Let me see."),
         turn("user", "Time my egg."),
-        turn("assistant", "Three minutes.", action=Timer(seconds=180)),
+        turn("assistant", "Three minutes.", calls=called("timer", seconds=180)),
     ]
     assert prompt.system_prompt("", False, turns).endswith(
         'user: "What is the code?"\nassistant: "Let me see."'
@@ -225,7 +229,7 @@ def test_the_memory_leaves_out_an_answer_from_a_fact_even_once_that_is_forgotten
         turn("user", "What is the door code?"),
         turn("assistant", "It is 4417."),
         turn("user", "Forget that."),
-        turn("assistant", "Okay.", action=Forget(facts=("the door code is 4417",))),
+        turn("assistant", "Okay.", calls=called("forget", facts=["the door code is 4417"])),
         turn("user", "Nice day."),
     ]
     told = prompt.system_prompt("", False, turns, ["my sister is Ana"])
