@@ -63,6 +63,8 @@ def is_hidden(clause: Part, run: Part, is_refused: bool) -> bool:
     """Whether a clause is a request of its own that the reading of a longer run passes over."""
     other_tool = {type(call) for call in clause.calls} - {type(call) for call in run.calls}
     is_order = is_refused and "and" in clause.joint and is_request(clause)
+    # "...and tell me when it slips" is `cannot.watch` alone, but the watch's reader has judged it.
+    is_order &= all(tool_of(it).name != clause.request.likeliest("cannot") for it in run.calls)
     return bool(other_tool or is_order) and not _overlap(clause.request.text, run.given)
 
 
@@ -73,6 +75,7 @@ def certainties(parts: Sequence[Part]) -> list[bool]:
     in_doubt = len(asides) > MOST_ASIDES or any(
         _QUALIFYING.search(part.request.text) or _is_only_a_time(part) for part in asides
     )
+    in_doubt |= any(_CORRECTING.match(part.joint + part.request.verbatim) for part in asides)
     return [not part.reading or (not in_doubt and _is_sure(part, asides, remarks)) for part in parts]
 
 
@@ -111,7 +114,7 @@ def _is_aside(part: Part) -> bool:
 def _is_only_a_time(part: Part) -> bool:
     """As in "at five, cancel the timer"."""
     text = part.request.text
-    return sum(mention.end - mention.start for mention in find_mentions(text)) > len(text) / 2
+    return len({at for it in find_mentions(text) for at in range(it.start, it.end)}) > len(text) / 2
 
 
 def _overlap(text: str, given: str) -> bool:

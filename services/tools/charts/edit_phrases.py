@@ -7,6 +7,7 @@ from typing import Any
 
 from schemas.jobs import Drawing, Point
 from services.text.patterns import pattern, trim
+from services.text.politeness import ASKING
 from services.text.prose import WORD, keywords
 from services.text.quantities import in_digits, quantities
 from services.text.words import COURTESY_WORDS, vocabulary, words
@@ -18,20 +19,18 @@ LONGEST_LABEL = 3  # words, of one that is not on the chart yet
 
 THE_CHART = r"(?:the|this|that|my) (?!an? )(?:\w+ )?(?:chart|graph|plot)"
 _IT = rf"(?:{THE_CHART}|the (?:bars|values|rows|slices)|it|that|this|them)"
-_OPENING = pattern(
-    r"^(?:(?:(?:can|could|would|will) you|I(?:'d| would)? (?:want|need|like) you to|let's|please|"
-    r"actually|now|also|just|ok|okay|oh|no|and|then)[ ,]+)+"
-)
+_OPENING = pattern(rf"^(?:no,? )?{ASKING}")
 _NEXT_STEP = re.compile(  # in lower case only, as "and Change" is likelier to be part of a title
     r"[.?!;] +|(?:,? and(?: then| also)?|,? then|,) (?=(?:add|call|change|delete|drop|email|keep|"
     r"make|name|put|remind|remove|rename|save|send|set|show|sort|switch|take|tell|title|turn) )"
 )
 _ON_THE_CHART = pattern(rf" (?:(?:to|from|in|on|off|of|out of) (?:{THE_CHART}|it)|too|as well)$")
-_AND = pattern(r",? and |, ")
+_AND = pattern(r",? and |(?<=\d), |, (?![\d.]+(?:$|,| and))")  # "figs, 2" is one item
 _OLD_VALUE = pattern(r",? (?:from|not|instead of|rather than) (?:minus )?[-$€£]?\d+(?:[.,]\d+)*")
 
+_NAMED = rf"(?:{THE_CHART}|it|(?:this|that)(?= (?-i:[A-Z\"'])))"  # not "name this song"
 _TITLE = pattern(
-    rf"(?:(?:call|name|title|rename) {_IT}(?: to| as)?|give {_IT} the title|called|titled|"
+    rf"(?:(?:call|name|title|rename) {_NAMED}(?: to| as)?|give {_IT} the title|called|titled|"
     rf"(?:(?:change|set|make) )?(?:the|its) title(?: of {THE_CHART})?(?: to| should be)?):? (.+)"
 )
 _IDIOM = pattern(r"an? (?:day|night|draw|wrap|tie)|quits|even|off|back|in|out|later|done|again")
@@ -46,7 +45,7 @@ _SORT_WORDS = vocabulary(
 )
 _RISING = pattern(r"ascending|increasing|(?:low|small|short|least)\w* (?:to|first)")
 _BY_NAME = pattern(r"alphabet|name|label")
-_DROP = r"(?:remove|drop|delete|exclude|hide|get rid of|(?:take|leave) (?:out|off|away))"
+_DROP = r"(?:remove|drop|delete|exclude|hide|lose|get rid of|(?:take|leave) (?:out|off|away))"
 _KEEP = pattern(
     rf"{_DROP} (?:all|every\w*)(?: \w+){{0,2}} (?:but|except(?: for)?|apart from|other than) (.+)|"
     r"(?:(?:only|just) (?:keep|show)|(?:keep|show) (?:only|just)) (.+)"
@@ -54,12 +53,15 @@ _KEEP = pattern(
 _REMOVE = pattern(rf"(?:{_DROP}|without|excluding) (.+)|(?:take|leave) (.+) (?:out|off)")
 _TAKE_OFF = pattern(rf"^(?:take|leave) (.+?) (?:off|off of|out of|from) (?:{THE_CHART}|it)$")
 _ADD = pattern(r"(?:add|include|put(?= in | .* \d))(?: in| an? (?:bar|slice|row|point) for)? (.+)")
-_CHANGE = pattern(r"(?:change|set|make|update|correct) (.+)|(.+ should be .+)")
+_CHANGE = pattern(
+    r"(?:change|set|make|update|correct) (.+)|(.+ (?:should be|is actually|are actually) .+)"
+)
 # Each splits an item into a label and a value. The first that fits is taken.
 _LABEL_THEN_VALUE = pattern(
-    r"(.+?)(?: in| back)?,? (?:at|to|as|with(?: a value of)?|should be|is) (.+)"
+    r"(.+?)(?: in| back)?,? (?:at|to|as|with(?: a value of)?|"
+    r"should be|(?:is|are)(?: actually)?) (.+)"
 )
-_SIDE_BY_SIDE = pattern(r"(.+?):? ((?:minus )?[-$€£]?\d\S*(?: [^\W\d]+)*)")
+_SIDE_BY_SIDE = pattern(r"(.+?)[:,]? ((?:minus )?[-$€£]?\d\S*(?: [^\W\d]+)*)")
 _VALUE_THEN_LABEL = pattern(r"(?P<value>\S+)(?: more)? (?:(?P<onto>to) |for )?(?P<label>\D.*)")
 _BY_AMOUNT = pattern(r"(?:(?P<up>increase|raise)|decrease|reduce|lower) (.+) by (.+)")
 _PLACE = pattern(
@@ -72,6 +74,7 @@ _LOOKS = pattern(
     r"(?:colou?rs?|ax[ie]s|legend|font|grid|units|labels|log scale|horizontal)\b(?: to \w+)?|"
     rf"(?:make|colou?r|turn) {_IT} (?:bigger|smaller|red|green|blue|yellow|orange|purple|pink)"
 )
+_ASKS = pattern(r"\b(?:is|are|was|were|why|where|who|which|when|did|does)\b|'s\b(?<!let's)")
 _RESTYLE_WORDS = COURTESY_WORDS | vocabulary("how what about as into from than not with in kind of")
 
 Fields = dict[str, Any]
@@ -99,7 +102,7 @@ class Phrases:
             return None if _IDIOM.fullmatch(titled[1]) else {"title": trim(titled[1])}
         if (kind := kind_named(step)) and not topic_words(step) and not quantities(step):
             rest = set(words(step)) - _RESTYLE_WORDS
-            if not (_ADD.match(step) or _REMOVE.match(step)) and rest:
+            if rest and not (_ADD.match(step) or _REMOVE.match(step) or _ASKS.search(step)):
                 return {"kind": kind}
         step = _ON_THE_CHART.sub("", _TAKE_OFF.sub(r"remove \1", in_digits(step)))
         sort = _SORT.fullmatch(step)

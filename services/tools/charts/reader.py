@@ -3,6 +3,7 @@
 from schemas.base import LONGEST_TEXT
 from schemas.jobs import Point
 from services.text.patterns import SENTENCE_END, pattern, trim
+from services.text.politeness import ASKING
 from services.text.quantities import in_digits
 from services.tools.charts.arguments import DrawChart, EditChart
 from services.tools.charts.context import (
@@ -17,6 +18,7 @@ from services.tools.charts.dictation import holds_data
 from services.tools.charts.edit_phrases import THE_CHART, Phrases
 from services.tools.charts.evidence import was_told
 from services.tools.charts.ownership import find_mentions
+from services.tools.charts.wording import topic
 from services.tools.scope import goes_on_to_an_order
 from services.tools.tool import Reading, Request
 
@@ -27,18 +29,17 @@ CHART_CUE = pattern(
     r"\b(?:chart|graph|plot|visual|draw|diagram|histogram|lines?\b|bars?\b|pie\b|scatter|curve|"
     r"columns?\b|sketch|illustrat)"
 )
-_PLEASE = r"(?:(?:(?:can|could|would|will) you|please|now|just|and|then)[ ,]+)*"
 _CHANGE = (
-    r"(?:add|include|remove|drop|delete|exclude|hide|change|set|make|update|correct|sort|"
+    r"(?:add|include|remove|drop|delete|exclude|hide|lose|clear|change|set|make|update|correct|sort|"
     r"(?:re)?order|rank|arrange|(?:re)?name|(?:re)?title|(?:re)?label|colou?r|turn|increase|raise|"
     r"decrease|reduce|lower|double|halve|multiply|divide|swap|replace|merge|combine|move|flip|"
     r"rotate|highlight|zoom|switch|convert|use)\b"
 )
 EDIT_CUE = pattern(
     rf"{CHART_CUE.pattern}|\b{_CHANGE}|\b(?:put|rid|take|leave|keep|show|should|call|ax[ie]s|"
-    r"legend|scale|units|do(?:ugh)?nut|first)\b"
+    r"legend|scale|units|do(?:ugh)?nut|first|actually)\b"
 )
-_CHANGES = pattern(_PLEASE + _CHANGE)
+_CHANGES = pattern(ASKING + _CHANGE)
 _NAMES_THE_CHART = pattern(rf"\b{THE_CHART}\b")
 _CHART_WORD = pattern(r"\b(?:chart|graph|plot)\b")
 # These ask for the same numbers in another form, where "show them as a pie" may mean new ones.
@@ -46,7 +47,7 @@ _RESTYLES = pattern(
     rf"\b(?:(?:make|change|switch|turn|convert) it|{THE_CHART}|instead|redo|redraw|back to)\b"
 )
 _ORDER = pattern(
-    rf"{_PLEASE}(?:(?:plot|chart|graph|visuali[sz]e)\b|"
+    rf"{ASKING}(?:(?:plot|chart|graph|visuali[sz]e)\b|"
     r"(?:make|draw|show|give|create|put|turn)\b.*\b(?:chart|graph)\b)"
 )
 _CLAUSE_END = pattern(rf"{SENTENCE_END.pattern}|, ")
@@ -64,6 +65,8 @@ def read_chart(request: Request) -> Reading | None:
     orders = [start for start in starts if _ORDER.match(text, start)]
     if goes_on_to_an_order(text[min(orders, default=0) :]):
         return None
+    if isinstance(request.previous, DrawChart) and not (0 in orders and topic(text)):
+        return None  # it is more of the same request
     is_an_order = bool(orders)
     probability = request.probability("chart")
     if is_an_order:  # with no chart to edit, "make it a line chart" asks for one
@@ -94,8 +97,13 @@ def read_edit(request: Request) -> Reading | None:
 def _is_meant(edit: EditChart, phrases: Phrases, request: Request) -> bool | None:
     """Whether words that read as an edit are about the chart. False if they only may be."""
     state, text = request.state, request.text
+    about_charts = request.probability("edit_chart") + request.probability("chart")
+    if edit.kind != "same" and not (phrases.known or phrases.unknown) and about_charts < POSSIBLE:
+        return None  # "I love pie"
     if _NAMES_THE_CHART.search(text) or (edit.kind != "same" and _CHART_WORD.search(text)):
         return True
+    if edit.other and not just_charted(state):  # "change the light's colour"
+        return None
     if phrases.known and not phrases.unknown:
         return in_mind(state) or not _seems_for_another(request)
     goes_on = isinstance(request.previous, DrawChart | EditChart)

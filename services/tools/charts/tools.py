@@ -2,12 +2,19 @@
 
 from schemas.base import Value
 from schemas.jobs import Chart, ChartEdit, Drawing
-from services.text.quantities import in_digits
+from services.text.quantities import in_digits, quantities
 from services.tools.charts.arguments import DrawChart, EditChart
-from services.tools.charts.context import being_drawn, expects_figures, present_chart
+from services.tools.charts.context import (
+    being_drawn,
+    expects_figures,
+    in_mind,
+    present_chart,
+    told_since,
+)
 from services.tools.charts.edits import WHAT_CAN_CHANGE, apply
 from services.tools.charts.evidence import NO_DATA, find_evidence, was_told
 from services.tools.charts.reader import CHART_CUE, EDIT_CUE, read_chart, read_edit, read_value
+from services.tools.charts.wording import kind_named, topic_words
 from services.tools.jobs import new_job
 from services.tools.state import State
 from services.tools.tool import Ask, Outcome, Refused, Tool
@@ -19,7 +26,11 @@ class Charted(Value):
 
 
 def draw(chart: DrawChart, state: State) -> Outcome[Charted]:
-    if not (expects_figures(state) or find_evidence(in_digits(chart.request), state.turns)):
+    words = in_digits(chart.request)
+    names_nothing = not (topic_words(words) or quantities(words) or kind_named(words))
+    if names_nothing and state.drawings and in_mind(state) and not told_since(state):
+        raise Refused("That chart is on the page already.")  # drawn anew, it would lose its edits
+    if not (expects_figures(state) or find_evidence(words, state.turns)):
         raise Refused(NO_DATA)
     job = new_job(Chart(request=chart.request), state)
     said = "I'll work on the chart."

@@ -31,8 +31,8 @@ _CHART_TALK = frozenset(
         go graph graphed graphically graphing graphs help hey histogram include instead lay line
         lines love make maybe mind need new nice not numbers one ones page picture pie plot plotted
         plotting prefer present put quick rather redo redraw render results same scatter
-        scatterplot screen see set show showing side simple sketch stats switch thing together try
-        turn use using values visualisation visualise visualization visualize visualizing
+        scatterplot screen see set show showing side simple sketch stats swap switch thing together
+        try turn use using values visualisation visualise visualization visualize visualizing
         visually"""
     )
 )

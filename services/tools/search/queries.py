@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from schemas.base import LONGEST_TEXT
-from services.text.patterns import pattern
+from services.text.patterns import pattern, trim
 from services.text.words import COURTESY_WORDS, vocabulary, words
 from services.tools.tool import Arguments
 
@@ -20,15 +20,17 @@ class Search(Arguments):
 
 _FILLER = COURTESY_WORDS | vocabulary(
     """this them those these one something anything stuff thing answer out instead yes yeah no not
-    oh hi hello online don't dont that's"""
+    oh hi hello yourself online don't dont that's"""
 )
 _DOUBT = pattern(
     r"\b(?:I(?:'m| am) not sure|I don't (?:know|believe you|think so)|if you (?:need|have) to|"
     r"that(?:'s| is| sounds) (?:not )?(?:true|right|wrong)|don't (?:guess|make it up))\b"
 )
 _QUESTION = pattern(
-    r"(?:wh(?:at|o|en|ere|ich|y|ose)s?|hows?|is|are|was|were|does|did|has)\b(?! you\b)|"
-    r"(?:do you know|I(?:'d)? (?:need|want|like) to know|I wonder) (?:wh|how|if)"
+    r"(?:wh(?:at|o|en|ere|ich|y|ose|ether)s?|hows?|is|are|was|were|does|did|has)\b(?! you\b)"
+)
+_WONDERING = pattern(
+    r"^(?:do you know|(?:can you )?tell me|I(?:'d)? (?:need|want|like) to know|I wonder) (?=wh|how)"
 )
 _OWN = pattern(r"\b(?:my|our|mine)\b")
 _ADVICE = pattern(r"how (?:to|(?:do|can|should) (?:I|we|you))\b|(?:ways?|tips) (?:to|for|on)\b")
@@ -43,6 +45,11 @@ _PERSONAL = pattern(
 def is_empty(text: str) -> bool:
     """Whether it names nothing to look up: "that, please", "I'm not sure that's right"."""
     return _FILLER.issuperset(words(_DOUBT.sub("", text)))
+
+
+def bare_question(text: str) -> str:
+    """ "Do you know who won?" is "who won"."""
+    return _WONDERING.sub("", trim(text))
 
 
 def is_question(text: str) -> bool:

@@ -1,7 +1,7 @@
 """Tells a request to search from talk of searching, and finds its query.
 
-The request has to open its sentence or follow a question, so "don't look it up" and "how do I
-look it up?" are none. The classifier can only add doubt: it never makes a reading sure.
+A reading is sure only if the request opens its clause or follows a question, and either says
+"search" in so many words or names the web. "Don't look it up" and "how do I look it up?" are none.
 """
 
 import re
@@ -9,14 +9,15 @@ import re
 from services.text.patterns import SENTENCE_END, pattern, trim
 from services.tools.scope import goes_on_to_an_order
 from services.tools.search.phrases import AND_TELL_ME, REQUEST, THE_WEB, WHERE_TO_LOOK
-from services.tools.search.queries import Search, is_empty, is_private, is_question
+from services.tools.search.queries import Search, bare_question, is_empty, is_private, is_question
 from services.tools.tool import Reading, Request
 
 LIKELY = 0.5  # by the classifier
 POSSIBLE = 0.1
 
 CUE = pattern(
-    r"\b(?:(?:web|re)?search|look|googl|find|web|internet|online|check|wiki|brows|dig|pull|net\b)"
+    r"\b(?:(?:web|re)?search|look|googl|find|check|wiki|brows|dig|pull|verify|hunt|track down|"
+    r"(?:web|internet|net)\b|(?:go|hop|jump|get|see|ask|try) online)"
 )
 
 # Alone, these may open a statement too: "Google is huge", "Searching is hard".
@@ -29,51 +30,65 @@ _GOVERNS = pattern(
 )
 _IDIOM = pattern(r"\b(?:(?:ok|okay|hey|hi) google|search me(?! [a-z]))\b")
 _ANOTHER_PLACE = pattern(r"\bsearch (?:(?:in|through) |(?:the|this|that|your) (?:\w+ ){1,2}for )")
-_UPWARDS = pattern(r"look up\W*")
+_MAYBE_NO_ORDER = pattern(r"look up\W*$|\w+ing\b|are you able to search(?: the \w+| online)?\W*$")
+_HELD_BACK = pattern(
+    r"\b(?:without|don't|not|no|never)(?: \w+){0,3} (?:online|web|internet|search|send)|"
+    r"\b(?:offline|from memory)\b"
+)
+# What follows is no query in "do a search, it may be new" and "look it up in a book".
+_REMARK = pattern(r"(?-i:it|them|they)\b")
+_LOOK_IT_UP = pattern(r"\b(?:it|that|this|them) up\b")
 
 
 def read(request: Request) -> Reading | None:
-    if _IDIOM.search(request.verbatim):
-        return None
     *earlier, sentence = SENTENCE_END.split(request.text)
-    if not (found := _find_request(sentence)):
+    if _IDIOM.search(request.verbatim) or not (found := _find_request(sentence)):
         return None
     lead = " ".join((*earlier, sentence[: found.start()]))
     rest = f" {found['inside'] or sentence[found.end() :]}"
     own = trim(AND_TELL_ME.sub("", WHERE_TO_LOOK.sub("", rest)))
-    if is_empty(own):
-        query = "" if is_empty(lead) else _question_in(lead)
-        # What stands before "look it up" is sent unasked only if it is a question.
-        sure = is_question(query) if query else is_empty(request.earlier)
-    elif not is_empty(lead) or goes_on_to_an_order(own):
-        return None
-    else:
-        query, sure = own, True
     if (explicit := _is_explicit(found, own, request)) is None:
         return None
-    if not THE_WEB.search(found[0]) and not WHERE_TO_LOOK.search(rest):
-        if seems_out_of_reach(request):
-            return None if is_private(query) else Reading([Search(query=query)], sure=False)
-        sure = sure and not (_ANOTHER_PLACE.search(sentence) or _UPWARDS.fullmatch(sentence))
-    return Reading([Search(query=query)], sure and explicit)
+    if not (reading := _with_query(found, lead, own, request)):
+        return None
+    query, sure = reading
+    if not (THE_WEB.search(found[0]) or WHERE_TO_LOOK.search(rest)):
+        is_foreign = seems_out_of_reach(request)
+        if not (query or found["plain"]) or (is_foreign and is_private(query)):
+            return None  # "can you check?", "look up my balance"
+        sure = sure and not (is_foreign or _ANOTHER_PLACE.search(sentence))
+    in_doubt = _MAYBE_NO_ORDER.match(sentence, found.start()) or _HELD_BACK.search(
+        request.earlier + request.text
+    )
+    return Reading([Search(query=query)], sure and explicit and not in_doubt)
 
 
 def _find_request(sentence: str) -> re.Match[str] | None:
-    """One that opens the sentence, or else one that ends it and has no query of its own."""
     if opening := REQUEST.match(sentence):
         return opening
     for found in REQUEST.finditer(sentence):
         lead = sentence[: found.start()]
-        if is_empty(sentence[found.end() :]) and not found["inside"] and not _GOVERNS.search(lead):
-            stands_apart = found["asking"] or lead.endswith(", ") or " " in found[0]
-            return found if stands_apart else None
+        stands_apart = found["asking"] or lead.endswith(", ") or " " in found[0]
+        if stands_apart and not _GOVERNS.search(lead):
+            return found
     return None
 
 
-def _question_in(lead: str) -> str:
-    """The last sentence that says anything: in "Who won? I'm not sure.", the first."""
-    telling = [part for part in SENTENCE_END.split(lead.strip()) if not is_empty(part)]
-    return trim(telling[-1]) if telling else ""
+def _with_query(
+    found: re.Match[str], lead: str, own: str, request: Request
+) -> tuple[str, bool] | None:
+    """What to look up, and whether that accounts for all of the words."""
+    if is_empty(own):
+        telling = [part for part in SENTENCE_END.split(lead.strip()) if not is_empty(part)]
+        if not telling:
+            return "", is_empty(request.earlier)
+        # What stands before "look it up" is sent unasked only if it is a question.
+        return (question := bare_question(telling[-1])), is_question(question)
+    if goes_on_to_an_order(own) or _REMARK.match(own) or _LOOK_IT_UP.search(found[0]):
+        return None
+    if is_empty(lead):
+        return own, True
+    return (own, False) if request.probability("search") >= LIKELY else None
 
 
 def _is_explicit(found: re.Match[str], query: str, request: Request) -> bool | None:
@@ -82,7 +97,7 @@ def _is_explicit(found: re.Match[str], query: str, request: Request) -> bool | N
     if not found["asking"] and _ALSO_A_NOUN.fullmatch(found[0]) and not is_empty(query):
         if probability < POSSIBLE or (_STATEMENT.match(query) and not is_question(query)):
             return None
-        return probability >= LIKELY and not found["verb"].endswith("ing")
+        return probability >= LIKELY
     if found["plain"] or THE_WEB.search(found[0]):
         return True
     if probability < LIKELY:

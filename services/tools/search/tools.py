@@ -6,9 +6,16 @@ from schemas import jobs
 from schemas.base import Value
 from services.runtime.privacy import Route
 from services.runtime.settings import Settings
-from services.text.patterns import pattern, trim
+from services.text.patterns import pattern
 from services.tools.jobs import new_job
-from services.tools.search.queries import Search, is_empty, is_private, is_question, may_be_private
+from services.tools.search.queries import (
+    Search,
+    bare_question,
+    is_empty,
+    is_private,
+    is_question,
+    may_be_private,
+)
 from services.tools.search.reader import CUE, read, seems_out_of_reach
 from services.tools.state import State
 from services.tools.tool import Ask, Outcome, Request, Tool
@@ -62,7 +69,7 @@ def _previous_question(state: State) -> str:
             is_latest = False  # it was an order, or has had its answer from a tool
             continue
         else:
-            text = trim(turns[0].text)
+            text = bare_question(turns[0].text)
             is_plain = is_question(text)
         if is_empty(text):
             continue
@@ -74,7 +81,7 @@ def _previous_question(state: State) -> str:
 
 def answer(search: Search, field: str, reply: Request) -> Search | None:
     """A question is as good an answer as a topic. A refusal or another order is none."""
-    query = trim(reply.text)
+    query = bare_question(reply.text)
     is_other_talk = _NO_QUERY.match(query) or seems_out_of_reach(reply)
     if is_empty(query) or (is_other_talk and not is_question(query)):
         return None

@@ -4,10 +4,13 @@ import subprocess
 import sys
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from schemas.jobs import JobCancelled, JobRequested
 from services.tools.jobs import MOST_JOBS
 from services.tools.search.queries import Search
+from tests.tools.talk import Talk
 
 CHEETAHS = "How fast do cheetahs run"
 
@@ -25,6 +28,7 @@ def sent(talk):
         ("Look up human reaction times.", "human reaction times"),
         (f"{CHEETAHS}? Could you search?", CHEETAHS),
         ("how fast do cheetahs run look it up", "how fast do cheetahs run"),
+        ("Do you know who won? Do a search, it keeps changing.", "who won"),
         ("Can you look the euro rate up for me?", "the euro rate"),
         ("Please search the web for binary search trees.", "binary search trees"),
         ("Google who won the last World Cup.", "who won the last World Cup"),
@@ -65,6 +69,15 @@ def test_only_the_query_is_sent(talk, words, query):
         "Things are looking up.",
         "Look up at the stars.",
         "Check the oven.",
+        "Check the internet connection.",
+        "Check if the printer is online.",
+        "Can you check and see if my card works?",
+        "Searching for flights takes all day.",
+        "Are you able to search the internet?",
+        "Look it up in the diary.",
+        "Without going online, look up the capital of Peru.",
+        "Look up otters, but don't send anything.",
+        "Look up otters, no, owls.",
         "Okay Google, play some jazz.",
         "Is the printer online?",
         "My boss said, look up the merger figures.",
@@ -110,7 +123,11 @@ def test_it_means_the_previous_question(talk, words):
 
 @pytest.mark.parametrize(
     "earlier",
-    [["I have a rash on the left arm."], ["What is my boss up to?"], [f"{CHEETAHS}?", "Set a timer for five minutes."]],
+    [
+        ["I have a rash on the left arm."],
+        ["What is my boss up to?"],
+        [f"{CHEETAHS}?", "Set a timer for five minutes."],
+    ],
 )
 def test_it_is_asked_about_unless_it_is_plain(talk, earlier):
     for words in earlier:
@@ -137,6 +154,20 @@ def test_with_no_question_it_asks_for_one(talk, answer, queries):
     assert sent(talk) == queries
 
 
+@given(
+    opening=st.sampled_from(["", "Okay, ", "Who wrote Emma? ", "I'm tired and "]),
+    denial=st.sampled_from(["don't", "please do not", "never", "there's no need to", "he will"]),
+    verb=st.sampled_from(["search for", "look up", "google", "check online for", "go look up"]),
+    what=st.sampled_from(["it", "that, thanks", "otters", "otters and owls", "who won"]),
+)
+def test_a_request_that_is_denied_or_not_the_users_sends_nothing(
+    embedder, opening, denial, verb, what
+):
+    talk = Talk(embedder)
+    talk.say(f"{opening}{denial} {verb} {what}.")
+    assert sent(talk) == []
+
+
 def test_a_second_request_is_no_part_of_the_query(talk):
     talk.say("Look up otters and tell me a joke.")
     talk.say("Look up owls, then look up bats.")
@@ -150,7 +181,7 @@ def test_undo_stops_the_search(talk):
 
 
 def test_one_job_too_many_is_refused(talk):
-    said = [talk.say(f"Look up route {number}.") for number in range(MOST_JOBS + 1)]
+    said = [talk.say(f"Search the web for route {number}.") for number in range(MOST_JOBS + 1)]
     assert ["already working" in it for it in said] == [False] * MOST_JOBS + [True]
 
 
