@@ -11,6 +11,7 @@ from services.foreground.intents.network import Network
 from services.text.embedding import Embedder
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
+TALK_ODDS = 2  # a companion hears more talk than the examples hold, which are mostly requests
 
 
 class Classifier:
@@ -20,4 +21,7 @@ class Classifier:
 
     def probabilities(self, text: str) -> dict[str, float]:
         words = bare_words(text)
-        return self._network.probabilities(self._embedder.embed([words])[0], ngrams(words))
+        odds = self._network.probabilities(self._embedder.embed([words])[0], ngrams(words))
+        odds["talk"] *= TALK_ODDS
+        total = sum(odds.values())
+        return {label: share / total for label, share in odds.items()}

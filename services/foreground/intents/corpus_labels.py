@@ -34,7 +34,7 @@ _THEIRS = {
         restaurant_reservation schedule_maintenance takeaway_order takeaway_query transport_taxi
         transport_ticket uber""",
     "cannot.media": """
-        music_settings next_song play_audiobook play_game play_music play_podcasts play_radio
+        music_settings next_song play_audiobook play_music play_podcasts play_radio
         update_playlist what_song""",
     "cannot.devices": """
         find_phone gas iot_cleaning iot_coffee iot_hue_lightchange iot_hue_lightdim iot_hue_lightoff
@@ -73,11 +73,13 @@ MIXED_LABELS = {
     "general_quirky": {_TIMELESS: "talk"},
     "music_query": {r"playing|this song": "cannot.media"},
     "oos": {_TIMELESS: "talk"},
+    "play_game": {r"\b(?:open|launch|start|app)\b": "cannot.media"},
     "reminder": {r"to.?do list": "cannot.lists", r"reminder": "list"},
 }
 
-# "How do I change my PIN?" may be declined or answered, and "look up the weather" may be searched.
-_HOW_TO = re.compile(r"\bhow (?:(?:do|can|would|should) (?:i|you|one)|to)\b")
+# "How do I change my PIN?" and "draft an email" may be declined or answered, and "look up the
+# weather" may be searched.
+_HOW_TO = re.compile(r"\b(?:how (?:(?:do|can|would|should) (?:i|you|one)|to)|draft)\b")
 _LOOK_UP = re.compile(r"\b(?:search|(?<!ok )(?<!hey )google|look ?up)\b")
 
 

@@ -2,12 +2,13 @@
 
 import re
 import zlib
-from itertools import combinations, pairwise
+from itertools import combinations, groupby, pairwise
 
 from services.foreground.intents.roles import roles
 
 BUCKETS = 2**15  # of hashed n-grams
 STEM = 5  # letters: "slouc" stands for slouch, slouches and slouching
+OPENING = 5  # words of the form, which tell a statement from a question or an order
 MOST_CHARACTERS = 400  # of a turn that are read, which is more than is embedded
 
 _WORD = re.compile(r"\d+(?:st|nd|rd|th)?|[^\W\d_]+|[+*=%$]")
@@ -18,6 +19,12 @@ _NUMBER = re.compile(
     r"(?:twen|thir|for|four|fif|six|seven|eigh|nine)(?:teen|ty)"
 )
 _IDLE_WORDS = {"um", "uh", "er", "erm", "hmm", "please", "deskmate", "hey", "kindly"}
+_GRAMMAR = frozenset(
+    """a an the this that these those my your our his her their i im ive id ill me you we he she it
+    its they him them is are was were be been am do does did dont didnt have has had can cant could
+    will would should to of for in on at about with from and but so because or if when what whats
+    why how who where which not never just too very really""".split()  # noqa: SIM905
+)
 
 
 def bare_words(text: str) -> str:
@@ -27,11 +34,24 @@ def bare_words(text: str) -> str:
     return " ".join("5" if _NUMBER.fullmatch(word) else word for word in kept)
 
 
+def form(words: str) -> list[str]:
+    """Without its topic: "my bank is useless" and "my cat is lazy" are both "my _ is _"."""
+    masked = (word if word in _GRAMMAR else _ending(word) for word in words.split())
+    return [word for word, _ in groupby(masked)]
+
+
+def _ending(word: str) -> str:
+    return next((f"_{ending}" for ending in ("ed", "ing") if word.endswith(ending)), "_")
+
+
 def ngrams(words: str) -> list[int]:
     stems = ["^", *(word[:STEM] for word in words.split()), "$"]
     skeleton = roles(words)
     present = sorted(set(skeleton))
+    shape = [*form(words), "$"]
     grams = [
+        *("/".join(["^", *shape[:length]]) for length in range(1, OPENING + 1)),
+        *map("/".join, zip(shape, shape[1:], shape[2:], strict=False)),
         *map(">".join, pairwise(["^", *skeleton, "$"])),
         *("+".join(group) for size in (1, 2, 3) for group in combinations(present, size)),
         *words.split(),

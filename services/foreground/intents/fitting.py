@@ -10,15 +10,15 @@ from services.foreground.intents.network import NGRAM_UNIT, Network, softmax
 from services.text.embedding import Floats
 
 HIDDEN = 96
-EPOCHS = 8
+EPOCHS = 12
 BATCH = 128
 STEP = 0.004  # falling to zero
 NGRAM_STEP_GAIN = 1.5  # an n-gram is in few batches, so it has to learn faster
-DROPOUT = 0.4  # of single features
-VIEW_DROPOUT = 0.25  # of all meaning or all wording, so that each learns to judge alone
+DROPOUT = 0.3  # of single features
+VIEW_DROPOUT = 0.1  # of all meaning or all wording, so that each learns to judge alone
 SMOOTHING = 0.02  # of the labels, which keeps doubt visible in the probabilities
 SPREAD_FLOOR = 0.01  # some of MiniLM's dimensions never vary
-MEANING_DAMPING = 6  # gives 1,152 dimensions about the weight of a sentence's 35 n-grams
+MEANING_DAMPING = 6  # gives 1,152 dimensions about the weight of a sentence's n-grams
 
 
 def fit(meanings: Floats, wordings: list[list[int]], answers: Sequence[str], seed: int) -> Network:

@@ -11,9 +11,12 @@ _ROLES = {
     "HEAR": r"(?:i|we|\w+one|\w+body) (?:says?|mentions?|use the)|you hear|me say\w*|the word|"
     r"the phrase|listen\w* (?:out )?for",
     "ASKING": r"(?:can|could|would|will) you|i(?:d like| want| need) you to",
-    "QUESTION": r"whats?|why|how|who|which|where|should i|do you|is it|is that",
-    "TOLD": r"(?:i|he|she|they|we)(?:ll| will| always| never| just| cant)? "
-    r"(?:\w+ed|told|said|set|was|were|had|did|made|saw|tell|let|hate|love|get|feel)",
+    "ADVICE": r"should (?:i|we)|(?:i|we) should|you think|advice|tips|ideas|recommend|suggest",
+    "DRAFT": r"draft|compose|help me (?:write|word)|rewrite|proofread|explain",
+    "QUESTION": r"whats?|why|how|who|which|where|do you|is it|is that",
+    "TOLD": r"(?:i|he|she|they|we)(?:ll| will| always| never| just| finally| cant)? "
+    r"(?:\w+ed|told|said|set|was|were|had|did|made|saw|tell|let|hate|love|get|feel|"
+    r"got|went|paid|spent|bought|sent|took|heard|forgot|keep|miss)|ive been",
     "REMEMBER": r"remember|memori[sz]e|(?:dont|not|never) forget|in mind|note",
     "STOP": r"stop(?! me)|quit|cancel|no more|enough|dont(?! let)|no longer|any ?more|forget|"
     r"call off|delete|remove|scrap|ditch|get rid of",

@@ -16,8 +16,7 @@ from services.foreground.intents.corpora import Example
 TOOLS = Path(__file__).parents[2] / "tools"
 EXAMPLES = Path(__file__).with_name("examples")
 SLOTS = EXAMPLES / "slots.txt"
-DRAWS_PER_CHOICE = 3  # a template with more choices has more to teach
-MOST_DRAWS = 30  # per template; embedding the draws is most of the training time
+FEWEST_DRAWS, MOST_DRAWS = 3, 80  # per template; embedding them is most of the training time
 WRAPPED_SHARE = 0.3  # of draws, which get an opening or closing remark
 GARBLED_SHARE = 0.15  # of draws, which lose or slur a word as transcripts do
 SHORTEST_GARBLED = 6  # words: a shorter sentence has none to spare
@@ -44,16 +43,19 @@ _SLOT = re.compile(r"<(\w+)>")
 
 def sections(file: Path) -> dict[str, list[str]]:
     parts = re.split(r"^\[(.+)\]$", file.read_text("utf-8"), flags=re.M)
-    return {
-        heading: [line for line in body.splitlines() if line and not line.startswith("#")]
-        for heading, body in zip(parts[1::2], parts[2::2], strict=True)
-    }
+    found = defaultdict(list)
+    for heading, body in zip(parts[1::2], parts[2::2], strict=True):
+        found[heading] += [line for line in body.splitlines() if line and not line.startswith("#")]
+    return dict(found)
 
 
 def templates(tools: Path = TOOLS) -> dict[str, list[str]]:
     """Files may share a label, so a tool can bring the `talk` that only looks like it."""
     found = defaultdict(list)
-    for file in [*sorted(tools.glob("*/examples.txt")), *sorted({*EXAMPLES.glob("*.txt")} - {SLOTS})]:
+    for file in [
+        *sorted(tools.glob("*/examples.txt")),
+        *sorted({*EXAMPLES.glob("*.txt")} - {SLOTS}),
+    ]:
         for label, lines in sections(file).items():
             found[label] += lines
     return dict(found)
@@ -73,16 +75,26 @@ def draw_examples(seed: int) -> list[Example]:
     examples: dict[Example, None] = {}
     for label, lines in templates().items():
         for line in lines:
-            choices = 1 + line.count("|") / 2 + 1.5 * line.count("<")
-            for draw in range(min(MOST_DRAWS, round(DRAWS_PER_CHOICE * choices))):
-                text = _expand(line, slots, deal)
+            for draw in range(_draws(line, slots)):
+                text = expand(line, slots, deal)
                 if draw > 0 and dice.random() < GARBLED_SHARE:
                     text = _garble(text, dice)
                 # A plain sentence is drawn again in other company, or it would count for little.
                 if (text, label) in examples or (draw > 0 and dice.random() < WRAPPED_SHARE):
-                    text = _expand(dice.choice(slots["frame"]).replace("@", text), slots, deal)
+                    text = expand(dice.choice(slots["frame"]).replace("@", text), slots, deal)
                 examples[Example(text, label)] = None
     return list(examples)
+
+
+def _draws(template: str, slots: dict[str, list[str]]) -> int:
+    """A template that can say more has more to teach."""
+    return min(MOST_DRAWS, round(FEWEST_DRAWS * _variety(template, slots) ** 0.6))
+
+
+def _variety(template: str, slots: dict[str, list[str]]) -> int:
+    """Roughly how many different pieces it can be made of."""
+    named = (line for name in _SLOT.findall(template) for line in slots[name])
+    return 1 + template.count("|") + sum(_variety(line, slots) for line in named)
 
 
 def _garble(text: str, dice: random.Random) -> str:
@@ -95,7 +107,7 @@ def _garble(text: str, dice: random.Random) -> str:
     return " ".join(filter(None, words))
 
 
-def _expand(template: str, slots: dict[str, list[str]], deal: Callable[[list[str]], str]) -> str:
+def expand(template: str, slots: dict[str, list[str]], deal: Callable[[list[str]], str]) -> str:
     while _CHOICE.search(template) or _SLOT.search(template):
         template = _CHOICE.sub(lambda choice: deal(choice[1].split("|")), template)
         template = _SLOT.sub(lambda slot: deal(slots[slot[1]]), template)

@@ -4,15 +4,14 @@ import argparse
 import sys
 from pathlib import Path
 
-import httpx
-
-from models.store import Store
+from models.store import ModelError, Store
 from services.foreground.intents import corpora
 from services.foreground.intents.classifier import WEIGHTS
-from services.foreground.intents.corpora import Example, is_held_out
+from services.foreground.intents.corpora import CorpusError, Example, is_held_out
 from services.foreground.intents.corpus_labels import our_label
 from services.foreground.intents.features import bare_words, ngrams
 from services.foreground.intents.fitting import fit
+from services.foreground.intents.measuring import outcomes, table
 from services.foreground.intents.network import Network
 from services.foreground.intents.templates import draw_examples
 from services.runtime.settings import load_settings
@@ -21,12 +20,12 @@ from services.text.embedding import Embedder
 SEED = 0
 
 
-def usable(corpus: list[Example]) -> list[Example]:
+def relabelled(corpus: list[Example], held_out: bool = False) -> list[Example]:
     """Under our labels, and sorted so that the order of a copy does not change the weights."""
     return sorted(
         Example(text, ours)
         for text, theirs in corpus
-        if not is_held_out(text) and (ours := our_label(text, theirs))
+        if is_held_out(text) == held_out and (ours := our_label(text, theirs))
     )
 
 
@@ -44,15 +43,20 @@ def main() -> None:
         metavar="FOLDER",
         help=f"read {' and '.join(corpora.LOCAL_FILES)} there, and download neither",
     )
-    folder = parser.parse_args().corpus
+    parser.add_argument("--measure", action="store_true", help="only score the present weights")
+    options = parser.parse_args()
     try:
-        corpus = corpora.read(folder) if folder else corpora.fetch()
-    except (OSError, httpx.HTTPError) as error:
-        sys.exit(f"The corpora cannot be read: {error}")
-    examples = [*draw_examples(SEED), *usable(corpus)]
-    print(f"Training on {len(examples):,} examples. This takes a few minutes.")
-    train(Embedder(Store(load_settings().models).get("minilm")), examples).save(WEIGHTS)
-    print(f"Wrote {WEIGHTS} ({WEIGHTS.stat().st_size:,} bytes).")
+        corpus = corpora.read(options.corpus) if options.corpus else corpora.fetch()
+        embedder = Embedder(Store(load_settings().models).get("minilm"))
+    except (CorpusError, ModelError) as error:
+        sys.exit(str(error))
+    if not options.measure:
+        examples = [*draw_examples(SEED), *relabelled(corpus)]
+        print(f"Training on {len(examples):,} examples. This takes a few minutes.", flush=True)
+        train(embedder, examples).save(WEIGHTS)
+        print(f"Wrote {WEIGHTS} ({WEIGHTS.stat().st_size:,} bytes).")
+    print(f"What becomes of the held-out lines of {corpora.CREDIT}:")
+    print(table(outcomes(embedder, relabelled(corpus, held_out=True))))
 
 
 if __name__ == "__main__":
