@@ -43,7 +43,7 @@ _SLOT = re.compile(r"<(\w+)>")
 
 def sections(file: Path) -> dict[str, list[str]]:
     parts = re.split(r"^\[(.+)\]$", file.read_text("utf-8"), flags=re.M)
-    found = defaultdict(list)
+    found: dict[str, list[str]] = defaultdict(list)
     for heading, body in zip(parts[1::2], parts[2::2], strict=True):
         found[heading] += [line for line in body.splitlines() if line and not line.startswith("#")]
     return dict(found)
@@ -51,7 +51,7 @@ def sections(file: Path) -> dict[str, list[str]]:
 
 def templates(tools: Path = TOOLS) -> dict[str, list[str]]:
     """Files may share a label, so a tool can bring the `talk` that only looks like it."""
-    found = defaultdict(list)
+    found: dict[str, list[str]] = defaultdict(list)
     for file in [
         *sorted(tools.glob("*/examples.txt")),
         *sorted({*EXAMPLES.glob("*.txt")} - {SLOTS}),
