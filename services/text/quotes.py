@@ -1,30 +1,60 @@
 """Finds the exact words that the user wants spoken later, as in "say hi when someone comes in"."""
 
-from services.text.patterns import QUOTED, pattern, trim
+import re
 
-CONDITION = r"(?:when(?:ever)?|if|(?:every|each|any|next) ?time|as soon as|the moment|once)"
+from schemas.base import LONGEST_TEXT
+from services.text.patterns import QUOTED, pattern, trim, without
+
+CONDITION = (
+    r"(?:when(?:ever)?|if|(?:every|each|any|next) ?(?:single )?time|as soon as|once|in case|"
+    r"the (?:moment|minute|second|sec|instant|first time)|in the event)"
+)
 # Words without quotes run to the end of their sentence, a gap (`|`), a condition or a purpose.
 WORDS = (
-    rf"(?P<words>[^|]+?)(?=$| ?\||[.?!](?: |$)|,? (?:the |only |just )?{CONDITION}\b|"
-    r",? so (?:that )?I\b|,? to (?:any|every|who|them|people)\w*)"
+    rf"(?P<words>[^|]+?)(?=$| ?\||[.?!](?: |$)|,? (?:the |only |just |but )*{CONDITION}\b|"
+    r",? so (?:that )?I\b|,? to (?:any|every|each|who|them|him|her|people|the next)\w*\b)"
 )
 _SAY = (
-    r"(?<!\bI )\b(?:say(?:ing)?|says|shout(?: out)?|yell(?: out)?|whisper|call out|"
+    r"(?<!\bI )\b(?:say(?:ing)?|(?:that|which) says|(?<=if you )said|"
+    r"shout(?: out)?|yell(?: out)?|whisper|call out|"
     r"announce(?=[,:]? [\"'])|"
     r"(?:reply|respond|answer)(?: back)?(?: with)?|(?:greet|welcome) \w+ with|with the words?)"
 )
 _IN_QUOTES = pattern(rf"(?:{_SAY}|\btell \w+|\bgo)(?: the words?)?[,:]? {QUOTED}")
-_BARE = pattern(rf"{_SAY}(?: the words?)?[,:]? (?!(?:{CONDITION}|at me|to)\b){WORDS}")
+_BARE = pattern(
+    rf"(?<!\ba )(?<!\ba quick ){_SAY}(?: the words?)?[,:]? "
+    rf"(?!(?:(?:the |only |just )?{CONDITION}|at me|to)\b){WORDS}"
+)
 _NO_PARTICULAR_WORDS = pattern(
-    r"so|(?:some|any)thing\b.*|it|that|a word|me|them|each \w+|(?:the|my) (?:numbers?|count|reps|"
-    r"squats)\b.*"
+    r"so|(?:some|any)thing\b.*|it|that|a word|me|them|(?:each|every|any) \w+|out|back|with|"
+    r"(?:the|my) (?:numbers?|count|reps|squats|time|date)\b.*"
 )
 
 
 def words_to_say(text: str) -> str | None:
-    if quote := _IN_QUOTES.search(text):
-        return trim(quote["double"] or quote["single"]) or None
-    said = _BARE.search(text)
-    if said and not _NO_PARTICULAR_WORDS.fullmatch(words := trim(said["words"])):
-        return words or None
-    return None
+    return split_words_to_say(text)[0]
+
+
+def split_words_to_say(text: str) -> tuple[str | None, str]:
+    """The words, and the text with a gap in place of the request to say them."""
+    if found := _IN_QUOTES.search(text):
+        words = unquoted(found)
+    elif found := _BARE.search(text):
+        words = _bare(found["words"])
+    else:
+        return None, text
+    return (words, without(text, found.span())) if words else (None, text)
+
+
+def unquoted(quote: re.Match[str]) -> str:
+    """Of a match of `QUOTED`. A comma or full stop before the closing mark is the sentence's."""
+    words = (quote["double"] or quote["single"])[:LONGEST_TEXT].strip(" ,.")
+    return words if trim(words) else ""
+
+
+def _bare(words: str) -> str:
+    kept = trim(words)
+    if not kept or _NO_PARTICULAR_WORDS.fullmatch(kept):
+        return ""
+    # In "say please come in", the courtesy is for the visitor.
+    return (words[: max(words.find(kept), 0)].lstrip(" ,.;:!?-\"'") + kept)[:LONGEST_TEXT]

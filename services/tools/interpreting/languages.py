@@ -21,5 +21,3 @@ LANGUAGE = pattern(rf"\b(?:{'|'.join(_CODES)})\b")
 
 def code_of(name: str) -> str | None:
     return _CODES.get(name.casefold())
-
-

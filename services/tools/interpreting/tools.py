@@ -1,10 +1,11 @@
 """Starts interpreting. The broker ends it, when the user finishes a turn in English."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
-from schemas.base import Value
+from schemas.base import Text, Value
 from schemas.translation import TranslateModeChanged
 from services.text.patterns import QUOTED, pattern
 from services.text.words import COURTESY_WORDS, vocabulary, words
@@ -19,11 +20,22 @@ ENGLISH = "en"
 Code = Annotated[str, StringConstraints(pattern="^[a-z]{2,3}$")]
 
 _ASKS = pattern(r"\b(?:transla|interpret|english)")
-_OUT_OF_ENGLISH = pattern(
-    r"\b(?:translat\w+|interpret\w*|english)\b(?: [\w']+){0,5}? (?:in)?to "
-    rf"(?P<language>{LANGUAGE.pattern})"
+_NAMED = rf"(?P<language>{LANGUAGE.pattern})"
+_CUE = pattern(rf"^(?!.*\btranslate:? (?:[\"']|the (?:word|phrase|sentence)\b)).*{_ASKS.pattern}")
+_OUT_OF_ENGLISH = (
+    pattern(rf"\b(?:translat\w+|interpret\w*|english)\b(?: [\w']+){{0,5}}? to {_NAMED}"),
+    pattern(r"\b(?:translat|interpret|english|turn|put)[\w' ]*? into (?P<language>\w+)"),
+    pattern(rf"\b(?:repeat|say|put|give|render) (?:it|that)(?: back)?(?: to \w+)? in {_NAMED}"),
+    pattern(r"\b(?:from|my) english\b(?! is| isn't| voice)(?P<language>)"),
 )
 _INTO_ENGLISH = pattern(r"\b(?:(?:in)?to english|switch\w* to)\b")
+# It lasts until the user speaks English, as the reply says, so these need no more heed.
+_FROM_NOW = pattern(r"\b(?:today|for (?:the next |an? )?(?:\w+ ){0,2}(?:minute|hour)s?)\b")
+_PIECE = pattern(r"[^,.?!]+[,.?!]*")
+_LATER = pattern(
+    r"\b(?:(?:when|whenever|once|if)(?! you| that| poss|.*\b(?:speak|talk|say|paus))|"
+    r"later|unless)\b"
+)
 _CALLED_OFF = pattern(r"\b(?:stop|quit|end|done|don'?t|do not|no need to) (?:transla|interpret)")
 _OBJECT = pattern(
     r"\b(?:translate|interpret):? (?P<words>.+?)"
@@ -34,7 +46,9 @@ _SPEECH = COURTESY_WORDS | vocabulary(
     """in into to from for as while when so between during live simultaneously everything all
     time english mode on our his her their speech words conversation talk call meeting"""
 )
-_OPENS_SPEECH = pattern(r"(?:in|into|to|from|for|as|while|when|between|what\w*|(?:any|every)thing)\b")
+_OPENS_SPEECH = pattern(
+    r"(?:in|into|to|from|for|as|while|when|between|what\w*|(?:any|every)thing)\b"
+)
 
 
 class Translate(Arguments):
@@ -43,7 +57,7 @@ class Translate(Arguments):
     language: Code | None = Field(
         default=None, description="ISO 639-1 code of the language the user will speak, if named."
     )
-    into: Code = Field(default=ENGLISH, description="Only if another language is asked for.")
+    into: Text | None = Field(default=None, description="Only if it is not to be English.")
 
 
 class Interpreting(Value):
@@ -51,15 +65,21 @@ class Interpreting(Value):
 
 
 def read(request: Request) -> Reading | None:
-    text, probability = request.text, request.probability("translate")
+    text = request.text
+    # "Nana only has Greek" tells the language, and would only mislead the classifier.
+    pieces = (it for it in _PIECE.findall(text) if _ASKS.search(it) or not LANGUAGE.search(it))
+    asked = replace(request, text="".join(pieces).strip().removeprefix("so "))
+    probability = max(request.probability("translate"), asked.probability("translate"))
     if probability < DOUBTFUL or isinstance(request.previous, Translate):
         return None
-    if _gives_the_words(text) or _CALLED_OFF.search(text) or asks_for_more(request, "translate"):
+    if _gives_the_words(text) or _CALLED_OFF.search(text) or asks_for_more(asked, "translate"):
         return None
-    if (wanted := _OUT_OF_ENGLISH.search(text)) and not _INTO_ENGLISH.search(text):
-        return Reading([Translate(into=code_of(wanted["language"]) or ENGLISH)])
-    named = LANGUAGE.search(text)
-    return Reading([Translate(language=named and code_of(named[0]))], sure=probability >= SURE)
+    wanted = next(filter(None, (form.search(text) for form in _OUT_OF_ENGLISH)), None)
+    if wanted and not _INTO_ENGLISH.search(text):
+        return Reading([Translate(into=wanted["language"] or "another language")])
+    named, explained = LANGUAGE.search(text), " ".join(_FROM_NOW.findall(text))
+    sure = probability >= SURE and not _LATER.search(text)
+    return Reading([Translate(language=code_of(named[0]) if named else None)], sure, explained)
 
 
 def _gives_the_words(text: str) -> bool:
@@ -73,7 +93,7 @@ def _gives_the_words(text: str) -> bool:
 
 
 def run(translate: Translate, state: State) -> Outcome[Interpreting]:
-    if translate.into != ENGLISH:
+    if translate.into and translate.into.lower() not in (ENGLISH, "english"):
         raise Refused("I can only interpret into English.")
     if not {"audio", "asr"} <= state.ready:
         raise Refused("I can't interpret, because I can't hear you right now.")
@@ -98,7 +118,7 @@ TOOLS = [
             "I'll speak in Hindi. Can you translate to English in real time?",
             "Be my interpreter.",
         ),
-        cue=_ASKS,
+        cue=_CUE,
         read=read,
         run=run,
         ability="interpret into English",

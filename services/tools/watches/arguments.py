@@ -20,3 +20,5 @@ class SetWatch(Arguments):
         default=None, description="In place of `say`: an instruction to follow when it happens."
     )
     once: bool = Field(default=False, description="Only the next time, not every time.")
+    exercise: Text | None = Field(default=None, description="Only if it is other than squats.")
+    during: Text | None = Field(default=None, description='If it is wanted only "today" or so.')

@@ -39,7 +39,9 @@ WORDINGS: dict[Condition, Wording] = {
         'you say "{phrase}"',
         'You said "{phrase}".',
         1,
-        any_of(r"listen\w*|flagging|words?|phrases?|keyword|I (?:say|mention)|you hear|ear"),
+        any_of(
+            r"listen\w*|flagging|words?|phrases?|keyword|I (?:say|mention)|you (?:say|hear)|ear"
+        ),
     ),
     "repetition": Wording(
         "you finish a repetition",

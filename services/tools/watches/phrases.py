@@ -1,6 +1,7 @@
 """Finds the words that a watch is to listen for."""
 
 from services.text.patterns import QUOTED, pattern, trim, without
+from services.text.quotes import unquoted
 
 _HEARING = (
     r"\b(?:(?:I|we|\w+one|\w+body|he|she|they|people|my \w+)(?: ever| happen to| start| keep|"
@@ -34,7 +35,8 @@ def split_phrase(text: str) -> tuple[str | None, str]:
     """The words to listen for, and the rest of the text."""
     for form in _LISTEN_FOR:
         if found := form.search(text):
-            phrase = trim(found["double"] or found["single"] or _TAIL.sub("", found["bare"]))
-            if phrase and not _UNNAMED.fullmatch(phrase):
+            bare = found["bare"]
+            phrase = trim(_TAIL.sub("", bare)) if bare else unquoted(found)
+            if phrase and not (bare and _UNNAMED.fullmatch(phrase)):
                 return phrase, without(text, found.span())
     return None, text

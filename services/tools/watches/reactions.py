@@ -1,32 +1,50 @@
 """What to do when a watch fires: exact words to say, or an instruction for the chat model."""
 
+from dataclasses import dataclass
+
 from schemas.base import LONGEST_TEXT
-from services.text.patterns import pattern, trim
+from services.text.patterns import pattern, trim, without
 from services.text.person import to_user
 from services.text.phrasing import sentence
-from services.text.quotes import CONDITION, WORDS, words_to_say
+from services.text.quotes import CONDITION, WORDS, split_words_to_say
 
+_SIGNAL = (
+    r"(?:\w+ ){0,2}(?:heads|shout|nudge|warning|ping|sign|beep|buzz|sound|noise|count|remind|yell|"
+    r"holler|poke|alert|cue|call|number|tally|telling|word|hint)"
+)
+_NOT_KNOWN = r"(?:\w+ ){0,2}(?:weather|news|forecast|update|report|e?mail|message|note|record)"
 _INSTRUCTION = pattern(
-    r"(?<!\bI )\b(?=ask\b|(?:greet|compliment|introduce|encourage|motivate|roast|tease|quiz|cheer|"
-    r"praise|offer|explain|summari[sz]e|congratulate|suggest)\b|welcome (?:them|him|her|people)|"
-    r"wish (?:them|him|her|me)\b|say something \w|(?:tell|give|crack|make|share|read) "
-    r"(?:me |them |us )?(?:an?|some|another) (?!heads|shout|nudge|warning|ping|sign|beep|buzz|"
-    rf"sound|noise|count|remind|yell|holler|poke|alert))(?!say something {CONDITION}){WORDS}"
+    r"(?<!\bI )(?<!\ba )\b(?=ask\b|(?:greet|compliment|introduce|encourage|motivate|roast|tease|"
+    r"quiz|cheer|praise|offer|explain|summari[sz]e|congratulate|suggest)(?:ing)?\b|make fun|bid |"
+    r"(?:welcome|thank|wish|give) (?:them|him|her|people|folks|each|every\w*|any\w*|whoever)\b|"
+    r"wish me\b|say something (?!if|please)\w|(?:tell|give|crack|make|share|read) "
+    rf"(?:me |them |us )?(?:an?|some|another) (?!{_SIGNAL}|{_NOT_KNOWN}))"
+    rf"(?!say something {CONDITION})(?:ask (?:me |them |him |her )?if )?{WORDS}"
 )
 _ADVICE = pattern(
     rf"\b(?:tell|remind|nag|nudge|warn|ask) (?:me|them|him|her|us)[ |]+to (?!say\b){WORDS}"
 )
+_REMARK = pattern(rf"\b(?:tell|remind) me (?:that (?!some|any)|(?=(?:I|I'm|my) )){WORDS}")
 _RELAYED = pattern(
-    rf"\btell (?:them|him|her) (?:that )?(?!{CONDITION}\b){WORDS}",
+    rf"\b(?:tell (?:them|him|her)|remind me (?:about|of)) (?:that )?(?!{CONDITION}\b|it\b){WORDS}"
 )
 
 
-def reaction(text: str) -> tuple[str | None, str | None]:
-    """`say` and `respond`, of which at most one is set."""
-    if say := words_to_say(text):
-        return say, None
-    if advice := _ADVICE.search(text):
-        return sentence(to_user(trim(advice["words"])))[:LONGEST_TEXT], None
-    if instruction := _INSTRUCTION.search(text) or _RELAYED.search(text):
-        return None, trim(text[instruction.start() : instruction.end()])
-    return None, None
+@dataclass(frozen=True)
+class Reaction:
+    """At most one is set. With neither, the condition's own words are said."""
+
+    say: str | None = None
+    respond: str | None = None
+
+
+def split_reaction(text: str) -> tuple[Reaction, str]:
+    """The reaction, and the text with a gap in its place."""
+    say, rest = split_words_to_say(text)
+    if say:
+        return Reaction(say=say), rest
+    if (found := _ADVICE.search(text) or _REMARK.search(text)) and (said := trim(found["words"])):
+        return Reaction(say=sentence(to_user(said))[:LONGEST_TEXT]), without(text, found.span())
+    if found := _INSTRUCTION.search(text) or _RELAYED.search(text):
+        return Reaction(respond=trim(found[0])), without(text, found.span())
+    return Reaction(), text

@@ -1,19 +1,26 @@
 """Reads a request for a watch. The classifier proposes a condition, and the words must agree."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import cast
 
 from schemas.triggers import Condition
-from services.text.patterns import pattern
+from services.text.patterns import QUOTED, fluent, pattern
 from services.text.quotes import CONDITION
 from services.tools.scope import asks_for_more
 from services.tools.tool import Reading, Request, fill_in
 from services.tools.watches.arguments import SetWatch
 from services.tools.watches.phrases import split_phrase
-from services.tools.watches.reactions import reaction
-from services.tools.watches.sights import SIGHTS, Fit, awaited, fit
+from services.tools.watches.reactions import Reaction, split_reaction
+from services.tools.watches.sights import SIGHTS, Fit, awaited, fit, topic
+from services.tools.watches.wrapping import (
+    TODAY,
+    asks_for_something,
+    asks_only_to_be_told,
+    is_an_order,
+)
 
-SURE, DOUBTFUL = 0.65, 0.5  # by the classifier
+SURE, DOUBTFUL = 0.6, 0.5  # by the classifier
 
 # People are named in too many ways to list, so for them the cue is the form of the request.
 CUE = pattern(
@@ -23,16 +30,26 @@ CUE = pattern(
     + "|".join(sight.doing.pattern for sight in SIGHTS.values() if not sight.of_others)
 )
 _REPEATING = pattern(
-    r"\b(?:(?:every|each|any) ?time|whenever|always|keep\w*|from now on|every(?:one|body)|each|"
+    r"\b(?:(?:every|each|any) ?time|whenever|always|keep\w*|from now on|each|"
+    r"every(?:one|body)(?! else| has| is|'s)|"
     r"(?:anyone|anybody|people) (?:who|that|as)|whoever|count|tally|visitors|how many times)\b"
 )
 _ONCE = pattern(r"\b(?:(?:just|only) (?:the |this )?once|one time|(?:next|first) time|once only)\b")
 _ONGOING: tuple[Condition, ...] = ("slouch", "repetition")
 _CALLED_OFF = pattern(
     r"^\W*(?:please |you can |can you |could you )*(?:stop|quit|cancel|no longer|never|don'?t|do "
-    r"not|no need to) (?!let me (?!know)|me\b|talking\b)"
+    r"not|no need to|(?:turn|switch) off|disable) (?!let\b(?! me know)|me\b|talking\b)|"
+    r".*\b(?:no longer (?:want|wish|need)|(?:turn|switch) (?:it|them|that) off)\b"
 )
 _UNNAMED_WORDS = pattern(r"\b(?:listen\w*|(?:key ?)?word|phrase|I say)\b")
+_SAYING = pattern(r"\b(?:comes? (?:up|out)|said|spoken|of my mouth|slips? out)\b")
+_EXERCISE_NOT_SEEN = pattern(
+    r"\b(?:(?:push|press|sit|pull|chin)[ -]?ups|crunches|curls|(?:jumping )?jacks|burpees|lunges)\b"
+)
+_DURING = pattern(rf"\b{TODAY}\b")
+# "...and bye when they leave" shares the verb of the clause before it.
+_MORE_WORDS = pattern(rf"(?:{QUOTED}|hi|hello|(?:good)?bye) {CONDITION}\b")
+_LISTEN = pattern(r"\b(?:listen\w*|watch|ear|catch)\b")
 _OPENS_WITH_CONDITION = pattern(rf"(?:(?:and|or|also) )*(?:the )?{CONDITION}\b")
 _ALTERNATIVE = pattern(rf" (?:or|and) (?:{CONDITION} )?")
 _SUBJECT = pattern(r"(?:(?:my|the|an?) )?\S+")
@@ -40,21 +57,24 @@ _SUBJECT = pattern(r"(?:(?:my|the|an?) )?\S+")
 
 def read(request: Request) -> Reading | None:
     previous = request.previous if isinstance(request.previous, SetWatch) else None
-    if _is_only_a_condition(request.text):
+    if _is_only_a_condition(request):
         if previous is None:
             return None
         # "...and when someone leaves" shares the reaction of the clause before it.
         asked = replace(request, text=f"Tell me {request.text}")
         shared = {"say": previous.say, "respond": previous.respond}
+    elif previous and previous.say and _MORE_WORDS.match(request.text):
+        asked, shared = replace(request, text=f"Say {request.text}"), {}
     else:
         asked, shared = request, {}
+    asked = _in_plain_words(asked)
     probability = asked.probability("watch")
-    if probability < DOUBTFUL or _CALLED_OFF.match(request.text):
+    if probability < DOUBTFUL or _CALLED_OFF.match(request.text + request.later):
         return None
     watches, plainly = _listening(asked) if asked.likeliest("watch") == "phrase" else _seeing(asked)
     if not watches or (previous and _adds_nothing(watches[0], previous)):
         return None
-    if _holds_another_request(asked, watches[0]):
+    if not _is_a_request(asked.text, watches[0]) or _holds_another_request(asked, watches[0]):
         return None
     calls = [watch.model_copy(update=shared) for watch in watches]
     return Reading(calls, sure=plainly and probability >= SURE)
@@ -66,11 +86,27 @@ def answer(watch: SetWatch, field: str, reply: Request) -> SetWatch | None:
     return fill_in(watch, field, replace(reply, text=phrase or reply.text or reply.verbatim))
 
 
+def _in_plain_words(request: Request) -> Request:
+    """Of a plain order the classifier need only judge the condition, so it is shown just that."""
+    classify = request.classify
+
+    def classify_plainly(text: str) -> Mapping[str, float]:
+        clause = awaited(text)
+        if not (clause and is_an_order(_without_condition(text))):
+            return classify(text)
+        forms = (text, f"Tell me when {_ALTERNATIVE.split(clause)[0]}")
+        return classify(max(forms, key=lambda it: replace(request, text=it).probability("watch")))
+
+    return replace(request, classify=classify_plainly)
+
+
 def _listening(request: Request) -> tuple[list[SetWatch], bool]:
     phrase, rest = split_phrase(request.verbatim)  # verbatim, for "when I say um"
     if phrase is None and not _UNNAMED_WORDS.search(request.text):
         return [], False
-    return [_watch("phrase", rest, phrase)], True
+    reaction, rest = split_reaction(fluent(rest))
+    is_whole = phrase is None or asks_only_to_be_told(_without_condition(rest), _SAYING)
+    return [_watch("phrase", reaction, rest, phrase)], is_whole
 
 
 def _seeing(request: Request) -> tuple[list[SetWatch], bool]:
@@ -90,7 +126,17 @@ def _seeing(request: Request) -> tuple[list[SetWatch], bool]:
                 sights.append(max(readings, key=lambda sight: sight[1]))
     conditions = dict.fromkeys(when for when, fits in sights if fits)
     plainly = all(fits is Fit.SURELY for _, fits in sights)
-    return [_watch(when, request.text) for when in conditions], plainly
+    reaction, rest = split_reaction(request.text)
+    around = _without_condition(rest)
+    is_whole = any(asks_only_to_be_told(around, topic(when)) for when in conditions)
+    # An instruction such as "greet everyone" says how often, and words to say do not.
+    how_often = request.text if reaction.respond else rest
+    return [_watch(when, reaction, how_often) for when in conditions], plainly and is_whole
+
+
+def _without_condition(text: str) -> str:
+    clause = awaited(text)
+    return text.replace(clause, "|", 1) if clause else text
 
 
 def _sight(request: Request) -> tuple[Condition, Fit]:
@@ -99,14 +145,24 @@ def _sight(request: Request) -> tuple[Condition, Fit]:
     return when, fit(when, request.text) if is_seen else Fit.NO
 
 
-def _watch(when: Condition, text: str, phrase: str | None = None) -> SetWatch:
-    say, respond = reaction(text)
+def _watch(when: Condition, reaction: Reaction, text: str, phrase: str | None = None) -> SetWatch:
     repeating = when in _ONGOING or _REPEATING.search(text)
     once = bool(_ONCE.search(text)) or not repeating
-    return SetWatch(when=when, phrase=phrase, say=say, respond=respond, once=once)
+    exercise = _EXERCISE_NOT_SEEN.search(text) if when == "repetition" else None
+    during = _DURING.search(text)
+    return SetWatch(
+        when=when,
+        phrase=phrase,
+        say=reaction.say,
+        respond=reaction.respond,
+        once=once,
+        exercise=exercise[0] if exercise else None,
+        during=during[0] if during else None,
+    )
 
 
-def _is_only_a_condition(text: str) -> bool:
+def _is_only_a_condition(request: Request) -> bool:
+    text = request.verbatim if split_phrase(request.verbatim)[0] else request.text
     if not (opening := _OPENS_WITH_CONDITION.match(text)):
         return False
     phrase, rest = split_phrase(text)
@@ -115,14 +171,21 @@ def _is_only_a_condition(text: str) -> bool:
     return not rest.strip(" ,.?!|")
 
 
+def _is_a_request(text: str, watch: SetWatch) -> bool:
+    rest = split_phrase(text)[1] if watch.phrase and not _LISTEN.search(text) else text
+    return bool(watch.say or watch.respond or awaited(text)) or asks_for_something(rest)
+
+
 def _adds_nothing(watch: SetWatch, previous: SetWatch) -> bool:
     phrases = {it.phrase.casefold() for it in (watch, previous) if it.phrase}
     return watch.when == previous.when and len(phrases) < 2
 
 
 def _holds_another_request(request: Request, watch: SetWatch) -> bool:
-    """Words that are to be said or listened for may read like any request."""
+    """Words to say or listen for may read like any request. Unless quoted, "and" may end them."""
+    if watch.respond and replace(request, text=watch.respond).probability("cannot") >= DOUBTFUL:
+        return True  # the model would make up "a weather report"
     text = request.text
     for given in filter(None, (watch.phrase, watch.say, watch.respond)):
-        text = text.replace(given, "that")
+        text = text.replace(given.partition(" and ")[0], "that")
     return asks_for_more(request, "watch", "cannot.watch", text=text)

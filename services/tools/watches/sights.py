@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from schemas.triggers import Condition
-from services.text.patterns import pattern
-from services.text.words import FUNCTION_WORDS, vocabulary, words
-from services.tools.watches.conditions import any_of
+from services.text.patterns import SENTENCE_END, pattern
+from services.text.quotes import CONDITION
+from services.text.words import COURTESY_WORDS, FUNCTION_WORDS, vocabulary, words
+from services.tools.watches.conditions import WORDINGS, any_of
 
 _PERSON = any_of(
     r"(?:some|any|every|no) ?(?:one|body)|who(?:ever)?|s?he|they|him|them|us|we|company|people|"
@@ -40,6 +41,7 @@ class Fit(IntEnum):
 @dataclass(frozen=True)
 class Sight:
     doing: re.Pattern[str]
+    opposite: re.Pattern[str]  # these describe it only if negated: "when I'm not upright"
     of_others: bool = False  # it is other people that are watched, not the user
 
 
@@ -50,26 +52,34 @@ SIGHTS: dict[Condition, Sight] = {
             r"upright|straight\w*|sit(?:ting|s)? (?:up|prop|corr|bad|poor|right|tall|wrong|well|"
             r"like|crook)\w*|how I(?:'m)? sit\w*|shoulders|spine|neck|(?:my|banana) back|"
             r"my (?:head|chin)|ben[dt]\w* (?:over|forward)|fold\w*|shrimp|prawn"
-        )
+        ),
+        any_of(
+            r"(?:sit\w* |my \w+(?: is|'s) )?(?:up|upright|straight\w*|tall|proper\w*|correct\w*|"
+            r"right|well|nicely|good|better)(?: straight| posture)?|posture improves"
+        ),
     ),
     "hand_raised": Sight(
         pattern(
             r"\b(?:rais|lift)\w* (?:\w+ ){0,2}(?:hand|arm|palm|finger)s?\b|\bwav(?:e|es|ing)\b|"
             r"\b(?:hand|arm|palm|finger)s?(?:'s)?[ -](?:\w+ ){0,2}(?:up|rais\w+|ris\w+|lifted|air|"
             r"above|over my head|high)\b|\b(?:put|hold|stick|throw)\w* up (?:\w+ ){1,2}(?:hand|arm)"
-        )
+        ),
+        any_of(r"down|lower\w*"),
     ),
     "repetition": Sight(
         any_of(
             r"reps?|repetitions?|squa[td]\w*|lunges?|\w+[ -]?ups|knee bends?|exercis\w+|"
-            r"work(?:ing)? ?out|my sets?|burpees?|crunches|curls|jacks|down and up"
-        )
+            r"work(?:ing)? ?out|my sets?|burpees?|crunches|curls|jacks|down and up|"
+            r"gym|leg day"
+        ),
+        any_of(r"rest\w*"),
     ),
     "person_leaves": Sight(
         any_of(
             r"leav(?:es?|ing)|left|exit\w*|depart\w*|go|goes|going|gone|disappear\w*|vanish\w*|"
             r"out|outta|off|away|empty|alone|to myself|just me|only one|clear|no longer|fewer"
         ),
+        any_of(r"t?here|around|about|see\w*|in (?:the |this )?\w+|behind|with me|present|visible"),
         of_others=True,
     ),
     "person_enters": Sight(
@@ -79,15 +89,16 @@ SIGHTS: dict[Condition, Sight] = {
             r"past|near|see|spot|notice|detect|new|another|second|else|other|shoulder|camera|door"
             r"(?:way)?|entrance|room|office|six|visitors?|company|(?:watch|look|out|peeled) for"
         ),
+        any_of(r"alone|only|just me|my own|myself"),
         of_others=True,
     ),
 }
 
 # Where the camera can see: to arrive at or to leave anywhere else is out of its sight.
-_HERE = vocabulary(
+_HERE = COURTESY_WORDS | vocabulary(
     """room office study studio cabin shop class classroom door doorway entrance here there view
     sight frame shot picture camera webcam screen desk me us myself behind back home house from
-    through into and or again say tell let you please"""
+    through into and or again say tell yeah"""
 )
 _PLACE = pattern(
     r"\b(?:at|to|from|in|into|on|out of|leaves?|left|enters?|exits?|joins?) "
@@ -95,11 +106,23 @@ _PLACE = pattern(
     r"(?=(?P<place>[\w']+))|\b(?P<online>o(?:n|ff)line)\b"
 )
 _AWAITED = pattern(
-    r"\b(?:when(?:ever)?|if|(?:every|each|any|next) ?time|as soon as|once|in case|"
-    r"the (?:moment|minute|second|instant))(?: that)? (?!you (?:can|could|would|don't)\b)"
-    r"(?P<clause>[^,.?!|]+?)(?=$|[,.?!|]| (?:then|so|just|please|tell|let me|say|shout|give|"
-    r"warn|alert|notify|remind|ask|greet|yell|holler|ping|nudge|beep|buzz|nag|speak up|call|"
-    r"announce|you (?!see|notice|spot|catch)\w+|I want|I'd|(?:can|could) you|and (?:tell|let|say))\b)"
+    rf"\b{CONDITION}(?: that)? (?!you (?:can|could|would|don't|said)\b)"
+    r"(?P<clause>[^,.?!|]+?)(?=$|[,.?!|]| (?:then|so|just(?! me)|please|tell|let me|say|shout|give|"
+    r"warn|alert|notify|remind|ask|greet|yell|holler|ping|nudge|beep|buzz|nag|speak up|call|gimme|"
+    r"announce|you (?!see|notice|spot|catch)\w+|I want|I'd|(?:can|could) you|"
+    r"and (?:tell|let|say))\b)"
+)
+_NEGATED = pattern(
+    r"n't\b|\b(?:not|never|no ?(?:one|body|longer)|stop\w*|quit\w*|dont|doesnt|isnt)\b"
+)
+_NOT_THE_USER = pattern(r"\b(?:who|that)(?: is ?n[o']t|'s not) (?:me|mine)\b")
+# The camera tells none of these apart.
+_NARROWED = any_of(
+    r"wearing|carrying|holding|dressed|with(?! me| us| my)|without|unless|except|after|before|"
+    r"until|when|whenever|if|(?:other than|but|besides|apart from)(?! me| myself)|"
+    r"for (?:more|over|longer|too|a while|a minute)|(?:left|right|both) (?:hand|arm)s?|twice|"
+    r"two(?! of us)|three|four|five|six|seven|eight|nine|ten|twelve|\w+teen|"
+    r"(?:twen|thir|for|fif|six)ty|hundred|\d+"
 )
 _SUBJECT = pattern(
     r"(?:you (?:see|notice|spot|catch) )?"
@@ -109,22 +132,40 @@ _USER = vocabulary("i i'm im i've me")
 # A clause of these alone leaves the sight to be named elsewhere: "...and say when it slips".
 _VAGUE = FUNCTION_WORDS | vocabulary(
     """i'm im it's not don't start stop doing so again slip slips get gets goes go bad worse wrong
-    off happens see catch notice them up forget need needed"""
+    off happens see catch notice them up forget need needed want"""
 )
-_EXERCISE_NOT_SEEN = any_of(r"(?:push|press|sit|pull|chin)[ -]?ups?|crunches|curls|jacks")
 _OWNED = pattern(r"\w's (?!\w+ing\b|(?:gone|left|out|in|here|there|back|home|a|behind|\w+ly)\b)")
 _END_OF_SUBJECT = any_of("from|for|with")
 
 
 def awaited(text: str) -> str | None:
     """The clause after "when" or the like."""
-    found = _AWAITED.search(text)
+    found = _AWAITED.search(SENTENCE_END.split(text)[-1]) or _AWAITED.search(text)
     return found["clause"] if found else None
 
 
 def fit(when: Condition, text: str) -> Fit:
     sight = SIGHTS[when]
-    return _fit_of_others(sight, text) if sight.of_others else _fit_of_user(sight, text)
+    clause = _NOT_THE_USER.sub("", awaited(text) or "")
+    if _is_contrary(sight, clause, text):
+        return Fit.NO
+    fits = _fit_of_others(sight, text) if sight.of_others else _fit_of_user(sight, text)
+    return min(fits, Fit.PERHAPS) if _NARROWED.search(clause) else fits
+
+
+def topic(when: Condition) -> re.Pattern[str]:
+    """All the words that may name what is watched."""
+    sight = SIGHTS[when]
+    named = (_PERSON, _THE_ROOM, sight.doing, sight.opposite, WORDINGS[when].named_by)
+    return pattern("|".join(it.pattern for it in named))
+
+
+def _is_contrary(sight: Sight, clause: str, text: str) -> bool:
+    """As in "if nobody comes" or "when I sit up straight"."""
+    if _NEGATED.search(clause):
+        return not sight.opposite.search(text if _VAGUE.issuperset(words(clause)) else clause)
+    rest, opposites = sight.opposite.subn("", clause)
+    return bool(opposites) and not (sight.doing.search(rest) or _VAGUE.issuperset(words(clause)))
 
 
 def _fit_of_user(sight: Sight, text: str) -> Fit:
@@ -133,7 +174,7 @@ def _fit_of_user(sight: Sight, text: str) -> Fit:
         return Fit.NO
     is_named = sight.doing.search(clause) or _VAGUE.issuperset(words(clause))
     is_of_another = _PERSON.search(clause) and _USER.isdisjoint(words(clause))
-    if not is_named or is_of_another or _EXERCISE_NOT_SEEN.search(text):
+    if not is_named or is_of_another:
         return Fit.PERHAPS
     return Fit.SURELY
 

@@ -1,5 +1,7 @@
 """Watches for something seen or heard, and sets the posture that slouching is judged against."""
 
+from collections.abc import Iterator
+
 from schemas.base import Value
 from schemas.triggers import Trigger, Watch
 from schemas.vision import PostureResetRequested
@@ -13,9 +15,15 @@ from services.tools.watches import reading
 from services.tools.watches.arguments import SetWatch
 from services.tools.watches.conditions import BLIND, WORDINGS, describe
 
-SURE, DOUBTFUL = 0.75, 0.6  # by the classifier, that the posture is to be reset
+SURE, DOUBTFUL = 0.7, 0.6  # by the classifier, that the posture is to be reset
 
-_SITTING = pattern(r"\b(?:postur|upright|straight|baseline|(?:re)?calibrat|sit|position|slouch|pose)")
+_SITTING = pattern(
+    r"\b(?:postur|upright|straight|baseline|(?:re)?calibrat|sit|position|slouch|pose)"
+)
+_IN_DOUBT = pattern(
+    r"^(?:please )?(?:don't|do not|never|is|am|was|does|did|how|why|what)\b|"
+    r"\b(?:when(?! I'm (?:up|sit))|whenever|if(?! you)|unless|later|every)\b"
+)
 
 
 class ResetPosture(Arguments):
@@ -30,7 +38,13 @@ def set_watch(watch: SetWatch, state: State) -> Outcome[Trigger]:
     listens = watch.when == "phrase"
     if listens and not words(watch.phrase or ""):
         raise Ask("Which words should I listen for?", field="phrase")
-    rule = Watch(**watch.model_dump() | {"phrase": watch.phrase if listens else None})
+    rule = Watch(
+        when=watch.when,
+        phrase=watch.phrase if listens else None,
+        say=watch.say,
+        respond=None if watch.say else watch.respond,
+        once=watch.once,
+    )
     same = [row for row in state.triggers if row.rule == rule]
     if not same:
         ensure_room(state)
@@ -41,15 +55,25 @@ def set_watch(watch: SetWatch, state: State) -> Outcome[Trigger]:
         cooldown_s=WORDINGS[rule.when].cooldown_s,
     )
     opening = "Okay," if listens or "vision" in state.ready else f"{BLIND} Once it's on,"
-    said = f"{opening} I'll {row.description}."
+    said = " ".join([f"{opening} I'll {row.description}.", *_shortfalls(watch)])
     return Outcome(said, row, doing=row.description, save=[row], delete=same)
+
+
+def _shortfalls(watch: SetWatch) -> Iterator[str]:
+    """How the watch differs from what was asked for."""
+    if watch.exercise and watch.when == "repetition" and "squat" not in watch.exercise.lower():
+        yield f"I can't count {watch.exercise}."
+    if watch.during:
+        yield "It stays on until " + ("then, or until " if watch.once else "") + "you cancel it."
 
 
 def read_reset(request: Request) -> Reading | None:
     probability = request.probability("reset_posture")
     if probability < DOUBTFUL or asks_for_more(request, "reset_posture", "remember"):
         return None
-    return Reading([ResetPosture()], sure=probability >= SURE)
+    return Reading(
+        [ResetPosture()], sure=probability >= SURE and not _IN_DOUBT.search(request.text)
+    )
 
 
 def reset_posture(_: ResetPosture, state: State) -> Outcome[PostureReset]:
