@@ -25,7 +25,13 @@ from schemas.listening import ListeningChanged, ListeningRequested
 from schemas.machines import RestartRequested
 from schemas.page import PageServed
 from schemas.preview import PreviewFrame, PreviewRequested, Snapshot, SnapshotRequested
-from schemas.replies import PlaybackProgress, ReplyHeard, ReplyText, SpeechAudio
+from schemas.replies import (
+    AnnouncementRequested,
+    PlaybackProgress,
+    ReplyHeard,
+    ReplyText,
+    SpeechAudio,
+)
 from schemas.settings import SettingsChanged
 from schemas.system import Heartbeat, Notice, Ping, StateRequested
 from schemas.translation import TranslateModeChanged
@@ -111,8 +117,11 @@ _RULES = {
 # Version 1 of a recording has no results or alerts, and other words and ids for its commands.
 _UNLIKE_VERSION_1 = {
     "broker": Rules(
-        (CallsFinished, AlertsChanged, FactsForgotten),
-        ("id", "job_id", "ids", "text", "said", "description", "result", "notice", "chime"),
+        (CallsFinished, AlertsChanged, FactsForgotten, AnnouncementRequested),
+        (
+            *("id", "job_id", "ids", "text", "said", "description"),
+            *("result", "notice", "chime", "last_drawing"),
+        ),
     ),
     "foreground": Rules(ignored_fields=("arguments", "notice")),
 }

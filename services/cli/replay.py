@@ -183,7 +183,8 @@ def _report(name: str, result: Replay) -> None:
 
 def _ignored(rules: Rules) -> str:
     parts = [kind.topic() for kind in rules.ignored_events]
-    parts += [f"the field {field}" for field in rules.ignored_fields]
+    if rules.ignored_fields:
+        parts.append(f"fields ({', '.join(rules.ignored_fields)})")
     if rules.works_aside:
         parts += ["progress short of the end", "order", "further outputs"]
     return ", ".join([*parts, "state that is only restated"])

@@ -39,6 +39,17 @@ _NOTICES = (
 )
 # Nor did it store whether an action had changed anything, but it always confirmed one that had.
 _CONFIRMATIONS = ("Okay, I", "Once it's on, I'll", "Sure, go ahead", "I'll look", "I'll work on")
+_TARGETS = {
+    "latest": "that",
+    "timer": "the timer",
+    "watches": "all watches",
+    "person_enters": "the watch for someone coming in",
+    "person_leaves": "the watch for someone leaving",
+    "slouch": "the watch for slouching",
+    "hand_raised": "the watch for a raised hand",
+    "repetition": "the watch for squats",
+    "phrase": "the watch for a word",
+}
 
 
 class _Timer(BaseModel):
@@ -59,6 +70,22 @@ class _Timer(BaseModel):
         if self.at:
             return f"{'every day ' if self.repeating else ''}at {_clock(self.at)}"
         return f"{'every' if self.repeating else 'in'} {self.seconds or 0:.10g} seconds"
+
+
+class _Cancel(BaseModel):
+    target: str
+    seconds: float | None = None
+    at: time | None = None
+    about: str | None = None
+
+    @property
+    def in_words(self) -> str:
+        details = (
+            self.seconds and f"for {self.seconds:.10g} seconds",
+            self.at and f"at {_clock(self.at)}",
+            self.about and f"about {self.about}",
+        )
+        return " ".join(filter(None, (_TARGETS.get(self.target, self.target), *details)))
 
 
 class _TimerRow(BaseModel):
@@ -124,10 +151,13 @@ def _call_result(action: Json, said: str) -> Json:
 
 def _call(action: Json) -> Json:
     """Each kind of action became the tool of that name."""
+    arguments: Json
     match action:
         case {"kind": "timer"}:
             timer = _Timer.model_validate(action)
             arguments = {"type": timer.type, "when": timer.in_words, "say": timer.say}
+        case {"kind": "cancel"}:
+            arguments = {"which": _Cancel.model_validate(action).in_words}
         case {"kind": "forget"}:
             arguments = {"about": action["about"]} if action.get("about") else {"everything": True}
         case _:

@@ -9,9 +9,10 @@ from pathlib import Path
 import pytest
 
 from schemas.calls import CallsRequested
-from schemas.conversation import History, TurnRecorded
+from schemas.conversation import History
 from schemas.facts import FactsChanged
 from schemas.jobs import JobsChanged
+from schemas.replies import AnnouncementRequested
 from schemas.system import StateRequested
 from schemas.triggers import Timer
 from services.broker.memory import Memory
@@ -84,7 +85,7 @@ def test_every_trigger_keeps_its_due_time_and_its_words(paths):
 def test_timers_that_fell_due_meanwhile_are_told_and_those_that_repeat_go_on(paths):
     talk = Timeline(Memory.recall(paths)[0], services=())
     talk.wait(5)
-    told = " ".join(it.turn.text for it in talk.events if isinstance(it, TurnRecorded))
+    told = " ".join(it.text for it in talk.all(AnnouncementRequested))
     for words in ("40 minutes", "Time to drink water.", "12:30 AM", "Time to feed the fish."):
         assert words in told
     water, fish = (row for row in talk.desk.memory.triggers if isinstance(row.rule, Timer))

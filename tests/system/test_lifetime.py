@@ -40,7 +40,14 @@ async def test_with_no_microphone_it_names_the_cure_and_answers_piped_lines(
     said = json.loads(await terminal.run("deskmate", "say", "--json", "Set a timer for 9 minutes"))
     assert (said["action"]["kind"], said["action"]["seconds"]) == ("timer", 540)
     status = await terminal.ready()
-    assert len(status["triggers"]) == 1 and "page" in status["services"]["audio"]["detail"]
+    (call,), (row,) = said["calls"], status["triggers"]
+    assert (call["tool"], call["result"]["id"]) == ("timer", row["id"])
+    assert row["due"] and "9 minutes" in row["description"] and not row["rule"]["repeating"]
+    assert (status["alerts"], status["lists"]) == ([], {})
+    assert "page" in status["services"]["audio"]["detail"]
+    await terminal.run("deskmate", "say", "Pause the timer")
+    assert (await terminal.ready())["triggers"][0]["due"] is None
+    assert "(paused, 0:0" in await terminal.run("deskmate", "status")
     assert "already running" in await terminal.run("deskmate", status=1)
     chat_server.answer = lambda _: (401, {"error": {"message": "Wrong key."}})
     await terminal.run("deskmate", "say", "Why is the sea salty?", status=1)
