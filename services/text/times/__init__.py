@@ -1,8 +1,9 @@
 """Times as people say them. Code reads these, as a small model turns five minutes into 5 s."""
 
+from services.text.times.amendments import amended
 from services.text.times.corrections import corrected
 from services.text.times.dates import Unclear
-from services.text.times.mentions import Mention, find_mentions
+from services.text.times.mentions import BLANK, Mention, blanked, find_mentions
 from services.text.times.periods import Period, read_period
 from services.text.times.reading import Hint, Wait, read_duration, read_when
 from services.text.times.saying import (
@@ -18,11 +19,14 @@ from services.text.times.schedules import later, next_due
 from services.text.times.zones import find_zone
 
 __all__ = [
+    "BLANK",
     "Hint",
     "Mention",
     "Period",
     "Unclear",
     "Wait",
+    "amended",
+    "blanked",
     "corrected",
     "find_mentions",
     "find_zone",

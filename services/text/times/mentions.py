@@ -23,7 +23,7 @@ _KINDS: dict[type, Kind] = {
     Zone: "zone",
     str: "number",
 }
-_TAKEN = "\0"
+BLANK = "\0"
 _LEAD = pattern(
     r"\b(?P<lead>at|on|in|for the next|for|by|around|after|within|until|till|from|of|"
     r"every other|every second|every|each|per|once every|once|twice|"
@@ -73,9 +73,9 @@ def find_mentions(text: str) -> tuple[Mention, ...]:
     def take(found: Iterable[tuple[int, int, Meaning]]) -> None:
         nonlocal rest
         for start, end, meaning in found:
-            if _TAKEN not in rest[start:end]:
+            if BLANK not in rest[start:end]:
                 spans.append((start, end, meaning))
-                rest = rest[:start] + _TAKEN * (end - start) + rest[end:]
+                rest = rest[:start] + BLANK * (end - start) + rest[end:]
 
     for tonight in _TONIGHT.finditer(plain):
         take([(*tonight.span(), Days(ahead=(0, "days")))])
@@ -87,6 +87,13 @@ def find_mentions(text: str) -> tuple[Mention, ...]:
             take(find_zones(rest, end))
     take(_bare_numbers(rest))
     return tuple(_mention(rest, *span) for span in sorted(spans, key=lambda span: span[0]))
+
+
+def blanked(text: str, mentions: Iterable[Mention] | None = None) -> str:
+    """With each character of a mention replaced by `BLANK`, so that places stay as they are."""
+    for it in find_mentions(text) if mentions is None else mentions:
+        text = text[: it.start] + BLANK * (it.end - it.start) + text[it.end :]
+    return text
 
 
 def _bare_numbers(text: str) -> Iterator[tuple[int, int, Meaning]]:

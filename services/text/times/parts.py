@@ -8,7 +8,7 @@ from services.text.times.clocks import Clock, Daypart, as_clock
 from services.text.times.dates import Unclear
 from services.text.times.days import Days
 from services.text.times.durations import MINUTE_S, Length
-from services.text.times.mentions import Mention, find_mentions
+from services.text.times.mentions import Mention, blanked, find_mentions
 from services.text.times.numerals import NUMBER, number
 from services.text.times.zones import Zone
 from services.text.words import vocabulary, words
@@ -52,10 +52,7 @@ def parts_of(text: str, bare: Bare = "minutes") -> Parts:
     """Raises `Unclear` if any word is left over, as it might change the time."""
     text = _ISO_JOINT.sub(" ", text)
     mentions = find_mentions(text)
-    edges = [0, *(edge for it in mentions for edge in (it.start, it.end)), len(text)]
-    rest = words(
-        " ".join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
-    )
+    rest = words(blanked(text))
     if not mentions or not _FILLER.issuperset(rest):
         raise Unclear(NOT_UNDERSTOOD)
     parts = sort_mentions(mentions, bare)

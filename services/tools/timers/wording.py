@@ -6,7 +6,14 @@ from schemas.triggers import Timer, Trigger
 from services.text.patterns import pattern
 from services.text.person import to_user
 from services.text.phrasing import sentence
-from services.text.times import say_clock, say_duration, say_moment, say_roughly, say_schedule
+from services.text.times import (
+    say_clock,
+    say_duration,
+    say_interval,
+    say_moment,
+    say_roughly,
+    say_schedule,
+)
 
 LATE_S = 60.0  # a timer that is told later than this says so
 COUNTED_DOWN_S = 3 * 3600  # a longer wait is told by the clock
@@ -25,7 +32,10 @@ def describe(rule: Timer, now: datetime | None = None) -> str:
         what = f"ring {_title(rule)}"
     else:
         what = "tell you"
-    return f"{what} {_when(rule, now)}"
+    if rule.about and _LINKED.fullmatch(rule.about) and rule.type == "reminder":
+        # In "remind you to go at 5", the time would seem to be part of the task.
+        return f"remind you {when(rule, now)} {_task(rule)}"
+    return f"{what} {when(rule, now)}"
 
 
 def name(rule: Timer) -> str:
@@ -44,7 +54,7 @@ def status(row: Trigger, rule: Timer, now: datetime) -> str:
     if row.due is None:
         return f"is paused, with {say_roughly(row.left_s)} to go" if row.left_s else "is paused"
     if rule.repeating:
-        return f"goes off {_when(rule, now)}"
+        return f"goes off {when(rule, now)}"
     left_s = row.due.timestamp() - now.timestamp()
     if rule.seconds and left_s < COUNTED_DOWN_S:
         return f"has {say_roughly(max(left_s, 1))} to go"
@@ -72,10 +82,11 @@ def message(rule: Timer) -> str:
     return f"This is {name(rule)}."
 
 
-def _when(rule: Timer, now: datetime | None) -> str:
+def when(rule: Timer, now: datetime | None) -> str:
     if rule.schedule:
         return say_schedule(rule.schedule, now)
-    return f"{'every' if rule.repeating else 'in'} {say_duration(rule.seconds or 0)}"
+    seconds = rule.seconds or 0
+    return say_interval(seconds) if rule.repeating else f"in {say_duration(seconds)}"
 
 
 def _task(rule: Timer) -> str:

@@ -1,0 +1,140 @@
+"""Cancels what is set. Unless the words name exactly one thing, it asks first."""
+
+from collections.abc import Sequence
+
+from schemas.base import Value
+from schemas.triggers import Alert, Timer, Trigger
+from services.text.patterns import pattern, trim
+from services.text.phrasing import listed, sentence
+from services.text.words import COURTESY_WORDS, vocabulary, words
+from services.tools import targets
+from services.tools.state import State
+from services.tools.targets import Item, Target, Targeted
+from services.tools.timers.alerts import is_dismissal
+from services.tools.tool import Ask, Outcome, Reading, Refused, Request
+
+MOST_NAMED = 3
+LIKELY = 0.5  # by the classifier
+
+_VERB = (
+    r"cancel|delete|remove|clear|erase|wipe|scrap|scrub|ditch|drop|kill|bin|unset|disable|end|"
+    r"deactivate|discontinue|abort|stop(?: with)?|quit|cease|dismiss|silence|forget(?: about)?|"
+    r"never ?mind|get rid of|do away with|(?:turn|switch|shut|call|knock|leave|take) off|no more|"
+    r"(?:that's )?enough(?: with| about| of)?|no need (?:to|for)|no longer (?:need|want)|"
+    r"(?:don'?t|do not) (?:need|want|bother|have to)|"
+    r"(?:don'?t|do not)(?= (?:remind|wake|tell|watch|warn|count|listen))"
+)
+CUE = pattern(rf"\b(?:{_VERB}|off|away)\b")
+_FORMS = (
+    pattern(rf"(?P<before>.*?)\b(?P<verb>{_VERB})\b,? (?P<which>.+)"),
+    pattern(r"(?P<before>.*?)\b(?P<verb>turn|switch|shut|take|call) (?P<which>.+) (?:off|away)"),
+    pattern(r"(?P<before>)(?P<which>(?:\w+ )?(?:timer|alarm|reminder)s?) (?P<verb>off|cancel)"),
+)
+_BEFORE = COURTESY_WORDS | vocabulary("nah no rather ya'll try")
+_PLAIN_VERBS = ("cancel", "delete", "remove", "scrap", "get rid of")
+_SILENCING = ("stop", "silence", "dismiss")
+_OUR_DOING = pattern(
+    r"\b(?:listen|tell|say|warn|notif|nag|greet|announc|count|flag|nudg|ping|shout)\w*|"
+    r"\b(?:posture|slouch\w*|one (?:about|for))\b"
+)
+_EXCEPTION = pattern(r"\b(?:except|but|apart from|other|besides|unless|not)\b")
+
+
+class Cancel(Targeted):
+    """Cancel timers, alarms, reminders, watches, or a search or chart that is under way."""
+
+
+class Cancelled(Value):
+    cancelled: tuple[str, ...]
+
+
+def read(request: Request) -> Reading | None:
+    text = trim(request.text)
+    found = next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)
+    if not found or not _BEFORE.issuperset(words(found["before"])) or is_dismissal(request):
+        return None
+    which, verb = trim(found["which"]), found["verb"].lower()
+    target = Target.of(which)
+    if not _is_ours(target, verb, request):
+        return None
+    # With nothing ringing, "stop the alarm" may be about one that has just ended.
+    may_be_late = verb in _SILENCING and target.kinds == {"alarm"} and not target.is_named
+    return Reading([Cancel(which=which)], sure=not may_be_late)
+
+
+def run(cancel: Cancel, state: State) -> Outcome[Cancelled]:
+    target = Target.of(cancel.which)
+    if _EXCEPTION.search(cancel.which) and not cancel.ids:
+        raise Refused("I can't cancel with exceptions. Name the ones that you want cancelled.")
+    found = targets.chosen(cancel, _items(state), state)
+    items = list(found.items)
+    if not cancel.ids:
+        if not target.is_all and (rung := _rung(target, state)):
+            return _after_ringing(cancel, rung, state)
+        items = [item for item in items if not isinstance(item, Alert)]
+        if target.is_any_one and len({targets.name(item) for item in items}) == 1:
+            items = items[-1:]
+    if not items:
+        raise Refused("I found nothing like that to cancel.")
+    if len(items) > 1 and not (target.is_all or cancel.ids):
+        raise targets.ask_which(cancel, items, state)
+    may_mean_the_alert = not target.is_named and any(it in state.focus for it in state.alerts)
+    if (len(items) > 1 or not found.is_exact or may_mean_the_alert) and not state.confirmed:
+        doubt = "" if found.is_exact else "I found nothing quite like that. "
+        question = f"{doubt}Should I cancel {_named(items)}?"
+        raise Ask(question, options=[("", targets.only(cancel, items))])
+    return Outcome(
+        f"Okay, I've cancelled {_named(items)}.",
+        Cancelled(cancelled=tuple(map(targets.name, items))),
+        doing=f"cancel {_named(items)}",
+        delete=items,
+    )
+
+
+def _is_ours(target: Target, verb: str, request: Request) -> bool:
+    """Unlike "cancel my order", "turn it off" of a lamp, or "forget everything"."""
+    found = targets.match(target, _items(request.state), request.state)
+    is_set = bool(found.items) and found.is_exact
+    is_likely = request.probability("cancel") + request.probability("dismiss") >= LIKELY
+    if target.is_pronoun:
+        return is_set and (verb in _PLAIN_VERBS or is_likely)
+    if target.is_everything:
+        return verb == "cancel" or (is_likely and not verb.startswith("forget"))
+    if target.kinds and target.kinds <= targets.TIMERS:
+        return is_set or is_likely or verb in _PLAIN_VERBS
+    if target.kinds or _OUR_DOING.search(target.text):
+        return is_likely or (is_set and target.is_named)
+    return is_set and is_likely
+
+
+def _items(state: State) -> list[Item]:
+    return [*state.alerts, *state.triggers, *state.jobs]
+
+
+def _rung(target: Target, state: State) -> Alert | None:
+    """An alert that the words may be about. While one rings, "the alarm" is any kind."""
+    found = targets.match(target, targets.fresh_alerts(state), state)
+    fitting = found.items if found.is_exact or not target.is_named else ()
+    return next((item for item in reversed(fitting) if isinstance(item, Alert)), None)
+
+
+def _after_ringing(cancel: Cancel, alert: Alert, state: State) -> Outcome[Cancelled]:
+    name = targets.name(alert)
+    if repeating := [row for row in state.triggers if _is_source(row, alert)]:
+        raise Ask(
+            f"{sentence(f'{name} repeats')} Should I cancel it for good?",
+            options=[("", targets.only(cancel, repeating))],
+        )
+    return Outcome(
+        f"Okay, {name} is off.", Cancelled(cancelled=(name,)), f"turn off {name}", delete=[alert]
+    )
+
+
+def _is_source(row: Trigger, alert: Alert) -> bool:
+    return isinstance(row.rule, Timer) and row.rule == alert.rule and row.rule.repeating
+
+
+def _named(items: Sequence[Item]) -> str:
+    if len(items) > MOST_NAMED:
+        return f"all {len(items)} of them"
+    return listed([targets.name(item) for item in items])

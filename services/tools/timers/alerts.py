@@ -1,0 +1,100 @@
+"""Answers to a timer that has gone off: snooze it, or turn it off."""
+
+from dataclasses import replace
+
+from pydantic import Field
+
+from schemas.base import LONGEST_TEXT, Value
+from schemas.triggers import Alert
+from services.text.patterns import pattern, trim
+from services.text.times import blanked, find_mentions
+from services.text.words import COURTESY_WORDS, vocabulary, words
+from services.tools import targets
+from services.tools.limits import ensure_room
+from services.tools.state import State
+from services.tools.targets import Target
+from services.tools.timers.setting import TimerSet, row_for, saved, with_time
+from services.tools.tool import Arguments, Outcome, Reading, Refused, Request
+
+USUAL_SNOOZE = "10 minutes"
+
+SNOOZE_CUE = pattern(r"\b(?:snooze|more|again|later|another|remind)\b")
+DISMISS_CUE = pattern(r"\b(?:stop|off|silence|dismiss|quiet|enough|mute|shut)\b")
+
+_SNOOZE_WORDS = COURTESY_WORDS | vocabulary(
+    """snooze hit press this alarm timer reminder remind ring tell wake give sleep bit while later
+    in more another not yet busy button"""
+)
+_DISMISS_WORDS = COURTESY_WORDS | vocabulary(
+    """stop off silence dismiss quiet enough mute shut turn switch make ringing beeping noise sound
+    chime buzzer thing heard got awake yes with"""
+)
+
+
+class Snooze(Arguments):
+    """Have the timer, alarm or reminder that has just gone off ring again later."""
+
+    when: str = Field(default="", max_length=LONGEST_TEXT, description='Such as "5 minutes".')
+
+
+class Dismiss(Arguments):
+    """Silence the timer, alarm or reminder that has just gone off. It cancels nothing."""
+
+
+class Dismissed(Value):
+    dismissed: tuple[str, ...]
+
+
+def read_snooze(request: Request) -> Reading | None:
+    text = trim(request.text)
+    rest = words(blanked(text))
+    when = " ".join(text[it.start : it.end] for it in find_mentions(text))
+    # Without the word itself, "five more minutes" is a snooze only straight after an alert.
+    is_meant = "snooze" in rest or (
+        targets.fresh_alerts(request.state)
+        and (when or "later" in rest)
+        and {"timer", "alarm", "reminder"}.isdisjoint(rest)
+    )
+    return Reading([Snooze(when=when)]) if is_meant and _SNOOZE_WORDS.issuperset(rest) else None
+
+
+def snooze(snooze: Snooze, state: State) -> Outcome[TimerSet]:
+    if not (alerts := targets.fresh_alerts(state) or state.alerts):
+        raise Refused("Nothing has gone off, so there's nothing to snooze.")
+    return ring_again(alerts[-1], snooze.when or USUAL_SNOOZE, state)
+
+
+def ring_again(alert: Alert, when: str, state: State) -> Outcome[TimerSet]:
+    """As a new timer, so that one that repeats keeps its schedule."""
+    ensure_room(state)
+    as_a_timer = alert.rule.model_copy(update={"type": "timer"})  # so "for five" is minutes
+    rule = with_time(as_a_timer, when, state.now).model_copy(update={"type": alert.rule.type})
+    return replace(saved(row_for(rule, state.new_id, state.now), state.now), delete=[alert])
+
+
+def is_dismissal(request: Request) -> bool:
+    """Whether the words ask for silence, and name nothing but what is ringing."""
+    alerts = targets.fresh_alerts(request.state)
+    if not (alerts and DISMISS_CUE.search(request.text)):
+        return False
+    target = Target.of(" ".join(it for it in words(request.text) if it not in _DISMISS_WORDS))
+    if not target.is_named:
+        return target.kinds <= targets.TIMERS and "reminding" not in words(request.text)
+    found = targets.match(target, alerts, request.state)
+    return bool(found.items) and found.is_exact and "reminding" not in words(request.text)
+
+
+def read_dismiss(request: Request) -> Reading | None:
+    return Reading([Dismiss()]) if is_dismissal(request) else None
+
+
+def dismiss(_: Dismiss, state: State) -> Outcome[Dismissed]:
+    if not (alerts := targets.fresh_alerts(state)):
+        raise Refused("There's nothing ringing.")
+    return Outcome(
+        "Okay, it's off.",
+        Dismissed(dismissed=tuple(map(targets.name, alerts))),
+        doing=f"turn off {targets.name(alerts[-1])}",
+        delete=[alert for alert in alerts if alert.state != "answered"],
+        about=alerts,
+    )
