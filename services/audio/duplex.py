@@ -53,7 +53,7 @@ class Duplex:
         moment = Moment(heard.samples, self._played, speaking, silent_for, heard.maybe_echo)
         self._gate.step(moment, self._player.has_reply)
         loudspeaker = self._player.step(voice if self._gate.is_open else Voice.NONE)
-        # The ear is not told of cue or chime: a pure tone would teach it a wrong delay for the echo.
+        # The ear is not told of cue or chime: a pure tone would teach it a wrong echo delay.
         self._played = self._convert_loudspeaker(loudspeaker)
         return loudspeaker + self._ringing.pop(0) if self._ringing else loudspeaker
 

@@ -130,7 +130,8 @@ class FastPath:
         @cache
         def part(first: int, last: int, previous: Arguments | None) -> Part:
             request = self._request(text[split[first].start : split[last].end], state, previous)
-            request = replace(request, earlier=text[: split[first].start])
+            earlier, later = text[: split[first].start], text[split[last].end :]
+            request = replace(request, earlier=earlier, later=later)
             return Part(request, self._read(request), split[first].joint)
 
         def hides_a_request(run: Part, first: int, last: int) -> bool:

@@ -20,13 +20,13 @@ _SAY = (
     r"announce(?=[,:]? [\"'])|"
     r"(?:reply|respond|answer)(?: back)?(?: with)?|(?:greet|welcome) \w+ with|with the words?)"
 )
-_IN_QUOTES = pattern(rf"(?:{_SAY}|\btell \w+|\bgo)(?: the words?)?[,:]? {QUOTED}")
+_IN_QUOTES = pattern(rf"(?:{_SAY}|\btell \w+|\bgo|\bwith(?: an?)?)(?: the words?)?[,:]? {QUOTED}")
 _BARE = pattern(
     rf"(?<!\ba )(?<!\ba quick ){_SAY}(?: the words?)?[,:]? "
     rf"(?!(?:(?:the |only |just )?{CONDITION}|at me|to)\b){WORDS}"
 )
 _NO_PARTICULAR_WORDS = pattern(
-    r"so|(?:some|any)thing\b.*|it|that|a word|me|them|(?:each|every|any) \w+|out|back|with|"
+    r"so|(?:some|any)thing\b.*|it|that|a word|me|them|(?:each|every|any) .*|out|back|with|"
     r"(?:the|my) (?:numbers?|count|reps|squats|time|date)\b.*"
 )
 

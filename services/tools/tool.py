@@ -75,6 +75,7 @@ class Request:
     similar: Callable[[str, Sequence[str]], list[float]]  # in meaning, as cosines
     previous: Arguments | None = None  # what the clause before it asked for
     earlier: str = ""  # the turn's words before it, which "it" may point to
+    later: str = ""  # and those after it
 
     def probability(self, intent: str) -> float:
         """By the classifier. "watch" includes "watch.slouch"."""

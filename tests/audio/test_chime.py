@@ -1,13 +1,18 @@
+from datetime import timedelta
+
 import numpy as np
 import pytest
 
 from schemas.hearing import SPEECH_RATE
 from schemas.replies import PlaybackProgress, ReplyCancelled, ReplyOpened, ReplyReleased
+from schemas.triggers import Timer, Trigger
 from services.audio.chime import CHIME, chime
 from services.audio.frames import FRAME, FRAMES_PER_S
 from services.audio.player import LEAD_IN
+from services.broker.memory import Memory, Talk
 from tests.audio.room import Room, echo_path
 from tests.audio.test_barge_in import gave_way_at
+from tests.broker.timeline import NOON, Timeline
 
 
 @pytest.mark.parametrize("rate", [8_000, 16_000, 44_100, 48_000])
@@ -26,6 +31,17 @@ def test_the_words_follow_it_and_only_they_count_as_played(vad, story):
     assert np.allclose(words[FRAME:-FRAME], story[FRAME : SPEECH_RATE - FRAME], atol=1e-3)
     assert room.times(PlaybackProgress)[0] == LEAD_IN
     assert room.all(PlaybackProgress)[-1].played_s == 1
+
+
+def test_the_brokers_orders_for_a_due_timer_sound_it(vad):
+    timer = Trigger(id="tea", rule=Timer(seconds=2), description="", due=NOON + timedelta(0, 2))
+    timeline = Timeline(Memory(triggers=(timer,), talk=Talk(id="talk", began=NOON)))
+    timeline.wait(3)
+    room = Room(vad)
+    for order in timeline.all(ReplyOpened | ReplyReleased):
+        room.duplex.handle(order)
+    room.wait(1)
+    assert np.array_equal(room.loudspeaker[:CHIME], chime(SPEECH_RATE))
 
 
 def test_it_waits_for_the_floor_and_sounds_once(vad):

@@ -37,8 +37,9 @@ def read(request: Request) -> Reading | None:
     """Beside other words, as in "Help, I've lost my card", it is about something else."""
     if (request.earlier or request.later) and not _IN_SO_MANY_WORDS.search(request.text):
         return None
-    is_help = request.probability("help") >= LIKELY and _KNOWN.issuperset(words(request.text))
-    return Reading([Help()]) if is_help else None
+    said = words(request.text)
+    is_likely = said == ["help"] or request.probability("help") >= LIKELY
+    return Reading([Help()]) if is_likely and _KNOWN.issuperset(said) else None
 
 
 def run(_: Help, state: State) -> Outcome[Abilities]:

@@ -114,7 +114,7 @@ def _of_the_clock(text: str, likeliest: Subject) -> list[Report]:
     subjects = [subject for subject, form in named.items() if form.search(rest)] or [likeliest]
     return [
         Report(about=subject, place=place, when=when)
-        for place in places or [None]
+        for place in places or (None,)
         for subject in subjects
     ]
 

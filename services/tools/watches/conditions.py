@@ -40,7 +40,8 @@ WORDINGS: dict[Condition, Wording] = {
         'You said "{phrase}".',
         1,
         any_of(
-            r"listen\w*|flagging|words?|phrases?|keyword|I (?:say|mention)|you (?:say|hear)|ear"
+            r"listen\w*|flagging|words?|phrases?|keyword|I (?:say|mention)|you hear|"
+            r"when you say|ear"
         ),
     ),
     "repetition": Wording(

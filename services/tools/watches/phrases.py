@@ -7,7 +7,7 @@ _HEARING = (
     r"\b(?:(?:I|we|\w+one|\w+body|he|she|they|people|my \w+)(?: ever| happen to| start| keep|"
     r" accidentally)? (?:says?|saying|mentions?|utters?|uses?|shouts?|whispers?|speak|brings? up|"
     r"go(?=,? [\"'])|talk about)|"
-    r"(?:hear|hearing|catch|notice)(?: (?:me|us|\w+one|\w+body) (?:say|us|mention|utter)\w*)?|"
+    r"(?:hear|hearing|catch|notice)(?: (?:me|us|\w+one|\w+body) (?:say|us|mention|utter|go\b)\w*)?|"
     r"(?:listen|listening|watch|ear)(?: out| open)? for(?: me (?:saying|to say))?|"
     r"(?:code|safe|magic|trigger|key) ?word(?: is)?|(?:on|at) the(?= word| phrase))"
 )

@@ -32,7 +32,8 @@ CUE = pattern(
 _REPEATING = pattern(
     r"\b(?:(?:every|each|any) ?time|whenever|always|keep\w*|from now on|each|"
     r"every(?:one|body)(?! else| has| is|'s)|"
-    r"(?:anyone|anybody|people) (?:who|that|as)|whoever|count|tally|visitors|how many times)\b"
+    r"(?:anyone|anybody|people) (?:who|that|as)|as people|whoever|count|tally|visitors|"
+    r"how many times)\b"
 )
 _ONCE = pattern(r"\b(?:(?:just|only) (?:the |this )?once|one time|(?:next|first) time|once only)\b")
 _ONGOING: tuple[Condition, ...] = ("slouch", "repetition")

@@ -17,7 +17,8 @@ _TELLING = """
     say speak shout yell holler bark squeal squawk scream call sing pipe chime beep buzz ding ping
     ring cough groan boo whistle object protest react respond reply answer acknowledge interrupt cut
     nudge nag poke remind reminder heads signal sign cue hint noise sound feedback attention
-    aware hear something loud aloud voice posted grief"""
+    aware hear something loud aloud voice posted grief
+    greet welcome"""
 _WATCHING = """
     watch look lookout eye ear peeled keep tabs track monitor guard police check notice spot see
     catch detect observe listen count counter tally total number score running duty charge mode
@@ -32,7 +33,7 @@ _LINKING = """
     okay yeah yes yo oi oh deal got mate buddy dear thing stuff work working type study desk chair
     seat computer laptop screen camera frame view shot picture room office anymore
     word phrase term name keyword code safe magic password
-    bad poor you're upon air leg day walk wander step pop head raise hold"""
+    bad poor finish you're upon air leg day walk wander step pop head raise hold"""
 _KNOWN = frozenset(
     map(stem, COURTESY_WORDS | FUNCTION_WORDS | vocabulary(f"{_TELLING} {_WATCHING} {_LINKING}"))
 )

@@ -125,8 +125,9 @@ def test_the_people_in_view(talk, embedder):
     assert Talk(embedder, services=()).say("How many people do you see?") == BLIND
 
 
-def test_help_names_every_ability_and_is_short(talk):
-    said = talk.say("So, what can you do?")
+@pytest.mark.parametrize("text", ["So, what can you do?", "Help", "How can you help me?"])
+def test_help_names_every_ability_and_is_short(talk, text):
+    said = talk.say(text)
     assert all(tool.ability in said for tool in tools().values())
     assert len(said.split()) <= MOST_WORDS_OF_HELP
 

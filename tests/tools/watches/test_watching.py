@@ -37,6 +37,8 @@ WATCHES = {
     "When I raise my hand, ask if I'm okay.": Watch(
         when="hand_raised", respond="ask if I'm okay", once=True
     ),
+    "Greet whoever walks in with 'ahoy'.": Watch(when="person_enters", say="ahoy"),
+    "Call out each squat as I finish it.": Watch(when="repetition"),
     "Count my squats out loud.": Watch(when="repetition"),
     "Every time I say um, say ding.": Watch(when="phrase", phrase="um", say="ding"),
     "whenever i say thank you say you're welcome": Watch(
