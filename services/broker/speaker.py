@@ -219,11 +219,12 @@ class Speaker:
         reply.results += results
         if self.is_interpreting():  # from now on, nothing gives way to the user
             self.release(reply, now)
+        is_last = requested.final or any(result.question for result in results)
+        self._write(reply, spoken(results) + ("" if is_last else " "), now)
         self.emit(CallsFinished(reply_id=reply.id, results=tuple(results)))
-        if requested.final or any(result.question for result in results):
-            self._finish_writing(reply, spoken(results), now)
-        else:
-            self._write(reply, f"{spoken(results)} ", now)
+        if is_last:
+            reply.written = True
+            self.emit(replies.ReplyFinished(reply_id=reply.id))
 
     def _write(self, reply: Reply, text: str, now: float) -> None:
         text = f" {text}" if reply.text[-1:].strip() and text else text

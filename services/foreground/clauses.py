@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from services.text.patterns import QUOTED, SENTENCE_END, pattern
+from schemas.base import LONGEST_TEXT
+from services.text.patterns import QUOTED, SENTENCE_END, pattern, tidy
 from services.text.times import find_mentions
 
 MOST_CLAUSES = 8  # every run of clauses is read, so the work grows with their square
@@ -44,6 +45,11 @@ def split(text: str) -> list[Clause]:
         else:
             sentences.append(clause)
     return sentences
+
+
+def is_long(turn: str) -> bool:
+    """Too long to be read whole, and so long that it may have been pasted."""
+    return len(text := tidy(turn)) > LONGEST_TEXT or len(split(text)) > MOST_CLAUSES
 
 
 def without_opening(text: str) -> str:

@@ -7,6 +7,7 @@ the most requests wins. Whatever is left over makes the calls doubtful, so that 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
+from itertools import compress
 
 from schemas.base import LONGEST_TEXT
 from schemas.calls import Call
@@ -15,16 +16,18 @@ from services.foreground.intents.classifier import Classifier
 from services.foreground.leftovers import Part
 from services.foreground.refusals import REFUSALS
 from services.text.embedding import Embedder
-from services.text.patterns import SENTENCE_END, fluent, tidy
+from services.text.patterns import SENTENCE_END, fluent, pattern, tidy
 from services.text.times import corrected
-from services.tools.registry import to_call, tools
+from services.tools.registry import to_call, tool_of, tools
 from services.tools.state import State
 from services.tools.tool import Arguments, Reading, Request
 
 # Probabilities, by the classifier.
 DECLINED = 0.5  # from which a request counts as one that no tool covers
 UNREAD = 0.7  # from which it counts as meant for a tool, though no reader took it
-PLAIN_TALK = 0.8  # under which the model's reply is checked a whole sentence at a time
+PLAIN_TALK = 0.8  # under which it may be an order, which the model's reply must not confirm
+
+_NO_ORDER = pattern(r"^(?:should I|how (?:do|can) I)\b|\b(?:don't|do not|never)\b")
 
 LEFT_ALONE = "Okay, I've left that alone."
 UNCLEAR = 'I didn\'t understand all of that. Could you put it another way, such as "{}"?'
@@ -41,9 +44,7 @@ class Plan:
 
 
 class FastPath:
-    def __init__(
-        self, embedder: Embedder, enabled: bool = True, in_english: bool = True
-    ) -> None:
+    def __init__(self, embedder: Embedder, enabled: bool = True, in_english: bool = True) -> None:
         self._embedder = embedder
         self._classify = lru_cache(maxsize=256)(Classifier(embedder).probabilities)
         self._enabled = enabled
@@ -61,15 +62,19 @@ class FastPath:
         is_new_request = any(call.tool != state.asking.call.tool for call in own.calls or ())
         return Plan(calls=calls) if calls and not (is_new_request and _fills(state)) else own
 
+    def tools_asked_for(self, turn: str, state: State) -> set[str]:
+        """Those of which the readers are sure. The turn must not be long."""
+        parts = self._best_reading(corrected(tidy(turn)), state)
+        sure = compress(parts, leftovers.certainties(parts))
+        return {tool_of(call).name for part in sure for call in part.calls}
+
     def _plan(self, turn: str, state: State, model_has_tools: bool) -> Plan:
         if not self._enabled:
             return Plan(for_model=turn)
-        text = tidy(turn)
-        if len(text) > LONGEST_TEXT or len(split := clauses.split(text := corrected(text))) > (
-            clauses.MOST_CLAUSES
-        ):
+        if clauses.is_long(turn):
             return self._plan_long(turn, state)
-        parts = self._best_reading(text, split, state)
+        text = corrected(tidy(turn))
+        parts = self._best_reading(text, state)
         if not any(part.reading for part in parts):
             return self._plan_unread(turn, parts, self._request(text, state), model_has_tools)
         if leftovers.is_taken_back(parts):
@@ -116,6 +121,8 @@ class FastPath:
 
     def _example_meant(self, request: Request) -> str | None:
         """How to ask for the tool that this seems to be meant for."""
+        if _NO_ORDER.search(request.text):
+            return None
         for tool in tools().values():
             if tool.cue.search(request.text) and request.probability(tool.name) >= UNREAD:
                 return tool.examples[0]
@@ -126,7 +133,9 @@ class FastPath:
             return None
         return REFUSALS[request.likeliest("cannot")]
 
-    def _best_reading(self, text: str, split: Sequence[clauses.Clause], state: State) -> list[Part]:
+    def _best_reading(self, text: str, state: State) -> list[Part]:
+        split = clauses.split(text)
+
         @cache
         def part(first: int, last: int, previous: Arguments | None) -> Part:
             request = self._request(text[split[first].start : split[last].end], state, previous)

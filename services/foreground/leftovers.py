@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from services.text.patterns import pattern
+from services.text.quantities import in_digits
 from services.text.times import find_mentions
 from services.text.words import COURTESY_WORDS, stems, words
 from services.tools.registry import tool_of
@@ -76,7 +77,15 @@ def certainties(parts: Sequence[Part]) -> list[bool]:
         _QUALIFYING.search(part.request.text) or _is_only_a_time(part) for part in asides
     )
     in_doubt |= any(_CORRECTING.match(part.joint + part.request.verbatim) for part in asides)
-    return [not part.reading or (not in_doubt and _is_sure(part, asides, remarks)) for part in parts]
+    return [
+        not part.reading or (not in_doubt and _is_sure(part, asides, remarks)) for part in parts
+    ]
+
+
+def covers_times(text: str, given: str) -> bool:
+    """Whether every time and figure in the text shows in the arguments."""
+    times = [text[it.body : it.end] for it in find_mentions(text)] + _DIGITS.findall(text)
+    return all(_overlap(time, given) or _overlap(in_digits(time), given) for time in times)
 
 
 def was_told(request: Request) -> bool:
@@ -103,8 +112,7 @@ def _is_sure(part: Part, asides: Sequence[Part], remarks: Sequence[str]) -> bool
     kinds = {mention.kind for mention in find_mentions(given)}
     if kinds and any(it.kind not in kinds for text in remarks for it in find_mentions(text)):
         return False
-    times = [text[it.start : it.end] for it in find_mentions(text)] + _DIGITS.findall(text)
-    return all(_overlap(time, given) for time in times)
+    return covers_times(text, given)
 
 
 def _is_aside(part: Part) -> bool:

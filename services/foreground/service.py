@@ -7,33 +7,30 @@ from contextlib import suppress
 from functools import partial
 
 from models.store import Store
-from schemas.actions import Action, Forget
 from schemas.base import Event
+from schemas.calls import CallsFinished
 from schemas.conversation import History, Turn
 from schemas.facts import FactsChanged
 from schemas.hearing import PartialTranscript
-from schemas.replies import (
-    ActionUnderstood,
-    ReplyCancelled,
-    ReplyFinished,
-    ReplyHandedOver,
-    ReplyOpened,
-    ReplyText,
-)
+from schemas.replies import ReplyCancelled, ReplyHandedOver, ReplyOpened
 from schemas.system import Heartbeat, Notice, StateRequested
-from services.foreground.commands.tools import TOOLS
-from services.foreground.commands.understanding import Clarification, Understanding
-from services.foreground.forgetting import Doubt, by_subject, pin_down
+from services.foreground import model_tools
+from services.foreground.consent import Consent
+from services.foreground.fast_path import FastPath, Plan
 from services.foreground.prompt import Prompt
 from services.foreground.recollection import Recollection
-from services.foreground.writer import Writer
+from services.foreground.view import View
+from services.foreground.writer import Asking, Writer
 from services.runtime.chat.client import Chat, Server
 from services.runtime.chat.endpoint import CONVERSATION_SLOT
 from services.runtime.chat.stream import ChatError
+from services.runtime.clocks import in_local_zone
 from services.runtime.engines import system_prompt
 from services.runtime.service import Publish, Service
 from services.runtime.settings import Settings
 from services.runtime.uplink import main_time
+from services.text.embedding import Embedder
+from services.tools.state import State
 
 log = logging.getLogger(__name__)
 
@@ -41,19 +38,25 @@ log = logging.getLogger(__name__)
 EMBEDDED_HISTORY_TOKENS, REMOTE_HISTORY_TOKENS = 800, 2000
 RESUMED_TOKENS = 150  # about four exchanges; 400 put off the embedded model's start by 10 s
 LOADING_S = 30.0
-ACTION_IN_MIND_TURNS = 8  # how far back "that" in "cancel that" reaches
 
 Request = Callable[[], Coroutine[None, None, None]]
 
 
 class Foreground(Service):
-    inputs = (ReplyOpened, ReplyCancelled, History, FactsChanged, PartialTranscript, Heartbeat)
+    inputs = (
+        ReplyOpened,
+        ReplyCancelled,
+        CallsFinished,
+        PartialTranscript,
+        Heartbeat,
+        *View.inputs,
+    )
 
     def __init__(self, settings: Settings, publish: Publish) -> None:
         super().__init__(settings, publish)
-        self._understanding = Understanding(
-            Store(settings.models), lambda: main_time(settings.paths).replace(tzinfo=None)
-        )
+        embedder = Embedder(Store(settings.models).get("minilm"))
+        self._fast_path = FastPath(embedder, settings.fast_path, settings.language == "en")
+        self._view = View()
         self._embedded = settings.llm_url is None
         self._offer_tools = not self._embedded if settings.llm_tools is None else settings.llm_tools
         server = Server.of(settings, CONVERSATION_SLOT)
@@ -65,29 +68,29 @@ class Foreground(Service):
         self.catching_up = self._embedded and settings.resume is not None
         opening = RESUMED_TOKENS if self.catching_up and not settings.history_tokens else None
         self._prompt = Prompt(system_prompt(settings), settings.history_tokens or budget, opening)
-        self._recollection = Recollection(self._understanding.embedder)
+        self._recollection = Recollection(embedder)
         self._turns: Sequence[Turn] = ()
         self._has_history = False
-        # By id: replies that wanted more of a command.
-        self._asked_back: dict[str, tuple[ReplyOpened, Clarification]] = {}
         self._words_so_far = ""
         self._model_has_loaded = asyncio.Event()  # or has failed to, which a request will report
-        self._reply_id: str | None = None
+        self._writer: Writer | None = None  # of the reply that needs the model
         self._request: asyncio.Task[None] | None = None
         self._next: asyncio.Queue[Request] = asyncio.Queue(maxsize=1)
 
+    @property
+    def _has_tools(self) -> bool:
+        return self._offer_tools and self._chat.takes_tools
+
     def handle(self, event: Event, now: float) -> None:
+        self._view.take(event)
         match event:
             case ReplyOpened():
                 self._drop_request()
-                if event.question is None or self._obey(event, event.question):
-                    return
-                if event.for_omni:
-                    self.publish(ReplyHandedOver(reply_id=event.reply_id))
-                else:
-                    self._reply_id = event.reply_id
-                    self._ask_next(partial(self._write, event))
-            case ReplyCancelled() if event.reply_id == self._reply_id:
+                if event.question is not None:
+                    self._answer(event, event.question)
+            case CallsFinished() if self._writer and event.reply_id == self._writer.reply_id:
+                self._writer.take(event)
+            case ReplyCancelled() if self._writer and event.reply_id == self._writer.reply_id:
                 self._drop_request()
                 self._prefill()
             case History():
@@ -134,73 +137,47 @@ class Foreground(Service):
         if self._turns and self._turns[-1].role == "assistant":
             self._prefill()
 
-    def _obey(self, opened: ReplyOpened, question: str) -> bool:
-        """Whether the question is a command, which needs no model."""
-        if opened.turn_id is None:
-            return False
-        previous, asked = self._unfinished_command(opened.turn_id)
-        if isinstance(asked, Doubt) and (settled := asked.settled_by(question)):
-            self._tell(opened, settled)
-            return True
-        meaning = self._understanding.understand(
-            question,
-            None if isinstance(asked, Doubt) else previous,
-            self._action_in_mind(),
-            just_acted=any(turn.action for turn in self._turns[-2:]),
-        ) or by_subject(question, self._recollection)
-        if meaning:
-            self._act(opened, meaning)
-        return meaning is not None
+    def _answer(self, opened: ReplyOpened, question: str) -> None:
+        state = self._view.state(in_local_zone(main_time(self.settings.paths)), opened.turn_id)
+        # Only the user's own words may lead to a call, and not those of a trigger.
+        is_a_turn = opened.turn_id is not None
+        plan = Plan(for_model=question)
+        if is_a_turn:
+            plan = self._fast_path.plan(question, state, self._has_tools and not opened.for_omni)
+        if opened.for_omni and plan.calls is None and plan.for_model is not None:
+            self.publish(ReplyHandedOver(reply_id=opened.reply_id))
+            return
+        writer = Writer(opened, self._chat, self._prompt, self.publish)
+        writer.start(plan)
+        if plan.for_model is not None:
+            self._writer = writer
+            self._ask_next(partial(self._write, writer, plan, plan.for_model, state))
 
-    def _act(self, opened: ReplyOpened, meaning: Action | Clarification) -> None:
-        if isinstance(meaning, Forget):
-            meaning = pin_down(meaning.about, self._recollection)
-        self._tell(opened, meaning)
-
-    def _tell(self, opened: ReplyOpened, meaning: Action | Clarification) -> None:
-        if isinstance(meaning, Clarification):
-            self._asked_back[opened.reply_id] = (opened, meaning)
-            self.publish(ReplyText(reply_id=opened.reply_id, text=meaning.question))
-            self.publish(ReplyFinished(reply_id=opened.reply_id))
-        else:
-            self.publish(ActionUnderstood(reply_id=opened.reply_id, action=meaning))
-
-    def _unfinished_command(self, turn_id: str) -> tuple[str | None, Clarification | None]:
-        """Guesses ask back too, so only the question that the record ends in was really put."""
-        latest = {turn.id for turn in self._turns[-2:]}
-        self._asked_back = {id: ask for id, ask in self._asked_back.items() if id in latest}
-        for opened, asked in self._asked_back.values():
-            if opened.turn_id != turn_id:
-                return opened.question, asked
-        return None, None
-
-    def _action_in_mind(self) -> Action | None:
-        recent = reversed(self._turns[-ACTION_IN_MIND_TURNS:])
-        return next((turn.action for turn in recent if turn.action), None)
-
-    async def _write(self, opened: ReplyOpened) -> None:
+    async def _write(self, writer: Writer, plan: Plan, words: str, state: State) -> None:
         if self._embedded:  # the microphone is open seconds before the model is
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._model_has_loaded.wait(), LOADING_S)
-        asked = self._with_facts(opened)
-        writer = Writer(asked, self._chat, self._prompt, self.publish, partial(self._act, opened))
-        await writer.write(
-            self.settings.reply_tokens, self._offer_tools, from_facts=asked != opened
+        question, consent = words, None
+        if state.turn_id:
+            question = self._recollection.with_facts(words, state.turn_id)
+        if state.turn_id and self._has_tools:
+            asked_for = partial(self._fast_path.tools_asked_for, words, state)
+            consent = Consent(words, self._prompt.quotes_the_web, asked_for)
+        self._prompt.with_tools = consent is not None
+        await writer.go_on(
+            plan, Asking(question, self.settings.reply_tokens, consent, question != words)
         )
-        self._reply_id = None
-
-    def _with_facts(self, opened: ReplyOpened) -> ReplyOpened:
-        if opened.question is None or opened.turn_id is None:
-            return opened
-        question = self._recollection.with_facts(opened.question, opened.turn_id)
-        return opened.model_copy(update={"question": question})
+        self._writer = None
 
     def _prefill(self) -> None:
-        if self._embedded and self._reply_id is None:
+        if self._embedded and self._writer is None:
             self._ask_next(partial(self._warm, self._words_so_far))
 
     async def _warm(self, words: str) -> None:
-        fields: dict[str, object] = {"tools": TOOLS if self._offer_tools else None}
+        self._prompt.with_tools = self._has_tools
+        fields: dict[str, object] = {
+            "tools": model_tools.definitions() if self._has_tools else None
+        }
         if self._embedded:  # the opening of a reply would be read only to be thrown away
             fields["add_generation_prompt"] = False
         try:
@@ -221,7 +198,7 @@ class Foreground(Service):
             self._next.get_nowait()
 
     def _drop_request(self) -> None:
-        self._reply_id = None
+        self._writer = None
         self._forget_next()
         if self._request:
             self._request.cancel()

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, Self, TypedDict
+from typing import Any, Literal, NotRequired, Self, TypedDict
 
 import httpx
 from pydantic import SecretStr
@@ -33,8 +33,10 @@ _TOO_LONG = re.compile(r"context[ _](size|length|window)|too many tokens", re.IG
 
 
 class Message(TypedDict):
-    role: Literal["system", "user", "assistant"]
+    role: Literal["system", "user", "assistant", "tool"]
     content: str
+    tool_calls: NotRequired[Sequence[Mapping[str, Any]]]
+    tool_call_id: NotRequired[str]
 
 
 class ContextFull(ChatError):
@@ -42,7 +44,7 @@ class ContextFull(ChatError):
 
 
 def estimate_tokens(messages: Sequence[Message]) -> int:
-    size = sum(len(message["content"].encode()) for message in messages)
+    size = sum(len(f"{it['content']}{it.get('tool_calls', '')}".encode()) for it in messages)
     return round(size / BYTES_PER_TOKEN) + TOKENS_PER_MESSAGE * len(messages)
 
 
@@ -82,6 +84,11 @@ class Chat:
             limits=httpx.Limits(keepalive_expiry=120),  # spares most turns a TLS handshake
             timeout=httpx.Timeout(None, connect=5),
         )
+
+    @property
+    def takes_tools(self) -> bool:
+        """As far as is known."""
+        return "tools" not in self._refused
 
     async def complete(
         self,

@@ -1,6 +1,7 @@
 """Reads a request to change a timer that is set."""
 
 from services.text.patterns import pattern, trim
+from services.text.politeness import ASKING
 from services.text.times import amended, blanked, find_mentions
 from services.text.words import COURTESY_WORDS, vocabulary, words
 from services.tools import targets
@@ -51,9 +52,7 @@ _FORMS: dict[Action, tuple[str, ...]] = {
     ),
 }
 _COMPILED = [(action, pattern(form)) for action, forms in _FORMS.items() for form in forms]
-_POLITE = pattern(
-    r"^(?:(?:can|could|would|will) you |I(?:'d like| want| need)(?: you)? to |let's |please |just )+"
-)
+_POLITE = pattern(rf"^{ASKING}(?:I(?:'d like| want| need) to )?")
 _TIME_WORDS = COURTESY_WORDS | vocabulary("more extra another")
 CUE = pattern(
     r"\b(?:(?:un-?)?pause|freeze|suspend|hold|resume|continue|carry|keep|start|restart|reset|run|"

@@ -49,7 +49,8 @@ def run(change: ChangeTimer, state: State) -> Outcome[TimerSet]:
         return ring_again(item, change.when or wording.when(item.rule, None), state)
     assert isinstance(item, Trigger) and isinstance(item.rule, Timer)
     row = _CHANGES[change.action](item, item.rule, change, state.now)
-    assert isinstance(rule := row.rule, Timer)
+    rule = row.rule
+    assert isinstance(rule, Timer)
     name = wording.name(item.rule)
     if item.rule.repeating and not rule.repeating and not state.confirmed:
         once = wording.when(rule, state.now)

@@ -153,7 +153,8 @@ def saved(row: Trigger, now: datetime) -> Outcome[TimerSet]:
 
 
 def result_of(row: Trigger) -> TimerSet:
-    assert isinstance(rule := row.rule, Timer)
+    rule = row.rule
+    assert isinstance(rule, Timer)
     return TimerSet(
         id=row.id,
         description=row.description,

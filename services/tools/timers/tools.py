@@ -25,7 +25,11 @@ TOOLS = [
         arguments=changing.ChangeTimer,
         result=setting.TimerSet,
         effect="changes",
-        examples=("Add five minutes to the pasta timer.", "Pause the timer.", "Move my alarm to 8."),
+        examples=(
+            "Add five minutes to the pasta timer.",
+            "Pause the timer.",
+            "Move my alarm to 8.",
+        ),
         cue=change_phrases.CUE,
         read=change_phrases.read,
         run=changing.run,

@@ -1,0 +1,112 @@
+"""The tools as a chat model sees them, and its calls of them. Whatever it sends is validated."""
+
+import hashlib
+import json
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from schemas.calls import Call, CallResult
+from services.runtime.chat.client import Message
+from services.runtime.chat.stream import ToolCall
+from services.tools.registry import AnyTool, BadCall, arguments_of, to_call, tools
+
+LONGEST_CALL = 8000  # characters searched; a call with every text at its limit is under 2,000
+ID_LENGTH = 9  # Mistral's servers take no other
+
+Schema = dict[str, Any]
+
+
+@cache
+def definitions() -> list[Schema]:
+    return [_definition(tool) for tool in tools().values()]
+
+
+def parse_call(called: ToolCall) -> Call:
+    """Raises `BadCall`, with a message that a model could correct itself from."""
+    try:
+        given = json.loads(called.arguments.strip() or "{}")
+    except (ValueError, RecursionError) as error:
+        raise BadCall(f"The arguments are not JSON: {error}") from None
+    if not isinstance(given, dict):
+        raise BadCall("The arguments must be a JSON object.")
+    # Models fill the fields that they have no use for with null or "".
+    used = {key: value for key, value in given.items() if value not in (None, "")}
+    return to_call(arguments_of(Call.model_construct(tool=called.name, arguments=used)))
+
+
+def call_in_text(text: str) -> ToolCall | None:
+    """The call that a model wrote into its reply, whatever tags or fences are around it."""
+    before, brace, rest = text[:LONGEST_CALL].partition("{")
+    try:
+        call = json.JSONDecoder().raw_decode(brace + rest)[0]
+    except (ValueError, RecursionError):
+        return None
+    if tag := re.search(r"<function=(\w+)>\s*$", before):  # Llama 3.1's form
+        return ToolCall(tag[1], json.dumps(call))
+    if isinstance(call.get("function"), dict):
+        call = call["function"]
+    arguments = call.get("arguments", call.get("parameters", {}))
+    return ToolCall(
+        str(call.get("name")), arguments if isinstance(arguments, str) else json.dumps(arguments)
+    )
+
+
+def as_sent(call: Call) -> ToolCall:
+    return ToolCall(call.tool, json.dumps(call.arguments))
+
+
+def told(result: CallResult) -> Schema:
+    """What a model learns of a call."""
+    outcome = {"waiting_for_answer": True} if result.question else result.summary()
+    return {**outcome, "already_said_to_user": result.said}
+
+
+def tool_messages(key: str, text: str, calls: Sequence[tuple[ToolCall, Schema]]) -> list[Message]:
+    """A message that makes the calls, and one with each result. `key` tells it from others."""
+    ids = [
+        hashlib.sha256(f"{key} {place}".encode()).hexdigest()[:ID_LENGTH]
+        for place in range(len(calls))
+    ]
+    made = [
+        {"id": call_id, "type": "function", "function": vars(call)}
+        for call_id, (call, _) in zip(ids, calls, strict=True)
+    ]
+    results = (
+        Message(role="tool", tool_call_id=call_id, content=json.dumps(result))
+        for call_id, (_, result) in zip(ids, calls, strict=True)
+    )
+    return [Message(role="assistant", content=text, tool_calls=made), *results]
+
+
+def _definition(tool: AnyTool) -> Schema:
+    schema = tool.arguments.model_json_schema()
+    parameters = _plain(schema, schema.get("$defs", {}))
+    return {
+        "type": "function",
+        "function": {
+            "name": tool.name,
+            "description": f'{tool.description} For example: "{tool.examples[0]}"',
+            "parameters": {key: value for key, value in parameters.items() if key != "description"},
+        },
+    }
+
+
+def _plain(field: Schema, shared: Schema) -> Schema:
+    """One type and no `anyOf`, `$ref`, `format` or null: what every server's grammar takes."""
+    forms = [
+        shared.get(it.get("$ref", "").rpartition("/")[2], it) for it in field.get("anyOf", [field])
+    ]
+    form, *others = (it for it in forms if it["type"] != "null")
+    plain: Schema = {"type": form["type"]}
+    if values := [value for it in (form, *others) for value in it.get("enum", [])]:
+        plain["enum"] = values
+    if "description" in field:
+        plain["description"] = field["description"]
+    if form["type"] == "array":
+        plain["items"] = _plain(form["items"], shared)
+    if form["type"] == "object":
+        plain["properties"] = {key: _plain(it, shared) for key, it in form["properties"].items()}
+        plain["required"] = form.get("required", [])
+    return plain
