@@ -19,7 +19,7 @@ from schemas.usage import UsageReported
 from services.broker.conversation import HISTORY_TURNS
 from services.broker.desk import HEARING, Desk
 from services.broker.memory import KeptFacts, Memory, Run, Talk
-from services.broker.stored_traces import erase_stored
+from services.broker.stored_traces import StoredTraces
 from services.runtime.clocks import Clocks
 from services.runtime.conversation_file import (
     ConversationError,
@@ -30,7 +30,7 @@ from services.runtime.conversation_file import (
 )
 from services.runtime.service import Publish, Service, Unavailable
 from services.runtime.settings import Settings
-from services.tools.facts.traces import Trace, erased, traces_of
+from services.tools.facts.traces import erased, traces_of
 
 log = logging.getLogger(__name__)
 
@@ -76,7 +76,7 @@ class Broker(Service):
         self._complaints = list(filter(None, (about_triggers, about_facts)))
         self._facts = self._kept_facts
         self._unwritten: list[Turn] = []
-        self._unerased: list[Trace] = []
+        self._stored_traces = StoredTraces(paths)
         self._unsent: list[Event] = []
         self._unwritten_run = run if is_new else None
         self._cannot_write = False
@@ -95,7 +95,11 @@ class Broker(Service):
 
     @property
     def due(self) -> float | None:
-        return self._desk.due
+        return time.monotonic() if self._is_erasing else self._desk.due
+
+    @property
+    def _is_erasing(self) -> bool:
+        return self._stored_traces.remain and not self._cannot_write
 
     def handle(self, event: Event, now: float) -> None:
         while self._complaints and isinstance(event, Heartbeat):
@@ -112,6 +116,8 @@ class Broker(Service):
     def close(self) -> None:
         self._desk.shut_down(time.monotonic())
         self._settle()
+        while self._is_erasing:
+            self._settle()
 
     def _follow_clocks(self, now: float) -> None:
         if jump := self._clocks.jump():
@@ -125,8 +131,8 @@ class Broker(Service):
             case FactsChanged():
                 self._facts = KeptFacts(facts=event.facts)
             case FactsForgotten():
-                self._unerased += traces_of(event)
-                self._unwritten = erased(self._unwritten, self._unerased)
+                self._stored_traces.add(traces := traces_of(event))
+                self._unwritten = erased(self._unwritten, traces)
             case TriggersChanged() if event.triggers != self._kept.triggers:
                 log.info("triggers: %s", [row.description for row in event.triggers])
         self._unsent.append(event)
@@ -145,10 +151,6 @@ class Broker(Service):
             if self._unwritten_run:
                 self._unwritten_run.keep(paths)
                 self._unwritten_run = None
-            if self._unerased:  # first, so that after a crash the fact is there to forget again
-                for file in erase_stored(paths, self._unerased):
-                    self.publish(Notice(text=f"I couldn't erase that from {file}. Delete it."))
-                self._unerased = []
             if self._facts != self._kept_facts:
                 self._facts.keep(paths)
                 self._kept_facts = self._facts
@@ -158,6 +160,8 @@ class Broker(Service):
             if (memory := self._desk.memory) != self._kept:
                 memory.keep(paths)
                 self._kept = memory
+            for file in self._stored_traces.erase_some():
+                self.publish(Notice(text=f"I couldn't erase that from {file}. Delete it."))
         except OSError as error:
             if not self._cannot_write:
                 text = f"I can't save our talk: {error.strerror}. I'll catch up once that's mended."

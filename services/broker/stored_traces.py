@@ -2,7 +2,8 @@
 
 import errno
 import os
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -10,26 +11,42 @@ from services.runtime.conversation_file import ConversationError, newest_first, 
 from services.runtime.paths import Paths
 from services.tools.facts.traces import Trace, erased
 
+STEP_BYTES = 2**20  # searched for one fact. In between, the broker carries on with the talk
 
-def erase_stored(paths: Paths, traces: Sequence[Trace]) -> list[Path]:
-    """Gives the files that may still hold one. A full disk raises, as that is worth a retry."""
-    jobs: dict[Path, Callable[[Path, Sequence[Trace]], None]] = {
-        **dict.fromkeys(newest_first(paths), _erase_conversation),
-        **dict.fromkeys(filter(Path.is_file, paths.logs.iterdir()), _cut_log),
-    }
-    failed = []
-    for file, erase in jobs.items():
-        try:
-            text = _lower_case(file.read_bytes())
-            if present := [trace for trace in traces if trace.may_be_in(text)]:
-                erase(file, present)
-        except FileNotFoundError:  # deleted or rotated meanwhile
-            continue
-        except (ConversationError, OSError) as error:
-            if isinstance(error, OSError) and error.errno == errno.ENOSPC:
-                raise
-            failed.append(file)
-    return failed
+Erase = Callable[[Path, Sequence[Trace]], None]
+
+
+class StoredTraces:
+    def __init__(self, paths: Paths) -> None:
+        self._paths = paths
+        self._waiting: deque[tuple[Path, Erase, Sequence[Trace]]] = deque()
+
+    @property
+    def remain(self) -> bool:
+        return bool(self._waiting)
+
+    def add(self, traces: Sequence[Trace]) -> None:
+        logs = filter(Path.is_file, self._paths.logs.iterdir())
+        self._waiting += ((it, _erase_conversation, traces) for it in newest_first(self._paths))
+        self._waiting += ((it, _cut_log, traces) for it in logs)
+
+    def erase_some(self) -> Iterator[Path]:
+        """Gives the files that it has to pass over. A full disk raises, to be tried again."""
+        searched = 0
+        while self._waiting and searched < STEP_BYTES:
+            file, erase, traces = self._waiting[0]
+            try:
+                text = _lower_case(file.read_bytes())
+                searched += len(text) * len(traces)
+                if present := [trace for trace in traces if trace.may_be_in(text)]:
+                    erase(file, present)
+            except FileNotFoundError:
+                pass  # deleted or rotated meanwhile
+            except (ConversationError, OSError) as error:
+                if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+                    raise
+                yield file
+            self._waiting.popleft()
 
 
 def _erase_conversation(file: Path, traces: Sequence[Trace]) -> None:

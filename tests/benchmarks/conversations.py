@@ -11,8 +11,10 @@ from pathlib import Path
 
 from schemas.conversation import Turn
 from services.broker.service import Broker
+from services.broker.stored_traces import StoredTraces
 from services.runtime.conversation_file import Header, file_of
 from services.runtime.settings import Settings
+from services.tools.facts.traces import Trace
 
 DESKMATE = Path(sys.executable).with_name("deskmate")
 BEGAN = datetime(2027, 1, 1, tzinfo=UTC)
@@ -56,6 +58,14 @@ def files(home):
     for words in (["list"], ["search", "after 49"], ["show"], ["export"], ["delete", "0001"]):
         command = [DESKMATE, "conversations", *words]
         print(words[0], timed(subprocess.run, command, check=True, stdout=subprocess.DEVNULL))
+    print("Erasing a fact:", timed(erase, "my locker is 12"))
+
+
+def erase(fact):
+    stored = StoredTraces(Settings().paths)
+    stored.add([Trace(fact)])
+    while stored.remain:
+        assert not list(stored.erase_some())
 
 
 def answers(_):

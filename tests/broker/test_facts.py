@@ -1,84 +1,99 @@
 import json
 import stat
 
-from schemas.actions import Forget, Recall, Remember
+import pytest
+
+from schemas.calls import CallsRequested
 from schemas.conversation import TurnRecorded
-from schemas.facts import MOST_FACTS, FactsChanged, ForgetRequested
+from schemas.facts import FactsChanged, ForgetRequested
 from schemas.hearing import UserTyped
-from schemas.replies import ActionUnderstood, ReplyOpened
+from schemas.replies import ReplyOpened
 from schemas.system import Notice, StateRequested
 from services.broker.service import Broker
-from tests.broker.timeline import Timeline
+from services.broker.stored_traces import STEP_BYTES
+from services.runtime.conversation_file import read_turns
+from services.tools.facts.arguments import Forget, Remember
+from services.tools.registry import to_call
 from tests.harness import alone
 
-SISTER = "my sister is Ana"
+SISTER, DOOR = "my sister is Ana", "the door code is QX4417"
 VERSION_1 = '{"version":1,"facts":[{"id":"f","at":"2027-01-01T00:00:00Z","text":"I like tea"}]}'
+OLD_TALK = [
+    {"role": "user", "text": f"Remember that {DOOR}."},
+    {"role": "assistant", "text": "Okay, I will.", "action": {"kind": "remember", "fact": DOOR}},
+    {"role": "user", "text": "How do I get in?"},
+    {"role": "assistant", "text": "That's easy. Type qx4417."},
+]
 
 
-def do(talk, action, turn_id=None):
-    talk.send(UserTyped(turn_id=turn_id or f"t{len(talk.events)}", text="Do it."))
-    talk.send(ActionUnderstood(reply_id=talk.reply_id, action=action))
-    return talk.recorded[-1].text
+async def do(probe, turn_id, text, arguments):
+    probe.send(UserTyped(turn_id=turn_id, text=text))
+    opened = await probe.expect(ReplyOpened, lambda event: event.turn_id == turn_id)
+    probe.send(CallsRequested(reply_id=opened.reply_id, calls=(to_call(arguments),)))
+    await probe.expect(TurnRecorded, lambda event: event.turn.id == opened.reply_id)
 
 
-def facts(talk):
-    return [fact.text for fact in talk.all(FactsChanged)[-1].facts]
+def write_talk(file, version, turns):
+    header = {"format": "deskmate-conversation", "version": version}
+    lines = [{"id": f"{n}", "at": "2027-01-01T00:00:00Z"} | it for n, it in enumerate(turns)]
+    file.write_text("".join(f"{json.dumps(line)}\n" for line in (header, *lines)))
 
 
-def test_what_is_said_is_what_was_done():
-    talk = Timeline(services=())
-    assert do(talk, Recall()) == "You haven't asked me to remember anything."
-    assert do(talk, Remember(fact=SISTER)) == "Okay, I'll remember that your sister is Ana."
-    do(talk, Remember(fact="you should call me Sam"))
-    assert do(talk, Recall()) == (
-        'I remember that your sister is Ana and that you said "you should call me Sam".'
-    )
-    forget = Forget(about="my sister", facts=(SISTER,))
-    assert do(talk, forget) == "Okay, I've forgotten that your sister is Ana."
-    assert "nothing to forget" in do(talk, forget)
-    assert facts(talk) == ["you should call me Sam"]
+def holding(home, text):
+    files = (file for file in home.rglob("*") if file.is_file())
+    return {file.name for file in files if text in file.read_bytes().lower()}
 
 
-def test_the_broker_never_guesses_which_fact_is_meant():
-    talk = Timeline(services=())
-    do(talk, Remember(fact=SISTER))
-    do(talk, Forget())
-    do(talk, Forget(about=SISTER))
-    assert facts(talk) == [SISTER]
+@pytest.mark.parametrize("on_the_page", [False, True])
+async def test_a_forgotten_fact_is_in_no_file_of_the_home(settings, start, on_the_page):
+    paths = settings.paths
+    write_talk(old := paths.conversations / "old.jsonl", 1, OLD_TALK)
+    (paths.logs / "llm.log.1").write_text(f'ready\nbody: "Hi\\n{DOOR}"\ntoken: Q\ntoken: X\n')
+    (paths.logs / "tts.log").write_text("ready, with the door code unknown\n")
+    probe = await start(Broker, settings)
+    await do(probe, "1", f"Remember that {SISTER}.", Remember(fact=SISTER))
+    await do(probe, "2", f"Remember that {DOOR}.", Remember(fact=DOOR))
+    assert len(holding(settings.home, b"qx4417")) == 4
+
+    if on_the_page:
+        probe.send(ForgetRequested(id=probe.all(FactsChanged)[-1].facts[-1].id))
+        await probe.expect(FactsChanged, lambda event: len(event.facts) == 1)
+    else:
+        await do(probe, "3", f"Forget that {DOOR}.", Forget(about=DOOR))
+    assert holding(settings.home, b"qx4417") == set()
+    assert len(holding(settings.home, b"sister is ana")) == 2
+    assert [turn.text for turn in read_turns(old)][2:] == [
+        "How do I get in?",
+        "That's easy. [forgotten]",
+    ]
+    assert (paths.logs / "llm.log.1").read_text() == "ready\n"
+    assert (paths.logs / "tts.log").read_text()
 
 
-def test_a_fact_is_kept_once_and_its_first_half_not_at_all():
-    talk = Timeline(services=())
-    do(talk, Remember(fact="my sister"), "turn")
-    do(talk, Remember(fact=SISTER), "turn")
-    do(talk, Remember(fact=SISTER.lower()))
-    assert facts(talk) == [SISTER.lower()]
+async def test_a_long_record_is_erased_in_steps_and_whole_by_the_stop(settings):
+    padding = {"role": "user", "text": "a" * STEP_BYTES}
+    for name in "abcd":
+        write_talk(settings.paths.conversations / f"{name}.jsonl", 1, [*OLD_TALK, padding])
+    async with alone(Broker, settings) as probe:
+        await do(probe, "1", f"Remember that {DOOR}.", Remember(fact=DOOR))
+        await do(probe, "2", "Forget the door code.", Forget(about="the door code"))
+    assert holding(settings.home, b"qx4417") == set()
 
 
-def test_a_forgetting_that_goes_on_with_please_is_not_denied():
-    talk = Timeline(services=())
-    do(talk, Remember(fact=SISTER))
-    said = do(talk, Forget(about="my sister", facts=(SISTER,)), "turn")
-    assert do(talk, Forget(about="my sister"), "turn") == said
-
-
-def test_past_the_limit_a_fact_is_refused_and_none_is_lost():
-    talk = Timeline(services=())
-    for number in range(MOST_FACTS + 1):
-        said = do(talk, Remember(fact=f"box {number} is full"))
-    assert "can't keep more" in said
-    assert facts(talk) == [f"box {number} is full" for number in range(MOST_FACTS)]
-    assert do(talk, Recall()).endswith(f"The page lists all {MOST_FACTS}.")
+async def test_a_file_that_cannot_be_erased_is_named_and_left_whole(settings, start):
+    probe = await start(Broker, settings)
+    write_talk(newer := settings.paths.conversations / "newer.jsonl", 99, OLD_TALK)
+    await do(probe, "1", f"Remember that {DOOR}.", Remember(fact=DOOR))
+    await do(probe, "2", "Forget the door code.", Forget(about="the door code"))
+    assert [str(newer) in notice.text for notice in probe.all(Notice)] == [True]
+    assert holding(settings.home, b"qx4417") == {newer.name}
 
 
 async def test_facts_outlive_the_broker_in_a_private_file_until_deleted(settings):
     file = settings.paths.state / "facts.json"
     file.write_text(f"\ufeff{VERSION_1}\r\n", encoding="utf-8")
     async with alone(Broker, settings) as probe:
-        probe.send(UserTyped(turn_id="t", text="Remember that my sister is Ana."))
-        opened = await probe.expect(ReplyOpened)
-        probe.send(ActionUnderstood(reply_id=opened.reply_id, action=Remember(fact=SISTER)))
-        await probe.expect(TurnRecorded, lambda event: event.turn.role == "assistant")
+        await do(probe, "t", f"Remember that {SISTER}.", Remember(fact=SISTER))
     async with alone(Broker, settings) as probe:
         probe.send(StateRequested())
         assert [it.text for it in (await probe.expect(FactsChanged)).facts] == [

@@ -25,7 +25,8 @@ class Forget(Arguments):
 class Recall(Arguments):
     """Tell what the user has asked to have remembered."""
 
-    about: str = Field(default="", description="A topic or a question. Empty for everything.")
+    about: str = Field(default="", description="A topic. Empty for everything.")
+    question: str = Field(default="", description="A question that one of the facts may answer.")
 
 
 class Remembered(Value):

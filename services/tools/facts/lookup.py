@@ -37,6 +37,7 @@ _WANTED = {
     pattern(r"(?:what|which) colou?r(?= is| are)"): {"color"},
 }
 _WANTS_MORE = pattern(r"^how\b|\b(?:about|for|like)\W*$")
+_NUMBER = terms("number")
 _STATEMENT = pattern(r"(?!wh|how\b)(?:(?:I|we)\b|.*\b(?:is|are)\b)")
 
 
@@ -80,7 +81,7 @@ def answering(question: str, facts: Iterable[Fact]) -> list[Fact]:
         rest = opening[0].sub("", rest, count=1) if opening[0].match(rest) else rest
     asked = essence(rest)
     wanted = {"name", "word"} if NAME in asked else opening[1] if opening else set()
-    if not opening and _WANTS_MORE.search(question) and not FIRST_PERSON.search(question[4:9]):
+    if not opening and _WANTS_MORE.search(question):
         return []
     if not (asked or question.lower().startswith("how old")):
         return []
@@ -105,6 +106,8 @@ def _answers(fact: Statement, question: str, asked: Terms, wanted: set[str]) -> 
     if not topic:  # the user's own name or age
         is_alike = NAME in terms(fact.text) if asked else fact.is_equation
         return is_personal and not fact.topic and is_alike
+    if fact.kinds == {"number"} and fact.topic and not fact.topic & ATTRIBUTES:
+        topic -= _NUMBER  # "my locker is 12" answers "what's my locker number?"
     if not topic <= fact.content:
         return False
     # "My code" may be "my locker code", but "my birthday" is not "my sister's birthday".

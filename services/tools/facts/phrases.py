@@ -19,6 +19,7 @@ _TO_REMEMBER = pattern(
     r"(?:the |this |a )?(?:fact|detail)(?= that|:))\b)*[ ,:.-]*)+(?:that(?:[ ,:]+|(?=\W*$)))?"
 )
 _TO_FORGET = pattern(
+    r"(?<!n't )(?<!dont )(?<!not )(?<!ever )"
     r"\b(?:(?P<forget>forget|unlearn|(?:stop|quit) remembering|"
     r"(?:(?:do )?not|don'?t|(?:don'?t|no|no longer) (?:need|have) to|no longer) remember)|"
     r"delete|erase|remove|wipe|clear|drop|scrap|discard|get rid of|take|strike)\b"
@@ -31,7 +32,9 @@ _FRAME = pattern(
     r"info\w*|stuff)s?|(?:everything|anything|all)(?= about| I| you| that)|about|regarding|"
     r"that|saying)\b)*"
 )
-_OF_MEMORY = pattern(rf"\b(?:facts?|memory|memories|your notes|{_KNOWN}|remember\w*)\b")
+_OF_MEMORY = pattern(
+    rf"\b(?:facts?|memory|memories|your notes|note about|{_KNOWN}|{_SAID}|remember\w*)\b"
+)
 _OUT_OF_MEMORY = pattern(rf"\b(?:from|out of|off|in) {_MEMORY}\b|\b(?:any ?more|any longer|now$)")
 _EVERYTHING = pattern(
     r"(?:\W*\b(?:everything|all|every|of|it|them|the|my|your|whole|entire|saved|stored|facts?|"
@@ -62,7 +65,8 @@ class ToRemember:
     fact: str
     instead: bool
     is_order: bool  # nothing but courtesies comes before the request
-    points_back: bool  # as in "it's 7731, remember that"
+    says_that: bool  # as in "remember that it's 7731"
+    points_back: bool = False  # as in "it's 7731, remember that"
 
 
 @dataclass(frozen=True)
@@ -79,14 +83,13 @@ def to_remember(text: str) -> ToRemember | None:
     if not (request := _TO_REMEMBER.search(text)):
         return None
     lead, (rest, insteads) = text[: request.start()], _INSTEAD.subn("", text[request.end() :])
-    if after := statement(rest):
-        return ToRemember(after, bool(insteads) or "instead" in words(lead), _is_order(lead), False)
-    if _is_order(lead):
-        return ToRemember("", bool(insteads), True, False)
+    if (after := statement(rest)) or _is_order(lead):
+        instead = bool(insteads) or "instead" in words(lead)
+        return ToRemember(after, instead, _is_order(lead), "that" in words(request[0]))
     before, more = _INSTEAD.subn("", _ASKING.sub("", lead))
     fact = statement(before)
     stands_apart = not _NO_ORDER.search(pattern(r"[,.;] ").split(lead)[-1])
-    return ToRemember(fact, bool(insteads or more), stands_apart, True)
+    return ToRemember(fact, bool(insteads or more), stands_apart, True, points_back=True)
 
 
 def to_forget(text: str) -> ToForget | None:

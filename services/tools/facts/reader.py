@@ -4,13 +4,15 @@ A fact can be about anything, and its topic can drown out the request for the cl
 plain order is taken at its word, and the classifier decides only the rest.
 """
 
+import re
+
 from schemas.facts import Fact
 from services.text.patterns import pattern, trim
 from services.text.words import COURTESY_WORDS, words
 from services.tools.facts import lookup, phrases
 from services.tools.facts.arguments import Forget, Recall, Remember
 from services.tools.facts.revision import Relation, fits, new_value, relation
-from services.tools.facts.statement import parse
+from services.tools.facts.statement import is_only_a_subject, parse
 from services.tools.facts.terms import ATTRIBUTES, FIRST_PERSON, SECRETS, terms
 from services.tools.scope import asks_for_more, goes_on_to_an_order
 from services.tools.state import State
@@ -19,9 +21,11 @@ from services.tools.tool import Reading, Request
 SURE, LIKELY = 0.8, 0.5  # by the classifier
 MOST_OFFERED = 3
 
-ONLY_A_SUBJECT = pattern(r"(?:my|our) (?:\w+'s )?(?:(?:favou?rite|phone|door|locker) )?\w+")
-
-_CLAUSE = pattern(r"(?:I|we|you)\b\S* \S|(?:my|our|the|(?-i:[A-Z]\w+))\b\S* \S+ \S")
+_CLAUSE_OR_NOUN = pattern(r"(?:my|our|the|(?-i:[A-Z]\w+))\b\S* \S+ \S")
+_SOMETHING_OWN = pattern(r"(?:my|our) \S+ \S")
+_SUBJECT_AND_VERB = pattern(
+    r"(?:I|we|you)\b\S* \S|(?:(?:my|our|the) \w+|(?-i:[A-Z]\w+)) \w+[^s]s (?!(?:of|from|in|we|I)\b)"
+)
 _NOT_A_FACT = pattern(
     r"(?:to|not to|when|how|what|who|where|why|if|whether|back when|me|us|"
     r"(?:the |that )?(?:time|day|night) (?:when|we|I|you)|I (?:asked|said|told))\b"
@@ -38,8 +42,9 @@ _A_TOPIC = pattern(
     r"\b(?:about|of|regarding) (?!me\b|myself\b|what\b|(?:the |my |your )?(?:facts|things))(.+)"
 )
 _OWN_THING = pattern(
-    r"(?:what(?:'?s| is| was)? )?(?:my|our|the(?= (?:\w+ )?(?:door|gate|alarm|lock\w*|safe|wi-?fi)))"
-    r" (?P<thing>(?:\S+ ){0,3}?(?P<last>\w+))(?: is| again)?"
+    r"(?:what(?:'?s| is| was)? )?"
+    r"(?:my|our|the(?= (?:\w+ )?(?:door|gate|alarm|lock\w*|safe|wi-?fi)))"
+    r" (?P<of>(?:\S+ ){0,3}?)(?P<last>\w+)(?: is| again)?"
 )
 _TELL_ALL = pattern(r"\b(?:remember\w*|memor\w+|facts?|notes|know|saved|stored|noted|learn\w+)\b")
 
@@ -51,21 +56,24 @@ def read_remember(request: Request) -> Reading | None:
     fact, probability = said.fact, request.probability("remember")
     if _NOT_A_FACT.match(fact) or _A_QUESTION.match(request.text) or _goes_on(request, fact):
         return None
-    if not fact and not COURTESY_WORDS.issuperset(words(request.earlier)) and not _is_vague(request):
-        return None  # it is read together with the clause that it points to
-    if said.is_order and not fact and (earlier := _just_stated(request)):
-        return Reading([Remember(fact=earlier, instead=said.instead)])
-    is_clause = bool(_CLAUSE.match(fact) or new_value(fact)) or parse(fact).is_equation
-    is_plain = said.is_order and (is_clause or bool(ONLY_A_SUBJECT.fullmatch(fact)))
+    if not fact:
+        return _read_remember_that(request, said)
+    is_clause = _is_clause(fact) or (said.says_that and bool(_CLAUSE_OR_NOUN.match(fact)))
+    is_value = said.instead and len(fact.split()) == 1
+    is_plain = said.is_order and (is_clause or is_value or is_only_a_subject(fact))
     # "Note that I'll be abroad" may be meant for a bank.
     is_rivalled = "remember" not in words(request.text) and request.probability("cannot") >= SURE
-    if probability < LIKELY and (not is_plain or is_rivalled):
+    may_be_one = is_plain or (said.is_order and bool(_SOMETHING_OWN.match(fact)))
+    if probability < LIKELY and (not may_be_one or is_rivalled):
+        return None
+    if said.points_back and not (is_clause or parse(fact).topic):
         return None
     if not said.is_order and _JOINT.search(request.text.partition(fact)[0]):
         return None  # what comes before is a clause of its own, and is read as one
-    is_sure = is_plain or (said.is_order and probability >= SURE)
-    is_sure &= not _POINTING.search(fact) and not (said.points_back and ". " in fact)
-    return Reading([Remember(fact=fact, instead=said.instead)], sure=is_sure or not fact)
+    is_likely = probability >= SURE and (said.says_that or parse(fact).has_shape)
+    is_clear = not (_POINTING.search(fact) or (said.points_back and ". " in fact))
+    is_sure = is_clear and (is_plain or (said.is_order and is_likely))
+    return Reading([Remember(fact=fact, instead=said.instead)], is_sure, _digits(fact))
 
 
 def answer_remember(asked: Remember, field: str, answer: Request) -> Remember | None:
@@ -74,9 +82,9 @@ def answer_remember(asked: Remember, field: str, answer: Request) -> Remember | 
         return None
     if said := phrases.to_remember(answer.text):
         text = said.fact
-    if ONLY_A_SUBJECT.fullmatch(asked.fact):
+    if is_only_a_subject(asked.fact):
         return Remember(fact=f"{asked.fact} is {_IT_IS.sub('', text)}")
-    is_a_request = answer.probability("cannot") >= SURE and not _CLAUSE.match(text)
+    is_a_request = answer.probability("cannot") >= SURE and not _is_clause(text)
     return None if is_a_request else Remember(fact=text)
 
 
@@ -93,33 +101,30 @@ def read_forget(request: Request) -> Reading | None:
     if _goes_on(request, said.about):
         return None
     held = lookup.holding(said.about, state.facts)
-    forget = Forget(about=said.about, ids=() if held else _near(request, said.about))
-    if not said.is_order:
-        return Reading([forget], sure=False) if is_likely else None
-    is_explicit = said.names_memory or (said.says_forget and bool(_CLAUSE.match(said.about)) and (
-        parse(said.about).has_shape or "that" in words(request.text)
-    ))  # fmt: skip
-    if any(lookup.is_topic(fact, said.about) for fact in held):
+    is_explicit = said.names_memory or (said.says_forget and _is_clause(said.about))
+    if said.is_order and any(lookup.is_topic(fact, said.about) for fact in held):
         # "Delete my dentist appointment" may mean a calendar.
         is_sure = said.says_forget or is_explicit or bool(terms(said.about) & ATTRIBUTES)
-        return Reading([forget], sure=is_sure)
-    if is_likely or said.names_memory or (is_explicit and held):
-        return Reading([forget], sure=is_explicit or request.probability("forget") >= SURE)
-    return Reading([forget], sure=False) if held and said.says_forget else None
+    elif is_likely or (said.is_order and (is_explicit or (held and said.says_forget))):
+        # "Forget about Friday" may be a figure of speech.
+        is_own = is_likely and bool(FIRST_PERSON.search(said.about))
+        is_sure = said.is_order and (is_explicit or is_own)
+    else:
+        return None
+    forget = Forget(about=said.about, ids=() if held else _near(request, said.about))
+    return Reading([forget], is_sure, _digits(said.about))
 
 
 def read_recall(request: Request) -> Reading | None:
     text, facts = trim(request.text), request.state.facts
     if (question := lookup.subject_asked(text)) and lookup.answering(question, facts):
-        return Reading([Recall(about=question)])
+        return Reading([Recall(question=question)])
     if _TELL_ALL.search(text) and (topic := _A_TOPIC.search(text)):
         is_own = question and FIRST_PERSON.search(topic[1]) and lookup.holding(topic[1], facts)
         return Reading([Recall(about=topic[1])]) if is_own else None
     if _TELL_ALL.search(text) and request.probability("recall") >= LIKELY:
         return None if asks_for_more(request, "recall") else Reading([Recall()])
-    if question and _is_unknown_secret(request, question):
-        return Reading([Recall(about=question)])
-    return None
+    return _read_code_asked(request, question) if question and not text.startswith("I ") else None
 
 
 def in_focus(state: State) -> Fact | None:
@@ -129,24 +134,36 @@ def in_focus(state: State) -> Fact | None:
     return None
 
 
+def _read_remember_that(request: Request, said: phrases.ToRemember) -> Reading | None:
+    """A request with no fact in it: "remember that", or "remember something"."""
+    state, points = request.state, not {"that", "it", "this"}.isdisjoint(words(request.text))
+    if points and not COURTESY_WORDS.issuperset(words(request.earlier)):
+        return None  # it is read together with the clause that it points to
+    if points and said.is_order and state.recent and not state.last_results:
+        turn = state.recent[0][0]
+        fact = phrases.statement(turn.text)
+        is_question = turn.text.endswith("?") or lookup.subject_asked(fact)
+        is_one_fact = _is_clause(fact) and not (is_question or parse(fact).is_compound)
+        if turn.role == "user" and is_one_fact:
+            return Reading([Remember(fact=fact, instead=said.instead)])
+    return Reading([Remember()]) if request.probability("remember") >= LIKELY else None
+
+
 def _read_revision(request: Request) -> Reading | None:
     """A new value for a stored fact, with no word for remembering it."""
     text, state = phrases.statement(request.text), request.state
     if request.text.endswith("?") or not state.facts or _JOINT.search(text.replace(", not ", " ")):
         return None
     if value := new_value(text):
-        fact = in_focus(state)
-        just_told = fact and any(fact.id in result.ids for result in state.last_results)
-        if not (fact and just_told and fits(fact.text, value)):
+        fact = _just_told(state)
+        # A value of no exact kind may be a mere remark: "no, it's fine".
+        if not fact or not fits(fact.text, value) or parse(fact.text).kinds & {"word", "thing"}:
             return None
-        is_correction = bool(_SECOND_THOUGHT.match(request.verbatim))
-        is_exact = not parse(fact.text).kinds & {"word", "thing"}  # unlike "no, it's fine"
-        if not (is_exact or is_correction) or request.probability("talk") >= SURE and not is_exact:
-            return None
-        return Reading([Remember(fact=text, instead=True)], sure=is_correction and is_exact)
+        is_sure = bool(_SECOND_THOUGHT.match(request.verbatim))
+        return Reading([Remember(fact=text, instead=True)], is_sure, _digits(text))
     if update := _UPDATE.fullmatch(text):
         text = f"{update['topic']} is {update['value']}"
-    if lookup.subject_asked(text) or parse(text).is_negative and not parse(text).is_personal:
+    if lookup.subject_asked(text):
         return None
     is_news = any(relation(text, fact.text) is Relation.CONTRADICTS for fact in state.facts)
     return Reading([Remember(fact=text)], sure=False) if is_news else None
@@ -154,37 +171,34 @@ def _read_revision(request: Request) -> Reading | None:
 
 def _read_forget_that(said: phrases.ToForget, state: State) -> Reading | None:
     """Of a fact that was just told. Straight after a change it is an undo."""
-    fact, results = in_focus(state), state.last_results
-    just_told = fact and any(fact.id in result.ids for result in results)
-    if not (fact and just_told and said.is_order):
+    if not (said.is_order and (fact := _just_told(state))):
         return None
-    if not any(result.changed for result in results):
+    if not any(result.changed for result in state.last_results):
         return Reading([Forget(ids=(fact.id,))])
     return Reading([Forget(about=fact.text)]) if said.names_memory else None
+
+
+def _just_told(state: State) -> Fact | None:
+    fact = in_focus(state)
+    return fact if fact and any(fact.id in result.ids for result in state.last_results) else None
 
 
 def _goes_on(request: Request, text: str) -> bool:
     """Whether what was taken for a fact runs on into another request."""
     _, *later = _JOINT.split(text)
-    others = [part for part in later if not (_CLAUSE.match(part) or parse(part).is_equation)]
+    others = [part for part in later if not (_CLAUSE_OR_NOUN.match(part) or _is_clause(part))]
     questions = (part for part in later if lookup.subject_asked(part))
     rest = ", ".join(["", *others])
     return any(questions) or goes_on_to_an_order(text) or asks_for_more(request, text=rest or ".")
 
 
-def _just_stated(request: Request) -> str | None:
-    """What "remember that" means as a turn of its own."""
-    if not request.state.recent or request.state.last_results or _is_vague(request):
-        return None
-    turn = request.state.recent[0][0]
-    text = phrases.statement(turn.text)
-    is_one_fact = turn.role == "user" and not (turn.text.endswith("?") or parse(text).is_compound)
-    return text if is_one_fact and _CLAUSE.match(text) and parse(text).has_shape else None
+def _digits(fact: str) -> str:
+    """A number inside a word, as in "bluefish42", is part of the fact too."""
+    return " ".join(re.findall(r"\d+", fact))
 
 
-def _is_vague(request: Request) -> bool:
-    """ "Remember something" points to nothing that was said."""
-    return {"that", "it", "this"}.isdisjoint(words(request.text))
+def _is_clause(text: str) -> bool:
+    return bool(_SUBJECT_AND_VERB.match(text) or new_value(text)) or parse(text).is_equation
 
 
 def _near(request: Request, about: str) -> tuple[str, ...]:
@@ -196,14 +210,17 @@ def _near(request: Request, about: str) -> tuple[str, ...]:
     return tuple(fact_id for score, fact_id in ranked[:MOST_OFFERED] if score >= least)
 
 
-def _is_unknown_secret(request: Request, question: str) -> bool:
+def _read_code_asked(request: Request, question: str) -> Reading | None:
     """A model would make up a code that it was never told."""
-    asked = _OWN_THING.fullmatch(question)
+    asked, state = _OWN_THING.fullmatch(question), request.state
     if not (asked and terms(asked["last"]) & SECRETS):
-        return False
-    topic = terms(asked["thing"])
-    told = [fact.text for fact in request.state.facts]
-    told += [
-        it.text for it in request.state.turns if it.role == "user" and parse(it.text).is_equation
-    ]
-    return not any(topic <= terms(text) for text in told if not lookup.subject_asked(text))
+        return None
+    if lookup.holding(asked["of"], state.facts):
+        return Reading([Recall(about=asked["of"].strip())])
+    topic = terms(asked["of"] or asked["last"])
+    said = (turn.text for turn in state.turns if turn.role == "user")
+    was_told = any(
+        topic <= terms(text) and parse(text).is_equation and not lookup.subject_asked(text)
+        for text in said
+    )
+    return None if was_told else Reading([Recall(question=question)])

@@ -5,12 +5,15 @@ from enum import Enum, auto
 from services.text.patterns import pattern
 from services.text.quantities import in_digits
 from services.tools.facts.statement import KINDS, PREPOSITION, Statement, kinds_of, parse
-from services.tools.facts.terms import ATTRIBUTES, PEOPLE, Terms, terms
+from services.tools.facts.terms import ATTRIBUTES, FAVORITE, NAME, PEOPLE, SECRETS, Terms, terms
 
 _MANY_AT_ONCE = terms("like speak own use allergic afraid")
 _ONE_AT_A_TIME = terms("live park weigh born wake")
 _RECURRING = PEOPLE | terms("appointment class lesson meeting party")
 _STATES = (terms("vegan vegetarian pescatarian"), terms("single engaged married divorced widowed"))
+_REMARKS = terms("bad different easy expired long old private secret short strong weak wrong")
+_MARKS = (pattern(r"\d"), pattern("@"), pattern(r"^from "), pattern(r"^(?:\w+ )?(?-i:[A-Z])"))
+_AGE = terms("years old")
 _EXACT_KINDS = frozenset({"clock", "day", "number", "color", "place", "name"})
 
 _CORRECTION = pattern(
@@ -32,17 +35,14 @@ def relation(new_fact: str, old_fact: str) -> Relation:
     new, old = parse(new_fact), parse(old_fact)
     if new_fact.casefold() == old_fact.casefold():
         return Relation.SAME
-    if new.owner != old.owner or not (new.content and old.content):
+    is_same_owner = new.owner <= old.owner | old.topic and old.owner <= new.owner | new.topic
+    if not (is_same_owner and new.content and old.content):
         return Relation.UNRELATED
-    if new.content == old.content and new.topic == old.topic and new.has_shape:
-        if new.is_negative != old.is_negative:
-            return Relation.CONTRADICTS
-        # "In the box" and "on the box" have the same terms, and so have "1-23" and "12-3".
-        if new.value.casefold() == old.value.casefold() and terms(new_fact) == terms(old_fact):
-            return Relation.SAME
     if new.is_negative != old.is_negative:
-        is_denied = new.content == old.content
-        return Relation.CONTRADICTS if is_denied else Relation.UNRELATED
+        return Relation.CONTRADICTS if new.content == old.content else Relation.UNRELATED
+    # The value is compared as it stands, since "in the box" and "on the box" have the same terms.
+    if terms(new_fact) == terms(old_fact) and new.value.casefold() == old.value.casefold():
+        return Relation.SAME
     if new.is_negative or not _compete(new, old):
         return Relation.UNRELATED
     return Relation.CONTRADICTS if _has_one_value(new, old) else Relation.MAY_CONTRADICT
@@ -92,10 +92,14 @@ def _compete(new: Statement, old: Statement) -> bool:
         return bool(new.topic & old.topic - new.owner) and is_narrower and is_alike
     if new.topic & ATTRIBUTES:
         return True
-    if new.kinds == old.kinds == {"number"}:
-        return _unit(new) == _unit(old) or not (_unit(new) and _unit(old))
+    if not new.topic and new.is_equation != old.is_equation:
+        return False
+    if new.kinds == old.kinds == {"number"} and ((_unit(new) and _unit(old)) or not new.topic):
+        return _unit(new) == _unit(old)  # "two kids" and "three cats"
+    if not (new.topic or new.is_equation):  # "I have ..."
+        return False
     if not new.topic and not new.kinds & _EXACT_KINDS:  # one can be and have many things
-        is_a_job = new.kinds == old.kinds == {"thing"} and new.is_equation and old.is_equation
+        is_a_job = new.kinds == old.kinds == {"thing"}
         return is_a_job or any(new.content & it and old.content & it for it in _STATES)
     return bool(new.kinds & old.kinds) or new.kinds | old.kinds == {"name", "word"}
 
@@ -103,16 +107,24 @@ def _compete(new: Statement, old: Statement) -> bool:
 def _has_one_value(new: Statement, old: Statement) -> bool:
     if new.topic != old.topic or old.is_compound or new.content < old.content:
         return False
-    if new.topic & ATTRIBUTES:
-        return new.kinds == old.kinds or not (new.kinds | old.kinds) & {"place", "day", "clock"}
+    if new.topic & SECRETS and len(new.value.split()) == 1:
+        return not terms(new.value) <= _REMARKS and "place" not in old.kinds
+    if new.topic & ATTRIBUTES and not new.kinds & {"place", "day", "clock"}:
+        return new.topic >= FAVORITE or (new.kinds == old.kinds and _look(new) == _look(old))
+    if "place" in new.kinds and _look(new)[1:] != _look(old)[1:]:
+        return False  # an office may be both "in London" and "on the third floor"
     if not (new.kinds >= old.kinds and old.kinds <= _EXACT_KINDS):
         return False
     if not new.topic:  # "I'm 42" and "my name is Sam", but not "I'm Irish" or "I'm in a band"
-        return new.kinds == {"number"} or "name" in terms(new.text) & terms(old.text)
+        return new.kinds == {"number"} or NAME in terms(new.text) & terms(old.text)
     if new.topic <= _RECURRING:
         return False
     return (new.is_equation and old.is_equation) or bool(new.topic & _ONE_AT_A_TIME)
 
 
+def _look(statement: Statement) -> list[bool]:
+    return [bool(mark.search(statement.value)) for mark in _MARKS]
+
+
 def _unit(statement: Statement) -> Terms:
-    return frozenset(term for term in terms(statement.value) if not term.isdigit())
+    return frozenset(term for term in terms(statement.value) if not term.isdigit()) - _AGE

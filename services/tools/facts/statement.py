@@ -7,6 +7,8 @@ from schemas.facts import MOST_FACTS
 from services.text.patterns import pattern
 from services.text.quantities import in_digits
 from services.tools.facts.terms import (
+    ATTRIBUTES,
+    FAVORITE,
     FIRST_PERSON,
     NAME,
     PEOPLE,
@@ -57,10 +59,11 @@ _NEGATION = pattern(
 _LIKING = pattern(r"\b(?:love|enjoy|hate|dislike|(?<=can't )stand)s?\b")
 _MOVING = pattern(r"(?<=^I )(?:have )?moved to\b|(?<=^we )(?:have )?moved to\b")
 # These say when or how a thing came to be so, and not what is so.
-_INCIDENTAL = terms("now new also actually currently still anymore changed moved left put keep")
-_ANY_MORE = pattern(r" any ?(?:more|longer)\b")
-_OWNER = pattern(r"\w+(?='s )|^(?!(?:my|our|the|I|we)\b)\w+(?= \w+s )")
+_INCIDENTAL = terms("now new also actually currently still leave left put keep")
+_SINCE_WHEN = pattern(r" (?:any ?(?:more|longer)|(?:changed|moved) to)\b")
+_OWNER = pattern(r"\w+(?='s )|^(?-i:[A-Z]\w+)")
 _A_NAME = pattern(r"(?-i:[^\W\da-z_])\S*(?: (?-i:[^\W\da-z_])\S*)*")
+_SUBJECT = pattern(r"(?:my|our|the) (?:\w+'s )?(?P<middle>(?:\S+ ){0,2}?)(?P<last>\w+)")
 _COMPOUND = pattern(r"[,.;] | (?:and|but|because|so|if|when|unless|except) ")
 
 
@@ -90,8 +93,8 @@ class Statement:
     @property
     def names(self) -> Terms:
         """All that the user may call it by. "My sister is Ana" is "my sister's name"."""
-        implied = {NAME} if self.kinds & {"name", "word"} else set()
-        return terms(self.text) | self.content | implied
+        is_a_name = self.owner and self.topic == self.owner and self.kinds & {"name", "word"}
+        return terms(self.text) | self.content | ({NAME} if is_a_name else set())
 
 
 @lru_cache(maxsize=2 * MOST_FACTS)
@@ -114,19 +117,28 @@ def parse(text: str) -> Statement:
     )
 
 
+def is_only_a_subject(text: str) -> bool:
+    """As "my name" and "the door code" are, which say nothing yet."""
+    if parse(text).has_shape or not (found := _SUBJECT.fullmatch(text)):
+        return False
+    is_short = not found["middle"] and not text.lower().startswith("the ")
+    last = terms(found["last"])
+    return is_short or bool(last & (ATTRIBUTES | {NAME})) or terms(found["middle"]) == FAVORITE
+
+
 def is_negative(text: str) -> bool:
     return bool(_NEGATION.search(text))
 
 
 def essence(text: str) -> Terms:
     """Its terms, with "hate" as a negated "like", and "I moved to" as "I live in"."""
-    plain = _MOVING.sub("live in", _LIKING.sub("like", _ANY_MORE.sub("", text)))
+    plain = _SINCE_WHEN.sub("", _LIKING.sub("like", _MOVING.sub("live in", text)))
     return terms(_NEGATION.sub("", plain).replace("left-", "left")) - _INCIDENTAL
 
 
 def owner_of(text: str) -> Terms:
     named = terms(" ".join(_OWNER.findall(text))) | (terms(text) & (PEOPLE | ROLES))
-    return named | {"you"} if SECOND_PERSON.match(text) else named
+    return named | {"you"} if SECOND_PERSON.search(text) else named
 
 
 def kinds_of(value: str) -> frozenset[str]:

@@ -34,6 +34,7 @@ def terms(text: str) -> Terms:
     return frozenset(_SYNONYMS.get(it, it) for it in stems(plain))
 
 
+FAVORITE = terms("favorite")
 SECRETS = terms("code password passphrase pin")
 # What has one value at a time.
 ATTRIBUTES = SECRETS | terms(

@@ -17,7 +17,7 @@ from services.tools.facts.arguments import (
     Remembered,
 )
 from services.tools.facts.revision import Relation, corrected, fits, new_value, relation
-from services.tools.facts.statement import parse
+from services.tools.facts.statement import is_only_a_subject, parse
 from services.tools.limits import MOST_READ_OUT
 from services.tools.registry import to_call
 from services.tools.state import State
@@ -75,11 +75,11 @@ def forget(asked: Forget, state: State) -> Outcome[Forgotten]:
 
 
 def recall(asked: Recall, state: State) -> Outcome[Recalled]:
-    facts, answers = list(state.facts), []
-    if asked.about:
-        answers = lookup.answering(asked.about, facts)
-        if not (facts := answers or lookup.holding(asked.about, facts)):
-            raise Refused("I don't have that among the things that you've asked me to remember.")
+    facts = list(state.facts)
+    answers = lookup.answering(asked.question, facts)
+    topic = asked.about or asked.question
+    if topic and not (facts := answers or lookup.holding(topic, facts)):
+        raise Refused("I don't have that among the things that you've asked me to remember.")
     told = facts[-MOST_READ_OUT:]
     if not facts:
         said = "You haven't asked me to remember anything."
@@ -97,7 +97,9 @@ def _wording(asked: Remember, state: State) -> tuple[str, Fact | None]:
     text, old = tidy(asked.fact), reader.in_focus(state)
     if not text:
         raise Ask("What should I remember?", field="fact")
-    if reader.ONLY_A_SUBJECT.fullmatch(text):
+    if is_only_a_subject(text):
+        if known := lookup.answering(text, state.facts):
+            raise Refused(sentence(f"I already remember {_told(known)}"))
         raise Ask(f"What is {to_user(text)}?", field="fact")
     value = new_value(text) or (text if asked.instead and len(text.split()) == 1 else None)
     if value is None:
@@ -139,7 +141,8 @@ def _meant(asked: Forget, state: State) -> list[Fact]:
 def _instead_of(text: str, replaced: Sequence[Fact]) -> str:
     new, old = parse(text), parse(replaced[0].text)
     is_same_start = text.removesuffix(new.value) == old.text.removesuffix(old.value)
-    if len(replaced) == 1 and old.has_shape and is_same_start:
+    is_same_sort = new.is_equation and old.is_equation and new.is_negative == old.is_negative
+    if len(replaced) == 1 and old.has_shape and (is_same_start or is_same_sort):
         return f"instead of {to_user(old.value)}"
     return f"instead of the fact {_told(replaced)}"
 

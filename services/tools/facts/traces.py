@@ -4,7 +4,6 @@ Erasing cannot be undone, so it goes by the sentence, and a word in common is no
 is in England" outlives "I live in Leeds".
 """
 
-import os.path
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -25,6 +24,7 @@ ERASED = "[forgotten]"
 MOST = 0.6  # of a fact's terms, which is enough to give it away
 
 _SENTENCES = pattern(rf"({SENTENCE_END.pattern}|(?<=\[forgotten\]) |\n+)")
+_PASSWORDS = terms("password passphrase")
 _A_CODE = pattern(r"(?!(?:19|20)\d\d$|\d+(?:st|nd|rd|th|[ap]m|00)$)(?=.*\d)\w{4,}")
 
 
@@ -43,21 +43,35 @@ class Trace:
     @cached_property
     def _codes(self) -> Terms:
         """What gives it away with no word of its topic."""
-        if parse(self.text).topic & SECRETS and len(self._value) == 1:
+        topic = parse(self.text).topic
+        is_secret = topic & _PASSWORDS or (topic & SECRETS and "".join(self._value).isdigit())
+        if is_secret and len(self._value) == 1:
             return frozenset(term for term in self._value if len(term) > 2)
         return frozenset(filter(_A_CODE.fullmatch, self._value))
 
     @cached_property
-    def _clues(self) -> set[str]:
+    def _clues(self) -> tuple[set[str], set[str], set[str]]:
+        """Pieces of text: those that are enough alone, those of its topic, those of its value."""
         statement = parse(self.text)
-        clues = {*self._value, *stems(statement.value)}
-        if any(map(str.isdigit, self._value)):  # which may be written in another way
-            clues |= statement.topic
-        return {_beginning(clue) for clue in clues} | ({self.id.lower()} if self.id else set())
+        enough = {joint.join(code) for code in self._codes for joint in ("", "-", " ")}
+        value = {*self._value, *stems(statement.value)}
+        topic = {*statement.topic, *stems(self.text)} - value if statement.topic else set()
+        return (
+            enough | ({self.id.lower()} if self.id else set()),
+            set(map(_beginning, topic)),
+            set(map(_beginning, value)),
+        )
 
     def may_be_in(self, lower_case: str) -> bool:
         """A quick test, which spares most of a long record the slow one."""
-        return any(clue in lower_case for clue in self._clues)
+        enough, topic, value = self._clues
+        if any(clue in lower_case for clue in enough):
+            return True
+        if topic and not any(clue in lower_case for clue in topic):
+            return False
+        found = sum(clue in lower_case for clue in value)
+        may_be_spelt = bool(topic) and any(map(str.isdigit, self._value))
+        return may_be_spelt or found >= MOST * len(self._value)
 
     def is_in(self, sentence: str, context: str = "", is_about_it: bool = False) -> bool:
         """The context is the question that the sentence answers, or the other way round."""
@@ -76,11 +90,8 @@ class Trace:
         """A log has many lines with every short number, and escapes that run into its words."""
         if any(code in lower_case for code in self._codes if len(code) > 3):
             return True
-        return all(word in lower_case for word in self._as_written) or (
-            len(self._as_written) > 2
-            and sum(word in lower_case for word in self._as_written) >= MOST * len(self._as_written)
-            and self.is_in(lower_case.replace("\\n", " "))
-        )
+        share = sum(word in lower_case for word in self._as_written) / len(self._as_written)
+        return share == 1 or (share >= MOST and self.is_in(lower_case.replace("\\n", " ")))
 
     @cached_property
     def _as_written(self) -> list[str]:
@@ -168,7 +179,7 @@ def _erased_turn(turn: Turn, traces: Sequence[Trace], context: str, ids: set[str
         return result.model_copy(update=bare | {"result": result.result and {}})
 
     text = "".join(ERASED if tells(part) else part for part in _SENTENCES.split(turn.text))
-    heard = turn.heard and os.path.commonprefix([turn.heard, text])
+    heard = turn.heard and text.partition(ERASED)[0][: len(turn.heard)]
     changes = {"text": text, "calls": tuple(map(without, turn.calls))}
     return turn.model_copy(update=changes if text == turn.text else changes | {"heard": heard})
 

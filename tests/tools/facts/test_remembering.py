@@ -1,0 +1,227 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from schemas.facts import LONGEST_FACT, MOST_FACTS
+from services.tools.facts import phrases
+from services.tools.facts.arguments import Remember
+from services.tools.facts.revision import Relation, corrected, relation
+from services.tools.facts.statement import parse
+from tests.tools.facts.keeping import facts, keep
+
+LOCKER = "my locker code is 4417"
+
+
+@pytest.mark.parametrize(
+    ("text", "fact"),
+    [
+        ("Remember that my sister is Ana.", "my sister is Ana"),
+        ("Um, please remember that I work in the ER, thanks.", "I work in the ER"),
+        ("Can you remember that Ana works for me?", "Ana works for me"),
+        ("My locker is 12, remember that.", "my locker is 12"),
+        ("I'm lactose intolerant. Please remember that.", "I'm lactose intolerant"),
+        ("Don't forget that I get up at six.", "I get up at six"),
+        ("remember that the wifi password is bluefish42", "the wifi password is bluefish42"),
+        ("Remember my birthday is on June 3rd.", "my birthday is on June 3rd"),
+        ("Commit this to memory: the gate code is 2580.", "the gate code is 2580"),
+        ("Remember that I like jazz and my bank is Chase.", "I like jazz and my bank is Chase"),
+        ("Remember Marta owes me 30 euros.", "Marta owes me 30 euros"),
+    ],
+)
+def test_a_fact_is_kept_in_the_users_words(talk, text, fact):
+    assert talk.say(text).startswith("Okay, I'll remember that")
+    assert facts(talk) == [fact]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Remember to call Ana.",
+        "Don't forget to buy milk.",
+        "remember when we went to Spain",
+        "Remember that song from Titanic?",
+        "Remember the good old days.",
+        "do you remember that I like jazz",
+        "My mum said remember that time heals.",
+        "I must remember that the shop is shut.",
+        "Don't remember that I like jazz.",
+    ],
+)
+def test_a_look_alike_keeps_nothing(talk, text):
+    talk.say(text)
+    assert facts(talk) == []
+
+
+def test_another_request_does_not_become_part_of_the_fact(talk):
+    assert "can't" in talk.say("Remember that I like jazz and turn off the lamp.")
+    talk.say("Yes.")
+    assert facts(talk) == ["I like jazz"]
+
+
+def test_what_is_missing_is_asked_for(talk):
+    assert talk.say("Remember something for me.") == "What should I remember?"
+    talk.say("My bus is the 12.")
+    assert talk.say("Remember my name.") == "What is your name?"
+    talk.say("It's Sam.")
+    talk.say("Remember something for me.")
+    talk.say("Why is the sky blue?")
+    assert facts(talk) == ["my bus is the 12", "my name is Sam"]
+
+
+def test_remember_that_alone_means_what_was_just_said(talk):
+    talk.say("My locker is 12.")
+    talk.say("Remember that.")
+    assert facts(talk) == ["my locker is 12"]
+
+
+def test_past_a_limit_a_fact_is_refused_and_none_is_lost(talk):
+    assert "too long" in talk.say(f"Remember that I like {'very ' * (LONGEST_FACT // 5)}old jazz.")
+    boxes = [f"box {number} is full" for number in range(MOST_FACTS - 1)]
+    keep(talk, *boxes, LOCKER)
+    assert "can't keep more" in talk.say("Remember that I like jazz.")
+    talk.say("Remember that my locker code is 9000.")
+    assert facts(talk) == [*boxes, "my locker code is 9000"]
+    assert talk.say("What do you remember?").endswith(f"The page lists all {MOST_FACTS}.")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (LOCKER, "my locker combination is now 4471"),
+        ("my favourite colour is green", "my favorite color is dark blue"),
+        ("my manager is Priya", "Tom is my manager"),
+        ("the wifi password is bluefish42", "the Wi-Fi password is sunflower"),
+        ("I live in Leeds", "I moved to Porto"),
+        ("I parked on level four", "I parked on level 2"),
+        ("I like tea", "I hate tea"),
+        ("I'm vegan", "I'm no longer vegan"),
+        ("Lena is vegan", "Lena isn't vegan"),
+        ("I'm 42", "I'm 43 years old"),
+        ("my name is Sam", "my name is Samuel"),
+        ("the spare key is under the pot", "the spare key is in the shed"),
+        ("my dentist appointment is on Tuesday", "my dentist appointment is on Thursday"),
+    ],
+)
+def test_these_contradict(old, new):
+    assert relation(new, old) is Relation.CONTRADICTS
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("my sister is Ana", "my sister is Bea"),
+        ("I'm a teacher", "I'm a nurse"),
+        ("the bins go out on Tuesdays", "the bins go out on Fridays"),
+        ("my locker is 12", "my locker number is 14"),
+        ("my office is in London", "my office is on the third floor"),
+        ("my email is sam@example.com", "my email is slow"),
+        ("my password is hunter2", "my password is weak"),
+        ("my code is 12 and I like jazz", "my code is 14"),
+    ],
+)
+def test_these_may(old, new):
+    assert relation(new, old) is Relation.MAY_CONTRADICT
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("I like tea", "I like coffee"),
+        ("I like tea", "I don't like coffee"),
+        ("I'm allergic to peanuts", "I'm allergic to bees"),
+        ("my sister is Ana", "my sister is a nurse"),
+        ("my sister is Ana", "my brother is Tom"),
+        ("my birthday is in May", "my sister's birthday is in June"),
+        (LOCKER, "my door code is 1234"),
+        ("I live in Leeds", "my sister lives in Rome"),
+        ("I'm 42", "I have two kids"),
+        ("I have two kids", "I have 3 cats"),
+        ("my car is red", "my car is electric"),
+        ("my name is Sam", "your name is Robbie"),
+    ],
+)
+def test_these_do_not(old, new):
+    assert relation(new, old) is relation(old, new) is Relation.UNRELATED
+
+
+def test_a_new_fact_replaces_the_one_it_contradicts_and_says_so_and_can_be_undone(talk):
+    keep(talk, LOCKER, "I like tea")
+    said = talk.say("Remember that my locker code is 4471.")
+    assert said == "Okay, I'll remember that your locker code is 4471, instead of 4417."
+    assert facts(talk) == ["I like tea", "my locker code is 4471"]
+    talk.say("Undo that.")
+    assert facts(talk) == [LOCKER, "I like tea"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "left"), [("Yes.", []), ("No, keep both.", ["my sister is Ana"])]
+)
+def test_when_it_may_contradict_the_new_one_is_kept_and_the_user_decides(talk, answer, left):
+    keep(talk, "my sister is Ana")
+    assert talk.say("Remember that my sister is Bea.").endswith("forget that your sister is Ana?")
+    talk.say(answer)
+    assert facts(talk) == [*left, "my sister is Bea"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Actually it's 4471, remember that instead.",
+        "Sorry, it's 4471, not 4417. Remember that.",
+        "Remember 4471 instead.",
+        "No, it's 4471.",
+    ],
+)
+def test_a_correction_changes_the_fact_in_focus(talk, text):
+    keep(talk, "my door code is 1234", LOCKER)
+    assert talk.say(text).endswith("instead of 4417.")
+    assert facts(talk) == ["my door code is 1234", "my locker code is 4471"]
+
+
+def test_a_correction_of_nothing_asks_and_a_remark_is_no_correction(talk):
+    assert talk.say("Actually it's 4471, remember that instead.").startswith("What should I")
+    talk.say("Never mind.")
+    keep(talk, LOCKER)
+    talk.say("No, it's fine.")
+    assert facts(talk) == [LOCKER]
+
+
+def test_news_that_contradicts_a_fact_leads_to_an_offer(talk):
+    keep(talk, LOCKER)
+    assert talk.say("My locker code is 9000.").startswith("Should I remember")
+    assert facts(talk) == [LOCKER]
+    talk.say("Yes.")
+    assert facts(talk) == ["my locker code is 9000"]
+
+
+def test_a_correction_may_be_of_one_part():
+    assert corrected("my flight is at 6 am on Friday", "Sunday") == "my flight is at 6 am on Sunday"
+    assert corrected("I live in Leeds", "York") == "I live in York"
+    assert corrected("cats make me sneeze", "dogs") is None
+
+
+def test_a_fact_is_kept_once(talk):
+    keep(talk, "my sister is Ana")
+    assert "instead" not in talk.command(Remember(fact="My sister is ana"))
+    assert facts(talk) == ["My sister is ana"]
+
+
+WORDS = (
+    "remember|forget|that|note|all|about|me|my|I|please|this|it's|,|.|?|to|memory|tea|is|not|"
+    "code|12|on|Friday|Ana|sister's|like|instead"
+)
+TEXTS = st.lists(st.sampled_from(WORDS.split("|")), min_size=1, max_size=20).map(" ".join)
+
+
+@given(TEXTS)
+def test_a_fact_is_only_ever_the_users_own_words(text):
+    if said := phrases.to_remember(text):
+        assert said.fact in text
+    assert parse(text).value in text
+
+
+@given(TEXTS, TEXTS)
+def test_only_facts_on_one_topic_contradict(new, old):
+    assert relation(new, new) is Relation.SAME
+    if relation(new, old) is Relation.CONTRADICTS:
+        assert parse(new).topic == parse(old).topic or parse(new).content == parse(old).content
