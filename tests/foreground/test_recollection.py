@@ -6,13 +6,13 @@ import pytest
 from schemas.calls import Call, CallResult
 from schemas.conversation import History, Turn
 from schemas.facts import Fact, FactsChanged
+from schemas.replies import ReplyFinished, ReplyOpened
 from schemas.system import Heartbeat, StateRequested
 from services.foreground.recollection import Recollection
 from services.foreground.service import Foreground
 from services.llm.service import Llm
 from services.text.embedding import Embedder
 from services.tools.facts.traces import ERASED
-from tests.foreground.test_service import ask
 from tests.harness import PATIENCE_S
 
 AT = datetime(2027, 1, 1, tzinfo=UTC)
@@ -41,6 +41,11 @@ def exchange(id, question, answer, *calls):
         Turn(id=id, at=AT, role="user", text=question),
         Turn(id=f"{id}.1", at=AT, role="assistant", text=answer, calls=calls),
     )
+
+
+async def ask(probe, question, turn_id):
+    probe.send(ReplyOpened(reply_id=f"{turn_id}.1", turn_id=turn_id, question=question))
+    await probe.expect(ReplyFinished)
 
 
 def retold(recollection):

@@ -25,6 +25,7 @@ MOST = 0.6  # of a fact's terms, which is enough to give it away
 
 _SENTENCES = pattern(rf"({SENTENCE_END.pattern}|(?<=\[forgotten\]) |\n+)")
 _PASSWORDS = terms("password passphrase")
+_PIECE = pattern(r"\d{3,}|\D{3,}")
 _A_CODE = pattern(r"(?!(?:19|20)\d\d$|\d+(?:st|nd|rd|th|[ap]m|00)$)(?=.*\d)\w{4,}")
 
 
@@ -50,11 +51,16 @@ class Trace:
         return frozenset(filter(_A_CODE.fullmatch, self._value))
 
     @cached_property
+    def _pieces(self) -> Terms:
+        """Of a code such as "bluefish42", which may be heard or quoted apart."""
+        return terms(", ".join(piece for code in self._codes for piece in _PIECE.findall(code)))
+
+    @cached_property
     def _clues(self) -> tuple[set[str], set[str], set[str]]:
         """Pieces of text: those that are enough alone, those of its topic, those of its value."""
         statement = parse(self.text)
         enough = {joint.join(code) for code in self._codes for joint in ("", "-", " ")}
-        value = {*self._value, *stems(statement.value)}
+        value = {*self._value, *self._pieces, *stems(statement.value)}
         topic = {*statement.topic, *stems(self.text)} - value if statement.topic else set()
         return (
             enough | ({self.id.lower()} if self.id else set()),
@@ -76,7 +82,7 @@ class Trace:
     def is_in(self, sentence: str, context: str = "", is_about_it: bool = False) -> bool:
         """The context is the question that the sentence answers, or the other way round."""
         own, statement = _terms(sentence), parse(self.text)
-        if own.isdisjoint(self._value):
+        if own.isdisjoint(self._value | self._pieces):
             return False
         if is_about_it or own & self._codes:
             return True
@@ -84,7 +90,8 @@ class Trace:
         needs_person = statement.is_personal and not statement.owner and statement.kinds != {"name"}
         if needs_person and not (FIRST_PERSON.search(text) or SECOND_PERSON.search(text)):
             return False
-        return _has_most(both, self._value) and _has_most(both, statement.topic)
+        has_value = bool(own & self._pieces) or _has_most(both, self._value)
+        return has_value and _has_most(both, statement.topic)
 
     def is_in_log(self, lower_case: str) -> bool:
         """A log has many lines with every short number, and escapes that run into its words."""

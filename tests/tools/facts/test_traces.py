@@ -23,6 +23,7 @@ def talk(*texts):
         ("the door code is 4417", "How do I get in?", "Try 4-4-1-7."),
         ("the door code is 4417", "And the door?", "It is four four one seven."),
         ("the wifi password is sunflower", "Get me online.", "Type sunflower."),
+        ("my password is bluefish42", "A rhyme for my password?", "Bluefish, new dish."),
         ("I live in Leeds", "Where's home?", "You live in Leeds."),
         ("I'm allergic to peanuts", "Satay?", "No, you are allergic to peanuts."),
         ("my name is Sam", "Hello.", "Hello, Sam!"),
