@@ -136,7 +136,8 @@ class CallRunner:
 def spoken(results: Iterable[CallResult]) -> str:
     """A question comes last, so that the user can answer it."""
     in_order = sorted(results, key=lambda result: result.question is not None)
-    return " ".join(dict.fromkeys(result.said for result in in_order if result.said))
+    first, *more = dict.fromkeys(result.said for result in in_order if result.said) or [""]
+    return " ".join([first, *(said.replace("Okay, I", "I", 1) for said in more)])
 
 
 def _ids(rows: Iterable[Row]) -> set[str]:

@@ -121,7 +121,7 @@ class FastPath:
 
     def _example_meant(self, request: Request) -> str | None:
         """How to ask for the tool that this seems to be meant for."""
-        if _NO_ORDER.search(request.text):
+        if _NO_ORDER.search(request.text) or leftovers.is_retraction(request.text):
             return None
         for tool in tools().values():
             if tool.cue.search(request.text) and request.probability(tool.name) >= UNREAD:

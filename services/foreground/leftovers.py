@@ -14,7 +14,8 @@ MOST_ASIDES = 2  # clauses beside the requests; with more, the turn may be someo
 
 _STATEMENT = pattern(
     r"(?!I(?:'d| would)? (?:want|need|like)\b)(?:I|my|our|the|it|we|that|there|this|he|she|they|"
-    r"those|these|you're|because|as|since|so|otherwise)\b[^?]*$|\w+ (?:is|are|was|were|has|have) "
+    r"those|these|you're|because|as|since|so|otherwise)\b[^?]*$|"
+    r"(?!wh|how|let)\w+(?:'s| is| are| was| were| has| have) "
 )
 # Words by which a remark may qualify the request beside it, or show that it is only quoted.
 _QUALIFYING = pattern(
@@ -56,8 +57,11 @@ def is_request(part: Part) -> bool:
 
 def is_taken_back(parts: Sequence[Part]) -> bool:
     *earlier, last = parts
-    retracts = _TAKING_BACK.fullmatch(last.request.text) is not None
-    return retracts and any(part.reading for part in earlier)
+    return is_retraction(last.request.text) and any(part.reading for part in earlier)
+
+
+def is_retraction(text: str) -> bool:
+    return _TAKING_BACK.fullmatch(text) is not None
 
 
 def is_hidden(clause: Part, run: Part, is_refused: bool) -> bool:
@@ -84,8 +88,11 @@ def certainties(parts: Sequence[Part]) -> list[bool]:
 
 def covers_times(text: str, given: str) -> bool:
     """Whether every time and figure in the text shows in the arguments."""
-    times = [text[it.body : it.end] for it in find_mentions(text)] + _DIGITS.findall(text)
-    return all(_overlap(time, given) or _overlap(in_digits(time), given) for time in times)
+    times = (text[it.body : it.end] for it in find_mentions(text))
+    return set(_DIGITS.findall(text)) <= set(_DIGITS.findall(given)) and all(
+        _DIGITS.search(time) or _overlap(time, given) or _overlap(in_digits(time), given)
+        for time in times
+    )
 
 
 def was_told(request: Request) -> bool:

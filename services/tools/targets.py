@@ -30,7 +30,10 @@ _KINDS = {
     pattern(r"\b(?:timers?|count ?downs?)\b"): {"timer"},
     pattern(r"\b(?:alarms?|wak(?:e|ing)(?: ?up)?)\b"): {"alarm"},
     pattern(r"\bremind(?:ers?|ing)?\b"): {"reminder"},
-    pattern(r"\b(?:watch(?:es|ing)?|monitor\w*|look(?:ing)? ?out|an eye|track)\b"): {"watch"},
+    pattern(
+        r"\b(?:watch(?:es|ing| out| for)|(?:the|my|that|posture) watch|monitor\w*|"
+        r"look(?:ing)? ?out|(?:keep\w* )?an eye|keep\w* track)\b"
+    ): {"watch"},
     pattern(r"\b(?:triggers?|alerts?|notifications?|warnings?)\b"): {"watch", *TIMERS},
     pattern(r"\bsearch(?:es|ing)?\b"): {"search"},
     pattern(r"\bchart(?:s|ing)?\b"): {"chart"},
@@ -49,7 +52,7 @@ _FILLER = COURTESY_WORDS | vocabulary(
     currently each either every everything flagging from had has her last latest listening lot made
     more most named nagging newest notifying off on one ones our out pending recent running saying
     says scheduled set stuff telling them these thing things this those told upcoming warning were
-    what when whenever which whole word you're you've your already keeping kitchen clock"""
+    what when whenever which whole word you're you've your already keeping kitchen clock watch wakeup up"""
 )
 
 
@@ -72,6 +75,7 @@ class Target:
 
     @classmethod
     def of(cls, text: str) -> "Target":
+        text = text.replace("'s ", " ")  # "tomorrow's alarms"
         rest = blanked(text)
         # In "the reminder to watch all the news", the task says nothing of the kind or number.
         head = _TASK.split(rest)[0]

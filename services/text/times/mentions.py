@@ -8,7 +8,7 @@ from typing import Literal
 from services.text.patterns import pattern
 from services.text.times.clocks import NIGHT, Clock, Daypart, find_clocks, find_dayparts
 from services.text.times.days import Days, find_days
-from services.text.times.durations import Length, find_lengths
+from services.text.times.durations import DAY_S, Length, find_lengths
 from services.text.times.numerals import NUMBER, UNDER_100
 from services.text.times.zones import Zone, find_zones
 
@@ -39,6 +39,7 @@ _TRAIL = pattern(
     r" sharp| exactly| on the dot)\b"
 )
 _TONIGHT = pattern(r"\b(?:later )?(?:to ?night|tonite)\b(?!')")
+_A_DAY_ON = pattern(r"\b(?:this|the same|the current) time tom+or+ow\b")
 _NUMBER = pattern(
     r"(?:^|\b(?:in|for|at|to|it|that|every|by|after|another|and|of|alarm) |(?<=\0 )|(?<=\0, ))"
     rf"(?:about |around |like )?(?P<number>(?:half )?{NUMBER}(?: (?:oh )?(?:{UNDER_100}|\d\d))?)"
@@ -80,6 +81,7 @@ def find_mentions(text: str) -> tuple[Mention, ...]:
     for tonight in _TONIGHT.finditer(plain):
         take([(*tonight.span(), Days(ahead=(0, "days")))])
         spans.append((*tonight.span(), NIGHT))
+    take((*it.span(), Length(DAY_S, DAY_S)) for it in _A_DAY_ON.finditer(plain))
     for find in (find_days, find_clocks, find_lengths, find_dayparts):
         take(find(rest))
     for _, end, meaning in list(spans):

@@ -10,7 +10,8 @@ from services.text.words import COURTESY_WORDS, vocabulary, words
 from services.tools import targets
 from services.tools.state import State
 from services.tools.targets import Item, Target, Targeted
-from services.tools.timers.alerts import is_dismissal
+from services.tools.timers import wording
+from services.tools.timers.alerts import Dismiss, is_dismissal
 from services.tools.tool import Ask, Outcome, Reading, Refused, Request
 
 MOST_NAMED = 3
@@ -59,7 +60,11 @@ def read(request: Request) -> Reading | None:
         return None
     # With nothing ringing, "stop the alarm" may be about one that has just ended.
     may_be_late = verb in _SILENCING and target.kinds == {"alarm"} and not target.is_named
-    return Reading([Cancel(which=which)], sure=not may_be_late)
+    if may_be_late and not _is_set(target, request.state):
+        return Reading([Dismiss()])
+    # The talk has moved on since "it" was last mentioned.
+    is_stale = target.is_pronoun and not (request.state.last_results or request.previous)
+    return Reading([Cancel(which=which)], sure=not (may_be_late or is_stale))
 
 
 def run(cancel: Cancel, state: State) -> Outcome[Cancelled]:
@@ -78,6 +83,8 @@ def run(cancel: Cancel, state: State) -> Outcome[Cancelled]:
         raise Refused("I found nothing like that to cancel.")
     if len(items) > 1 and not (target.is_all or cancel.ids):
         raise targets.ask_which(cancel, items, state)
+    if any(it.kind == "day" for it in target.times) and not state.confirmed:
+        _ask_about_series(cancel, items)  # "tomorrow's alarm" is not every day's
     may_mean_the_alert = not target.is_named and any(it in state.focus for it in state.alerts)
     if (len(items) > 1 or not found.is_exact or may_mean_the_alert) and not state.confirmed:
         doubt = "" if found.is_exact else "I found nothing quite like that. "
@@ -93,11 +100,13 @@ def run(cancel: Cancel, state: State) -> Outcome[Cancelled]:
 
 def _is_ours(target: Target, verb: str, request: Request) -> bool:
     """Unlike "cancel my order", "turn it off" of a lamp, or "forget everything"."""
-    found = targets.match(target, _items(request.state), request.state)
-    is_set = bool(found.items) and found.is_exact
+    is_set = _is_set(target, request.state)
     is_likely = request.probability("cancel") + request.probability("dismiss") >= LIKELY
     if target.is_pronoun:
-        return is_set and (verb in _PLAIN_VERBS or is_likely)
+        is_just_set = is_set and bool(request.state.last_results)
+        return (is_likely and (is_just_set or verb == "cancel")) or (
+            is_set and verb in _PLAIN_VERBS
+        )
     if target.is_everything:
         return verb == "cancel" or (is_likely and not verb.startswith("forget"))
     if target.kinds and target.kinds <= targets.TIMERS:
@@ -105,6 +114,11 @@ def _is_ours(target: Target, verb: str, request: Request) -> bool:
     if target.kinds or _OUR_DOING.search(target.text):
         return is_likely or (is_set and target.is_named)
     return is_set and is_likely
+
+
+def _is_set(target: Target, state: State) -> bool:
+    found = targets.match(target, _items(state), state)
+    return bool(found.items) and found.is_exact
 
 
 def _items(state: State) -> list[Item]:
@@ -120,18 +134,23 @@ def _rung(target: Target, state: State) -> Alert | None:
 
 def _after_ringing(cancel: Cancel, alert: Alert, state: State) -> Outcome[Cancelled]:
     name = targets.name(alert)
-    if repeating := [row for row in state.triggers if _is_source(row, alert)]:
-        raise Ask(
-            f"{sentence(f'{name} repeats')} Should I cancel it for good?",
-            options=[("", targets.only(cancel, repeating))],
-        )
+    _ask_about_series(cancel, [row for row in state.triggers if row.rule == alert.rule])
     return Outcome(
-        f"Okay, {name} is off.", Cancelled(cancelled=(name,)), f"turn off {name}", delete=[alert]
+        f"Okay, {name} is off.",
+        Cancelled(cancelled=(name,)),
+        doing=f"turn off {name}",
+        delete=[] if alert.state == "answered" else [alert],
+        about=[alert],
     )
 
 
-def _is_source(row: Trigger, alert: Alert) -> bool:
-    return isinstance(row.rule, Timer) and row.rule == alert.rule and row.rule.repeating
+def _ask_about_series(cancel: Cancel, items: Sequence[Item]) -> None:
+    rules = (item.rule for item in items if isinstance(item, Trigger))
+    if series := [rule for rule in rules if isinstance(rule, Timer) and rule.repeating]:
+        repeats = sentence(f"{wording.name(series[0])} repeats")
+        what = "it" if len(items) == 1 else _named(items)
+        options = [("", targets.only(cancel, items))]
+        raise Ask(f"{repeats} Should I cancel {what} for good?", options=options)
 
 
 def _named(items: Sequence[Item]) -> str:

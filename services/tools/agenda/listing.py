@@ -27,12 +27,12 @@ _QUERY = pattern(
     r"^(?:\w+ you )?(?:please )?(?:what|which|when|is|are|do I|did I|have I|how many|any|list|show|"
     r"read|check|tell me (?:my|what|which|about|all|every))\b"
 )
-_ASKING = (COURTESY_WORDS - {"am", "it", "that", "a", "an", "to", "for"}) | vocabulary(
+_ASKING = (COURTESY_WORDS - {"am", "it", "that", "a", "an", "to", "for", "the", "my"}) | vocabulary(
     """what what's whats what've which when when's how long long's much many longer time times left
     remaining remains there still did does got list lists read back show tell give check see look
     confirm run go through walk rundown state describe repeat enumerate provide know coming planned
     due outstanding items item include included i've they was with whether happening until till done
-    ready finished goes moment switched doing at on in of off out you're"""
+    ready finished goes moment switched doing at on in of off you're"""
 )
 
 
@@ -54,6 +54,8 @@ class Listed(Value):
 
 def read(request: Request) -> Reading | None:
     text, state = trim(request.text), request.state
+    if isinstance(request.previous, List) and not (_QUERY.match(text) or _TIME_LEFT.search(text)):
+        return None  # "my watches and timers" is one request
     which = _without_asking(text)
     target = Target.of(which)
     found = targets.match(target, state.triggers, state)

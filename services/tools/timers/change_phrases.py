@@ -25,7 +25,8 @@ _FORMS: dict[Action, tuple[str, ...]] = {
     "restart": (rf"(?:restart|reset)(?: {_IT})?", rf"(?:start|run) {_IT} (?:again|over)"),
     "add": (
         rf"(?:add|put|tack)(?: on)? {_TIME}(?: more)?(?: (?:to|on|onto|on to) {_IT})?",
-        rf"(?:extend|increase|lengthen|delay|postpone|push back)(?: {_IT})??(?: (?:by|for) {_TIME})?",
+        rf"(?:extend|increase|lengthen|delay|postpone|push back)(?: {_IT})??"
+        rf"(?: (?:by|for) {_TIME})?",
         rf"(?:push|move|put|set) {_IT} back(?: by)? {_TIME}",
         r"give (?P<which>it|that|the \w+(?: timer)?) (?P<when>another .+|.+ more .+|an extra .+)",
         rf"(?:make|move) {_NAMED} {_TIME} (?:longer|later)",
@@ -39,7 +40,7 @@ _FORMS: dict[Action, tuple[str, ...]] = {
     ),
     "move": (
         r"(?:change|move|reschedule|switch|shift|push|update|adjust|reset|postpone|delay|extend|"
-        r"increase|reduce|shorten|cut|bump) (?P<which>.+) (?:to|until|till) (?P<when>.+?)(?: instead)?",
+        rf"increase|reduce|shorten|cut|bump) (?P<which>.+) (?:to|until|till) {_TIME}(?: instead)?",
         rf"set (?P<which>it|that|.+(?= .+ instead)) (?:to|for) {_TIME}(?: instead)?",
         rf"(?:better )?make {_NAMED} {_TIME}(?: instead)?",
         rf"I (?:meant|mean|said) {_TIME}",

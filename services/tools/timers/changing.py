@@ -57,7 +57,9 @@ def run(change: ChangeTimer, state: State) -> Outcome[TimerSet]:
         question = sentence(f"{name} repeats. Should it ring only {once}?")
         raise Ask(question, options=[("", targets.only(change, [item]))])
     row = row.model_copy(update={"description": wording.describe(rule)})
-    doing = _DOINGS[change.action].format(name=name, when=change.when)
+    doing = _DOINGS[change.action].format(
+        name=name, by=change.when, when=wording.when(rule, state.now)
+    )
     return Outcome(_confirmation(change.action, row, rule, state.now), result_of(row), doing, [row])
 
 
@@ -159,8 +161,8 @@ _DOINGS: dict[Action, str] = {
     "pause": "pause {name}",
     "resume": "resume {name}",
     "restart": "restart {name}",
-    "add": "add {when} to {name}",
-    "subtract": "take {when} off {name}",
-    "move": "change {name} to {when}",
+    "add": "add {by} to {name}",
+    "subtract": "take {by} off {name}",
+    "move": "change {name} to ring {when}",
     "rename": "rename {name}",
 }

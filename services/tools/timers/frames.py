@@ -7,6 +7,7 @@ must be known. A task may hold any words, and a time in it counts only where the
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from schemas.triggers import TimerType
 from services.text.patterns import QUOTED, SENTENCE_END, pattern, trim
@@ -40,23 +41,27 @@ _LINK = pattern(
     r"I (?:need|have|want|'ve got) to(?: remember to)?(?! be (?:remind|notif|woken)))) "
     r"(?=[\w\"']|\0+ (?:meeting|appointment|interview))"
 )
-_AFTER_REMIND = pattern(r"\b(?:remind(?:ing)? (?:me|us)|tell me)[\0 ,]* (?P<to>to) (?!remind)")
+_AFTER_REMIND = pattern(r"\b(?:remind(?:ing)? (?:me|us)|tell me)[\0 ,]* (?P<told>to) (?!remind)")
 _TASK_END = pattern(
     rf"{SENTENCE_END.pattern}|,? (?:so |and |then |please )*(?:can you |could you )?"
     rf"(?:remind me|set (?:an? |the )?(?:{_NOUN})|don'?t let me forget)\b|"
     r"(?:,| and) (?:what|who|how|why|where)\b"
 )
-_PREMISES = (
-    pattern(
-        r"\bI(?: have| need|'ve got| got) (?P<task>to (?!be |set |make |create |start )[^,.\0]+)"
+_PREMISES = {
+    "to": pattern(
+        r"\bI(?: have| need|'ve got| got) to (?!be |set |make |start )(?P<task>[^,.\0]+)"
     ),
-    pattern(
+    "name": pattern(
         r"^(?P<task>(?:the|my) \w+(?: \w+)?) "
         r"(?:needs?|takes?|wants?|(?:will be|is|are) (?:done|ready)|runs out|expires|starts) \0"
     ),
-)
+}
+_ORDER = pattern(r"\0,? (?=(?:go|call|check|get|make|put|set|start|turn) (?!off|me|it|an? remind))")
+_FRAME_SO_FAR = pattern(r".*(?:\0|\bme\b)")
+_WORD = pattern(r"[\w']+")
 _NAME = pattern(
-    rf"(?:^|\b(?:an?|the|my|another|new|set|start) |\0 )(?P<name>(?:[a-z'-]+ ){{1,3}}?)\0* ?(?={_NOUN})"
+    r"(?:^|\b(?:an?|the|my|another|new|set|start) |\0 )"
+    rf"(?P<name>(?:[a-z'-]+ ){{1,3}}?)\0* ?(?={_NOUN})"
 )
 _KNOWN = COURTESY_WORDS | vocabulary(
     """add after alarm alarms alert another as ask at back basis been beep begin bug buzz call check
@@ -67,9 +72,8 @@ _KNOWN = COURTESY_WORDS | vocabulary(
     program prompt put ready recurring remember remind reminded reminder reminders reminding repeat
     repeating repeats ring rings run running say schedule scheduled second set setting setup short
     shout simple sound start starting stick tell time time's timer timers timing turn wake wakeup
-    waking warn when woken yell with not once two three hits reaches stop something later"""
+    waking warn when woken yell with not once two three hits reaches stop something later event that's"""
 )
-_COMMON_VERBS = vocabulary("buy call check do feed get go leave meet pay pick send take water")
 _QUOTE = pattern(QUOTED)
 
 
@@ -77,7 +81,7 @@ _QUOTE = pattern(QUOTED)
 class Frame:
     text: str  # the whole request
     type: TimerType | None  # as its words name it
-    is_explicit: bool  # it has a word such as "timer" or "remind"
+    has_head: bool  # a word such as "timer", "remind" or "shout"
     times: Sequence[Mention]
     words: Sequence[str]  # outside its task and its times
     link: str = ""  # how the task is brought in: "to", "about", "that", "name", "say" or "bare"
@@ -88,64 +92,75 @@ class Frame:
         return [word for word in self.words if word not in _KNOWN]
 
 
-def split(text: str) -> Frame | None:
+class _Task(NamedTuple):
+    link: str
+    opens: int  # where its link starts
+    start: int
+    end: int
+
+
+def split(text: str) -> Frame:
     quotes = [quote.span() for quote in _QUOTE.finditer(text)]
     mentions = [it for it in find_mentions(text) if not _within(it, quotes)]
     blank = blanked(text, mentions)
-    heads = list(HEAD.finditer(blank))
-    if not heads:
-        return None
-    strong = next((head for head in heads if not head["weak"]), None)
-    link, start, end = _find_task(blank, heads[0], strong)
-    if strong and strong.start() >= start and strong.end() <= end:
-        strong = None
-    outside = [it for it in mentions if not _within(it, [(start, end)])]
-    frame = blank[:start] + " | " + blank[end:]
+    link, opens, start, end = _find_task(blank) or _Task("", len(text), len(text), len(text))
+    frame = f"{blank[:opens]} | {blank[end:]}"
     kind = _type(frame)
+    outside = [it for it in mentions if not _within(it, [(start, end)])]
     inside = [it for it in mentions if it not in outside]
     joining = task_times.joining(inside, outside, blank[:end], link, kind)
-    task = blanked(text, joining)[start:end].replace(BLANK, "")
-    if link in ("name", "about", "bare") and not outside and joining:
-        joining = [*task_times.possessive_days(text, start, end), *joining]
-    task = trim(task)
-    link = link if task else ""
-    if not task and (name := _name(frame)):
-        link, task, frame = "name", name, frame.replace(name, "", 1)
-    if link == "bare" and words(task)[0] in _COMMON_VERBS:
-        link = "to"
+    task = trim(blanked(text, joining)[start:end].replace(BLANK, ""))
+    if link in ("name", "about", "bare") and joining and not outside:
+        joining += task_times.possessive_days(text, start, end)
+    if not task and (task := _name(frame)):
+        link, frame = "name", frame.replace(task, "", 1)
     times = sorted([*outside, *joining], key=lambda it: it.start)
-    return Frame(text, kind, strong is not None, times, words(frame), link, task)
+    has_head = any(not start <= head.start() < end for head in HEAD.finditer(blank))
+    return Frame(text, kind, has_head, times, words(frame), link * bool(task), task)
 
 
-def _find_task(
-    blank: str, first: re.Match[str], strong: re.Match[str] | None
-) -> tuple[str, int, int]:
-    """Its link and its span, which is empty if there is none."""
-    links = [_LINK.search(blank, first.start()), _AFTER_REMIND.search(blank, first.start())]
-    link = min(filter(None, links), key=lambda it: it.end(), default=None)
-    if link and strong and link.end() <= strong.start() and link.lastgroup != "say":
-        link = _LINK.search(blank, strong.end()) if not _AFTER_REMIND.search(blank) else links[1]
-    start, kind = (link.end(), str(link.lastgroup)) if link else (len(blank), "")
-    if strong and _type(blank) == "reminder":
-        unknown = (it for it in re.finditer(r"[\w']+", blank) if it[0].lower() not in _KNOWN)
-        word = next((it for it in unknown if strong.end() < it.start() < start), None)
-        if word and not (link and word.start() >= link.start()):
-            frame_so_far = re.match(
-                r".*(?:\0|\bme\b|reminder\b)[ ,:]*", blank[: word.start()], re.I
-            )
-            start, kind = frame_so_far.end() if frame_so_far else word.start(), "bare"
-    if kind:
-        end = _TASK_END.search(blank, start)
-        return kind, start, end.start() if end else len(blank)
-    for form in _PREMISES:
-        if (premise := form.search(blank)) and premise.end("task") <= (strong or first).start():
-            is_deed = premise["task"].lower().startswith("to ")
-            return (
-                ("to", premise.start("task") + 3, premise.end())
-                if is_deed
-                else ("name", *premise.span("task"))
-            )
-    return "", len(blank), len(blank)
+def _find_task(blank: str) -> _Task | None:
+    if not (heads := list(HEAD.finditer(blank))):
+        return None
+    head = next((it for it in heads if not it["weak"]), heads[0])
+    link = _link(blank, heads[0].start())
+    if link and link.end() <= head.start() and link.lastgroup not in ("say", "told"):
+        link = _link(blank, head.start())  # "set up for me a reminder to..."
+    if (start := _unlinked(blank, head, link.start() if link else len(blank))) is not None:
+        return _Task("bare", start, start, _end(blank, start))
+    if link:
+        kind = "to" if link.lastgroup == "told" else str(link.lastgroup)
+        opens = link.start("told") if link.lastgroup == "told" else link.start()
+        return _Task(
+            kind, link.end() if kind == "say" else opens, link.end(), _end(blank, link.end())
+        )
+    for kind, form in _PREMISES.items():
+        if (premise := form.search(blank)) and premise.end("task") <= head.start():
+            return _Task(kind, premise.start(), *premise.span("task"))
+    return None
+
+
+def _link(blank: str, place: int) -> re.Match[str] | None:
+    links = filter(None, (_AFTER_REMIND.search(blank, place), _LINK.search(blank, place)))
+    return min(links, key=lambda link: link.end(), default=None)
+
+
+def _unlinked(blank: str, head: re.Match[str], until: int) -> int | None:
+    """Where a reminder's task starts with no word to bring it in: "reminder at 5, dentist"."""
+    if _type(blank) != "reminder":
+        return None
+    if order := _ORDER.search(blank, head.end(), until):
+        return order.end()
+    following = _WORD.finditer(blank, head.end(), until)
+    if not (unknown := next((it for it in following if it[0].lower() not in _KNOWN), None)):
+        return None
+    so_far = _FRAME_SO_FAR.match(blank, head.end(), unknown.start())
+    return so_far.end() if so_far else head.end()
+
+
+def _end(blank: str, start: int) -> int:
+    end = _TASK_END.search(blank, start)
+    return end.start() if end else len(blank)
 
 
 def _type(frame: str) -> TimerType | None:

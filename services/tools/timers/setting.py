@@ -14,6 +14,7 @@ from services.text.times import (
     Unclear,
     Wait,
     amended,
+    find_mentions,
     later,
     next_due,
     read_when,
@@ -30,6 +31,7 @@ from services.tools.tool import Arguments, Ask, Outcome, Reading, Request
 # By the classifier.
 POSSIBLE = 0.1  # enough for a frame that names a timer, and of which every word is known
 LIKELY = 0.6
+CERTAIN = 0.95
 
 CUE = pattern(rf"{frames.HEAD.pattern}|\b(?:another|one|sec|min|hour|noon)|\d")
 
@@ -47,6 +49,8 @@ _JOINT = pattern(r"\band\b|,")
 _RELATIVE = pattern(r"(?P<length>.+) (?P<side>later|after|earlier|before)$")
 _COUNTS = {"two": 2, "three": 3}
 _LINK_WORDS = {"to": "to ", "not": "not to ", "that": "that ", "about": "about "}
+_COMMON_VERBS = vocabulary("buy call check do feed get go leave meet pay pick send take water")
+_SUBJECTS = vocabulary("there there's it it's i i'm i've we")
 _HALVES = {"am": "in the morning", "pm": "in the afternoon"}
 _WAKING = pattern(r"\b(?:wake|waking|woken|wakeup|get (?:me )?up|breakfast)\b")
 _EVENING = pattern(r"\b(?:dinner|supper|bed|bedtime)\b")
@@ -85,7 +89,7 @@ def read(request: Request) -> Reading | None:
     if previous and is_elliptical:
         text = _ANOTHER.sub(previous.type, text, count=1)
     frame = frames.split(text)
-    if not frame or not _may_be_a_request(frame):
+    if not _may_be_a_request(frame):
         return None
     whens = _whens(frame)
     if previous and is_elliptical and (shift := _RELATIVE.match(whens[0])):
@@ -93,15 +97,20 @@ def read(request: Request) -> Reading | None:
         whens = [f"{shift['length']} {side} {previous.when}"]
     calls = [_arguments(frame, when) for when in whens]
     likelihood = request.probability("timer")
-    is_whole = not frame.unknown and all(
-        _COUNTS.get(it, len(calls)) == len(calls) for it in frame.words
-    )
-    if frame.is_explicit and is_whole and frame.link != "bare":
-        is_plain = frame.link == "to" or is_elliptical
-        return Reading(calls) if is_plain or likelihood >= POSSIBLE else None
-    if likelihood < LIKELY or not (frame.times or frame.is_explicit):
+    is_counted_right = all(_COUNTS.get(word, len(calls)) == len(calls) for word in frame.words)
+    is_whole = frame.has_head and is_counted_right and not frame.unknown
+    is_timed = any(map(_is_anchor, frame.times)) or any(it.repeats for it in frame.times)
+    if not (frame.type or is_timed or (frame.times and frame.task)):
         return None
-    return Reading(calls, sure=is_whole)
+    if _is_a_fragment(frame, request):
+        return None
+    if is_whole and (is_elliptical or (frame.link == "to" and _is_an_order(frame))):
+        return Reading(calls)
+    if likelihood < (POSSIBLE if is_whole and frame.type and frame.link != "bare" else LIKELY):
+        return None
+    # Around one plain wait, other words are only colour: "time a 45 second plank".
+    is_one_wait = [it.kind for it in find_mentions(text)] == ["duration"] and frame.times
+    return Reading(calls, sure=is_whole or bool(is_one_wait and likelihood >= CERTAIN))
 
 
 def answer(asked: SetTimer, field: str, reply: Request) -> SetTimer | None:
@@ -109,11 +118,11 @@ def answer(asked: SetTimer, field: str, reply: Request) -> SetTimer | None:
     said = trim(reply.text)
     said = _HALVES.get(said.lower().replace(".", ""), said)
     readings = (frames.split(f"{asked.type} {lead}{said}") for lead in ("", "for "))
-    frame = next((it for it in readings if it and it.times), None)
+    frame = next((it for it in readings if it.times), None)
     if not frame or frame.unknown or frame.link == "bare":
         return None
     own = frames.split(said)
-    if (own and own.type not in (None, asked.type)) or (frame.task and (asked.about or asked.say)):
+    if own.type not in (None, asked.type) or (frame.task and (asked.about or asked.say)):
         return None  # a new request
     given = _arguments(frame, amended(asked.when, _said(frame.text, frame.times)))
     return asked.model_copy(update=given.model_dump(exclude_defaults=True, exclude={"type"}))
@@ -170,7 +179,7 @@ def _previous(request: Request) -> SetTimer | None:
         return request.previous
     if isinstance(request.previous, Targeted):  # "cancel the rice timer and set one for..."
         named = frames.split(request.previous.which)
-        return SetTimer(type=named.type) if named and named.type else None
+        return SetTimer(type=named.type) if named.type else None
     earlier = [it for it in request.state.last_results if it.call.tool == "timer" and it.changed]
     return SetTimer.model_validate(earlier[-1].call.arguments) if earlier else None
 
@@ -184,6 +193,19 @@ def _may_be_a_request(frame: Frame) -> bool:
     if frame.link == "bare" and frame.task.lower().startswith(("wh", "how")):
         return False  # "remind me what it was"
     return _SOMETHING_ELSE.isdisjoint(frame.words)
+
+
+def _is_a_fragment(frame: Frame, request: Request) -> bool:
+    """A clause that only seems to be a request alone, as in "remind me, who painted it?"."""
+    if not frame.has_head:
+        return bool(request.earlier or request.later)
+    is_bare = not (frame.times or frame.task)
+    return is_bare and bool(request.later or (request.earlier and len(frame.words) == 1))
+
+
+def _is_an_order(frame: Frame) -> bool:
+    """ "Remind me to..." needs no classifier, which the topic of a task can mislead."""
+    return frame.type is not None or not {"tell", "remember"}.isdisjoint(frame.words)
 
 
 def _whens(frame: Frame) -> list[str]:
@@ -220,7 +242,7 @@ def _said(text: str, mentions: Sequence[Mention]) -> str:
 def _arguments(frame: Frame, when: str) -> SetTimer:
     is_a_task = frame.link in (*_LINK_WORDS, "bare")
     has_clock = any(it.kind in ("clock", "day") for it in frame.times) and frame.link != "say"
-    task = f"{_LINK_WORDS.get(frame.link, '')}{frame.task}"[:LONGEST_TEXT] or None
+    task = f"{_link_word(frame)}{frame.task}"[:LONGEST_TEXT] or None
     return SetTimer(
         type=frame.type or ("reminder" if is_a_task or has_clock else "timer"),
         when=when,
@@ -228,6 +250,14 @@ def _arguments(frame: Frame, when: str) -> SetTimer:
         say=task if frame.link == "say" else None,
         waking=bool(_WAKING.search(" ".join(frame.words))),
     )
+
+
+def _link_word(frame: Frame) -> str:
+    """A task that came with none gets the one that makes it read well."""
+    if frame.link == "bare" or (frame.link == "name" and frame.type == "reminder"):
+        first = frame.task.lower().split()[0]
+        return "to " if first in _COMMON_VERBS else "that " if first in _SUBJECTS else "about "
+    return _LINK_WORDS.get(frame.link, "")
 
 
 def _hint(timer: SetTimer) -> Hint | None:

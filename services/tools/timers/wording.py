@@ -19,6 +19,7 @@ LATE_S = 60.0  # a timer that is told later than this says so
 COUNTED_DOWN_S = 3 * 3600  # a longer wait is told by the clock
 
 _LINKED = pattern(r"(?P<link>not to|to|about|that) (?P<rest>.+)")
+_HAS_A_REMARK = pattern(r", (?:which|starting|until) ")
 _DETERMINER = pattern(r"^(?:the|your|an?) ")
 
 
@@ -34,7 +35,8 @@ def describe(rule: Timer, now: datetime | None = None) -> str:
         what = "tell you"
     if rule.about and _LINKED.fullmatch(rule.about) and rule.type == "reminder":
         # In "remind you to go at 5", the time would seem to be part of the task.
-        return f"remind you {when(rule, now)} {_task(rule)}"
+        time = when(rule, now)
+        return f"remind you {time}{',' if _HAS_A_REMARK.search(time) else ''} {_task(rule)}"
     return f"{what} {when(rule, now)}"
 
 
@@ -65,9 +67,9 @@ def announcement(rule: Timer, due: datetime, now: datetime) -> str:
     late_s = now.timestamp() - due.timestamp()
     if late_s <= LATE_S:
         return message(rule)
-    if rule.schedule and not (rule.say or rule.about):
-        return f"You had {name(rule)}. That was due {say_roughly(late_s)} ago."
-    return f"{sentence(message(rule))} That was due {say_roughly(late_s)} ago."
+    is_blank = rule.schedule and not (rule.say or rule.about)
+    what = f"You had {name(rule)}" if is_blank else message(rule)
+    return f"{sentence(what)} That was due {say_duration(60 * (late_s // 60))} ago."
 
 
 def message(rule: Timer) -> str:
