@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import uuid
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -106,14 +105,9 @@ def _note_all(folder: Path) -> None:
 
 
 def _note(folder: Path, checksums: dict[str, _Mark]) -> None:
-    """If it cannot be written, as on a full disk, the files are only read again next time."""
-    draft = folder / f".{uuid.uuid4().hex}.draft"
+    """If it cannot be written whole, the files are only read again next time."""
     with suppress(OSError):
-        try:
-            draft.write_text(json.dumps(checksums))
-            draft.replace(folder / _CHECKSUMS)
-        finally:
-            draft.unlink(missing_ok=True)
+        (folder / _CHECKSUMS).write_text(json.dumps(checksums))
 
 
 def _examine(path: Path) -> _Mark:

@@ -87,3 +87,12 @@ class UserTyped(Event):
     type: Literal["user_typed"] = "user_typed"
     turn_id: str = Field(max_length=100)
     text: str = Field(min_length=1, max_length=MAX_TYPED_CHARACTERS)
+    from_program: bool = False  # then it waits until other programs' turns have been answered
+
+
+class TurnQueued(Event):
+    """A program's turn has to wait. It is not `accepted` if too many already do."""
+
+    type: Literal["turn_queued"] = "turn_queued"
+    turn_id: str
+    accepted: bool

@@ -16,9 +16,9 @@ from typing import BinaryIO, NoReturn
 
 from services.runtime.bus import Address, Bus, hub
 from services.runtime.crashes import BETWEEN_STARTS_S, back_off
+from services.runtime.files import write_private
 from services.runtime.lifetime import claim, end_with_parent
 from services.runtime.pairing import LINK, Joined, read_pairing
-from services.runtime.paths import write_private
 from services.runtime.processes import (
     CONTROL_SOCKET,
     HUB_HOST,

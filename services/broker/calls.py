@@ -20,6 +20,9 @@ log = logging.getLogger(__name__)
 MOST_UNDOS = 20
 FAILED = "Sorry, that went wrong, so I've changed nothing."
 
+# Puts on disk the rows to be saved and deleted, before they are. It raises `OSError` if it cannot.
+WriteAhead = Callable[[Sequence[Row], Sequence[Row]], None]
+
 
 class Table(Protocol):
     def save(self, row: Any, /) -> None: ...
@@ -40,8 +43,13 @@ class _Attempt:
 
 class CallRunner:
     def __init__(
-        self, state: Callable[[str], State], tables: Mapping[type, Table], emit: Publish
+        self,
+        state: Callable[[str], State],
+        tables: Mapping[type, Table],
+        emit: Publish,
+        write_ahead: WriteAhead,
     ) -> None:
+        self._write_ahead = write_ahead
         self._state = state
         self._tables = tables
         self._emit = emit
@@ -88,6 +96,10 @@ class CallRunner:
         if changes := bool(outcome.save or outcome.delete or outcome.events):
             if call.consent == "doubtful":
                 return _offering(call, outcome.doing)
+            try:
+                self._write_ahead(outcome.save, outcome.delete)
+            except OSError as error:
+                return CallResult(call=call, said=unsaved(error))
             self._apply(outcome, state, attempt)
         return CallResult(
             call=call,
@@ -138,6 +150,10 @@ def spoken(results: Iterable[CallResult]) -> str:
     in_order = sorted(results, key=lambda result: result.question is not None)
     first, *more = dict.fromkeys(result.said for result in in_order if result.said) or [""]
     return " ".join([first, *(said.replace("Okay, I", "I", 1) for said in more)])
+
+
+def unsaved(error: OSError) -> str:
+    return f"I can't save that: {error.strerror}. So I've changed nothing."
 
 
 def _ids(rows: Iterable[Row]) -> set[str]:

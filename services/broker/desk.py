@@ -10,14 +10,14 @@ from schemas.calls import CallsFinished
 from schemas.conversation import Turn, TurnRecorded
 from schemas.facts import Fact, FactsForgotten, ForgetRequested
 from schemas.listening import ListeningChanged
-from schemas.system import Heartbeat, StateRequested
+from schemas.system import Heartbeat, Notice, StateRequested
 from schemas.translation import TranslateModeChanged, TranslationChunk, TranslationFailed
 from schemas.triggers import Alert, Trigger
 from schemas.usage import UsageReported
 from schemas.vision import PersonCountChanged, Sighting
 from services.broker import senses
 from services.broker.alerts import Alerts
-from services.broker.calls import CallRunner, Table
+from services.broker.calls import CallRunner, Table, WriteAhead, unsaved
 from services.broker.conversation import Calendar, Conversation
 from services.broker.endings import Endings
 from services.broker.erasure import Eraser
@@ -32,6 +32,7 @@ from services.broker.speaker import Speaker
 from services.broker.speech import Guessing
 from services.broker.triggers import Triggers
 from services.broker.turns import Turns
+from services.broker.typed_queue import TypedQueue
 from services.runtime.clocks import Jump, in_local_zone
 from services.runtime.hosts import chat_place
 from services.runtime.service import Publish
@@ -67,7 +68,10 @@ class Desk:
         emit: Publish,
         now: float,
         facts: Iterable[Fact] = (),
+        write_ahead: WriteAhead = lambda save, delete: None,
     ) -> None:
+        self._write_ahead = write_ahead
+        self._typed_queue = TypedQueue(self._emit)
         self._talk = talk
         self._calendar = calendar
         self._publish = emit
@@ -98,7 +102,7 @@ class Desk:
             conversation=self._conversation,
             floor=self._floor,
             emit=self._emit,
-            runner=CallRunner(self._state_for_a_tool, tables, self._emit_for_a_tool),
+            runner=CallRunner(self._state_for_a_tool, tables, self._emit_for_a_tool, write_ahead),
             on_told=self._note_told,
             is_interpreting=lambda: self._interpreting.mode.on,
             writing_s=settings.llm_timeout_s + GRACE_S,
@@ -138,6 +142,12 @@ class Desk:
 
     def handle(self, event: Event, now: float) -> None:
         self._now = now
+        reply = self._speaker.reply
+        if not (isinstance(event, hearing.UserTyped) and self._typed_queue.holds(event, reply)):
+            self._take(event, now)
+        self.tick(now)
+
+    def _take(self, event: Event, now: float) -> None:
         self._has_seen |= isinstance(event, Sighting)
         match event:
             case StateRequested():
@@ -150,14 +160,8 @@ class Desk:
                 self._meter.add(event.usage)
             case jobs.JobFinished():
                 self._jobs.finish(event)
-            case jobs.CancelRequested():
-                self._triggers.delete(event.id)
-                self._alerts.delete(event.id)
-                self._jobs.delete(event.id)
-            case ForgetRequested():
-                gone = tuple(fact for fact in self._facts.rows if fact.id == event.id)
-                self._facts.delete(event.id)
-                self._conversation.erase(FactsForgotten(facts=gone))
+            case jobs.CancelRequested() | ForgetRequested():
+                self._delete_by_hand(event.id)
             case ListeningChanged():  # a press must not cut a translation short
                 self._turns.follow_key(event.key_is_down and not self._interpreting.mode.on, now)
             case CallChanged():
@@ -175,7 +179,17 @@ class Desk:
                 self._turns.take(event, now)
         if not (isinstance(event, HEARING) and self._turns.hears_an_echo):
             self._triggers.notice(event, self._calendar(now))
-        self.tick(now)
+
+    def _delete_by_hand(self, row_id: str) -> None:
+        facts = tuple(fact for fact in self._facts.rows if fact.id == row_id)
+        try:
+            self._write_ahead((), [*facts, *(it for it in self._triggers.rows if it.id == row_id)])
+        except OSError as error:
+            self._emit(Notice(text=unsaved(error)))
+            return
+        for table in (self._triggers, self._alerts, self._jobs, self._facts):
+            table.delete(row_id)
+        self._conversation.erase(FactsForgotten(facts=facts))
 
     def tick(self, now: float) -> None:
         self._now = now
@@ -188,6 +202,9 @@ class Desk:
             self._turns.take_whole_turn(english, ended_at, now)
         self._jobs.tick(self._calendar(now))
         self._turns.advance(now)
+        while self._turns.is_idle and (typed := self._typed_queue.next()):
+            self._take(typed, now)
+            self._turns.advance(now)
 
     def follow_jump(self, jump: Jump, now: float) -> None:
         """A timer counts sleep and a job does not. Neither heeds a clock that is set."""

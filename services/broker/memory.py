@@ -14,8 +14,9 @@ from schemas.translation import TranslateModeChanged
 from schemas.triggers import Alert, Trigger
 from schemas.usage import Usage
 from services.broker.jobs import Queued
+from services.runtime.files import write_private
 from services.runtime.migrations import Json, upgrade_memory
-from services.runtime.paths import Paths, write_private
+from services.runtime.paths import Paths
 from services.runtime.service import Unavailable
 
 

@@ -2,7 +2,9 @@
 
 import logging
 import time
+from collections.abc import Sequence
 from datetime import datetime
+from typing import TypeVar
 
 import psutil
 
@@ -11,10 +13,10 @@ from schemas.base import Event
 from schemas.call import CallChanged
 from schemas.calls import CallsRequested
 from schemas.conversation import Turn, TurnRecorded
-from schemas.facts import FactsChanged, FactsForgotten, ForgetRequested
+from schemas.facts import Fact, FactsChanged, FactsForgotten, ForgetRequested
 from schemas.listening import ListeningChanged
 from schemas.system import Heartbeat, Notice, StateRequested
-from schemas.triggers import TriggersChanged
+from schemas.triggers import Trigger, TriggersChanged
 from schemas.usage import UsageReported
 from services.broker.conversation import HISTORY_TURNS
 from services.broker.desk import HEARING, Desk
@@ -31,8 +33,11 @@ from services.runtime.conversation_file import (
 from services.runtime.service import Publish, Service, Unavailable
 from services.runtime.settings import Settings
 from services.tools.facts.traces import erased, traces_of
+from services.tools.state import Row
 
 log = logging.getLogger(__name__)
+
+R = TypeVar("R", Fact, Trigger)
 
 
 class Broker(Service):
@@ -75,6 +80,7 @@ class Broker(Service):
         self._kept_facts, about_facts = KeptFacts.recall(paths)
         self._complaints = list(filter(None, (about_triggers, about_facts)))
         self._facts = self._kept_facts
+        self._logged = self._kept.triggers
         self._unwritten: list[Turn] = []
         self._stored_traces = StoredTraces(paths)
         self._unsent: list[Event] = []
@@ -91,6 +97,7 @@ class Broker(Service):
             self._emit,
             time.monotonic(),
             self._facts.facts,
+            self._write_ahead,
         )
 
     @property
@@ -133,9 +140,24 @@ class Broker(Service):
             case FactsForgotten():
                 self._stored_traces.add(traces := traces_of(event))
                 self._unwritten = erased(self._unwritten, traces)
-            case TriggersChanged() if event.triggers != self._kept.triggers:
+            case TriggersChanged() if event.triggers != self._logged:
+                self._logged = event.triggers
                 log.info("triggers: %s", [row.description for row in event.triggers])
         self._unsent.append(event)
+
+    def _write_ahead(self, save: Sequence[Row], delete: Sequence[Row]) -> None:
+        """Only triggers and facts, which must last. A search can go ahead on a full disk."""
+        kinds = {type(row) for row in (*save, *delete)}
+        if Fact in kinds:
+            facts = KeptFacts(facts=_changed(self._facts.facts, Fact, save, delete))
+            facts.keep(self.settings.paths)
+            self._kept_facts = facts
+        if Trigger in kinds:
+            memory = self._desk.memory
+            triggers = _changed(memory.triggers, Trigger, save, delete)
+            memory = memory.model_copy(update={"triggers": triggers})
+            memory.keep(self.settings.paths)
+            self._kept = memory
 
     def _settle(self) -> None:
         """Written first, so that whatever was shown or confirmed outlives a crash."""
@@ -172,6 +194,14 @@ class Broker(Service):
             self._cannot_write = True
         else:
             self._cannot_write = False
+
+
+def _changed(
+    rows: Sequence[R], kind: type[R], save: Sequence[Row], delete: Sequence[Row]
+) -> tuple[R, ...]:
+    gone = {row.id for row in delete}
+    table = {row.id: row for row in rows if row.id not in gone}
+    return tuple((table | {row.id: row for row in save if isinstance(row, kind)}).values())
 
 
 def _calendar(now: float) -> datetime:

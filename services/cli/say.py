@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from schemas.base import Event
 from schemas.calls import CallResult, CallsFinished
-from schemas.hearing import MAX_TYPED_CHARACTERS, UserTyped
+from schemas.hearing import MAX_TYPED_CHARACTERS, TurnQueued, UserTyped
 from schemas.replies import ReplyCancelled, ReplyFinished, ReplyOpened, ReplyText
 from schemas.system import HEARTBEAT_S
 from services.cli.action import action_of
@@ -21,6 +21,7 @@ from services.runtime.processes import HUB_HOST
 
 OPEN_WAIT_S = 15.0
 REOPEN_WAIT_S = 1.0  # after a cancellation, in case the same turn is opened anew
+FOLLOWED = (TurnQueued, ReplyOpened, ReplyText, CallsFinished, ReplyFinished, ReplyCancelled)
 
 
 def typed(text: str) -> UserTyped:
@@ -43,9 +44,14 @@ class Answer:
     error: str | None = None
     finished: bool = False
     cancelled: bool = False
+    queued: bool = False
 
     def take(self, event: Event) -> None:
         match event:
+            case TurnQueued(turn_id=self.turn_id, accepted=True):
+                self.queued = True
+            case TurnQueued(turn_id=self.turn_id):
+                self.finished, self.error = True, "Too many turns are waiting. Try again later."
             case ReplyOpened(turn_id=self.turn_id):
                 self.reply_id, self.text, self.cancelled = event.reply_id, "", False
                 self.calls = []
@@ -80,14 +86,14 @@ async def ask(paths: Paths, turn: UserTyped) -> Answer:
 
 
 async def _follow(bus: Bus, turn: UserTyped, answer: Answer) -> None:
-    """Once a reply is open there is no limit here: the broker gives every reply a deadline."""
+    """Once the turn is queued or being answered there is no limit: each reply has a deadline."""
     try:
         async with asyncio.timeout(OPEN_WAIT_S) as limit:
-            await bus.join([ReplyOpened, ReplyText, CallsFinished, ReplyFinished, ReplyCancelled])
-            bus.publish(turn)
+            await bus.join(FOLLOWED)
+            bus.publish(turn.model_copy(update={"from_program": True}))
             while not answer.finished:
                 answer.take((await bus.receive()).event)
-                if answer.reply_id and not answer.cancelled:
+                if (answer.reply_id or answer.queued) and not answer.cancelled:
                     limit.reschedule(None)
                 elif answer.cancelled and limit.when() is None:
                     limit.reschedule(asyncio.get_running_loop().time() + REOPEN_WAIT_S)

@@ -5,7 +5,8 @@ from typing import Literal
 
 from schemas.base import Value
 from schemas.listening import InputMode
-from services.runtime.paths import Paths, write_private
+from services.runtime.files import write_private
+from services.runtime.paths import Paths
 from services.runtime.settings import Settings
 
 

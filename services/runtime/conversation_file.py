@@ -2,7 +2,6 @@
 
 import logging
 import os
-import tempfile
 from codecs import BOM_UTF8
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -14,6 +13,7 @@ from pydantic_core import from_json
 
 from schemas.base import Value
 from schemas.conversation import Turn
+from services.runtime.files import replacing
 from services.runtime.migrations import upgrade_turn
 from services.runtime.paths import Paths
 
@@ -187,14 +187,8 @@ def _encode(value: Header | Turn) -> bytes:
 
 def _replace(file: Path, lines: Iterable[bytes]) -> None:
     """It keeps its modification time, by which the latest conversation is known."""
-    file, was = file.resolve(), file.stat()
-    descriptor, draft = tempfile.mkstemp(".draft", dir=file.parent)
-    try:
-        with os.fdopen(descriptor, "wb") as stream:
+    was = file.stat()
+    with replacing(file) as draft:
+        with draft.open("wb") as stream:
             stream.writelines(line + b"\n" for line in (_encode(Header()), *lines))
-            stream.flush()
-            os.fsync(descriptor)  # else a power cut could empty a whole conversation
         os.utime(draft, ns=(was.st_atime_ns, was.st_mtime_ns))
-        Path(draft).replace(file)
-    finally:
-        Path(draft).unlink(missing_ok=True)

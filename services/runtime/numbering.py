@@ -5,7 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from services.runtime.clocks import uptime
-from services.runtime.paths import Paths, write_private
+from services.runtime.files import write_private
+from services.runtime.paths import Paths
 from services.runtime.uplink import main_time
 
 PER_S = 10  # a segment lasts over a tenth of a second

@@ -6,7 +6,8 @@ from typing import Literal
 from pydantic import Field, ValidationError
 
 from schemas.base import Value
-from services.runtime.paths import Paths, write_private
+from services.runtime.files import write_private
+from services.runtime.paths import Paths
 
 LOOPBACK = "127.0.0.1"
 _FILE = "page.json"

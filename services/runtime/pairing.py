@@ -9,7 +9,8 @@ from typing import Annotated, Any, Final, Literal
 from pydantic import Field, ValidationError
 
 from schemas.base import Value
-from services.runtime.paths import Paths, write_private
+from services.runtime.files import write_private
+from services.runtime.paths import Paths
 
 LINK: Final = "link"  # the process at each end
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,17 +16,6 @@ def private_folder(path: Path) -> Path:
         raise PermissionError(f"{path} belongs to another user. Set DESKMATE_HOME to your own.")
     path.chmod(0o700)
     return path
-
-
-def write_private(file: Path, text: str) -> None:
-    """Replace a file whole, with one that only this user can read."""
-    descriptor, draft = tempfile.mkstemp(".draft", dir=file.parent)
-    try:
-        with os.fdopen(descriptor, "w", encoding="utf-8") as stream:
-            stream.write(text)
-        Path(draft).replace(file)
-    finally:
-        Path(draft).unlink(missing_ok=True)  # on a full disk, each try would leave one
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ from typing import Literal
 
 from schemas.base import Value
 from services.runtime.clocks import uptime
-from services.runtime.paths import Paths, write_private
+from services.runtime.files import write_private
+from services.runtime.paths import Paths
 
 
 class Uplink(Value):

@@ -11,8 +11,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from services.runtime.files import write_private
 from services.runtime.page_key import PageKey
-from services.runtime.paths import write_private
 from services.runtime.service import Unavailable
 from services.runtime.settings import Settings
 

@@ -84,3 +84,15 @@ async def test_fault_34_35_after_any_restart_in_mid_reply_the_very_next_turn_is_
                 await restart(paths, name)
                 await hear_an_answer_begin(probe, paths)
             assert not set(before.values()) & set((await until_all_ready(paths)).values())
+
+
+async def test_ten_programs_at_once_each_get_their_answer(terminal, chat_server, monkeypatch):
+    monkeypatch.setenv("DESKMATE_LLM_URL", chat_server.url)
+    monkeypatch.setenv("DESKMATE_AUDIO", "false")
+    chat_server.answer = lambda request: saying(request["messages"][-1]["content"].split()[-1])
+    settings = load_settings()
+    async with running(settings):
+        await until_all_ready(settings.paths)
+        turns = [typed(f"Tell me a joke about the number {count}") for count in range(10)]
+        answers = await asyncio.gather(*(ask(settings.paths, turn) for turn in turns))
+    assert [(it.text, it.cancelled) for it in answers] == [(str(n), False) for n in range(10)]

@@ -2,15 +2,14 @@
 
 import codecs
 import errno
-import os
 import stat
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
 import tomlkit
 from tomlkit.items import AoT, Comment, Null, Table, Trivia
 
+from services.runtime.files import replacing
 from services.runtime.settings import SettingsError, setting_name
 from services.web.settings.form import Entry
 
@@ -55,15 +54,7 @@ def replace(file: Path, old: bytes, new: bytes) -> None:
     target = file.resolve()
     if target.exists() and not target.stat().st_mode & stat.S_IWUSR:  # a rename would not care
         raise PermissionError(errno.EACCES, "it is read-only")
-    descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")  # mode 0600
-    draft = Path(name)
-    try:
-        with os.fdopen(descriptor, "wb") as stream:
-            stream.write(new)
-            stream.flush()
-            os.fsync(descriptor)
+    with replacing(file) as draft:
+        draft.write_bytes(new)
         if read(target) != old:
             raise SettingsError(f"{file} was edited just now, so nothing was saved. Save again.")
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
