@@ -33,7 +33,7 @@ class Evidence:
     dictated: bool = False  # the user's own words
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)  # a result that was told twice is still chosen only once
 class _Told:
     evidence: Evidence
     about: set[str]  # stems, those of the question that it answered included
