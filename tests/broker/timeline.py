@@ -17,7 +17,7 @@ STORY = "Once there was a mill. It stood by a river. The miller had a cat. It sl
 
 class Timeline:
     def __init__(
-        self, memory=None, services=("audio", "asr", "tts", "vision"), now=0.0, **settings
+        self, memory=None, services=("audio", "asr", "tts", "vision"), now=0.0, facts=(), **settings
     ):
         memory = memory or Memory(talk=Talk(id="talk", began=NOON))
         self.now, self.slept_s, self.segment = now, 0.0, 0
@@ -32,6 +32,7 @@ class Timeline:
             lambda now: NOON + timedelta(seconds=now + self.slept_s),
             self._emitted,
             now,
+            facts,
         )
         self.beat()
 
@@ -113,9 +114,18 @@ class Timeline:
         self.play(up_to)
         self.wait(2)
 
-    def call(self, *arguments):
+    def call(self, *arguments, consent="requested", final=True):
         """Stand in for `foreground`, which has read the turn as these calls."""
-        self.send(CallsRequested(reply_id=self.reply_id, calls=tuple(map(to_call, arguments))))
+        calls = tuple(to_call(it, consent) for it in arguments)
+        self.send(CallsRequested(reply_id=self.reply_id, calls=calls, final=final))
+
+    def choose(self, option=0):
+        """Answers the question that a tool has just asked. Returns what is said of it."""
+        question = next(it.question for it in self.recorded[-1].calls if it.question)
+        self.ask("That one.")
+        calls = (*question.options[option].calls, *question.then)
+        self.send(CallsRequested(reply_id=self.reply_id, calls=calls))
+        return self.play()
 
     def command(self, arguments, text="Do it."):
         """Returns what is said of it."""
@@ -130,6 +140,14 @@ class Timeline:
             if any(turn.id == self.reply_id for turn in self.recorded):
                 break
             said.append(self.play())
+        return said
+
+    def listen(self, seconds):
+        """Lets time pass, and returns what is said unasked meanwhile."""
+        said = self.announced()
+        for _ in range(round(seconds)):
+            self.wait(1)
+            said += self.announced()
         return said
 
     def all(self, kind):
