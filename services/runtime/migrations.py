@@ -81,9 +81,9 @@ class _Cancel(BaseModel):
     @property
     def in_words(self) -> str:
         details = (
-            self.seconds and f"for {self.seconds:.10g} seconds",
-            self.at and f"at {_clock(self.at)}",
-            self.about and f"about {self.about}",
+            f"for {self.seconds:.10g} seconds" if self.seconds else "",
+            f"at {_clock(self.at)}" if self.at else "",
+            f"about {self.about}" if self.about else "",
         )
         return " ".join(filter(None, (_TARGETS.get(self.target, self.target), *details)))
 
