@@ -25,7 +25,7 @@ def alert_id(trigger_id: str) -> str:
 
 class Alerts:
     def __init__(self, rows: Iterable[Alert], floor: Floor, emit: Publish) -> None:
-        self._rows = {row.id: row for row in rows}
+        self._rows = {row.id: _resumed(row) for row in rows}
         self._floor = floor
         self._emit = emit
 
@@ -64,10 +64,13 @@ class Alerts:
                 continue
             if row.state == "answered":
                 self.delete(row.id)
-            elif row.times_told < MOST_TELLINGS:
-                self._tell(row, now)
-            else:
+            elif row.times_told >= MOST_TELLINGS:
                 self.save(row.model_copy(update={"state": "missed", "next_at": None}))
+            elif now - row.next_at > BETWEEN_TELLINGS:
+                # After a sleep or a stop, the user's next words are no answer to an old telling.
+                self._tell(row.model_copy(update={"times_told": 0}), now)
+            else:
+                self._tell(row, now)
 
     def note_told(self, cause: str | None, now: datetime) -> None:
         """Only what was really said counts, so a long reply cannot use up an alert's tellings."""
@@ -115,3 +118,9 @@ class Alerts:
                 notice=True,
             )
         )
+
+
+def _resumed(row: Alert) -> Alert:
+    """One that was still waiting for the floor when the broker stopped is told at once."""
+    is_untold = row.state == "ringing" and not row.times_told
+    return row.model_copy(update={"next_at": row.due}) if is_untold else row

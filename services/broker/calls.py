@@ -9,8 +9,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
-from schemas.calls import Call, CallResult, Option, Question
+from schemas.calls import Call, CallResult, Consent, Option, Question
 from services.runtime.service import Publish
+from services.text.patterns import SENTENCE_END
 from services.tools.registry import BadCall, arguments_of, to_call, tools
 from services.tools.state import Change, Row, State
 from services.tools.tool import Ask, Outcome, Refused
@@ -38,7 +39,7 @@ class _Attempt:
     reply_id: str = ""
     earlier_changes: tuple[Change, ...] = ()
     results: list[CallResult] = field(default_factory=list)
-    change: Change | None = None
+    changes: list[Change] = field(default_factory=list)  # one for each call that made any
 
 
 class CallRunner:
@@ -55,6 +56,9 @@ class CallRunner:
         self._emit = emit
         self._changes: tuple[Change, ...] = ()
         self._attempt = _Attempt()
+
+    def has_run_for(self, turn_id: str | None) -> bool:
+        return self._attempt.turn_id == turn_id and bool(self._attempt.results)
 
     def run(self, calls: Sequence[Call], turn_id: str, reply_id: str) -> list[CallResult]:
         attempt = self._attempt
@@ -111,28 +115,28 @@ class CallRunner:
         )
 
     def _apply(self, outcome: Outcome[Any], state: State, attempt: _Attempt) -> None:
-        so_far = attempt.change or Change(attempt.turn_id, doing="")
         touched = _ids((*outcome.save, *outcome.delete))
-        untouched_so_far = touched - _ids((*so_far.before, *so_far.after))
-        attempt.change = Change(
+        change = Change(
             attempt.turn_id,
-            doing=" and ".join(filter(None, (so_far.doing, outcome.doing))),
-            before=(*so_far.before, *(row for row in state.rows if row.id in untouched_so_far)),
-            after=(*(row for row in so_far.after if row.id not in touched), *outcome.save),
-            inverse=(*outcome.inverse, *so_far.inverse),
+            outcome.doing,
+            before=tuple(row for row in state.rows if row.id in touched),
+            after=tuple(outcome.save),
+            inverse=tuple(outcome.inverse),
         )
+        attempt.changes.append(change)
         if outcome.is_undo:
             self._changes = self._changes[:-1]
+        elif self._changes and self._changes[-1].turn_id == attempt.turn_id:
+            self._changes = (*self._changes[:-1], _joined(self._changes[-1], change))
         else:
-            others = (change for change in self._changes if change.turn_id != attempt.turn_id)
-            self._changes = (*others, attempt.change)[-MOST_UNDOS:]
+            self._changes = (*self._changes, change)[-MOST_UNDOS:]
         self._write(outcome.save, outcome.delete)
         for event in outcome.events:
             self._emit(event)
 
     def _take_back(self, attempt: _Attempt) -> None:
         self._changes = attempt.earlier_changes
-        if change := attempt.change:
+        for change in reversed(attempt.changes):
             self._write(change.before, change.after)
             for event in change.inverse:
                 self._emit(event)
@@ -160,9 +164,24 @@ def _ids(rows: Iterable[Row]) -> set[str]:
     return {row.id for row in rows}
 
 
+def _joined(first: Change, then: Change) -> Change:
+    """Undo takes back all that a turn did."""
+    earlier, later = _ids((*first.before, *first.after)), _ids((*then.before, *then.after))
+    return Change(
+        first.turn_id,
+        " and ".join(filter(None, (first.doing, then.doing))),
+        before=(*first.before, *(row for row in then.before if row.id not in earlier)),
+        after=(*(row for row in first.after if row.id not in later), *then.after),
+        inverse=(*then.inverse, *first.inverse),
+    )
+
+
 def _asking(call: Call, ask: Ask) -> CallResult:
+    # "Which one?" does not say what for, so a choice is no yes to a call that was in doubt.
+    stays_doubtful = call.consent == "doubtful" and len(ask.options) > 1
+    consent: Consent = "doubtful" if stays_doubtful else "confirmed"
     options = tuple(
-        Option(words=words, calls=(to_call(arguments, "confirmed"),))
+        Option(words=words, calls=(to_call(arguments, consent),))
         for words, arguments in ask.options
     )
     return CallResult(call=call, said=str(ask), question=Question(field=ask.field, options=options))
@@ -180,10 +199,19 @@ def _with_one_question(results: Sequence[CallResult]) -> list[CallResult]:
         return list(results)
     first, *others = asking
     assert first.question
-    question = first.question.model_copy(update={"then": tuple(it.call for it in others)})
+    waiting = tuple(result.call for result in others if result.result is None)
+    question = first.question.model_copy(update={"then": waiting})
     return [
-        result.model_copy(update={"question": question} if result is first else {"said": ""})
-        if result.question
-        else result
+        result.model_copy(update={"question": question}) if result is first else _unasked(result)
         for result in results
     ]
+
+
+def _unasked(result: CallResult) -> CallResult:
+    """A call that has been run is still confirmed. It only loses its offer of a further step."""
+    if not result.question:
+        return result
+    if result.result is None:
+        return result.model_copy(update={"said": ""})
+    *confirmation, _ = SENTENCE_END.split(result.said)
+    return result.model_copy(update={"said": " ".join(confirmation), "question": None})

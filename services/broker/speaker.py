@@ -58,7 +58,8 @@ class Speaker:
     def answer(self, reply_id: str, turn_id: str, text: str, now: float, spoken: bool) -> Reply:
         cut = self.last_cut
         if cut and cut.written and cut.rest and words.is_go_on(text):
-            return self._open(Reply(reply_id, now, turn_id), now, saying=cut.rest)
+            rest = Reply(reply_id, now, turn_id, notice=cut.notice or bool(cut.results))
+            return self._open(rest, now, saying=cut.rest)
         for_omni = spoken and self._omni_ready and self._voiced  # it takes no text, only sound
         return self._open(Reply(reply_id, now, turn_id, question=text, for_omni=for_omni), now)
 
@@ -112,6 +113,7 @@ class Speaker:
                 reply.stages.setdefault("first_text", now)
             case CallsRequested():
                 reply.requested = event
+                reply.notice |= event.final and bool(reply.text)  # set words, such as a refusal
             case replies.ReplyHandedOver():
                 reply.handed_over = True
             case replies.ReplyHandedBack():
@@ -135,6 +137,10 @@ class Speaker:
             return
         if reply.requested and not reply.written:
             self._run_calls(reply, reply.requested, now)
+        if reply.written and not reply.results and self.runner.has_run_for(reply.turn_id):
+            # The user went on, and the whole turn asks for nothing: its first half is taken back.
+            self.runner.run((), reply.turn_id or reply.id, reply.id)
+            self.emit(CallsFinished(reply_id=reply.id, results=()))
         if (due := self.due) is not None and now >= due:
             self._give_up(reply, now)
         if reply is self.reply and reply.written and not self._voiced:
@@ -209,6 +215,8 @@ class Speaker:
         reply.id, reply.progress_at, reply.requested = f"{reply.id}+", now, None
         if reply.written:
             reply.question = None
+        else:
+            reply.results = []  # its calls will be asked for again
         self._open(reply, now, saying=text)
         if reply.stage is Stage.RELEASED:
             self.release(reply, now)

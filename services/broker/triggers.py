@@ -26,6 +26,7 @@ OLDEST_FRAME_S = 2.0  # what an older frame shows may be over by now
 SIGHTING_FRESH_S = 6.0
 SLOUCH_FRESH_S = 20.0  # it lasts, so it can wait for the end of a reply
 LONGEST_BEAT_S = 300.0  # what repeats this often is said once each time, with no chime
+WEEK = timedelta(weeks=1)
 
 
 class Triggers:
@@ -53,6 +54,8 @@ class Triggers:
         return any(isinstance(row.rule, Watch) and row.rule.when != "phrase" for row in self.rows)
 
     def save(self, row: Trigger) -> None:
+        if isinstance(row.rule, Timer) and not row.due:  # paused
+            self._floor.withdraw({row.id})
         self._rows[row.id] = row
         self.publish()
 
@@ -89,13 +92,15 @@ class Triggers:
         for row in self.rows:
             if not (isinstance(row.rule, Timer) and (due := row.due)):
                 continue
-            if not (schedule := row.rule.schedule):
+            schedule = row.rule.schedule and _begun_by(row.rule.schedule, set_by, now)
+            if not schedule:
                 due += set_by
             elif new_zone and due > now:
                 due = _next(schedule, now) or now  # here, its time has already passed
             else:  # a small step back must not ring again what has just rung
                 due = min(due, _next(schedule, now + timedelta(seconds=LATE_S)) or due)
-            self._rows[row.id] = row.model_copy(update={"due": due})
+            rule = row.rule.model_copy(update={"schedule": schedule})
+            self._rows[row.id] = row.model_copy(update={"rule": rule, "due": due})
         self.publish()
 
     def _watches(self, wanted: set[Condition]) -> list[tuple[Trigger, Watch]]:
@@ -162,6 +167,14 @@ class Triggers:
 def _next(schedule: Schedule, after: datetime) -> datetime | None:
     due = next_due(schedule, in_local_zone(after))
     return due and due.astimezone()
+
+
+def _begun_by(schedule: Schedule, set_by: timedelta, now: datetime) -> Schedule:
+    """A series that was under way still is, if the clock is set back to before its start."""
+    if set_by >= timedelta() or not schedule.recurrence or "COUNT" in schedule.recurrence:
+        return schedule
+    earlier = schedule.model_copy(update={"start": schedule.start + WEEK * (set_by // WEEK)})
+    return earlier if _next(earlier, now - set_by) == _next(schedule, now - set_by) else schedule
 
 
 def _cause(row: Trigger) -> str:

@@ -1,9 +1,9 @@
 import pytest
 
-from schemas.actions import Translate
 from schemas.hearing import UserPaused, UserTyped
 from schemas.replies import ReplyPaused, ReplyReleased
 from schemas.translation import TranslationChunk, TranslationFailed
+from services.tools.interpreting.tools import Translate
 from tests.broker.timeline import Timeline
 
 

@@ -1,11 +1,14 @@
 import pytest
 
-from schemas.actions import Cancel, Chart, Search
 from schemas.conversation import Source
 from schemas.jobs import JobCancelled, JobFinished, JobRequested
 from schemas.system import Notice
 from schemas.usage import Usage, UsageChanged, UsageReported
-from services.broker.jobs import DEADLINE_S, MOST_ATTEMPTS, MOST_JOBS
+from services.broker.jobs import DEADLINE_S, MOST_ATTEMPTS
+from services.tools.agenda.cancelling import Cancel
+from services.tools.charts.arguments import DrawChart
+from services.tools.jobs import MOST_JOBS
+from services.tools.search.queries import Search
 from tests.broker.timeline import Timeline
 
 SOURCE = Source(title="Lisbon", url="https://example.org/lisbon", text="It has 545,796 people.")
@@ -53,7 +56,7 @@ def test_a_job_past_its_deadline_is_cancelled_and_its_late_result_ignored(talk):
 
 
 def test_a_chart_waits_for_the_search_and_gets_its_result_before_that_is_told(talk):
-    talk.command(Chart(request="plot them"))
+    talk.command(DrawChart(request="plot them"))
     assert len(talk.all(JobRequested)) == 1
     talk.into_a_story()
     talk.send(result(talk))
@@ -61,7 +64,7 @@ def test_a_chart_waits_for_the_search_and_gets_its_result_before_that_is_told(ta
 
 
 def test_a_job_can_be_cancelled_by_voice(talk):
-    assert talk.command(Cancel(target="latest")) == "Okay, I won't finish the search."
+    assert talk.command(Cancel(which="the search")) == "Okay, I've cancelled the search."
     talk.send(result(talk))
     assert talk.announced() == []
 

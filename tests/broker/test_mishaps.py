@@ -2,20 +2,25 @@
 
 import time
 from datetime import datetime, timedelta
-from datetime import time as time_of_day
 
 import pytest
 
-from schemas.actions import Report, Search, Timer, Watch
 from schemas.call import CallChanged
 from schemas.jobs import JobCancelled
 from schemas.system import Heartbeat
 from schemas.vision import PersonCountChanged
 from services.broker import senses
+from services.broker.alerts import Alerts
 from services.broker.floor import Floor
 from services.broker.jobs import DEADLINE_S
 from services.broker.triggers import Triggers
-from services.runtime.clocks import Clocks, Jump
+from services.runtime.clocks import Clocks, Jump, in_local_zone
+from services.tools.reports.arguments import Report
+from services.tools.search.queries import Search
+from services.tools.state import State
+from services.tools.timers.alerts import Dismiss
+from services.tools.timers.setting import SetTimer, run
+from services.tools.watches.arguments import SetWatch
 from tests.broker.timeline import Timeline
 
 HOUR = 3600
@@ -36,33 +41,25 @@ def jump(talk, **causes):
     talk.wait(0.1)
 
 
-def said_within(talk, seconds):
-    said = []
-    for _ in range(round(seconds)):
-        talk.wait(1)
-        said += talk.announced()
-    return said
-
-
 def away(talk, service, seconds):
     """Gives what is said until the service has been back for a while."""
     pid = talk.pids.pop(service)
     talk.send(Heartbeat(service=service, pid=pid, state="unavailable"))
-    said = said_within(talk, seconds)
+    said = talk.listen(seconds)
     talk.pids[service] = pid
     talk.beat()
     talk.send(PICTURE)
-    return said + said_within(talk, senses.STEADY_S + 2)
+    return said + talk.listen(senses.STEADY_S + 2)
 
 
 @pytest.mark.parametrize("by_s", [HOUR, -HOUR])
 def test_a_wait_a_beat_and_a_job_keep_their_length_when_the_clock_is_set(talk, by_s):
-    talk.command(Timer(seconds=30, say="Tea."))
-    talk.command(Timer(seconds=20, say="Blink.", repeating=True))
+    talk.command(SetTimer(when="30 seconds", say="Tea."))
+    talk.command(SetTimer(when="every 20 seconds", say="Blink."))
     talk.command(Search(query="tides"))
     jump(talk, set_by_s=by_s)
-    assert said_within(talk, 15) == []
-    assert said_within(talk, 30) == ["Blink.", "Tea.", "Blink."]
+    assert talk.listen(15) == []
+    assert talk.listen(30) == ["Blink.", "Tea.", "Blink."]
     assert not talk.all(JobCancelled)
     talk.wait(DEADLINE_S)
     assert talk.all(JobCancelled)
@@ -70,16 +67,23 @@ def test_a_wait_a_beat_and_a_job_keep_their_length_when_the_clock_is_set(talk, b
 
 
 def test_an_alarm_goes_by_the_clock_as_it_is_set_and_rings_once(talk):
-    talk.command(Timer(at=time_of_day(13), repeating=True))
+    talk.command(SetTimer(type="alarm", when="every day at 1 pm"))
     jump(talk, set_by_s=-24 * HOUR)
     jump(talk, set_by_s=HOUR - 10)
-    assert len(said_within(talk, 10)) == 1
+    assert len(talk.listen(10)) == 1
+    talk.command(Dismiss())
     jump(talk, set_by_s=-20)
-    assert said_within(talk, 30) == []
+    assert talk.listen(60) == []
+
+
+def test_a_series_that_starts_later_still_does_when_the_clock_is_set_back(talk):
+    talk.command(SetTimer(type="alarm", when="every day at 1 pm starting on March 5th"))
+    jump(talk, set_by_s=-24 * HOUR)
+    assert talk.desk.memory.triggers[0].due.day == 5
 
 
 def test_sleep_counts_for_a_timer_but_not_for_a_job_and_ends_the_reply(talk):
-    talk.command(Timer(seconds=600, say="Tea."))
+    talk.command(SetTimer(when="10 minutes", say="Tea."))
     talk.command(Search(query="tides"))
     talk.into_a_story()
     jump(talk, slept_s=HOUR)
@@ -89,7 +93,7 @@ def test_sleep_counts_for_a_timer_but_not_for_a_job_and_ends_the_reply(talk):
 
 
 def test_a_timer_is_still_spoken_after_all_processes_stood_still(talk):
-    talk.command(Timer(seconds=600, say="Tea."))
+    talk.command(SetTimer(when="10 minutes", say="Tea."))
     talk.now += HOUR
     talk.send(Heartbeat(service="web", pid=1, state="ready"))  # whoever wakes first
     talk.beat()
@@ -106,9 +110,12 @@ def travel():
 def test_daylight_saving_moves_no_wait_and_an_alarm_follows_the_zone(travel):
     travel("CET-1CEST,M3.5.0,M10.5.0/3")
     now = datetime(2027, 3, 28, 1, 55).astimezone()  # five minutes before the clocks go forward
-    triggers, clocks = Triggers((), Floor(), lambda _: None), Clocks()
-    wait = triggers.add(Timer(seconds=600), "a", now)
-    alarm = triggers.add(Timer(at=time_of_day(7)), "b", now)
+    wait, alarm = (
+        run(SetTimer(when=when), State(in_local_zone(now), new_id=when)).save[0]
+        for when in ("10 minutes", "at 7 am")
+    )
+    floor, clocks = Floor(), Clocks()
+    triggers = Triggers((wait, alarm), Alerts((), floor, lambda _: None), floor, lambda _: None)
     assert (wait.due - now, alarm.due - now) == (timedelta(minutes=10), timedelta(minutes=245))
     assert clocks.jump() is None
     travel("GMT0")
@@ -142,20 +149,20 @@ def test_fault_32_a_microphone_that_is_back_says_so(talk):
 
 def test_a_lost_camera_is_told_only_while_something_is_watched_for(talk):
     assert away(talk, "vision", 60) == []
-    talk.command(Watch(when="slouch"))
+    talk.command(SetWatch(when="slouch"))
     assert away(talk, "vision", 60) == [senses.BLIND, senses.SEES_AGAIN]
 
 
 def test_a_camera_that_opens_but_gives_no_picture_is_still_lost(talk):
-    talk.command(Watch(when="slouch"))
+    talk.command(SetWatch(when="slouch"))
     talk.send(Heartbeat(service="vision", pid=1, state="unavailable"))
-    assert said_within(talk, 60) == [senses.BLIND]
+    assert talk.listen(60) == [senses.BLIND]
 
 
 def test_nothing_is_said_of_a_sense_never_had_or_of_a_closed_page():
     talk = Timeline(services=("audio", "tts"))
-    talk.command(Watch(when="slouch"))
-    assert said_within(talk, 60) == []
+    talk.command(SetWatch(when="slouch"))
+    assert talk.listen(60) == []
     talk = Timeline()
     talk.send(CallChanged(medium="audio"))
     talk.wait(5)

@@ -1,11 +1,11 @@
 import pytest
 
-from schemas.actions import Translate
 from schemas.conversation import TurnTraced
 from schemas.listening import ListeningChanged
 from schemas.replies import AnnouncementRequested, ReplyOpened
 from services.audio.frames import FRAMES_PER_S
 from services.audio.gate import KEY_SILENCE
+from services.tools.interpreting.tools import Translate
 from tests.broker.timeline import Timeline
 
 UP = ListeningChanged(mode="push-to-talk", muted=False, open=False, wake_phrase="")

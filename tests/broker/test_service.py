@@ -3,20 +3,22 @@ import stat
 
 import psutil
 
-from schemas.actions import Timer
+from schemas.calls import CallsRequested
 from schemas.conversation import History, TurnRecorded
 from schemas.hearing import UserTyped
-from schemas.replies import ActionUnderstood, ReplyOpened
+from schemas.replies import ReplyOpened
 from schemas.system import Notice, StateRequested
 from schemas.triggers import TriggersChanged
 from services.broker.service import Broker
+from services.tools.registry import to_call
+from services.tools.timers.setting import SetTimer
 from tests.harness import alone
 
 
 async def set_a_timer(probe, turn_id="t"):
     probe.send(UserTyped(turn_id=turn_id, text="Time an hour."))
     opened = await probe.expect(ReplyOpened, lambda event: event.turn_id == turn_id)
-    probe.send(ActionUnderstood(reply_id=opened.reply_id, action=Timer(seconds=3600)))
+    probe.send(CallsRequested(reply_id=opened.reply_id, calls=(to_call(SetTimer(when="1 hour")),)))
     await probe.expect(TurnRecorded, lambda event: event.turn.role == "assistant")
 
 
@@ -31,7 +33,7 @@ async def test_the_conversation_and_the_triggers_survive_a_restart(settings):
     assert [row.description for row in table.triggers] == ["tell you in 1 hour"]
 
     (file,) = settings.paths.conversations.iterdir()
-    assert json.loads(file.read_text().splitlines()[0])["version"] == 1
+    assert json.loads(file.read_text().splitlines()[0])["version"] == 2
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
 
 

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from schemas import hearing, replies
-from schemas.actions import Timer
 from schemas.conversation import TurnTraced
+from services.tools.timers.setting import SetTimer
 from tests.broker.timeline import STORY, Timeline
 
 
@@ -72,7 +72,7 @@ def test_a_speaker_who_pauses_is_given_more_time_for_a_few_turns(talk):
 
 def test_a_guess_leaves_no_trace_if_the_user_goes_on(talk):
     talk.speak("Set a timer for five minutes.", sounds_over=0.1)
-    talk.send(replies.ActionUnderstood(reply_id=talk.reply_id, action=Timer(seconds=300)))
+    talk.call(SetTimer(when="5 minutes"))
     talk.speak("Set a timer for five minutes, no, don't.")
     talk.wait(0.7)
     assert talk.desk.memory.triggers == ()
@@ -173,7 +173,7 @@ def test_fault_06_two_finals_get_one_reply_and_one_timer(talk):
     talk.wait(0.4)
     talk.send(hearing.FinalTranscript(first_segment=2, segment=2, text="for ten minutes"))
     talk.wait(1)
-    talk.send(replies.ActionUnderstood(reply_id=talk.reply_id, action=Timer(seconds=600)))
+    talk.call(SetTimer(when="10 minutes"))
     assert talk.released_questions == ["Set a timer for ten minutes"]
     assert len(talk.desk.memory.triggers) == 1
 
@@ -293,7 +293,7 @@ def take(talk, index, step, value):
         if step == "write":
             talk.write(STORY, finished=value)
         elif step == "act":
-            talk.send(replies.ActionUnderstood(reply_id=talk.reply_id, action=Timer(seconds=9999)))
+            talk.call(SetTimer(when="9999 seconds"))
         elif talk.floor == "released":
             talk.play("" if step == "hear" else None)
 

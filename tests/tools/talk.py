@@ -55,11 +55,3 @@ class Talk(Timeline):
                  and it.reply_id == reply_id]  # fmt: skip
         ended = any(result.question for result in self.calls)
         return "".join([plan.say, *texts, MODEL if plan.for_model and not ended else ""])
-
-    def listen(self, seconds):
-        """Lets time pass, and returns what is said unasked meanwhile."""
-        said = self.announced()
-        for _ in range(round(seconds)):
-            self.wait(1)
-            said += self.announced()
-        return said
