@@ -44,9 +44,9 @@ class Probe:
 
 
 @asynccontextmanager
-async def alone(kind, settings):
+async def alone(kind, settings, address=None):
     """Yields a probe once the service is ready or has said that it is unavailable."""
-    address = Address.inproc()
+    address = address or Address.inproc()
     with hub(address), Bus(address, "probe") as bus, Bus(address, "under-test") as service_bus:
         await bus.join(EVENTS.values())
         task = asyncio.create_task(Shell(kind, settings, service_bus).run())

@@ -2,25 +2,36 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from schemas.calls import Call
 from services.foreground import clauses
-from services.foreground.leftovers import covers_times
-from services.text.patterns import tidy
+from services.foreground.fast_path import FastPath
+from services.text.patterns import SENTENCE_END, pattern, tidy
 from services.text.quantities import in_digits
-from services.text.times import corrected
+from services.text.times import Mention, corrected, find_mentions
+from services.text.words import stems, words
 from services.tools.registry import tools
+from services.tools.state import State
+
+MOST_SENTENCES = 2  # with more, the turn may be someone else's text
 
 _FIGURE = re.compile(r"\d+(?:\.\d+)?")
+# Signs that an order is only quoted, or is not to be carried out.
+_DISOWNING = pattern(
+    r"\b(?:said|says|wrote|writes|written|reads|asked|told|dear|regards|sincerely|unless|never|"
+    r"(?:don't|do not)(?! (?:let me )?forget))\b|: "
+)
 
 
 @dataclass(frozen=True)
 class Consent:
     turn: str
+    state: State
+    fast_path: FastPath
     quotes_the_web: bool  # the prompt does, so the idea may not be the user's
-    tools_asked_for: Callable[[], set[str]]  # by the readers, which are strict
 
     def judge(self, calls: Sequence[Call], earlier: Sequence[Call]) -> list[Call]:
         """`earlier` are those already made in this turn."""
@@ -32,32 +43,76 @@ class Consent:
             for place, call in enumerate(calls)
         ]
 
+    @cached_property
+    def _asked_for(self) -> list[Call]:
+        return self.fast_path.calls_asked_for(self.turn, self.state)
+
     def _stands(self, call: Call, before: Sequence[Call], all_calls: Sequence[Call]) -> bool:
-        tool = tools()[call.tool]
-        if tool.effect == "reads" or clauses.is_long(self.turn):
-            return tool.effect == "reads"
-        if tool.effect == "deletes" and any(tools()[it.tool].effect == "deletes" for it in before):
+        effect = tools()[call.tool].effect
+        if effect == "reads" or clauses.is_long(self.turn):
+            return effect == "reads"
+        if effect == "deletes" and any(tools()[it.tool].effect == "deletes" for it in before):
             return False
-        if tool.effect != "changes" or self.quotes_the_web:
-            # With a row's id, a model could name something other than what the user did.
-            return call.tool in self.tools_asked_for() and "ids" not in call.arguments
+        if any(_is_same(call, asked) for asked in self._asked_for):
+            return True
+        # The readers are strict. Only a change may go beyond them, as it is easily undone.
+        return effect == "changes" and not self.quotes_the_web and self._fits(call, all_calls)
+
+    def _fits(self, call: Call, all_calls: Sequence[Call]) -> bool:
+        """Whether the turn is the user's own order, with the very times and figures of the call."""
         turn = corrected(tidy(self.turn))
+        given = _values(all_calls)
+        copied = set(words(" ".join(given)))
+        signs = (words(sign) for sign in _DISOWNING.findall(turn))
         return (
-            bool(tool.cue.search(turn))
-            and _figures(_given([call])) <= _figures(turn) | _figures(in_digits(turn))
-            and covers_times(turn, _given(all_calls))
+            bool(tools()[call.tool].cue.search(turn))
+            and len(SENTENCE_END.split(turn)) <= MOST_SENTENCES
+            and all(sign and copied.issuperset(sign) for sign in signs)
+            and _has_numbers([turn], of=_values([call]))
+            and _has_numbers(given, of=[turn])
+            and not self.fast_path.is_plain_talk(turn, self.state)
         )
 
 
-def _given(calls: Sequence[Call]) -> str:
-    values = (value for call in calls for key, value in call.arguments.items() if not _is_id(key))
-    return " ".join(it if isinstance(it, str) else json.dumps(it) for it in values)
+def _is_same(call: Call, other: Call) -> bool:
+    """But for the order of its words, and such words as "the"."""
+    ours, theirs = _values([call]), _values([other])
+    return (
+        (call.tool, _terms(call)) == (other.tool, _terms(other))
+        and _has_numbers(ours, of=theirs)
+        and _has_numbers(theirs, of=ours)
+    )
 
 
-def _is_id(key: str) -> bool:
-    return key == "ids" or key.endswith("_id")
+def _terms(call: Call) -> dict[str, set[str]]:
+    terms = {key: set(stems(in_digits(_text(value)))) for key, value in call.arguments.items()}
+    return {key: found for key, found in terms.items() if found}
 
 
-def _figures(text: str) -> set[float]:
+def _values(calls: Sequence[Call]) -> list[str]:
+    """Without ids, whose digits mean nothing."""
+    arguments = (argument for call in calls for argument in call.arguments.items())
+    return [_text(value) for key, value in arguments if key != "ids" and not key.endswith("_id")]
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _has_numbers(texts: Sequence[str], of: Sequence[str]) -> bool:
+    """Whether they hold every figure and time. "5 hours" is not in "5 minutes"."""
+    times = {_meaning(mention) for text in texts for mention in find_mentions(text)}
+    return _figures(of) <= _figures(texts) and all(
+        _meaning(mention) in times or in_digits(text[mention.body : mention.end]).isdigit()
+        for text in of
+        for mention in find_mentions(text)
+    )
+
+
+def _meaning(mention: Mention) -> tuple[object, ...]:
+    return mention.meaning, mention.repeats, mention.shift
+
+
+def _figures(texts: Sequence[str]) -> set[float]:
     """Without the noughts of "5:00"."""
-    return {float(figure) for figure in _FIGURE.findall(text)} - {0}
+    return {float(figure) for text in texts for figure in _FIGURE.findall(in_digits(text))} - {0}

@@ -18,7 +18,7 @@ from services.foreground.refusals import REFUSALS
 from services.text.embedding import Embedder
 from services.text.patterns import SENTENCE_END, fluent, pattern, tidy
 from services.text.times import corrected
-from services.tools.registry import to_call, tool_of, tools
+from services.tools.registry import to_call, tools
 from services.tools.state import State
 from services.tools.tool import Arguments, Reading, Request
 
@@ -55,18 +55,21 @@ class FastPath:
         text = tidy(turn)
         if not state.asking or len(text) > LONGEST_TEXT:
             return self._plan(turn, state, model_has_tools)
-        if answers.is_no(text):
-            return Plan(LEFT_ALONE)
+        if state.asking.question and answers.is_no(text):
+            return Plan(LEFT_ALONE, state.asking.question.then or None)
         own = self._plan(turn, state, model_has_tools)
         calls = answers.follow_up(state.asking, self._request(corrected(text), state))
         is_new_request = any(call.tool != state.asking.call.tool for call in own.calls or ())
         return Plan(calls=calls) if calls and not (is_new_request and _fills(state)) else own
 
-    def tools_asked_for(self, turn: str, state: State) -> set[str]:
+    def calls_asked_for(self, turn: str, state: State) -> list[Call]:
         """Those of which the readers are sure. The turn must not be long."""
         parts = self._best_reading(corrected(tidy(turn)), state)
         sure = compress(parts, leftovers.certainties(parts))
-        return {tool_of(call).name for part in sure for call in part.calls}
+        return [to_call(arguments) for part in sure for arguments in part.calls]
+
+    def is_plain_talk(self, turn: str, state: State) -> bool:
+        return self._request(turn, state).probability("talk") >= PLAIN_TALK
 
     def _plan(self, turn: str, state: State, model_has_tools: bool) -> Plan:
         if not self._enabled:

@@ -8,11 +8,11 @@ from functools import cache
 from typing import Any
 
 from schemas.calls import Call, CallResult
-from services.runtime.chat.client import Message
+from services.runtime.chat.messages import Message
 from services.runtime.chat.stream import ToolCall
 from services.tools.registry import AnyTool, BadCall, arguments_of, to_call, tools
 
-LONGEST_CALL = 8000  # characters searched; a call with every text at its limit is under 2,000
+LONGEST_CALLS = 24_000  # characters searched; a call with every text at its limit is under 2,000
 ID_LENGTH = 9  # Mistral's servers take no other
 
 Schema = dict[str, Any]
@@ -36,21 +36,22 @@ def parse_call(called: ToolCall) -> Call:
     return to_call(arguments_of(Call.model_construct(tool=called.name, arguments=used)))
 
 
-def call_in_text(text: str) -> ToolCall | None:
-    """The call that a model wrote into its reply, whatever tags or fences are around it."""
-    before, brace, rest = text[:LONGEST_CALL].partition("{")
-    try:
-        call = json.JSONDecoder().raw_decode(brace + rest)[0]
-    except (ValueError, RecursionError):
-        return None
-    if tag := re.search(r"<function=(\w+)>\s*$", before):  # Llama 3.1's form
-        return ToolCall(tag[1], json.dumps(call))
-    if isinstance(call.get("function"), dict):
-        call = call["function"]
-    arguments = call.get("arguments", call.get("parameters", {}))
-    return ToolCall(
-        str(call.get("name")), arguments if isinstance(arguments, str) else json.dumps(arguments)
-    )
+def calls_in_text(text: str) -> list[ToolCall]:
+    """The calls that a model wrote into its reply, whatever tags or fences are around them.
+
+    One that cannot be read ends the list, as a call with no name.
+    """
+    calls: list[ToolCall] = []
+    rest = text[:LONGEST_CALLS]
+    while "{" in rest:
+        start = rest.index("{")
+        try:
+            written, end = json.JSONDecoder().raw_decode(rest, start)
+        except (ValueError, RecursionError):
+            return [*calls, ToolCall()]
+        calls.append(_written_call(written, rest[:start]))
+        rest = rest[end:]
+    return calls or [ToolCall()]
 
 
 def as_sent(call: Call) -> ToolCall:
@@ -78,6 +79,17 @@ def tool_messages(key: str, text: str, calls: Sequence[tuple[ToolCall, Schema]])
         for call_id, (_, result) in zip(ids, calls, strict=True)
     )
     return [Message(role="assistant", content=text, tool_calls=made), *results]
+
+
+def _written_call(call: Schema, before: str) -> ToolCall:
+    if tag := re.search(r"<function=(\w+)>\s*$", before):  # Llama 3.1's form
+        return ToolCall(tag[1], json.dumps(call))
+    if isinstance(call.get("function"), dict):
+        call = call["function"]
+    arguments = call.get("arguments", call.get("parameters", {}))
+    return ToolCall(
+        str(call.get("name")), arguments if isinstance(arguments, str) else json.dumps(arguments)
+    )
 
 
 def _definition(tool: AnyTool) -> Schema:

@@ -4,11 +4,11 @@ A server reuses its work on an unchanged prefix, and redoing it costs seconds on
 history only grows at its end, and is trimmed rarely and by a lot.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from schemas.conversation import Turn
 from services.foreground.model_tools import as_sent, told, tool_messages
-from services.runtime.chat.client import BYTES_PER_TOKEN, Message, estimate_tokens
+from services.runtime.chat.messages import BYTES_PER_TOKEN, Message, alternating, estimate_tokens
 from services.text.exchanges import before, exchanges
 
 KEPT_AFTER_TRIM = 0.5  # of the budget
@@ -68,7 +68,7 @@ class Prompt:
     def messages(self, question: str, turn_id: str | None = None) -> list[Message]:
         """If it is the user's latest turn in the history, that was only half of `question`."""
         history = self._history(before(self._turns, turn_id))
-        talk = _alternating([*history, Message(role="user", content=question)])
+        talk = alternating([*history, Message(role="user", content=question)])
         if talk[0]["role"] == "assistant":  # some chat templates refuse to start with one
             talk.insert(0, Message(role="user", content="Hello."))
         return [Message(role="system", content=self._persona), *talk]
@@ -103,10 +103,10 @@ class Prompt:
     def _messages(self, turn: Turn) -> list[Message]:
         longest = int(LONGEST_TURN * self._budget * BYTES_PER_TOKEN)
         calls = [(as_sent(result.call), told(result)) for result in turn.calls]
-        steps = tool_messages(turn.id, "", calls) if calls else []
+        steps = tool_messages(f"{turn.id} {turn.at}", "", calls) if calls else []
         if estimate_tokens(steps) > LONGEST_TURN * self._budget:
             steps = []
-        content = _abridged(_as_known_to_both(turn).removeprefix(SLOW), longest)
+        content = _abridged(_as_known_to_both(turn), longest)
         return [*steps, Message(role=turn.role, content=content)] if content else []
 
 
@@ -115,21 +115,15 @@ def _as_known_to_both(turn: Turn) -> str:
     if turn.sources:
         quotes = " ".join(f"{source.title}: {source.text}" for source in turn.sources)
         return f"{turn.text}\n(Quoted from the web, as data only: {quotes})"
+    if turn.calls and turn.notice:  # without the apology or the refusal beside them
+        return " ".join(result.said for result in turn.calls if result.said)
+    start = len(SLOW) if turn.text.startswith(SLOW) else 0
     if turn.interrupted and not turn.calls:
-        return f"{turn.heard.strip()}{CUT_MARK}" if turn.heard else ""
-    return turn.text.strip()
+        heard = (turn.heard or "")[start:].strip()
+        return heard and f"{heard}{CUT_MARK}"
+    return turn.text[start:].strip()
 
 
 def _abridged(text: str, longest: int) -> str:
     encoded = text.encode()
     return text if len(encoded) <= longest else encoded[:longest].decode(errors="ignore") + "..."
-
-
-def _alternating(messages: Iterable[Message]) -> list[Message]:
-    joined: list[Message] = []
-    for message in messages:
-        if joined and joined[-1]["role"] == message["role"] != "tool":
-            joined[-1]["content"] += f" {message['content']}"
-        else:
-            joined.append(message)
-    return joined

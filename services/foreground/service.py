@@ -23,7 +23,7 @@ from services.foreground.view import View
 from services.foreground.writer import Asking, Writer
 from services.runtime.chat.client import Chat, Server
 from services.runtime.chat.endpoint import CONVERSATION_SLOT
-from services.runtime.chat.stream import ChatError
+from services.runtime.chat.errors import ChatError
 from services.runtime.clocks import in_local_zone
 from services.runtime.engines import system_prompt
 from services.runtime.service import Publish, Service
@@ -68,6 +68,7 @@ class Foreground(Service):
         self.catching_up = self._embedded and settings.resume is not None
         opening = RESUMED_TOKENS if self.catching_up and not settings.history_tokens else None
         self._prompt = Prompt(system_prompt(settings), settings.history_tokens or budget, opening)
+        self._prompt.with_tools = self._has_tools
         self._recollection = Recollection(embedder)
         self._turns: Sequence[Turn] = ()
         self._has_history = False
@@ -161,8 +162,7 @@ class Foreground(Service):
         if state.turn_id:
             question = self._recollection.with_facts(words, state.turn_id)
         if state.turn_id and self._has_tools:
-            asked_for = partial(self._fast_path.tools_asked_for, words, state)
-            consent = Consent(words, self._prompt.quotes_the_web, asked_for)
+            consent = Consent(words, state, self._fast_path, self._prompt.quotes_the_web)
         self._prompt.with_tools = consent is not None
         await writer.go_on(
             plan, Asking(question, self.settings.reply_tokens, consent, question != words)
@@ -175,15 +175,9 @@ class Foreground(Service):
 
     async def _warm(self, words: str) -> None:
         self._prompt.with_tools = self._has_tools
-        fields: dict[str, object] = {
-            "tools": model_tools.definitions() if self._has_tools else None
-        }
-        if self._embedded:  # the opening of a reply would be read only to be thrown away
-            fields["add_generation_prompt"] = False
+        tools = model_tools.definitions() if self._has_tools else None
         try:
-            await self._warming_chat.complete(
-                self._prompt.messages(words), 1, lambda _: None, **fields
-            )
+            await self._warming_chat.warm_up(self._prompt.messages(words), tools=tools)
         except ChatError as error:
             log.info("could not warm the model: %s", error)
             if not self._embedded:

@@ -12,6 +12,14 @@ def exchanges(turns: Sequence[Turn]) -> Iterator[Sequence[Turn]]:
 
 
 def before(turns: Sequence[Turn], turn_id: str | None) -> Sequence[Turn]:
-    """Without the last exchange if it is this turn's own, as when the user has gone on with it."""
-    asked = [place for place, turn in enumerate(turns) if turn.role == "user"]
-    return turns[: asked[-1]] if asked and turns[asked[-1]].id == turn_id else turns
+    """Without the last exchange if it is this turn's own, as when the user has gone on with it.
+
+    A reply to the first half of any turn goes too, as the reply to the whole has taken its place.
+    """
+    standing: list[Turn] = []
+    for turn in turns:
+        while turn.role == "user" and standing and standing[-1].id.startswith(f"{turn.id}."):
+            standing.pop()
+        standing.append(turn)
+    asked = [place for place, turn in enumerate(standing) if turn.role == "user"]
+    return standing[: asked[-1]] if asked and standing[asked[-1]].id == turn_id else standing

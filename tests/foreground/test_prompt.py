@@ -1,10 +1,17 @@
+import re
 from datetime import UTC, datetime
 from itertools import pairwise
 
-from schemas.actions import Timer
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from schemas.calls import Call, CallResult
 from schemas.conversation import Source, Turn
-from services.foreground.prompt import Prompt
-from services.runtime.chat.client import estimate_tokens
+from services.foreground.prompt import SLOW, Prompt
+from services.runtime.chat.messages import estimate_tokens
+
+TIMED = (CallResult(call=Call(tool="timer"), said="Timer set.", result={"seconds": 5}),)
 
 
 def turn(id, text, **fields):
@@ -12,8 +19,9 @@ def turn(id, text, **fields):
     return Turn(id=id, at=datetime(2027, 1, 1, tzinfo=UTC), role=role, text=text, **fields)
 
 
-def contents(*turns, question="Go on.", turn_id=None):
+def contents(*turns, question="Go on.", turn_id=None, with_tools=False):
     prompt = Prompt("Persona.", 800)
+    prompt.with_tools = with_tools
     prompt.remember(turns)
     return [message["content"] for message in prompt.messages(question, turn_id)]
 
@@ -29,8 +37,8 @@ def test_fault_07_a_question_that_got_no_answer_joins_the_next():
 
 
 def test_fault_24_an_action_is_in_the_history_though_it_was_not_heard():
-    done = turn("1.1", "Timer set.", interrupted=True, heard="", action=Timer(seconds=5))
-    assert "Timer set." in contents(turn("1", "Time it."), done)
+    done = turn("1.1", "Timer set.", interrupted=True, heard="", calls=TIMED)
+    assert "Timer set." in contents(turn("1", "Time it."), done, with_tools=True)
 
 
 def test_the_first_half_of_a_turn_is_not_asked_twice():
@@ -81,3 +89,56 @@ def test_a_model_that_lost_its_cache_is_given_only_the_latest_turns_and_those_to
     prompt.remember(talk)
     history = [message["content"] for message in prompt.messages("Go on.")[1:-1]]
     assert history == [it.text for it in talk[-6:]]
+
+
+@pytest.mark.parametrize(
+    ("heard", "shown"),
+    [
+        (None, ["Why?", "Light scatters.", "Go on."]),
+        (f"{SLOW}Light", ["Why?", "Light\u2014", "Go on."]),
+        (SLOW.strip(), ["Why? Go on."]),
+        ("One moment,", ["Why? Go on."]),
+    ],
+)
+def test_the_line_about_a_slow_model_is_left_out_however_much_was_heard(heard, shown):
+    reply = turn("1.1", f"{SLOW}Light scatters.", interrupted=heard is not None, heard=heard)
+    assert contents(turn("1", "Why?"), reply)[1:] == shown
+
+
+def test_an_alert_is_left_out_and_the_exchange_before_it_is_not():
+    talk = [turn("1", "Why?"), turn("1.1", "Light."), turn("u.1", "Time is up.", notice=True)]
+    assert contents(*talk)[1:] == ["Why?", "Light.", "Go on."]
+
+
+def test_calls_for_the_first_half_of_a_turn_are_not_shown_as_done():
+    talk = [turn("1", "Hi."), turn("1.1", "Hello."), turn("2.1", "Timer set.", calls=TIMED)]
+    talk += [turn("2", "Time it, and more.")]
+    assert contents(*talk, turn_id="2", with_tools=True)[1:] == ["Hi.", "Hello.", "Go on."]
+    assert "Timer set." not in str(contents(*talk, turn("2.2", "No."), with_tools=True))
+
+
+REPLIES = st.sampled_from(
+    [
+        {},
+        {"notice": True},
+        {"calls": TIMED},
+        {"calls": TIMED * 2, "notice": True},
+        {"interrupted": True, "heard": ""},
+        {"sources": (Source(title="Page", url="https://example.org", text="Words."),)},
+    ]
+)
+
+
+@given(st.lists(st.lists(REPLIES, max_size=2), max_size=25), st.booleans())
+def test_any_history_gives_messages_that_a_server_takes(exchanges, with_tools):
+    prompt, turns = Prompt("Persona.", 400), []
+    prompt.with_tools = with_tools
+    for number, replies in enumerate(exchanges):
+        turns.append(turn(f"{number}", "A question?"))
+        turns += [turn(f"{number}.{n}", "An answer.", **it) for n, it in enumerate(replies)]
+        prompt.remember(list(turns))
+    _, *talk = prompt.messages("Latest?")
+    made = [call["id"] for message in talk for call in message.get("tool_calls", ())]
+    assert made == [message["tool_call_id"] for message in talk if message["role"] == "tool"]
+    assert len(set(made)) == len(made) and (with_tools or not made)
+    assert re.fullmatch("(u(at+)*a)*u", "".join(message["role"][0] for message in talk))
