@@ -22,7 +22,7 @@ class Format:
 
 
 class Device(ABC):
-    format: Format
+    format: Format  # its latencies may change while it runs, but not its rate
 
     @property
     def lack(self) -> str:

@@ -40,6 +40,10 @@ class Duplex:
         self._cue, self._chime = wake_cue(device.rate), chime(device.rate)
         self._ringing: list[Samples] = []
 
+    def set_latencies(self, device: Format) -> None:
+        self._gate.set_latency(device.input_latency_s)
+        self._player.latency_s = device.output_latency_s
+
     def handle(self, event: Event | Finding) -> None:
         self._gate.handle(event)
         if isinstance(event, Event):

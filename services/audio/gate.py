@@ -40,7 +40,6 @@ class Gate:
     ) -> None:
         self._state = state
         self._segments = Segments(first_segment, latency_s, publish)
-        self._latency = frames(latency_s)
         self._publish = publish
         self._chime = chime
         self._requests: deque[tuple[int, ListeningRequested]] = deque(maxlen=QUEUE_LIMIT)
@@ -52,11 +51,14 @@ class Gate:
     def is_open(self) -> bool:
         return self._state.open
 
+    def set_latency(self, latency_s: float) -> None:
+        self._segments.latency_s = latency_s
+
     def handle(self, event: Event | Finding) -> None:
         match event:
             case ListeningRequested():
                 # Sound arrives late, and is judged by how things stood when it was made.
-                self._requests.append((self._now + self._latency, event))
+                self._requests.append((self._now + frames(self._segments.latency_s), event))
             case StateRequested():
                 self._publish(self._state)
             case WakePhraseRepeated() if self.is_open:

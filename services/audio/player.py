@@ -100,7 +100,7 @@ class Player:
         self, rate: int, latency_s: float, publish: Publish, ring: Callable[[], None] = lambda: None
     ) -> None:
         self._rate = rate
-        self._latency_s = latency_s
+        self.latency_s = latency_s
         self._publish = publish
         self._ring = ring
         self._ramp = np.linspace(0, 1, rate // FRAMES_PER_S + 1, dtype=np.float32)[1:]
@@ -195,7 +195,7 @@ class Player:
             PlaybackProgress(
                 reply_id=reply.id,
                 played_s=reply.played / FRAMES_PER_S,
-                output_latency_s=self._latency_s,
+                output_latency_s=self.latency_s,
                 finished=finished,
             )
         )

@@ -27,7 +27,7 @@ class Moment(NamedTuple):
 class Segments:
     def __init__(self, first: int, latency_s: float, publish: Publish) -> None:
         self._number = first - 1
-        self._latency_s = latency_s
+        self.latency_s = latency_s
         self._publish = publish
         self._unsent: deque[Samples] = deque(maxlen=LOOK_BACK)
         self._open = False
@@ -54,7 +54,7 @@ class Segments:
         if self._open:
             self._open = False
             self._send()
-            silence_s = silent_for / FRAMES_PER_S + self._latency_s
+            silence_s = silent_for / FRAMES_PER_S + self.latency_s
             self._publish(UserPaused(segment=self._number, silence_s=silence_s))
 
     def _send(self) -> None:

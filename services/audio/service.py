@@ -77,6 +77,7 @@ class Audio(Service):
         self._hand_over()
 
     def _step(self, microphone: Samples) -> Samples:
+        self._duplex.set_latencies(self._device.format)
         while self._inbox:
             self._duplex.handle(self._inbox.popleft())
         loudspeaker = self._duplex.step(microphone)

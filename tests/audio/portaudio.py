@@ -2,6 +2,7 @@
 
 import threading
 from collections import deque
+from typing import NamedTuple
 
 import numpy as np
 import soxr
@@ -9,8 +10,15 @@ import soxr
 from schemas.hearing import SPEECH_RATE
 
 
+class Flags(NamedTuple):
+    input_underflow: bool = False
+    input_overflow: bool = False
+    output_underflow: bool = False
+    output_overflow: bool = False
+
+
 class PortAudio:
-    """Its devices take only 48 kHz stereo, and are listed only when it is initialised."""
+    """Its devices take only stereo at one rate. They and the default are read as it starts."""
 
     class PortAudioError(Exception):
         pass
@@ -19,7 +27,8 @@ class PortAudio:
         pass
 
     def __init__(self):
-        self.plugged, self.opened, self.fault = ["USB Headset"], [], 0
+        self.plugged, self.opened, self.flags = ["USB Headset"], [], Flags()
+        self.default, self.rate = 0, 48_000
         self.echo_frames = None  # how late the loudspeaker is heard, if at all
         self.speech, self.unplug_after_speech = np.zeros(0), False
 
@@ -27,21 +36,24 @@ class PortAudio:
         self._listed = None
 
     def _initialize(self):
+        both = {"max_input_channels": 2, "max_output_channels": 2}
+        both |= {"default_low_input_latency": 0.01, "default_low_output_latency": 0.02}
+        self._default = self.default
         self._listed = [
-            {"index": index, "name": name, "max_input_channels": 2, "max_output_channels": 2}
-            for index, name in enumerate(self.plugged)
+            {"index": index, "name": name, **both} for index, name in enumerate(self.plugged)
         ]
 
     def query_devices(self, device=None, kind=None):
         if kind is None:
             return self._listed
+        device = self._default if device is None else device
         for found in self._listed:
-            if device in (None, found["index"]) or str(device).lower() in found["name"].lower():
+            if device == found["index"] or str(device).lower() in found["name"].lower():
                 return found
         raise (ValueError if isinstance(device, str) else self.PortAudioError)(device)
 
     def check_input_settings(self, device, channels, samplerate):
-        if (channels, samplerate) != (2, 48_000):
+        if (channels, samplerate) != (2, self.rate):
             raise self.PortAudioError("Invalid sample rate")
 
     check_output_settings = check_input_settings
@@ -50,15 +62,15 @@ class PortAudio:
         for index, count in zip(device, channels, strict=True):
             self.check_input_settings(index, count, samplerate)
         self.opened.append(device)
-        return Stream(self, blocksize, callback)
+        return Stream(self, blocksize, latency, callback)
 
 
 class Stream(threading.Thread):
-    latency = (0.01, 0.02)
     active = True
 
-    def __init__(self, portaudio, size, callback):
+    def __init__(self, portaudio, size, latency, callback):
         super().__init__(daemon=True)
+        self.latency = latency
         self._portaudio, self._size, self._callback = portaudio, size, callback
         self._closed = threading.Event()
 
@@ -75,7 +87,7 @@ class Stream(threading.Thread):
             heard = np.column_stack((0 * frame, frame)).astype(np.float32)
             out = np.zeros_like(heard)
             try:
-                self._callback(heard, out, self._size, None, self._portaudio.fault)
+                self._callback(heard, out, self._size, None, self._portaudio.flags)
             except PortAudio.CallbackAbort:
                 return
             if self._portaudio.echo_frames:
