@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import cv2
 
+from services.runtime.main_thread import on_main_thread
 from services.runtime.service import Unavailable
 from services.vision.camera import EXPOSURE_S, Camera
 from services.vision.footage import PERIOD_S, Frame, frames
@@ -18,6 +20,10 @@ _NODES = ("/dev/video", "/dev/v4l/")
 _CURE = (
     "Check that it is plugged in, allowed and not in use. "
     "Choose another with --camera (`browser` is the page's), or do without with --no-cam."
+)
+_PERMISSION = (
+    "If macOS asks, allow it. If it does not, turn your terminal on in "
+    "System Settings > Privacy & Security > Camera."
 )
 
 
@@ -30,8 +36,10 @@ class LocalCamera(Camera):
         self._thread: threading.Thread | None = None
         self._device = cv2.VideoCapture()
         if (device := _device_named(source)) is not None:
-            if not self._device.open(device):
-                raise Unavailable(f"Camera {source} cannot be opened. {_CURE}")
+            # Only from there can OpenCV show macOS's prompt. It fails until that is answered.
+            if not on_main_thread(lambda: self._device.open(device)):
+                cure = f"{_PERMISSION} {_CURE}" if sys.platform == "darwin" else _CURE
+                raise Unavailable(f"Camera {source} cannot be opened. {cure}")
             self._frames = self._film(source)
         else:
             file = Path(source).expanduser()

@@ -4,6 +4,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -12,8 +13,9 @@ import pytest
 from models.store import ModelError
 from schemas.system import Heartbeat, Notice, StateRequested
 from schemas.vision import PersonCountChanged, PoseStateChanged, PostureResetRequested
+from services.cli.doctor.surroundings import check_camera
 from services.runtime.service import Unavailable
-from services.vision import service
+from services.vision import local_camera, service
 from services.vision.detector import Detector
 from services.vision.local_camera import LocalCamera
 from services.vision.overlay import draw
@@ -199,3 +201,21 @@ def test_a_camera_can_be_named_by_its_node(webcam, monkeypatch):
     assert opened == [2]
     with pytest.raises(Unavailable, match="plugged in"):
         LocalCamera("/dev/v4l/by-id/usb-unplugged-video-index0")
+
+
+async def test_the_camera_is_opened_on_the_main_thread_until_macos_allows_it(
+    start, settings, webcam, monkeypatch
+):
+    threads = []
+
+    def allowed_after_the_prompt(_):
+        threads.append(threading.current_thread())
+        return len(threads) > 1
+
+    monkeypatch.setattr(webcam, "open", allowed_after_the_prompt)
+    monkeypatch.setattr(local_camera, "sys", SimpleNamespace(platform="darwin"))
+    probe = await start(Vision, settings)
+    assert "If macOS asks, allow it" in probe.seen[-1].detail
+    await probe.expect(Heartbeat, lambda beat: beat.state == "ready")
+    assert [it.verdict async for it in check_camera(settings)] == ["fault"]  # the picture is black
+    assert threads == 3 * [threading.main_thread()]
