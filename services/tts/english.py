@@ -1,9 +1,13 @@
 """Spells out the English that espeak misreads. Plain numbers, ordinals and "%" it reads well."""
 
 import re
-from collections.abc import Callable
+import unicodedata
 
-from num2words import num2words
+from services.text.times.days import MONTHS
+from services.tts.digits import PHONE_BONDS, read_dates, read_phone_numbers
+from services.tts.measures import FRACTION, FRACTIONS, MEASURES, UNIT, UNIT_IN_FULL, mark_degrees
+from services.tts.roman import read_numerals
+from services.tts.spelling import NUMBER, Reading, any_of, in_words
 
 _TITLES = {
     "Mr": "mister", "Mrs": "missus", "Ms": "miz", "Dr": "doctor", "Prof": "professor",
@@ -16,10 +20,6 @@ _TRAILING = {
     "etc": "et cetera", "Jr": "junior", "Sr": "senior", "Inc": "incorporated", "Ltd": "limited",
     "Ave": "avenue", "Rd": "road", "St": "street", "Dr": "drive",
 }  # fmt: skip
-_MONTHS = (
-    "January", "February", "March", "April", "May", "June", "July", "August", "September",
-    "October", "November", "December",
-)  # fmt: skip
 # One, many; and the same for a hundredth.
 _CURRENCIES = {
     "$": ("dollar", "dollars", "cent", "cents"),
@@ -29,60 +29,59 @@ _CURRENCIES = {
     "¥": ("yen", "yen", "sen", "sen"),
 }
 _SCALES = {"k": "thousand", "m": "million", "b": "billion", "bn": "billion", "t": "trillion"}
-# The plural's "s" goes where the "~" is.
-_UNITS = {
-    "km": "kilometer~", "m": "meter~", "cm": "centimeter~", "mm": "millimeter~", "mi": "mile~",
-    "ft": "feet", "kg": "kilogram~", "g": "gram~", "mg": "milligram~", "lb": "pound~",
-    "lbs": "pound~", "oz": "ounce~", "L": "liter~", "ml": "milliliter~", "mL": "milliliter~",
-    "tsp": "teaspoon~", "tbsp": "tablespoon~", "mph": "mile~ per hour",
-    "km/h": "kilometer~ per hour", "m/s": "meter~ per second", "ms": "millisecond~",
-    "sec": "second~", "min": "minute~", "mins": "minute~", "h": "hour~", "hr": "hour~",
-    "hrs": "hour~", "KB": "kilobyte~", "MB": "megabyte~", "GB": "gigabyte~", "TB": "terabyte~",
-    "Hz": "hertz", "kHz": "kilohertz", "MHz": "megahertz", "GHz": "gigahertz", "W": "watt~",
-    "kW": "kilowatt~", "kWh": "kilowatt hour~", "°C": "degree~ Celsius",
-    "°F": "degree~ Fahrenheit", "°": "degree~", "km²": "square kilometer~", "m²": "square meter~",
-}  # fmt: skip
-_FRACTIONS = {
-    "1/2": "one half", "1/3": "one third", "2/3": "two thirds", "1/4": "one quarter",
-    "3/4": "three quarters", "1/8": "one eighth", "24/7": "twenty-four seven",
-    "½": "one half", "¼": "one quarter", "¾": "three quarters",
-}  # fmt: skip
 _SIGNS = {
     "&": "and", "@": "at", "=": "equals", "≈": "about", "\N{MULTIPLICATION SIGN}": "times",
     "÷": "divided by", "±": "plus or minus", "→": "to", "²": "squared", "³": "cubed",
     "<": "less than", ">": "greater than", "^": "to the power of",
 }  # fmt: skip
 
-
-def _any(*tables: dict[str, str]) -> str:
-    names = sorted({name for table in tables for name in table}, key=len, reverse=True)
-    return f"(?:{'|'.join(map(re.escape, names))})"
-
-
 _CURRENCY = f"[{''.join(_CURRENCIES)}]"
-_NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?"
 _SCALE = r"(?: (?:thousand|[mb]illion|trillion)|bn|[kKmMbBT])\b"
-_UNIT = rf"{_any(_UNITS)}(?![\w'])"
 _HALF_DAY = r"(?i:[ap]\.?m)\b"
-_MONTH = rf"(?:{'|'.join(_MONTHS)}|(?:Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)\.?)"
+_MONTH = rf"(?:{'|'.join(MONTHS)}|(?:Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)\.?)"
 _INITIALS = r"(?<![\w.])(?:[A-Za-z]\.)+[A-Za-z]"
+_SENTENCE_OPENER = re.compile(
+    r"(?:The|It|This|That|You|I|We|They|He|She|His|Her|Its|If|But|A(?!\.)|In|On|After|When|Then|There)\b"
+)
 
 # The end of one token and the start of the next, when they are read as one.
 _BONDS = [
     (re.compile(rf"{left}$"), re.compile(right))
     for left, right in [
-        (r"\d", rf"{_UNIT}|{_HALF_DAY}|(?:thousand|[mb]illion|trillion)\b|[13]/[24]\b"),
-        (rf"\b{_any(_TITLES)}\.?", r"[A-Z]"),
-        (r"(?<![\w.°'])[A-HJ-Z]\.", r"(?!(?:The|It|This|That|You|I|We|They|If|But)\b)[A-Z]"),
+        (r"\d", rf"{UNIT}|{_HALF_DAY}|(?:thousand|[mb]illion|trillion)\b|{FRACTION}|[CF]\b"),
+        (FRACTION, UNIT_IN_FULL),
+        *PHONE_BONDS,
+        (rf"\b{any_of(_TITLES)}\.?", r"[A-Z]"),
+        (r"(?<![\w.°'])[A-HJ-Z]\.", rf"(?!{_SENTENCE_OPENER.pattern})[A-Z]"),
         (rf"\b{_MONTH}", r"\d\d?(?:st|nd|rd|th)?\b(?![:.]\d)"),
         (r"\bNo\.", r"\d"),
         (r"\d", r"[-\N{EN DASH}*x]$"),
         (r"\d [-\N{EN DASH}*x]", rf"{_CURRENCY}?\d"),
     ]
 ]
-_LEADS_ON = re.compile(rf"\b{_any(_LEADING)}\.$")
-_ABBREVIATION = re.compile(rf"(?:\b{_any(_TRAILING)}|{_INITIALS}|\d ?{_UNIT})\.$")
-_SENTENCE_OPENER = re.compile(r"(?:The|It|This|That|You|I|We|They|He|She|If|But|A|In)\b")
+_LEADS_ON = re.compile(rf"\b{any_of(_LEADING)}\.$")
+_POWER = re.compile(r"(?:(?<=\d)|(?<=\b\w))(?![²³](?![⁰¹²³⁴-⁹]))⁻?[⁰¹²³⁴-⁹]+")
+_NUMBER_SIGN = re.compile(r"[^\x00-\x7f]")
+_ABBREVIATION = re.compile(rf"(?:\b{any_of(_TRAILING)}|{_INITIALS}|\d ?{UNIT})\.$")
+
+
+def plain_digits(token: str) -> str:
+    """Digits for such signs as "½", "③" and "₂", which espeak reads by their code points."""
+    token = _POWER.sub(lambda m: f"^{unicodedata.normalize('NFKC', m[0])}", token)
+    return _NUMBER_SIGN.sub(_plain_sign, token).strip()
+
+
+def _plain_sign(match: re.Match[str]) -> str:
+    sign = match[0]
+    if sign.isdecimal():
+        return str(int(sign))
+    if sign in "℃℉":
+        return unicodedata.normalize("NFKC", sign)
+    if unicodedata.category(sign) != "No" or sign in _SIGNS:
+        return sign
+    plain = unicodedata.normalize("NFKC", sign)
+    gap = " " if match.string[: match.start()][-1:].isalnum() else ""
+    return gap + (plain if plain[0].isascii() else f"{unicodedata.numeric(sign):g}")
 
 
 def depends_on_next(token: str) -> bool:
@@ -102,10 +101,6 @@ def stop_is_abbreviation(token: str, following: str) -> bool:
     return bool(_ABBREVIATION.search(token)) and not following[:1].isupper()
 
 
-def _words(number: str | int, form: str = "cardinal") -> str:
-    return str(num2words(int(number), to=form)).replace(",", "").replace(" and ", " ")
-
-
 def _money(match: re.Match[str]) -> str:
     one, many, one_small, many_small = _CURRENCIES[match["sign"]]
     scale = (match["scale"] or "").strip()
@@ -117,53 +112,40 @@ def _money(match: re.Match[str]) -> str:
         return f"{match['amount']} {scale} {many}"
     units, cents = int(whole), int(part or 0)
     if cents and not units:
-        return f"{_words(cents)} {one_small if cents == 1 else many_small}"
-    return f"{_words(units)} {one if units == 1 else many} {_words(cents) if cents else ''}"
+        return f"{in_words(cents)} {one_small if cents == 1 else many_small}"
+    return f"{in_words(units)} {one if units == 1 else many} {in_words(cents) if cents else ''}"
 
 
 def _time(match: re.Match[str]) -> str:
     hour, minute, half = int(match["hour"]), int(match["minute"] or 0), match["half"]
     if minute:
-        minutes = f"oh {_words(minute)}" if minute < 10 else _words(minute)
+        minutes = f"oh {in_words(minute)}" if minute < 10 else in_words(minute)
     else:
         minutes = "" if half else "o'clock" if 1 <= hour <= 12 else "hundred"
-    return f"{_words(hour)} {minutes} {half[0].upper() + '-M' if half else ''} "
-
-
-def _measure(match: re.Match[str]) -> str:
-    if match[1] == "1":
-        return f"1 {_UNITS[match[2]].replace('~', '').replace('feet', 'foot')}"
-    return f"{match[1]} {_UNITS[match[2]].replace('~', 's')}"
+    return f"{in_words(hour)} {minutes} {half[0].upper() + '-M' if half else ''} "
 
 
 def _day(match: re.Match[str]) -> str:
-    month = next(name for name in _MONTHS if name.startswith(match[1][:3]))
-    return f"{month} {_words(match[2], 'ordinal')}"
+    month = next(name for name in MONTHS if name.startswith(match[1][:3]))
+    return f"{month} {in_words(match[2], 'ordinal')}"
 
 
 def _decade(match: re.Match[str]) -> str:
-    return re.sub("y$", "ie", _words(match[1], "year")) + "s"
+    return re.sub("y$", "ie", in_words(match[1], "year")) + "s"
 
 
-_Reading = str | Callable[[re.Match[str]], str]
-_READINGS: list[tuple[str, _Reading]] = [
-    (rf"\b({_any(_TITLES)})\.? (?=[A-Z])", lambda m: f"{_TITLES[m[1]]} "),
-    (rf"\b({_any(_LEADING, _TRAILING)})$", lambda m: (_LEADING | _TRAILING)[m[1]]),
+_READINGS: list[Reading] = [
+    (rf"\b({any_of(_TITLES)})\.? (?=[A-Z])", lambda m: f"{_TITLES[m[1]]} "),
+    (rf"\b({any_of(_LEADING, _TRAILING)})$", lambda m: (_LEADING | _TRAILING)[m[1]]),
     (r"(?:\bNo\. |#)(?=\d)", "number "),
+    (r"(?<=\^)\N{MINUS SIGN}", "minus "),
     (r"~(?=\W?\d)", "about "),
     (rf"^[-\N{{MINUS SIGN}}](?={_CURRENCY}?\d)", "minus "),
-    (
-        r"\b(\d{4})-(0[1-9]|1[0-2])-([0-3]\d)\b",
-        lambda m: f"{_MONTHS[int(m[2]) - 1]} {m[3]}, {m[1]}",
-    ),
     (rf"\b({_MONTH}) (\d\d?)(?:st|nd|rd|th)?\b", _day),
+    *FRACTIONS,
     (
-        r"\b(?:(?:\d{1,3}-){1,2}\d{3}-\d{4}|\d{3}-(?!\d\d00)\d{4})\b",
-        lambda m: ", ".join(" ".join(group) for group in m[0].split("-")),
-    ),
-    (
-        rf"(?P<sign>{_CURRENCY})(?P<amount>{_NUMBER})"
-        rf"(?: ?[-\N{{EN DASH}}] ?{_CURRENCY}?(?P<upper>{_NUMBER}))?(?P<scale>{_SCALE})?",
+        rf"(?P<sign>{_CURRENCY})(?P<amount>{NUMBER})"
+        rf"(?: ?[-\N{{EN DASH}}] ?{_CURRENCY}?(?P<upper>{NUMBER}))?(?P<scale>{_SCALE})?",
         _money,
     ),
     (r"[€£₹¥]", lambda m: f" {_CURRENCIES[m[0]][1]} "),  # a "$" left over is code or TeX
@@ -175,25 +157,26 @@ _READINGS: list[tuple[str, _Reading]] = [
         rf"(?::(?P<minute>\d\d))?(?: ?(?P<half>{_HALF_DAY}))?",
         _time,
     ),
-    (r"(?<=\d) (?=[13]/[24]\b)|(?<=\d)(?=[½¼¾])", " and "),
-    (rf"(?<![\d/]){_any(_FRACTIONS)}(?![\d/])", lambda m: _FRACTIONS[m[0]]),
     (r"\b((?:1\d|20)?[1-9]0|(?:1\d|20)00)'?s\b", _decade),
     (
-        rf"(?<![\w.,])(1[1-9]\d\d|[12]0\d\d)(?![\w%]|[.,]\d| ?{_UNIT})",
-        lambda m: _words(m[1], "year"),
+        rf"(?<![\w.,])(1[1-9]\d\d|[12]0\d\d)(?![\w%]|[.,]\d| ?{UNIT})",
+        lambda m: in_words(m[1], "year"),
     ),
-    (rf"({_NUMBER}) ?({_UNIT})", _measure),
+    *MEASURES,
     (_INITIALS + r"\b(?!\w)", lambda m: m[0].upper().replace(".", "-")),
     (r"(?<=\b[A-Z])\. ", " "),
     (r"(?<=[A-Za-z])\.(?=[a-z])", " dot "),
     (r"/(?=(?:second|minute|hour|day|week|month|year)\b)", " per "),
     (r"\b([CF])#", r"\1 sharp"),
-    (_any(_SIGNS), lambda m: f" {_SIGNS[m[0]]} "),
+    (any_of(_SIGNS), lambda m: f" {_SIGNS[m[0]]} "),
 ]
 _RULES = [(re.compile(pattern), reading) for pattern, reading in _READINGS]
 
 
-def spell_out(text: str) -> str:
+def spell_out(text: str, before: str, ends_clause: bool) -> str:
+    """`before` is what was last said of the sentence, with a space at its end."""
+    text = read_phone_numbers(read_dates(text, before), before)
+    text = read_numerals(mark_degrees(text, before), before, ends_clause)
     for pattern, reading in _RULES:
         text = pattern.sub(reading, text)
     return text

@@ -14,6 +14,7 @@ from services.tts.voice import Word
 
 _TOKEN_LIMIT = 300  # characters kept of a run without spaces; a long URL fits
 _WORD_LIMIT = 80  # characters read of one word, which bounds the work of one phrase
+_CONTEXT_WORDS = 10  # looked back on, which costs no wait, to tell an oven's "175C" from a seat
 
 _MARKUP = [
     (re.compile(pattern), replacement)
@@ -111,6 +112,7 @@ class Script:
         if self._line_start and self._is_line_marker(raw, text):
             return
         self._line_start = False
+        text = english.plain_digits(text) if self._in_english else text
         waiting = self._waiting
         if waiting and len(waiting.text) < _WORD_LIMIT and english.bonded(waiting.text, text):
             text, self._waiting = f"{waiting.text} {text}", None
@@ -155,11 +157,17 @@ class Script:
         if self._in_english:
             if following and english.stop_is_abbreviation(token.text, following):
                 mark = ""
-            text = english.spell_out(text[:_WORD_LIMIT])
+            text = english.spell_out(text[:_WORD_LIMIT], self._said_of_sentence(), bool(mark))
         if text := _sayable(text, _SIGNS if self._in_english else _SIGNS + _FOREIGN_SIGNS):
             self.words.append(Word(text, token.end, mark))
         elif mark:
             self._mark(mark)
+
+    def _said_of_sentence(self) -> str:
+        said = ""
+        for word in self.words[-_CONTEXT_WORDS:]:
+            said = "" if word.ends_sentence else f"{said}{word} "
+        return said
 
     def _mark(self, mark: str) -> None:
         if self.words and not self.words[-1].ends_sentence:

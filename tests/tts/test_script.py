@@ -1,16 +1,19 @@
 import itertools
 import re
+from datetime import UTC, datetime
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from services.text.times.saying import say_moment
 from services.tts.script import Script
 
 FRAGMENTS = [
     "Dr.", "Wu", "$12.50", "million", "7:00", "p.m.", "1998", "km", "1.", "2)", "**", "`", "```",
     "[[", "]]", "{", "}", '{"a":', "[a](http://b.c/d)", "😀", "...", ",", "!", "?", ".", "-", "|",
     "#", "No.", "May", "5", "etc.", "word", "é", "&amp;", " ", " ", " ", " ", "\n", "\r\n",
+    "Louis ", "Part ", "XIV", "I", "Ⅲ", "½", "⁴", "175", "C", "020 ", "+44", "1/2", "/", "tbsp",
 ]  # fmt: skip
 texts = st.lists(st.sampled_from(FRAGMENTS), max_size=30).map("".join) | st.text(max_size=60)
 
@@ -81,7 +84,7 @@ def test_fault_19_a_sentence_goes_out_when_the_next_begins_and_the_rest_at_the_e
         ('See {\n  "a": {\n "b": 1 }\n} there', "See. there."),
         ("1500 m", "1500 meters."),
         ("10-20% on the 21st", "10 to 20% on the 21st."),
-        ("1 1/2 cups", "1 and one half cups."),
+        ("1 1/2 cups", "1 and a half cups."),
         ("3 * 4 = 12", "3 times 4 equals 12."),
         ("555-0123", "5 5 5, 0 1 2 3."),
         ("J. K. Rowling, e.g. here", "J K Rowling, for example here."),
@@ -100,6 +103,104 @@ def test_fault_19_a_sentence_goes_out_when_the_next_begins_and_the_rest_at_the_e
 )
 def test_readings(text, reading):
     assert readings_of_every_cutting(text) == {reading}
+
+
+ROMAN = {
+    "Louis XIV's court": "Louis the fourteenth's court",
+    "Henry V. He won": "Henry the fifth. He won",
+    "Henry VII and VIII": "Henry the seventh and the eighth",
+    "Elizabeth I was queen": "Elizabeth the first was queen",
+    "It was Charles I, then": "It was Charles the first, then",
+    "Then King Zog I ruled": "Then King Zog the first ruled",
+    "Pope John Paul II": "Pope John Paul the second",
+    "John D. Rockefeller III": "John D Rockefeller the third",
+    "Part Ⅲ, chapter ⅻ, Louis ⅩⅣ": "Part three, chapter twelve, Louis the fourteenth",
+    "World War I and World War II": "World War one and World War two",
+    "Parts I, II and V": "Parts one, two and five",
+    "Chapters IV-X": "Chapters four to ten",
+    "World War I-era": "World War one-era",
+    "Act I Scene V": "Act one Scene five",
+    "Super Bowl XL": "Super Bowl forty",
+    "stage IV, Type I": "stage four, Type one",
+    "Rocky IV, the XII tables": "Rocky four, the twelve tables",
+    "an IV drip": "an I-V drip",
+    "John V. Smith": "John V Smith",
+}  # fmt: skip
+MEASURES = {
+    "175C": "175 degrees Celsius",
+    "Bake at 350 F (175C)": "Bake at 350 degrees Fahrenheit 175 degrees Celsius",
+    "180C/350F": "180 degrees Celsius or 350 degrees Fahrenheit",
+    "a high of 18-22C": "a high of 18 to 22 degrees Celsius",
+    "Keep the fridge at 4C": "Keep the fridge at 4 degrees Celsius",
+    "-5C": "minus 5 degrees Celsius",
+    "Heat to 60C-70C": "Heat to 60 degrees Celsius to 70 degrees Celsius",
+    "98.6F, 20℃": "98.6 degrees Fahrenheit, 20 degrees Celsius",
+    "350 degrees F": "350 degrees Fahrenheit",
+    "1 1/2 tbsp": "1 and a half tablespoons",
+    "2¾ cups, 1 ⅓ cup": "2 and three quarters cups, 1 and a third cups",
+    "1-1/2 lb": "1 and a half pounds",
+    "½ tsp, 1/4 cup, 5/8 inch": "half a teaspoon, a quarter of a cup, five eighths of an inch",
+    "1/2-3/4 oz": "one half to three quarters of an ounce",
+    "⅕ of it, 7/8 of it": "one fifth of it, seven eighths of it",
+    "step ③, CO₂, \uff11\uff12": "step 3, CO 2, 12",
+    "10⁶, 10⁻³, 5²": "10 to the power of 6, 10 to the power of minus 3, 5 squared",
+}  # fmt: skip
+DIGITS = {
+    "020 7946 0018": "0 2 0, 7 9 4 6, 0 0 1 8",
+    "+44 (0)20 7946 0018": "plus 4 4, 0, 2 0, 7 9 4 6, 0 0 1 8",
+    "+33 1 99 00 12 34": "plus 3 3, 1, 9 9, 0 0, 1 2, 3 4",
+    "(202) 555-0143 or 202.555.0143": "2 0 2, 5 5 5, 0 1 4 3 or 2 0 2, 5 5 5, 0 1 4 3",
+    "202 555 1999 today": "2 0 2, 5 5 5, 1 9 9 9 today",
+    "Call her on 98765 43210": "Call her on 9 8 7 6 5, 4 3 2 1 0",
+    "01 99 00 12 34": "0 1, 9 9, 0 0, 1 2, 3 4",
+    "Call 911": "Call 9 1 1",
+    "3/14/2027": "March fourteenth, twenty twenty-seven",
+    "14.03.2027": "March fourteenth, twenty twenty-seven",
+    "2027/3/14": "March fourteenth, twenty twenty-seven",
+    "3/4/2027": "three, four, twenty twenty-seven",
+    "12/25/09": "December twenty-fifth, oh 9",
+    "due on 3/14": "due on March fourteenth",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("text", "reading"), (ROMAN | MEASURES | DIGITS).items())
+def test_numerals_measures_and_groups_of_digits(text, reading):
+    assert readings_of_every_cutting(text) == {f"{reading}."}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("Tell Henry I called", "the part I like", "In part, I agree", "Mary and I"),
+        *("Henry, I think so", "Louis I'm here", "the book you and I", "Malcolm X", "vitamin C"),
+        *("size XL", "Size XXL", "Medicare Part D", "Type X to quit", "an X-ray", "Washington DC"),
+        *("seat 12C", "4C", "It is cold in seat 12C", "room 200C", "rows 12C and 14F"),
+        *("Thanks, Mary I will", "The section shows x and X", "100 C-sections", "about 2 C flour"),
+        *("100 200 300", "Call 100 people", "911 people", "1.2.3", "3.14159265", "0.00000125"),
+    ],
+)
+def test_what_only_looks_like_them_is_left_alone(text):
+    assert readings_of_every_cutting(text) == {f"{text}."}
+
+
+@pytest.mark.parametrize("opening", ["I", "Louis", "Louis XIV", "Part I", "Bake at 175C", "Call"])
+def test_no_word_waits_to_see_whether_a_numeral_follows(opening):
+    script = Script()
+    script.feed(f"{opening} ")
+    assert script.words[-1].end == len(opening)
+
+
+@pytest.mark.parametrize(
+    ("moment", "reading"),
+    [
+        ((2028, 3, 3, 9), "on Friday, March third, twenty twenty-eight at nine A-M."),
+        ((2027, 1, 4, 12, 5), "today at twelve oh five P-M."),
+        ((2027, 5, 21, 0, 30), "on Friday, May twenty-first at twelve thirty A-M."),
+    ],
+)
+def test_deskmates_own_confirmations(moment, reading):
+    said = say_moment(datetime(*moment, tzinfo=UTC), datetime(2027, 1, 4, 8, tzinfo=UTC))
+    assert readings_of_every_cutting(f"{said}.") == {reading}
 
 
 def test_what_is_read_as_one_cannot_be_cut():
