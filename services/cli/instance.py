@@ -11,23 +11,27 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
+from pydantic import SecretStr
+
 from services.cli.output import Failure
 from services.runtime.control import POLL_S, NotRunning, Supervisor
 from services.runtime.lifetime import AlreadyRunning, claim
 from services.runtime.processes import CONTROL_SOCKET, HUB_HOST, PROCESSES, supervisord_conf, wanted
 from services.runtime.settings import Settings, load_settings
+from services.runtime.sources import overriding
 
 
 def _environment(settings: Settings) -> dict[str, str]:
     """Adds what a service would not find by itself. The settings file stays free to be edited."""
-    found = load_settings().model_dump(mode="json")
-    added = {
-        f"DESKMATE_{name.upper()}": value if isinstance(value, str) else json.dumps(value)
-        for name, value in settings.model_dump(mode="json").items()
+    found, environment = load_settings(), dict(os.environ)
+    for name, value in settings.model_dump(mode="json").items():
+        ours = getattr(settings, name)
         # The camera's default follows the device, so a changed device must not drag it along.
-        if value != found[name] or (name == "camera" and settings.device != found["device"])
-    }
-    return os.environ | added | {f"{name}_SET_BY": "Deskmate, for this run" for name in added}
+        if ours != getattr(found, name) or (name == "camera" and settings.device != found.device):
+            given = ours.get_secret_value() if isinstance(ours, SecretStr) else value
+            text = given if isinstance(given, str) else json.dumps(given)
+            environment |= overriding(name, text, "Deskmate, for this run")
+    return environment
 
 
 def plain(user: Settings) -> Settings:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from services.cli.arguments import SETTING_FLAGS, parse
-from services.cli.output import Failure, one_line
+from services.cli.output import Failure, advice
 
 if TYPE_CHECKING:
     from services.runtime.paths import Paths
@@ -26,7 +26,9 @@ _FOR_AN_INSTANCE = (
     "record",
     "machines",
     "unpair",
+    "autostart",
 )
+_REACH_SERVERS = ("demo", "bench", "replay", "doctor")  # as does `up`, which says more
 # These run until they are stopped, so being stopped is their success.
 _ENDLESS = ("up", "tail", "record", "logs")
 
@@ -51,7 +53,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # as in `deskmate tail | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     except (Failure, Unavailable, OSError) as error:
-        print(f"deskmate: {one_line(_explain(error))}", file=sys.stderr)
+        print(f"deskmate: {advice(_explain(error))}", file=sys.stderr)
         return 1
     return 0
 
@@ -67,11 +69,12 @@ def _explain(error: Exception) -> str:
 
 def _settings(args: Namespace) -> "Settings":
     from services.runtime.settings import SettingsError, load_settings
+    from services.runtime.sources import overriding, variable
 
-    given = {f"DESKMATE_{name.upper()}": name for name in SETTING_FLAGS if name in args}
-    os.environ.update({variable: str(getattr(args, name)) for variable, name in given.items()})
-    for variable, name in given.items():  # for the page, which says why a value is fixed
-        os.environ[f"{variable}_SET_BY"] = f"the flag `{SETTING_FLAGS[name]}`"
+    given = {variable(name): name for name in SETTING_FLAGS if name in args}
+    for name in given.values():
+        flag = f"the flag `{SETTING_FLAGS[name]}`"
+        os.environ.update(overriding(name, str(getattr(args, name)), flag))
     try:
         return load_settings()
     except SettingsError as error:
@@ -80,12 +83,12 @@ def _settings(args: Namespace) -> "Settings":
 
 
 def _location() -> "Paths":
-    from services.runtime.settings import Location
+    from services.runtime.settings import SettingsError, find_home
 
     try:
-        return Location().paths
-    except ValueError as error:
-        raise Failure(f"The environment or .env cannot be read: {error}") from None
+        return find_home()
+    except SettingsError as error:
+        raise Failure(str(error)) from None
 
 
 def _reach(args: Namespace, paths: "Paths") -> None:
@@ -117,6 +120,13 @@ def _reach(args: Namespace, paths: "Paths") -> None:
             from services.cli.machines import unpair
 
             unpair(paths, args.name)
+        case "autostart":
+            from services.cli.autostart import turn_off, turn_on
+
+            if args.state == "on":
+                turn_on(_settings(args))
+            else:
+                turn_off(paths)
         case "logs":
             from services.cli.logs import logs
 
@@ -136,6 +146,11 @@ def _run(args: Namespace, settings: "Settings") -> None:
     from services.runtime.processes import limit_thread_pools
 
     limit_thread_pools()
+    if args.command in _REACH_SERVERS:
+        from services.cli.disclosure import of_sources
+
+        for line in of_sources():
+            print(line, file=sys.stderr)
     match args.command:
         case "up" if joined := read_pairing(settings.paths).joined:
             from services.cli.outpost import serve

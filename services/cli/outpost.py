@@ -3,6 +3,7 @@
 import asyncio
 
 from schemas.system import HEARTBEAT_S, Heartbeat, ServiceState
+from services.cli import disclosure
 from services.cli.dialogue import Line
 from services.cli.health import connect
 from services.cli.instance import running, sole_instance
@@ -19,6 +20,7 @@ from services.runtime.uplink import read_uplink, uplink_file
 def serve(settings: Settings, joined: Joined) -> None:
     with sole_instance(settings):
         uplink_file(settings.paths).unlink(missing_ok=True)  # left by a run that was killed
+        show(*disclosure.of_sources(), *disclosure.of_hosts(settings))
         fetch(settings, needed(settings, to_start=True))
         services = ", ".join(joined.services)
         show(Line("note", f"Running {services} for {joined.host}. Talk there; Ctrl-C stops."))

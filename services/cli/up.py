@@ -1,6 +1,7 @@
 """`up`: run everything in the foreground and show the conversation."""
 
 import asyncio
+import threading
 import time
 from contextlib import aclosing, suppress
 
@@ -10,6 +11,7 @@ from schemas.page import PageServed
 from schemas.settings import SettingsChanged
 from schemas.system import HEARTBEAT_S, Heartbeat, StateRequested
 from schemas.usage import UsageChanged
+from services.cli import disclosure
 from services.cli.conversations import resumed
 from services.cli.dialogue import Dialogue, Line
 from services.cli.health import connect, until_loaded
@@ -32,12 +34,21 @@ from services.runtime.settings import Settings
 
 def up(settings: Settings) -> None:
     with sole_instance(settings):
+        show(*disclosure.of_sources(), *disclosure.of_hosts(settings))
         settings = resumed(settings)
         _check_input(settings)
         if fault := _sound_card_fault(settings):
             settings = _without_sound_card(settings, fault)
+        threading.Thread(target=_tell_of_other_servers, args=(settings,), daemon=True).start()
         fetch(settings, needed(settings, to_start=True))
         run(_converse(settings))
+
+
+def _tell_of_other_servers(settings: Settings) -> None:
+    """Beside the download, which one of them could spare the user."""
+    from services.runtime.chat.nearby import suggestions
+
+    show(*(Line("note", suggestion) for suggestion in suggestions(settings)))
 
 
 def _check_input(settings: Settings) -> None:

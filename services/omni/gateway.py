@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Literal
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-import httpx
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
 from services.omni.protocol import GatewayError, Message, read, session_close
+from services.omni.tls import WRONG_NAME, pinning, trusting
 from services.runtime.hosts import is_loopback, why_unreachable
 from services.runtime.service import Unavailable
 
@@ -77,7 +77,8 @@ class Gateway:
         query = urlencode(dict(parse_qsl(parts.query)) | {"mode": mode})
         path = USUAL_PATH if parts.path in ("", "/") else parts.path
         self._url = parts._replace(path=path, query=query, fragment="").geturl()
-        self._tls = _trusting(ca_file) if parts.scheme == "wss" else None
+        self._tls = trusting(ca_file) if parts.scheme == "wss" else None
+        self._pinned_tls = pinning(ca_file) if self._tls and ca_file else None
 
     @asynccontextmanager
     async def call(self) -> AsyncIterator[Line]:
@@ -88,9 +89,14 @@ class Gateway:
             await line.hang_up()
 
     async def _connect(self) -> ClientConnection:
-        proxy: Literal[True] | None = None if self._is_local else True
         try:
-            return await _Connect(self._url, ssl=self._tls, proxy=proxy, max_size=LARGEST_MESSAGE)
+            try:
+                return await self._dial(self._tls)
+            except ssl.SSLCertVerificationError as error:
+                if self._pinned_tls and error.verify_code in WRONG_NAME:
+                    with suppress(ssl.SSLCertVerificationError):
+                        return await self._dial(self._pinned_tls)
+                raise
         except ssl.SSLCertVerificationError as error:
             raise GatewayError(
                 f"its certificate is not trusted ({error.verify_message}). If it is your own, "
@@ -103,11 +109,6 @@ class Gateway:
             cause = why_unreachable(error)
             raise GatewayError(f"it cannot be reached ({cause}). Check omni_url") from None
 
-
-def _trusting(ca_file: Path | None) -> ssl.SSLContext:
-    try:
-        return ssl.create_default_context(cafile=ca_file) if ca_file else httpx.create_ssl_context()
-    except OSError as error:
-        raise Unavailable(
-            f"{ca_file} cannot be read: {error.strerror}. Set omni_ca_file to a PEM certificate."
-        ) from None
+    async def _dial(self, tls: ssl.SSLContext | None) -> ClientConnection:
+        proxy: Literal[True] | None = None if self._is_local else True
+        return await _Connect(self._url, ssl=tls, proxy=proxy, max_size=LARGEST_MESSAGE)

@@ -13,7 +13,7 @@ import threading
 import time
 import uuid
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -160,8 +160,15 @@ class Bus:
         """Become a worker: `receive` now also gives this participant's share of the `Work`."""
         self._work_in.connect(self._work_address)
 
-    async def join(self, events: Iterable[type[Event]] = ()) -> None:
-        """Subscribe, and return once a round trip shows that nothing sent later will be missed."""
+    async def join(
+        self,
+        events: Iterable[type[Event]] = (),
+        meanwhile: Callable[[Event], None] = lambda _: None,
+    ) -> None:
+        """Subscribe, and return once a round trip shows that nothing sent later will be missed.
+
+        What comes during the wait is kept for `receive`, and also shown to `meanwhile`.
+        """
         for kind in events:
             self._in.subscribe(topic_of(kind))
         ping = Ping(nonce=uuid.uuid4().hex)
@@ -171,7 +178,7 @@ class Bus:
             self.publish(ping)
             with suppress(TimeoutError):
                 async with asyncio.timeout(wait_s):
-                    await self._await_echo(ping)
+                    await self._await_echo(ping, meanwhile)
                 self._in.unsubscribe(topic_of(Ping))
                 return
             wait_s = min(2 * wait_s, _RETRY_MS / 1000 if count < _EAGER_PINGS else _PATIENT_PING_S)
@@ -189,10 +196,11 @@ class Bus:
 
     __anext__ = receive
 
-    async def _await_echo(self, ping: Ping) -> None:
+    async def _await_echo(self, ping: Ping, meanwhile: Callable[[Event], None]) -> None:
         while (envelope := await self._next()).event != ping:
             if not isinstance(envelope.event, Ping):
                 self._backlog.append(envelope)
+                meanwhile(envelope.event)
 
     async def _next(self) -> Envelope:
         while True:

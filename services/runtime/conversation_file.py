@@ -45,7 +45,7 @@ def file_of(paths: Paths, conversation_id: str) -> Path:
 
 def newest_first(paths: Paths) -> list[Path]:
     """By when each was last added to."""
-    files = (file for file in paths.conversations.glob("*.jsonl") if file.is_file())
+    files = paths.conversation_files()
     return sorted(files, key=lambda file: (file.stat().st_mtime_ns, file.name), reverse=True)
 
 
@@ -58,7 +58,7 @@ def find(paths: Paths, wanted: str) -> Path:
         found = [file for file in files if start and file.stem.startswith(start)]
         found = [file for file in found if file.stem == start] or found
     if not files:
-        raise ConversationError(f"There are no conversations in {paths.conversations} yet.")
+        raise ConversationError(f"There are no conversations in {paths.home} yet.")
     if not found:
         raise ConversationError(f"There is no conversation {wanted!r}. {_LISTING}")
     if len(found) > 1:

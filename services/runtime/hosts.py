@@ -28,7 +28,7 @@ def chat_place(settings: Settings) -> Literal["embedded", "local", "remote"]:
 
 
 def bearer(key: SecretStr | None) -> dict[str, str]:
-    return {"Authorization": f"Bearer {key.get_secret_value().strip()}"} if key else {}
+    return {"Authorization": f"Bearer {key.get_secret_value()}"} if key else {}
 
 
 def why_unreachable(error: Exception) -> str:

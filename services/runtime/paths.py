@@ -7,6 +7,7 @@ from pathlib import Path
 
 # A Unix socket's path holds 103 bytes on macOS; this leaves room for the socket's name.
 _LONGEST_RUN_FOLDER = 80
+_CONVERSATIONS = "conversations"
 
 
 def private_folder(path: Path) -> Path:
@@ -32,7 +33,13 @@ class Paths:
 
     @property
     def conversations(self) -> Path:
-        return private_folder(self.home / "conversations")
+        return private_folder(self.home / _CONVERSATIONS)
+
+    def conversation_files(self) -> list[Path]:
+        """Makes and changes nothing, so the home may be a read-only backup."""
+        folder = self.home / _CONVERSATIONS
+        files = folder.iterdir() if folder.exists() else ()
+        return [file for file in files if file.suffix == ".jsonl" and file.is_file()]
 
     @property
     def logs(self) -> Path:

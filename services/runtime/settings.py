@@ -1,14 +1,13 @@
-"""Every setting. A flag beats the environment, which beats `.env`, which beats the TOML file.
-
-Flags reach the services as environment variables, so each process loads the same settings.
-"""
+"""Every setting. A flag beats the environment, which beats `.env`, which beats the TOML file."""
 
 import difflib
+import json
 import re
 import tomllib
-from collections.abc import Callable, Iterable
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_origin
 
 import platformdirs
 from pydantic import (
@@ -16,7 +15,6 @@ from pydantic import (
     BeforeValidator,
     Field,
     HttpUrl,
-    SecretStr,
     ValidationError,
     WebsocketUrl,
 )
@@ -24,8 +22,10 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from schemas.listening import InputMode
 from schemas.usage import Price
+from services.runtime.keys import SERPER_URL, ApiKey, granted_keys, source_of
 from services.runtime.pairing import inherited_settings
 from services.runtime.paths import Paths
+from services.runtime.sources import ENVIRONMENT, Source, from_dotenv, from_environment, variable
 
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 Url = Annotated[str, AfterValidator(lambda url: str(HttpUrl(url)).rstrip("/"))]
@@ -45,6 +45,7 @@ def _language_code(text: str) -> str:
 
 LanguageCode = Annotated[str, AfterValidator(_language_code)]
 
+CHART_JS = "chart.js"  # the catalogue's
 PERSONA = (
     "You are Deskmate, a friendly voice assistant. "
     "You cannot order, send or control anything, so never claim that you did. "
@@ -65,11 +66,9 @@ class Location(BaseSettings):
 
     model_config = SettingsConfigDict(
         env_prefix="DESKMATE_",
-        env_file=".env",
-        env_file_encoding="utf-8-sig",
         env_ignore_empty=True,
         env_parse_none_str="null",
-        extra="ignore",  # a `.env` is shared with other programs
+        extra="ignore",
         frozen=True,
     )
 
@@ -101,7 +100,7 @@ class Settings(Location):
 
     asr_model: str = "whisper-base.en"
     asr_url: Url | None = None
-    asr_api_key: SecretStr | None = None
+    asr_api_key: ApiKey | None = None
     language: LanguageCode = "en"
 
     voice: str = "en_US-ljspeech-medium"
@@ -111,27 +110,30 @@ class Settings(Location):
     persona: str = PERSONA
     llm_url: Url | None = None
     llm_model: str | None = None
-    llm_api_key: SecretStr | None = None
+    llm_api_key: ApiKey | None = None
     fast_path: bool = True  # false hands every turn to the chat model
     llm_tools: bool | None = None
     llm_extra: dict[str, Any] = Field(default_factory=dict)
     llm_timeout_s: float = Field(default=60, gt=0)
+    local_chat_ports: dict[str, Annotated[int, Field(ge=1, le=65535)]] = Field(
+        default_factory=lambda: {"Ollama": 11434, "LM Studio": 1234}
+    )
     history_tokens: int | None = Field(default=None, ge=200)
     reply_tokens: int = Field(default=300, ge=16)
     guesses_per_turn: int | None = Field(default=None, ge=0)
 
     background_url: Url | None = None
     background_model: str | None = None
-    background_api_key: SecretStr | None = None
-    serper_api_key: SecretStr | None = None
-    serper_url: Url = "https://google.serper.dev"
+    background_api_key: ApiKey | None = None
+    serper_api_key: ApiKey | None = None
+    serper_url: Url = SERPER_URL
     searxng_url: Url | None = None
     wikipedia_url: Url = "https://en.wikipedia.org"
     wikipedia_contact: str | None = None
 
     translation_model: str | None = None
     translation_url: Url | None = None
-    translation_api_key: SecretStr | None = None
+    translation_api_key: ApiKey | None = None
 
     prices: dict[str, Price] = Field(default_factory=dict)
     token_cap: int = Field(default=100_000, gt=0)
@@ -148,7 +150,7 @@ class Settings(Location):
     page_certificate: Folder | None = None
     page_private_key: Folder | None = None
     stun_url: str | None = Field(default=None, pattern=r"^stun:[\w.-]+(:\d{1,5})?$")
-    chart_js: str = "chart.js"
+    chart_js: str = CHART_JS
 
     omni_url: SocketUrl | None = None
     omni_mode: Literal["audio", "video"] = "audio"
@@ -161,22 +163,82 @@ class Settings(Location):
 
 def load_settings(toml: bytes | None = None) -> Settings:
     """`toml` is tried in place of what the settings file holds."""
+    sources = read_sources(toml)
+    values = {name: it for source in reversed(sources) for name, it in source.values.items()}
     try:
-        file = Location().paths.settings_file
-        overrides = Settings().model_dump(exclude_unset=True)
+        settings = Settings(**values | granted_keys(sources))
     except ValidationError as error:
-        raise _fault(error, lambda name: f"DESKMATE_{name.upper()}") from None
-    except ValueError as error:
-        raise SettingsError(f"The environment or .env cannot be read: {error}") from None
+        raise _fault(error, sources) from None
+    _refuse_strangers_code(settings, sources)
+    return settings
+
+
+def find_home() -> Paths:
+    """Whatever is wrong with the other settings."""
+    return _home(read_variables(Location.model_fields))
+
+
+def read_sources(toml: bytes | None = None) -> list[Source]:
+    """Strongest first. Beneath all lie the main machine's, if this one has joined another."""
+    variables = read_variables()
+    paths = _home(variables)
+    file = paths.settings_file
+    # A home that `.env` names is no more the user's than `.env` is. Nor is a demo's copy of it.
+    chooser = source_of("home", [it for it in variables if not it.overrides])
+    trusted = not chooser or chooser.trusted
     if toml is None:
         toml = file.read_bytes() if file.exists() else b""
-    table = _parse(file, toml)
-    spelling = {setting_name(key): key for key in table}
-    own = {name: table[key] for name, key in spelling.items()} | overrides
-    try:  # beneath all lie the main machine's, if this one has joined another
-        return Settings(**inherited_settings(Paths(file.parent), own) | own)
+    own = [*variables, Source(str(file), _parse(file, toml), trusted)]
+    inherited = inherited_settings(paths, {name for source in own for name in source.values})
+    return [*own, Source("the main machine", inherited, trusted, remote=True)]
+
+
+def read_variables(names: Collection[str] = tuple(Settings.model_fields)) -> list[Source]:
+    """The sources that outrank the settings file."""
+    try:
+        sources = [*from_environment(names), from_dotenv(names)]
+    except ValueError as error:
+        raise SettingsError(str(error)) from None
+    return [replace(source, values=_with_tables(source)) for source in sources]
+
+
+def _with_tables(source: Source) -> dict[str, Any]:
+    """A variable holds a table as JSON."""
+    values = dict(source.values)
+    for name, text in source.values.items():
+        if text and get_origin(Settings.model_fields[name].annotation) is dict:
+            try:
+                values[name] = json.loads(text)
+            except ValueError as error:
+                raise SettingsError(f"{_label(name, source)} is not JSON: {error}", name) from None
+    return values
+
+
+def _home(variables: Sequence[Source]) -> Paths:
+    chooser = source_of("home", variables)
+    try:
+        return (Location(home=chooser.values["home"]) if chooser else Location()).paths
     except ValidationError as error:
-        raise _fault(error, lambda name: f"{file}: {spelling.get(name, name)}") from None
+        raise _fault(error, variables) from None
+
+
+def _refuse_strangers_code(settings: Settings, sources: Sequence[Source]) -> None:
+    """Starting in a downloaded folder must not run what came with it, or overwrite a file."""
+    is_pickle = Path(settings.pose_model.strip()).suffix.lower() == ".pt"
+    dangers = {
+        "home": any(settings.paths.watchers.glob("*.py")) and "has watchers, which are programs",
+        "pose_model": is_pickle and "can hold a program",
+        "chart_js": settings.chart_js != CHART_JS and "is a program that the page runs",
+        "audio_capture": settings.audio_capture and "is a file that gets overwritten",
+    }
+    for name, danger in dangers.items():
+        source = source_of(name, sources)
+        if danger and source and not source.trusted:
+            raise SettingsError(
+                f"{_label(name, source)} {danger}, and a .env may be someone else's. "
+                f"If you trust it, export {variable(name)} from your shell.",
+                name,
+            )
 
 
 def setting_name(key: str) -> str:
@@ -188,18 +250,39 @@ def _parse(file: Path, toml: bytes) -> dict[str, Any]:
     try:
         table = tomllib.loads(toml.decode("utf-8-sig"))
     except ValueError as error:
-        raise SettingsError(f"{file} is not valid TOML in UTF-8: {error}") from None
+        where = _setting_at(toml, error)
+        raise SettingsError(f"{file} is not valid TOML in UTF-8{where}: {error}") from None
     known = Settings.model_fields.keys() - Location.model_fields.keys()
     for key in table:
         if setting_name(key) not in known:
             raise SettingsError(f"{file}: there is no setting {key!r}. {nearest(key, known)}")
-    return table
+    return {setting_name(key): value for key, value in table.items()}
 
 
-def _fault(error: ValidationError, label: Callable[[str], str]) -> SettingsError:
+def _setting_at(toml: bytes, error: ValueError) -> str:
+    """An invisible character cannot be found by looking at the line, so the setting is named."""
+    if isinstance(error, UnicodeDecodeError):
+        number = toml.count(b"\n", 0, error.start) + 1
+    else:
+        number = int(found[1]) if (found := re.search(r"line (\d+)", str(error))) else 0
+    line = toml.decode("utf-8-sig", "replace").split("\n")[number - 1]
+    name = setting_name(line.partition("=")[0].strip())
+    return f", at {name}" if name in Settings.model_fields else ""
+
+
+def _label(name: str, source: Source | None) -> str:
+    """As the user wrote it, and where."""
+    if source is None or source.overrides or source.name == ENVIRONMENT:
+        return variable(name)
+    return f"{source.name}: {variable(name) if source.is_dotenv else name}"
+
+
+def _fault(error: ValidationError, sources: Sequence[Source]) -> SettingsError:
     fault = error.errors()[0]
     name, *inner = [str(part) for part in fault["loc"]] or ["the settings"]
-    where, given = ".".join([label(name), *inner]), fault["input"]
+    given = fault["input"]
+    source = next((it for it in sources if it.values.get(name) == given), source_of(name, sources))
+    where = ".".join([_label(name, source), *inner])
     if fault["type"] == "extra_forbidden":
         misplaced = setting_name(inner[-1]) in Settings.model_fields
         cure = (
@@ -211,7 +294,9 @@ def _fault(error: ValidationError, label: Callable[[str], str]) -> SettingsError
     secret = (
         not fault["loc"] or name.endswith("_key") or "@" in str(given)
     )  # as in user:password@host
-    text = f"{where} cannot be {'that' if secret else repr(given)}. {fault['msg']}."
+    cause = fault["msg"].removeprefix("Value error, ")
+    cause = cause[0].upper() + cause[1:]
+    text = f"{where} cannot be {'that' if secret else repr(given)}. {cause}."
     if fault["type"] == "literal_error" and (choices := re.findall("'(.+?)'", fault["msg"])):
         text += f" {nearest(str(given), choices)}"
     return SettingsError(text, name)

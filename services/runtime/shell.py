@@ -11,6 +11,7 @@ from schemas.base import Work
 from schemas.machines import UplinkChanged
 from schemas.system import HEARTBEAT_S, Heartbeat, ServiceState, StateRequested
 from services.runtime.bus import Bus
+from services.runtime.main_thread import on_worker_thread
 from services.runtime.pairing import read_pairing
 from services.runtime.privacy import outflows
 from services.runtime.processes import HUB_HOST
@@ -51,12 +52,13 @@ class Shell:
     async def run(self) -> None:
         """Serve until cancelled. Any other error ends the process, which is then restarted."""
         events = [kind for kind in self._kind.inputs if not issubclass(kind, Work)]
-        await self._bus.join((*events, Heartbeat, StateRequested, UplinkChanged))
-        self._joined.set()
-        if len(events) < len(self._kind.inputs):
-            self._bus.take_work()
         async with asyncio.TaskGroup() as self._tasks:
-            self._tasks.create_task(self._keep_beating())
+            self._tasks.create_task(self._keep_beating())  # first, as the hub's host may be frozen
+            own = (Heartbeat, StateRequested, UplinkChanged)
+            await self._bus.join((*events, *own), meanwhile=self._watchdog.note)
+            self._joined.set()
+            if len(events) < len(self._kind.inputs):
+                self._bus.take_work()
             self._tasks.create_task(self._take_events())
             wait_s = RETRY_UNAVAILABLE_S
             while True:
@@ -74,7 +76,7 @@ class Shell:
     async def _load_and_run(self) -> None:
         if not self._loads_ahead:
             await self._joined.wait()
-        service = await asyncio.to_thread(self._kind, self._settings, self._bus.publish)
+        service = await on_worker_thread(self._kind, self._settings, self._bus.publish)
         _give_back_freed_memory()
         self._term = asyncio.timeout(None)
         try:
@@ -97,8 +99,7 @@ class Shell:
     async def _take_events(self) -> None:
         async for envelope in self._bus:
             event = envelope.event
-            if isinstance(event, Heartbeat):
-                self._watchdog.note(event)
+            self._watchdog.note(event)
             if isinstance(event, StateRequested):
                 self._beat()
             elif envelope.source == self._bus.source:

@@ -1,4 +1,6 @@
+import errno
 import html
+import os
 import re
 from datetime import datetime, timedelta, timezone
 
@@ -146,3 +148,20 @@ def test_resuming_names_the_whole_id_and_shows_the_last_turns(run, settings, cap
 def test_a_resumed_id_does_not_reach_the_demo(run, settings):
     with throwaway_home(settings.model_copy(update={"resume": "a-1"})) as staged:
         assert to_resume(staged.paths, staged.resume) is None
+
+
+@pytest.mark.parametrize("words", [["list"], ["show"], ["export"], ["search", "e"]])
+def test_reading_changes_nothing_so_the_home_may_be_read_only(run, settings, monkeypatch, words):
+    def refuse(*_, **__):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    expected = run(*words)
+    with monkeypatch.context() as read_only:  # permissions would not stop root
+        for change in ("mkdir", "chmod", "open", "utime"):
+            read_only.setattr(os, change, refuse)
+        assert run(*words) == expected
+
+
+def test_listing_makes_no_home(settings, capsys):
+    conversations(settings, "list", [])
+    assert "no conversations" in capsys.readouterr().err and not settings.home.exists()

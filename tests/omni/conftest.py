@@ -13,15 +13,24 @@ from tests.omni.gateway import Gateway
 
 @pytest.fixture
 def certify(tmp_path):
-    """`certify(name)` gives a server's TLS context, and the file by which to trust it."""
+    """`certify(name)` gives a server's TLS context, and the file by which to trust it.
 
-    def make(name, address="127.0.0.1", days_left=1):
+    With no address it is as the gateway makes its own: an authority that names no host.
+    """
+    keys = {}
+
+    def make(name, address="127.0.0.1", days_left=1, signer=None):
         key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
-        subject = x509.Name.from_rfc4514_string(f"CN={name}")
+        keys[name], signer = key, signer or name
+        subject, issuer = (x509.Name.from_rfc4514_string(f"CN={it}") for it in (name, signer))
         validity = (now - timedelta(days=9), now + timedelta(days=days_left))
-        names = x509.SubjectAlternativeName([x509.IPAddress(ip_address(address))])
-        builder = x509.CertificateBuilder(subject, subject, key.public_key(), 1, *validity)
-        certificate = builder.add_extension(names, critical=False).sign(key, hashes.SHA256())
+        builder = x509.CertificateBuilder(issuer, subject, key.public_key(), 1, *validity)
+        if address:
+            extension = x509.SubjectAlternativeName([x509.IPAddress(ip_address(address))])
+        else:
+            extension = x509.BasicConstraints(ca=True, path_length=None)
+        builder = builder.add_extension(extension, critical=not address)
+        certificate = builder.sign(keys[signer], hashes.SHA256())
         public, private = tmp_path / f"{name}.pem", tmp_path / f"{name}.key"
         public.write_bytes(certificate.public_bytes(Encoding.PEM))
         private.write_bytes(key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()))

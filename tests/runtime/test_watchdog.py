@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from schemas.system import Heartbeat
-from services.runtime.watchdog import STOPPED, Watchdog
+from services.runtime.watchdog import HUNG_WHILE_LOADING, STOPPED, Watchdog
 
-FREEZE = "import signal; signal.raise_signal(signal.SIGSTOP)"
+FREEZE = "import signal; signal.raise_signal(signal.SIGSTOP); input()"
 
 
 @pytest.fixture
@@ -18,14 +18,15 @@ def frozen(monkeypatch):
     children = []
 
     def freeze(name):
-        children.append(child := subprocess.Popen([sys.executable, "-c", FREEZE, "services", name]))
+        command = [sys.executable, "-c", FREEZE, "services", name]
+        children.append(child := subprocess.Popen(command, stdin=subprocess.PIPE))
         os.waitpid(child.pid, os.WUNTRACED)
         return child
 
     yield freeze
     for child in children:
         child.kill()
-        child.wait()
+        child.communicate()
 
 
 def beat(service, pid, machine="desktop"):
@@ -57,3 +58,37 @@ def test_a_frozen_link_is_found_though_it_silences_the_bus_and_has_a_namesake(fr
 def test_nobody_else_is_accused_while_the_bus_is_silent(frozen):
     asr = frozen("asr")
     assert watch(beat("asr", asr.pid)) == [] and asr.poll() is None
+
+
+def said_in(beats, watchdog, bus_works=True):
+    said = []
+    for _ in range(beats):
+        if bus_works:
+            watchdog.note(beat("tts", os.getpid(), None))
+        said += [notice.text for notice in watchdog.beat()]
+    return said
+
+
+@pytest.mark.parametrize(("name", "bus_works"), [("asr", True), ("broker", False)])
+def test_one_that_stops_before_its_first_heartbeat_is_found(frozen, monkeypatch, name, bus_works):
+    monkeypatch.setenv("SUPERVISOR_ENABLED", "1")
+    watchdog = Watchdog("tts", None)
+    watchdog.beat()
+    child = frozen(name)
+    assert said_in(STOPPED + 1, watchdog, bus_works) == [f"{name} froze, and is being restarted."]
+    assert child.wait() == -signal.SIGKILL
+
+
+def test_one_that_hangs_before_it_has_as_long_as_one_that_loads(frozen, monkeypatch):
+    monkeypatch.setenv("SUPERVISOR_ENABLED", "1")
+    child, watchdog = frozen("asr"), Watchdog("tts", None)
+    child.send_signal(signal.SIGCONT)
+    os.waitpid(child.pid, os.WCONTINUED)
+    assert said_in(HUNG_WHILE_LOADING, watchdog) == []
+    assert said_in(1, watchdog) and child.wait() == -signal.SIGKILL
+
+
+def test_a_service_run_by_hand_leaves_the_shells_other_children_alone(frozen, monkeypatch):
+    monkeypatch.delenv("SUPERVISOR_ENABLED", raising=False)
+    child = frozen("asr")
+    assert said_in(STOPPED + 1, Watchdog("tts", None)) == [] and child.poll() is None

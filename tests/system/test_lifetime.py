@@ -16,6 +16,13 @@ import pytest
 from tests.chat_server import saying
 
 CONF = Path(__file__).parents[2] / "supervisord.conf"
+FREEZE_FIRST_START = """
+import pathlib, signal, sys
+mark = pathlib.Path(f"{sys.orig_argv[-1]}.froze")
+if mark.stem in ("broker", "foreground") and not mark.exists():
+    mark.touch()
+    signal.raise_signal(signal.SIGSTOP)
+"""
 
 
 @pytest.fixture
@@ -70,6 +77,24 @@ async def test_fault_34_a_frozen_service_shows_in_status_and_is_restarted(termin
     processes = terminal.descendants(up)
     up.kill()
     await terminal.gone(processes)
+
+
+async def test_a_frozen_start_is_survived_and_dotenvs_server_gets_no_saved_key(
+    terminal, chat_server, settings, monkeypatch, tmp_path
+):
+    (tmp_path / "sitecustomize.py").write_text(FREEZE_FIRST_START)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    settings.home.mkdir()
+    settings.paths.settings_file.write_text('llm_api_key = "sk-saved"')
+    (tmp_path / ".env").write_text(f"DESKMATE_LLM_URL={chat_server.url}")
+    up = await terminal.start("deskmate", "--no-audio")
+    shown = await terminal.read_until(up.stdout, "Ready")
+    assert ".env, which sets llm_url" in shown and "is not sent to http://127.0.0.1" in shown
+    assert len(list(tmp_path.glob("*.froze"))) == 2
+    assert await terminal.run("deskmate", "say", "How are you?") == "Hello.\n"
+    assert chat_server.headers and "sk-saved" not in str(chat_server.headers)
+    up.terminate()
+    await terminal.finish(up)
 
 
 async def test_typing_at_a_terminal_in_a_home_with_an_awkward_name(terminal, in_text, monkeypatch):

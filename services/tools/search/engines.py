@@ -6,7 +6,7 @@ import re
 from abc import ABC, abstractmethod
 from urllib.parse import quote, urlencode, urlsplit
 
-from pydantic import BaseModel, Field, SecretStr
+from pydantic import BaseModel, Field, OnErrorOmit, SecretStr
 
 from schemas.conversation import Source
 from schemas.usage import Usage, UsageReported
@@ -22,6 +22,15 @@ WEB_RESULTS = 8
 ARTICLES = 3  # as many as Wikimedia lets a client fetch at once
 MOST_KEYWORDS = 12  # Wikipedia refuses a query of over 300 characters
 _LINK = re.compile(r"https?://\S{1,2000}")
+
+
+def _first_link(*candidates: str | None) -> str | None:
+    return next((it for it in candidates if it and _LINK.fullmatch(it)), None)
+
+
+def _without_login(url: str) -> str:
+    """Links are shown and recorded."""
+    return re.sub(r"(?<=://)[^/]*@", "", url)
 
 
 class Engine(ABC):
@@ -79,7 +88,7 @@ class Serper(Engine):
         super().__init__(publish)
         cures = {400: "The account may be out of credits.", 403: "Check serper_api_key."}
         self._endpoint = Endpoint(self.name, f"{url}/search", "serper_url", cures)
-        self._headers = {b"X-API-KEY": key.get_secret_value().strip().encode()}
+        self._headers = {b"X-API-KEY": key.get_secret_value().encode()}
 
     async def _pages(self, question: str) -> list[Source]:
         body = {"q": question, "num": WEB_RESULTS}
@@ -95,8 +104,50 @@ class _SearxngItem(BaseModel):
     content: str | None = None
 
 
+class _Weather(BaseModel):
+    summary: str
+
+
+class _Translation(BaseModel):
+    text: str
+
+
+class _SearxngAnswer(BaseModel):
+    url: str | None = None
+    answer: str | None = Field(default=None, coerce_numbers_to_str=True)
+    current: _Weather | None = None
+    translations: list[_Translation] = []
+
+    @property
+    def text(self) -> str:
+        parts = (self.answer, self.current.summary if self.current else None)
+        return "\n".join(filter(None, (*parts, *(it.text for it in self.translations))))
+
+
+class _Attribute(BaseModel):
+    label: str
+    value: str = Field(coerce_numbers_to_str=True)
+
+
+class _Infobox(BaseModel):
+    infobox: str  # its title
+    id: str | None = None
+    content: str | None = None
+    attributes: list[OnErrorOmit[_Attribute]] | None = None
+    urls: list[OnErrorOmit[_SearxngItem]] | None = None
+
+    def page(self, default_url: str) -> Source:
+        facts = (f"{it.label}: {it.value}" for it in self.attributes or ())
+        text = "\n".join(filter(None, (self.content, *facts)))
+        url = _first_link(self.id, *(it.url for it in self.urls or ())) or default_url
+        return Source(title=self.infobox, url=url, text=text)
+
+
 class _SearxngReply(BaseModel):
     results: list[_SearxngItem]
+    # Each engine shapes these its own way, and an odd one must not cost the results.
+    answers: list[OnErrorOmit[_SearxngAnswer | str]] = []  # older versions send bare text
+    infoboxes: list[OnErrorOmit[_Infobox]] = []
     unresponsive_engines: list[object] = []
 
 
@@ -111,17 +162,28 @@ class Searxng(Engine):
         }
         url = f"{url.removesuffix('/search')}/search"
         self._endpoint = Endpoint(self.name, url, "searxng_url", cures)
+        self._url = _without_login(url)
 
     async def _pages(self, question: str) -> list[Source]:
         query = {"q": question, "format": "json"}
         reply = await self._endpoint.fetch(_SearxngReply, "GET", params=query)
-        if not reply.results and reply.unresponsive_engines:
-            cause = "got no answer from its engines. Its /stats page should say why."
-            raise self._endpoint.failure("isn't working just now", cause)
-        return [
+        here = f"{self._url}?{urlencode({'q': question})}"
+        answers = (_SearxngAnswer(answer=it) if isinstance(it, str) else it for it in reply.answers)
+        direct = [
+            *(
+                Source(title=question, url=_first_link(it.url) or here, text=it.text)
+                for it in answers
+            ),
+            *(infobox.page(here) for infobox in reply.infoboxes),
+        ]
+        pages = [page for page in direct if page.text][:WEB_RESULTS] + [
             Source(title=item.title or "", url=item.url or "", text=item.content or "")
             for item in reply.results[:WEB_RESULTS]
         ]
+        if not pages and reply.unresponsive_engines:
+            cause = "got no answer from its engines. Its /stats page should say why."
+            raise self._endpoint.failure("isn't working just now", cause)
+        return pages
 
 
 class _Article(BaseModel):
@@ -149,7 +211,7 @@ class Wikipedia(Engine):
 
     def __init__(self, url: str, contact: str | None, publish: Publish) -> None:
         super().__init__(publish)
-        self._url = re.sub(r"(?<=://)[^/]*@", "", url)  # links are shown and recorded
+        self._url = _without_login(url)
         self._headers = {b"User-Agent": user_agent(contact and contact.strip()).encode()}
         cures = {403: "It may have blocked this address: set serper_api_key or searxng_url."}
         if not contact:

@@ -1,6 +1,5 @@
 """The settings that the page can change, and what it is told of them. It is told no secret."""
 
-import os
 import re
 from dataclasses import asdict, dataclass, field
 from typing import Literal
@@ -8,7 +7,8 @@ from typing import Literal
 from pydantic import SecretStr
 
 from services.runtime.chat.endpoint import EMBEDDED_MODEL
-from services.runtime.settings import Settings
+from services.runtime.settings import Settings, read_variables
+from services.runtime.sources import Source, variable
 
 Entry = str | bool | float | None  # of a key, the page learns only whether there is one
 
@@ -78,13 +78,15 @@ def shown(settings: Settings, key: str) -> Entry:
 
 def fixed() -> dict[str, str]:
     """The settings that the file has no say in, each with what set it."""
-    environment = {name.upper(): value for name, value in os.environ.items() if value}
+    return {
+        key: source.name if source.overrides else f"`{variable(key)}` in {_place(source)}"
+        for source in reversed(read_variables())
+        for key in source.values
+    }
 
-    def source(variable: str) -> str:
-        place = "the environment" if variable in environment else "`.env`"
-        return environment.get(f"{variable}_SET_BY", f"`{variable}` in {place}")
 
-    return {key: source(f"DESKMATE_{key.upper()}") for key in Settings().model_fields_set}
+def _place(source: Source) -> str:
+    return "`.env`" if source.is_dotenv else source.name
 
 
 def describe(settings: Settings) -> dict[str, list[dict[str, object]]]:

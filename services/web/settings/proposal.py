@@ -1,25 +1,19 @@
 """Whether a change from the page may be made. Nothing is written here."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
-from urllib.parse import urlsplit
 
 from schemas.base import Value
 from services.runtime.chat.endpoint import on_one_machine
+from services.runtime.keys import SENT_TO, grants, origin, server_of
 from services.runtime.pairing import read_pairing
 from services.runtime.service import Unavailable
-from services.runtime.settings import Settings, SettingsError, load_settings, nearest
+from services.runtime.settings import Settings, SettingsError, load_settings, nearest, read_sources
+from services.runtime.sources import Source
 from services.web.settings.form import FIELDS, HIDDEN_LOGIN, Entry, fixed, shown
 from services.web.settings.writer import edited
 
 MOST_CHARACTERS = 4_000  # of one value. As a persona, a quarter of the embedded model's context
-
-# The keys that a change on the page could send elsewhere, and where each is sent.
-_SENT_TO: dict[str, Callable[[Settings], str | None]] = {
-    "llm_api_key": lambda it: it.llm_url,
-    "background_api_key": lambda it: it.background_url or it.llm_url,
-}
 
 
 class Change(Value):
@@ -43,16 +37,13 @@ def propose(toml: bytes, changes: dict[str, Change]) -> Proposal:
     """Raises `SettingsError`, naming the setting at fault."""
     before = load_settings(toml)
     values = {key: _checked(key, change, before) for key, change in changes.items()}
-    toml = edited(toml, values)
+    were, toml = read_sources(toml), edited(toml, values)
     after = load_settings(toml)
     if "wake_phrase" in values:
         _check_wake_phrase(after)
     if "llm_url" in values:
         _check_placement(after)
-    for key, server in _SENT_TO.items():
-        moves = server(after) and _origin(server(after)) != _origin(server(before))
-        if moves and getattr(after, key) and not values.get(key):
-            raise _key_would_follow(key)
+    _check_keys(were, read_sources(toml), typed={key for key, it in values.items() if it})
     return Proposal(before, after, toml)
 
 
@@ -96,13 +87,24 @@ def _check_placement(settings: Settings) -> None:
         )
 
 
-def _origin(url: str | None) -> tuple[object, ...]:
-    parts = urlsplit(url or "")
-    return parts.scheme, parts.hostname, parts.port
+def _check_keys(were: list[Source], are: list[Source], typed: set[str]) -> None:
+    """The server that a key is for must not change, and a typed one is for the server in use."""
+    for key in SENT_TO.keys() - typed:
+        if not any(source.values.get(key) for source in are):
+            continue
+        was, now = (it and origin(it.url) for it in (server_of(key, were), server_of(key, are)))
+        # Left alone in the file, a key would be taken for that of the next `--llm-url`.
+        if now != was and (now or key not in fixed()):
+            raise _key_would_follow(key)
+    for grant in grants(are):
+        if grant.key in typed and grant.held_back:
+            place = fixed().get(grant.server.setting, grant.server.source.name)
+            cure = "Set the server and its key in the same place."
+            raise SettingsError(f"The server is named by {place}. {cure}", grant.key)
 
 
 def _key_would_follow(key: str) -> SettingsError:
-    cause = "would be sent to a server that it was not given for"
+    cause = "could be sent to a server that it was not given for"
     if source := fixed().get(key):
         return SettingsError(f"The key from {source} {cause}. Set the server there too.", "llm_url")
     if key in FIELDS:

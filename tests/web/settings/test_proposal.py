@@ -86,9 +86,22 @@ def test_a_saved_key_does_not_follow_the_url_to_another_server(url):
 
 def test_a_key_stays_for_the_same_server_but_not_by_way_of_the_embedded_one():
     assert changed(KEYED, llm_url="https://ONE.example:443/v2").llm_api_key
-    assert changed(KEYED, llm_url="").llm_api_key
+    assert refusal(KEYED, llm_url="")[0] == "llm_api_key"
     left_behind = b'llm_api_key = "sk-secret"'
     assert refusal(left_behind, llm_url="https://two.example")[0] == "llm_api_key"
+
+
+@pytest.mark.parametrize("toml", [b"", KEYED])
+def test_a_key_is_not_saved_for_a_server_that_is_named_elsewhere(toml):
+    Path(".env").write_text("DESKMATE_LLM_URL=https://two.example")
+    setting, text = refusal(toml, llm_api_key="for two")
+    assert setting == "llm_api_key" and "`DESKMATE_LLM_URL` in `.env`" in text
+
+
+@pytest.mark.parametrize("flaw", ["\u200b", "\n", "\x1b", "\x7f", "\0"], ids=ascii)
+def test_a_key_with_an_invisible_character_is_marked_and_not_shown(flaw):
+    setting, text = refusal(KEYED, llm_api_key=f"sk-{flaw}sesame")
+    assert setting == "llm_api_key" and "sesame" not in text
 
 
 def test_nor_do_the_keys_that_the_page_cannot_change(monkeypatch):
