@@ -21,7 +21,8 @@ _OPENING = pattern(
     r"^(?:(?:(?:hang|hold) on(?: a (?:sec|second|minute|moment))?|wait(?: a (?:sec|second|minute))?"
     r"(?=,)|one sec(?:ond)?(?=,)|hey|hi|hello|ok|okay|alright|all right|right(?=,)|oh|oops|whoops|"
     r"well|so|now|and|also|then|actually|sorry|great|thanks|thank you|good(?=,)|cool|yeah|yes|"
-    r"no(?=,)|by the way|anyway|in the meantime|deskmate|computer(?=,)|"
+    r"no,? wait|no(?=,)|by the way|just so you know(?: for next time)?|anyway|"
+    r"in the meantime|deskmate|computer(?=,)|"
     r"alexa|siri|olly|(?<=ok )google|(?<=hey )google)\b[ ,.!]*)+"
 )
 

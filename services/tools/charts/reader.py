@@ -68,6 +68,8 @@ def read_chart(request: Request) -> Reading | None:
     if isinstance(request.previous, DrawChart) and not (0 in orders and topic(text)):
         return None  # it is more of the same request
     is_an_order = bool(orders)
+    if not is_an_order and " " not in text and request.earlier:
+        return None  # an item of a list, as in "auditory, visual, and tactile"
     probability = request.probability("chart")
     if is_an_order:  # with no chart to edit, "make it a line chart" asks for one
         probability += request.probability("edit_chart") + holds_data(in_digits(text))
@@ -116,7 +118,7 @@ def _is_meant(edit: EditChart, phrases: Phrases, request: Request) -> bool | Non
     if phrases.known or (edit.add_as_told and is_told and in_mind(state)):
         return True
     if _seems_for_another(request):  # "add lunch at 12"
-        return False if edit.add and is_the_subject else None
+        return False if (edit.add or edit.remove) and is_the_subject else None
     if is_the_subject or (edit.add and in_focus(state)):
         return True
     return False if edit.add or request.probability("edit_chart") >= LIKELY else None

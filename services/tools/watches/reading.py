@@ -33,9 +33,11 @@ _REPEATING = pattern(
     r"\b(?:(?:every|each|any) ?time|whenever|always|keep\w*|from now on|each|"
     r"every(?:one|body)(?! else| has| is|'s)|"
     r"(?:anyone|anybody|people) (?:who|that|as)|as people|whoever|count|tally|visitors|"
-    r"how many times)\b"
+    r"how many times|any (?:new |other )?(?:person|visitor|face))\b"
 )
-_ONCE = pattern(r"\b(?:(?:just|only) (?:the |this )?once|one time|(?:next|first) time|once only)\b")
+_ONCE = pattern(
+    r"\b(?:(?:just|only) (?:the |this )?once|one time|(?:next|first) time|once only|next(?=\W*$))\b"
+)
 _ONGOING: tuple[Condition, ...] = ("slouch", "repetition")
 _CALLED_OFF = pattern(
     r"^\W*(?:please |you can |can you |could you )*(?:stop|quit|cancel|no longer|never|don'?t|do "
