@@ -34,7 +34,8 @@ class ChatServer:
     @asynccontextmanager
     async def running(self):
         server = await asyncio.start_server(self._serve, "127.0.0.1", 0)
-        self.url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1"
+        self.port = server.sockets[0].getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}/v1"
         try:
             yield self
         finally:

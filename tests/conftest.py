@@ -28,6 +28,8 @@ def own_home(tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.setenv("DESKMATE_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("DESKMATE_MODELS", str(MODELS))
+    monkeypatch.setenv("DESKMATE_LOCAL_CHAT_PORTS", "{}")  # or looks for their Ollama
+    monkeypatch.setenv("DESKMATE_STARTED_AS", "deskmate")  # as messages are written
     monkeypatch.chdir(tmp_path)
 
 

@@ -13,6 +13,7 @@ from services.runtime.hosts import bearer, is_loopback
 from services.runtime.pcm import Samples
 
 RETRY_AFTER_S = 0.3
+_PLAIN = {"response_format": "json"}
 _PASSING = (408, 429, 500, 502, 503, 504)
 _CURES = {
     400: "Check {}_model.",
@@ -27,11 +28,21 @@ class ServerError(Exception):
     """What the server did, and the cure. It follows "The server" in a sentence."""
 
 
+class _Language(BaseModel):
+    code: str
+
+
 class Heard(BaseModel):
     model_config = ConfigDict(str_strip_whitespace=True)
 
     text: str
     language: str | None = None  # only in the verbose format
+    languages: list[_Language] | None = None  # from the models that have no such format
+
+    @property
+    def spoken_language(self) -> str:
+        """A name or a code, or nothing if the server does not say."""
+        return (self.language or next((it.code for it in self.languages or ()), "")).lower()
 
 
 class AudioServer:
@@ -43,6 +54,7 @@ class AudioServer:
         self._key = key
         self._setting = setting
         self._timeout_s = timeout_s
+        self._overrides: dict[str, str] = {}
         self._http = httpx.AsyncClient(
             base_url=url,
             headers=bearer(key),
@@ -54,7 +66,7 @@ class AudioServer:
     async def post(self, route: str, speech: Samples, **fields: str) -> Heard:
         try:
             async with asyncio.timeout(self._timeout_s):
-                response = await self._send(route, speech, fields)
+                response = await self._send_in_a_known_format(route, speech, fields)
         except TimeoutError:
             cure = "Check {}_url, or choose a quicker model."
             raise self._error(f"gave no answer in {self._timeout_s:g} s", cure) from None
@@ -69,6 +81,18 @@ class AudioServer:
         except ValidationError:
             raise self._error(f"sent no transcript: {response.text}", _CURES[404]) from None
 
+    async def _send_in_a_known_format(
+        self, route: str, speech: Samples, fields: dict[str, str]
+    ) -> httpx.Response:
+        """The plain format is kept to once it has been accepted in place of another."""
+        fields = {**_PLAIN, **fields, **self._overrides}
+        response = await self._send(route, speech, fields)
+        if response.status_code in (400, 422) and fields != fields | _PLAIN:
+            response = await self._send(route, speech, fields | _PLAIN)
+            if response.is_success:
+                self._overrides = _PLAIN
+        return response
+
     async def _send(self, route: str, speech: Samples, fields: dict[str, str]) -> httpx.Response:
         """Tries twice, as the speaker would otherwise have to say it again."""
         wav = io.BytesIO()
@@ -77,7 +101,7 @@ class AudioServer:
             "POST",
             f"audio/{route}",
             files={"file": ("speech.wav", wav.getvalue(), "audio/wav")},
-            data={"model": self._model, "response_format": "json", **fields},
+            data={"model": self._model, **fields},
         )
         with suppress(httpx.NetworkError, httpx.RemoteProtocolError):
             response = await self._http.send(request)

@@ -11,7 +11,7 @@ from schemas.usage import Usage, UsageReported
 from services.asr.audio_server import AudioServer, ServerError
 from services.asr.open_turn import Purpose
 from services.asr.recogniser import Recogniser, RecognitionError
-from services.runtime.engines import recogniser_name
+from services.runtime.engines import OPENAI_RECOGNISER, recogniser_name
 from services.runtime.pcm import Samples
 from services.runtime.service import Publish, Unavailable
 from services.runtime.settings import Settings
@@ -42,14 +42,15 @@ class RemoteRecogniser:
     def __init__(self, settings: Settings, url: str, publish: Publish) -> None:
         self._name = recogniser_name(settings)
         self._server = AudioServer(url, self._name, settings.asr_api_key, "asr", REMOTE_TIMEOUT_S)
-        self._language = settings.language
+        field = "languages[]" if self._name.startswith(OPENAI_RECOGNISER) else "language"
+        self._language = {field: settings.language}
         self._publish = publish
 
     async def recognise(self, speech: Samples, purpose: Purpose) -> str:
         if purpose is Purpose.PARTIAL:
             return ""
         try:
-            heard = await self._server.post("transcriptions", speech, language=self._language)
+            heard = await self._server.post("transcriptions", speech, **self._language)
         except ServerError as error:
             raise RecognitionError(f"The transcription server {error}") from error
         usage = Usage(name=self._name, audio_s=len(speech) / SPEECH_RATE)

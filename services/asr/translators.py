@@ -83,8 +83,9 @@ class RemoteTranslator:
             )
         except ServerError as error:
             raise TranslationError(f"The translation server {error}") from error
-        language = (heard.language or "").lower()
-        if language in ("en", "english"):
+        language = heard.spoken_language
+        is_unchanged = heard.text.casefold() == translated.text.casefold()
+        if language in ("en", "english") or (is_unchanged and not language):
             return Translation("en", heard.text)
         return Translation(language, translated.text)
 

@@ -2,24 +2,22 @@
 
 import asyncio
 import logging
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import httpx
 
-from services.runtime.chat.client import Chat, Message, Server
+from services.runtime.chat.client import Chat, Server
 from services.runtime.chat.endpoint import BACKGROUND_SLOT
-from services.runtime.chat.stream import ChatError
+from services.runtime.chat.errors import ChatError
+from services.runtime.chat.messages import Message
 from services.runtime.service import Publish
 from services.runtime.settings import Settings
 
 log = logging.getLogger(__name__)
 
 RECONNECT_WAITS_S = (0.5, 2.0)
-_REFUSES_SCHEMA = re.compile(r"response.format|schema|grammar|json.mode", re.IGNORECASE)
-_REASONING = re.compile(r"\A.*</think>|<think>.*", re.DOTALL)
 
 
 def job_server(settings: Settings) -> Server:
@@ -38,7 +36,6 @@ def job_server(settings: Settings) -> Server:
 class Model:
     def __init__(self, server: Server, publish: Publish) -> None:
         self._chat = Chat(server, publish)
-        self._takes_schemas = True
         self._request: asyncio.Task[str] | None = None
         self._may_ask = asyncio.Event()
         self._may_ask.set()
@@ -57,17 +54,12 @@ class Model:
     ) -> str:
         waits_s = list(RECONNECT_WAITS_S)
         while True:
-            constraint = schema if self._takes_schemas else None
             try:
-                return await self._ask_between_pauses(messages, max_tokens, constraint)
+                return await self._ask_between_pauses(messages, max_tokens, schema)
             except ChatError as error:
-                if constraint and _REFUSES_SCHEMA.search(str(error)):
-                    log.info("asking without a schema from now on: %s", error)
-                    self._takes_schemas = False
-                elif waits_s and isinstance(error.__cause__, httpx.TransportError):
-                    await asyncio.sleep(waits_s.pop(0))
-                else:
+                if not (waits_s and isinstance(error.__cause__, httpx.TransportError)):
                     raise
+                await asyncio.sleep(waits_s.pop(0))
 
     async def _ask_between_pauses(
         self, messages: Sequence[Message], max_tokens: int, schema: Mapping[str, Any] | None
@@ -93,4 +85,4 @@ class Model:
             fields["response_format"] = {"type": "json_schema", "json_schema": form}
         pieces: list[str] = []
         await self._chat.complete(messages, max_tokens, pieces.append, **fields)
-        return _REASONING.sub("", "".join(pieces)).strip()
+        return "".join(pieces).strip()

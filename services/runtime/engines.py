@@ -2,13 +2,15 @@
 
 import re
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from models.catalogue import KOKORO
 from models.languages import LANGUAGES
 from services.runtime.settings import Settings
 
 MULTILINGUAL_RECOGNISER = "whisper-small"  # base gets about twice as many foreign words wrong
-REMOTE_WHISPER = "whisper-1"
+REMOTE_WHISPER = "whisper-1"  # other servers know this name, but OpenAI ends it in February 2027
+OPENAI_HOST, OPENAI_RECOGNISER = "api.openai.com", "gpt-transcribe"
 
 _ENGLISH_WHISPER = re.compile(r"(whisper-\w+)\.en", re.IGNORECASE)
 _ENGLISH_VOICE = re.compile(r"en_[A-Z]{2}-|(kokoro-)?[ab][fm]_")
@@ -19,7 +21,9 @@ def recogniser_name(settings: Settings) -> str:
     name = settings.asr_model.strip()
     is_default = name == Settings.model_fields["asr_model"].default
     if settings.asr_url:
-        return REMOTE_WHISPER if is_default else name
+        is_openai = f".{urlsplit(settings.asr_url).hostname}".endswith(f".{OPENAI_HOST}")
+        default = OPENAI_RECOGNISER if is_openai else REMOTE_WHISPER
+        return default if is_default else name
     if name.lower() == "kroko":
         return f"kroko-{settings.language}"
     if settings.language != "en" and (english_only := _ENGLISH_WHISPER.fullmatch(name)):

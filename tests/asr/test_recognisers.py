@@ -243,3 +243,8 @@ def test_the_stored_silence_is_the_encoded_one_and_is_not_needed(store, tmp_path
     stored, encoded = (Whisper(folder, cache=it).encode(speech).frames for it in caches)
     assert list((tmp_path / "cache").rglob("silence.npy"))
     np.testing.assert_array_equal(stored, encoded)
+
+
+async def test_the_successor_of_whisper_is_told_the_language_in_its_own_way(server):
+    recogniser = load(**server.settings, asr_model="gpt-transcribe", language="de")
+    assert await recogniser.recognise(SECOND, Purpose.FINAL) == "Words in de."

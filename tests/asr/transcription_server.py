@@ -10,7 +10,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import soundfile
 
 KEY = "sk-secret"
-FIELDS = {"file", "model", "language", "prompt", "temperature", "response_format"}
+FIELDS = {"file", "model", "prompt", "temperature", "response_format"}
+LANGUAGE_FIELDS = {b"whisper-1": "language", b"gpt-transcribe": "languages[]"}
 
 
 class Route(BaseHTTPRequestHandler):
@@ -34,9 +35,9 @@ class Route(BaseHTTPRequestHandler):
             return refusal(404, "Unknown request URL")
         if self.headers["Authorization"] != f"Bearer {KEY}":
             return refusal(401, f"Incorrect API key provided: {self.headers['Authorization']}")
-        if values.get("model") != b"whisper-1":
+        if not (language := LANGUAGE_FIELDS.get(values.get("model"))):
             return refusal(404, "The model does not exist")
-        if form.keys() - FIELDS or values.get("response_format", b"json") != b"json":
+        if form.keys() - FIELDS - {language} or values.get("response_format", b"json") != b"json":
             return refusal(400, "Unknown parameter")
         if not form["file"].get_filename().endswith(".wav"):
             return refusal(400, "Invalid file format")
@@ -44,7 +45,7 @@ class Route(BaseHTTPRequestHandler):
         if len(speech) < 0.1 * rate:
             return refusal(400, "Audio file is too short")
         self.server.billed_s.append(len(speech) / rate)
-        text = self.server.transcribe(speech, values["language"].decode())
+        text = self.server.transcribe(speech, values[language].decode())
         return 200, json.dumps({"text": f" {text}"})
 
     def log_message(self, *_):

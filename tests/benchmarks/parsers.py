@@ -19,7 +19,9 @@ from services.broker import words
 from services.link import wire
 from services.link.invitation import Invitation
 from services.omni import protocol
-from services.runtime.chat.stream import ChatError, ChatStream
+from services.runtime.chat.errors import ChatError
+from services.runtime.chat.reasoning import Answer
+from services.runtime.chat.stream import ChatStream
 from services.runtime.pairing import PairingError
 from services.runtime.speakable import Speakable
 from services.text.quantities import quantities
@@ -40,11 +42,13 @@ def streamed(text, feed):
 
 
 def reply_stream(text):
-    stream = ChatStream()
-    streamed(
-        f"data: {json.dumps({'choices': [{'delta': {'content': text}}]})}".encode(), stream.feed
-    )
-    stream.close()
+    stream, answer = ChatStream(), Answer("unknown")
+
+    def feed(piece):
+        answer.feed(stream.feed(json.dumps({"choices": [{"delta": {"content": piece}}]})))
+
+    streamed(text, feed)
+    answer.finish(is_whole=True)
 
 
 def times(text):

@@ -1,108 +1,19 @@
+import asyncio
+import queue
+import socket
+
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from pydantic import SecretStr
 
-from services.runtime.chat.client import Chat, ContextFull, Server
-from services.runtime.chat.stream import (
-    LONGEST_LINE,
-    LONGEST_REPLY,
-    ChatError,
-    ChatStream,
-    ToolCall,
-)
-from tests.chat_server import DONE, HANG, data, delta, saying
+from services.cli import up
+from services.cli.doctor.surroundings import check_chat
+from services.runtime.chat.client import Chat, Server
+from services.runtime.chat.errors import ChatError, ContextFull
+from services.runtime.chat.nearby import suggestions
+from services.runtime.settings import Settings
+from tests.chat_server import HANG, data, delta, saying
 
-USAGE = {"prompt_tokens": 11, "completion_tokens": 2}
-WORDS = [delta(role="assistant", content=""), delta(content="Caf\u00e9"), delta(content="\u2028.")]
-DIALECTS = {
-    "openai": [*WORDS, delta("stop"), data(choices=[], usage=USAGE, obfuscation="x"), DONE],
-    "deepinfra": [
-        *WORDS,
-        data(choices=[{"delta": {}, "finish_reason": "stop"}], usage=USAGE),
-        DONE,
-    ],
-    "ollama": [delta(reasoning="Hm."), *WORDS, delta("stop"), data(choices=[], usage=USAGE), DONE],
-    "llama-server": [
-        ": ping\n\n",
-        delta(content=None, reasoning_content="Hm."),
-        *WORDS,
-        delta("stop"),
-        data(usage=USAGE, timings={}),
-    ],
-    "groq": [*WORDS, data(choices=[{"finish_reason": "stop"}], x_groq={"usage": USAGE}), DONE],
-}
 QUESTION = [{"role": "user", "content": "Hi"}]
-
-
-def read(pieces):
-    stream = ChatStream()
-    return "".join(map(stream.feed, pieces)) + stream.close(), stream
-
-
-@pytest.mark.parametrize("dialect", DIALECTS)
-@given(size=st.integers(1, 200), newline=st.sampled_from(["\n", "\r\n"]))
-def test_each_dialect_reads_the_same_however_it_is_cut(dialect, size, newline):
-    wire = "".join(DIALECTS[dialect]).replace("\n", newline).encode()
-    text, stream = read(wire[at : at + size] for at in range(0, len(wire), size))
-    assert (text, stream.tokens.model_dump()) == ("Caf\u00e9\u2028.", USAGE)
-
-
-@pytest.mark.parametrize(
-    ("ending", "cause"),
-    [
-        ([data(error={"message": "out of memory"}), DONE], "out of memory"),
-        (['error: {"message": "overflow"}\n\n'], "overflow"),
-        ([data(x_groq={"error": "over capacity"})], "over capacity"),
-        ([delta()], "broke off"),
-        ([DONE], "broke off"),
-    ],
-)
-def test_a_failure_under_status_200_is_a_failure(ending, cause):
-    with pytest.raises(ChatError, match=cause):
-        read(event.encode() for event in WORDS + ending)
-
-
-JSON = st.recursive(
-    st.none() | st.integers() | st.text(max_size=3),
-    lambda inner: (
-        st.lists(inner, max_size=2)
-        | st.dictionaries(st.sampled_from(["delta", "content", "tool_calls", "function"]), inner)
-    ),
-)
-
-
-@given(st.binary() | JSON.map(lambda choices: data(choices=choices).encode()))
-def test_any_other_bytes_give_a_chat_error(wire):
-    with pytest.raises(ChatError):
-        read([wire])
-
-
-@pytest.mark.parametrize(
-    ("piece", "most"),
-    [
-        (delta(content="a" * 1000), LONGEST_REPLY // 1000),
-        (delta(tool_calls=[{"function": {"arguments": "a" * 1000}}]), LONGEST_REPLY // 1000),
-        ("a" * 1024, LONGEST_LINE // 1024),
-    ],
-    ids=["text", "call", "line"],
-)
-def test_a_stream_with_no_end_is_refused_at_its_limit(piece, most):
-    stream = ChatStream()
-    for _ in range(most):
-        stream.feed(piece.encode())
-    with pytest.raises(ChatError, match="chat server"):
-        stream.feed(piece.encode())
-
-
-def test_tool_calls_are_merged_by_index():
-    pieces = [
-        delta(tool_calls=[{"index": 0, "function": {"name": "timer", "arguments": '{"sec'}}]),
-        delta(tool_calls=[{"index": 1, "function": {"name": "list", "arguments": {}}}]),
-        delta("tool_calls", tool_calls=[{"index": 0, "function": {"arguments": 'onds": 5}'}}]),
-    ]
-    _, stream = read(piece.encode() for piece in pieces)
-    assert stream.tool_calls == [ToolCall("timer", '{"seconds": 5}'), ToolCall("list", "{}")]
 
 
 async def ask(chat_server, chat=None, **server):
@@ -159,3 +70,55 @@ async def test_a_silent_server_times_out(chat_server):
     chat_server.answer = lambda _: [": ping\n\n", HANG]
     with pytest.raises(ChatError, match="llm_timeout_s"):
         await ask(chat_server, timeout_s=0.3)
+
+
+async def test_missing_counts_are_estimated(chat_server):
+    usage = {"prompt_tokens": None, "completion_tokens": 7}
+    chat_server.answer = lambda _: [delta("stop", content="Hi."), data(usage=usage)]
+    reports = []
+    await ask(chat_server, Chat(Server(chat_server.url, None), reports.append))
+    assert (reports[0].usage.prompt_tokens, reports[0].usage.completion_tokens) == (6, 7)
+
+
+@pytest.mark.parametrize(
+    ("models", "advice"),
+    [
+        (["nomic-embed-text", "big:cloud", "small:1b"], "start with `{} small:1b`."),
+        (["$(odd) name"], "start with `{} '$(odd) name'`."),
+        ([], "give it a chat model, then start with `{} NAME`."),
+    ],
+)
+async def test_a_server_on_this_machine_is_pointed_out(chat_server, models, advice):
+    chat_server.models = models
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        ports = {"LM Studio": deaf.getsockname()[1], "Ollama": chat_server.port}
+        _, finding = [it async for it in check_chat(Settings(local_chat_ports=ports))]
+    advice = advice.format(f"--llm-url {chat_server.url} --llm-model")
+    assert finding.text == f"Ollama is running on this machine. To use it, {advice}"
+    assert not chat_server.requests
+
+
+async def test_the_start_points_it_out_during_the_download(chat_server, monkeypatch):
+    shown = queue.Queue()
+
+    def download(*_):
+        while "Ollama is running" not in shown.get(timeout=60):
+            pass
+        raise InterruptedError
+
+    monkeypatch.setattr(up, "show", lambda *lines: shown.put(str(lines)))
+    monkeypatch.setattr(up, "fetch", download)
+    settings = Settings(audio=False, local_chat_ports={"Ollama": chat_server.port})
+    with pytest.raises(InterruptedError):
+        await asyncio.to_thread(up.up, settings)
+
+
+@pytest.mark.parametrize("chosen", [{"llm_model": "smollm2-135m"}, {"llm_url": "http://127.0.0.1"}])
+def test_no_server_is_looked_for_once_a_model_is_set(chosen):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        ports = {"Ollama": listener.getsockname()[1]}
+        assert not list(suggestions(Settings(local_chat_ports=ports, **chosen)))
+        listener.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            listener.accept()

@@ -35,6 +35,18 @@ def test_a_server_gets_the_name_as_it_is():
     assert recogniser_name(settings) == "whisper-small.en"
 
 
+@pytest.mark.parametrize(
+    ("host", "model"),
+    [
+        ("api.openai.com", "gpt-transcribe"),
+        ("eu.api.openai.com", "gpt-transcribe"),
+        ("localhost", "whisper-1"),
+    ],
+)
+def test_a_server_is_asked_by_default_for_a_model_that_it_still_has(host, model):
+    assert recogniser_name(Settings(asr_url=f"https://{host}/v1")) == model
+
+
 def test_every_default_voice_is_of_its_language():
     assert all(find(it.voice).name.startswith(f"{code}_") for code, it in LANGUAGES.items())
     assert LANGUAGES["en"].voice == Settings().voice

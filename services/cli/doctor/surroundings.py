@@ -12,7 +12,8 @@ from services.cli.doctor.finding import Finding
 from services.cli.output import libraries_silenced
 from services.runtime.chat.client import Chat, Server
 from services.runtime.chat.endpoint import CONVERSATION_SLOT
-from services.runtime.chat.stream import ChatError
+from services.runtime.chat.errors import ChatError
+from services.runtime.chat.nearby import suggestions
 from services.runtime.processes import wanted
 from services.runtime.service import Unavailable
 from services.runtime.settings import Settings
@@ -81,16 +82,21 @@ async def check_models(settings: Settings) -> AsyncIterator[Finding]:
 async def check_chat(settings: Settings) -> AsyncIterator[Finding]:
     if not settings.llm_url:
         yield _room_for_the_embedded_model(settings)
+        for suggestion in await asyncio.to_thread(list, suggestions(settings)):
+            yield Finding("note", "other server", suggestion)
         return
     loop = asyncio.get_running_loop()
     chat, asked = Chat(Server.of(settings, CONVERSATION_SLOT), lambda _: None), loop.time()
     try:
-        await chat.complete([{"role": "user", "content": "Hello"}], max_tokens=1)
+        await chat.warm_up()
     except ChatError as fault:
         yield Finding("fault", "chat server", str(fault))
     else:
         host = urlsplit(settings.llm_url).hostname
         yield Finding("ok", "chat server", f"{host} answered in {loop.time() - asked:.1f} s.")
+        if chat.reasons:
+            cure = "One that does not, often named `instruct`, speaks sooner."
+            yield Finding("note", "chat model", f"It reasons before each answer. {cure}")
 
 
 def _room_for_the_embedded_model(settings: Settings) -> Finding:

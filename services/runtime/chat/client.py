@@ -1,27 +1,30 @@
 """A client for any OpenAI-compatible chat server. Cancelling a request closes its connection."""
 
 import asyncio
-import logging
+import json
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import aclosing
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, NotRequired, Self, TypedDict
+from typing import Any, Self
 
 import httpx
 from pydantic import SecretStr
 
 from schemas.usage import Usage, UsageReported
+from services.runtime.chat.dialect import REASONING_TOKENS, Dialect, Request, Trial
 from services.runtime.chat.endpoint import EMBEDDED_MODEL, embedded_socket
-from services.runtime.chat.stream import ChatError, ChatStream, TokenCount
+from services.runtime.chat.errors import ChatError, ContextFull, Refusal
+from services.runtime.chat.messages import Message, estimate_tokens
+from services.runtime.chat.reasoning import Answer, Opening
+from services.runtime.chat.stream import ChatStream, events
 from services.runtime.hosts import bearer, is_loopback
 from services.runtime.service import Publish
 from services.runtime.settings import Settings
 
-log = logging.getLogger(__name__)
-
-BYTES_PER_TOKEN = 3.6  # English runs at about 4.3, so budgets err on the safe side
-TOKENS_PER_MESSAGE = 5
+GREETING = (Message(role="user", content="Hello."),)
+GREETING_TOKENS = 100
 LONGEST_RETRY_WAIT_S = 2.0  # a listener would rather hear that the server is busy
 _CURES = {
     401: "Check the API key.",
@@ -30,22 +33,10 @@ _CURES = {
     429: "Wait a moment, or check the account's quota.",
 }
 _TOO_LONG = re.compile(r"context[ _](size|length|window)|too many tokens", re.IGNORECASE)
+_CUT_OFF = ("length", "content_filter")
+_CAP_REACHED = "output limit was reached"  # OpenAI's 400, where others send an empty reply
 
-
-class Message(TypedDict):
-    role: Literal["system", "user", "assistant", "tool"]
-    content: str
-    tool_calls: NotRequired[Sequence[Mapping[str, Any]]]
-    tool_call_id: NotRequired[str]
-
-
-class ContextFull(ChatError):
-    """The prompt is longer than the server takes."""
-
-
-def estimate_tokens(messages: Sequence[Message]) -> int:
-    size = sum(len(f"{it['content']}{it.get('tool_calls', '')}".encode()) for it in messages)
-    return round(size / BYTES_PER_TOKEN) + TOKENS_PER_MESSAGE * len(messages)
+OnText = Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -71,15 +62,29 @@ class Server:
         return cls("http://embedded/v1", model, None, embedded_socket(settings), extra, timeout_s)
 
 
+@dataclass
+class _Reply:
+    answer: Answer
+    stream: ChatStream = field(default_factory=ChatStream)
+
+    @property
+    def ran_out(self) -> bool:
+        """It reached the cap with nothing to show."""
+        has_something = self.answer.has_words or self.stream.tool_calls
+        return self.stream.finish_reason == "length" and not has_something
+
+
 class Chat:
     def __init__(self, server: Server, publish: Publish) -> None:
         self.server = server
         self._publish = publish
         self._model = server.model
-        self._refused: set[str] = set()
+        self._dialect = Dialect(server.extra)
+        # llama.cpp reads the chat template, and so parts the reasoning from the answer itself.
+        self._opening: Opening = "answer" if server.socket else "unknown"
         self._http = httpx.AsyncClient(
             base_url=server.url,
-            headers=bearer(server.key),
+            headers={"Content-Type": "application/json", **bearer(server.key)},
             transport=_direct_transport(server),
             limits=httpx.Limits(keepalive_expiry=120),  # spares most turns a TLS handshake
             timeout=httpx.Timeout(None, connect=5),
@@ -88,25 +93,58 @@ class Chat:
     @property
     def takes_tools(self) -> bool:
         """As far as is known."""
-        return "tools" not in self._refused
+        return self._dialect.takes_tools
+
+    @property
+    def reasons(self) -> bool:
+        """As far as is known, the model reasons though it is asked not to."""
+        return self._dialect.reasoning_tokens(self._dialect.choice) > 0
+
+    async def warm_up(self, messages: Sequence[Message] = GREETING, **fields: Any) -> None:
+        """Loads the model and fills its cache. A whole reply shows how another server reasons."""
+        if self.server.socket:  # the opening of a reply would be read only to be thrown away
+            await self._ask(Request(messages, 1, {**fields, "add_generation_prompt": False}))
+            return
+        for max_tokens in (GREETING_TOKENS, REASONING_TOKENS):
+            reply = await self._ask(Request(messages, max_tokens, fields))
+            self._dialect.reasons |= reply.ran_out and not reply.answer.held
+            if not reply.answer.held or self._opening != "unknown":
+                return
+        self._opening = "answer"  # it rambles, as no model reasons so long about a greeting
 
     async def complete(
         self,
         messages: Sequence[Message],
         max_tokens: int,
-        on_text: Callable[[str], None] = lambda _: None,
+        on_text: OnText = lambda _: None,
         **fields: Any,
     ) -> ChatStream:
-        """Stream one reply into `on_text`. Of `fields`, only `tools` is dropped if refused."""
-        stream = ChatStream()
+        """Streams one reply into `on_text`, without its reasoning."""
+        had_room = self.reasons
+        reply = await self._ask(Request(messages, max_tokens, fields), on_text)
+        if reply.answer.held and await self._begins_with_answers():
+            on_text(reply.answer.held)
+            return reply.stream
+        if reply.ran_out and not had_room:
+            # Ollama also sends nothing for half a call, so this is no proof of reasoning.
+            room = 0 if self.reasons else REASONING_TOKENS
+            reply = await self._ask(Request(messages, max_tokens + room, fields), on_text)
+        if reply.ran_out:
+            raise ChatError(
+                "The model used up its tokens before it began to answer. "
+                "Raise reply_tokens, or choose a model that does not reason."
+            )
+        return reply.stream
+
+    async def _begins_with_answers(self) -> bool:
+        if self._opening == "unknown":
+            await self.warm_up()
+        return self._opening == "answer"
+
+    async def _ask(self, request: Request, on_text: OnText = lambda _: None) -> _Reply:
         try:
             async with asyncio.timeout(self.server.timeout_s) as deadline:
-                response = await self._open(messages, max_tokens, fields)
-                try:
-                    await self._read(response, stream, on_text, deadline)
-                finally:
-                    self._report_usage(messages, stream)
-                    await response.aclose()
+                reply = await self._try_forms(request, on_text, deadline)
         except TimeoutError:
             raise ChatError(
                 f"The chat server was silent for {self.server.timeout_s:g} s. "
@@ -118,90 +156,106 @@ class Chat:
                 f"{where} does not answer ({error or type(error).__name__}). "
                 "Check that the chat server is running."
             ) from error
-        return stream
+        if text := reply.answer.finish(is_whole=reply.stream.finish_reason not in _CUT_OFF):
+            on_text(text)
+        self._opening = reply.answer.opening(self._opening)
+        self._dialect.reasons |= reply.stream.has_reasoned or reply.answer.has_tag
+        return reply
+
+    async def _try_forms(
+        self, request: Request, on_text: OnText, deadline: asyncio.Timeout
+    ) -> _Reply:
+        self._model = self._model or await self._only_model()
+        trial = Trial(self._dialect, request)
+        while True:
+            reply = _Reply(Answer(self._opening))
+            try:
+                response = await self._post(trial.body())
+                try:
+                    async with aclosing(response):
+                        if await self._read(response, trial, reply, on_text, deadline):
+                            return reply
+                finally:
+                    self._report_usage(request.messages, reply.stream)
+            except Refusal as refusal:
+                if reply.stream.chunks:
+                    raise
+                if refusal.status != 429 and _TOO_LONG.search(refusal.cause):
+                    cure = "The prompt is too long for the model. Lower history_tokens."
+                    raise ContextFull(cure) from None
+                if _CAP_REACHED in refusal.cause:
+                    reply.stream.finish_reason = "length"
+                    return reply
+                trial.refuse(refusal)
 
     async def _read(
         self,
         response: httpx.Response,
-        stream: ChatStream,
-        on_text: Callable[[str], None],
+        trial: Trial,
+        reply: _Reply,
+        on_text: OnText,
         deadline: asyncio.Timeout,
-    ) -> None:
-        async for data in response.aiter_bytes():
-            chunks = stream.chunks
-            if text := stream.feed(data):
+    ) -> bool:
+        """False if the request is to be made again. Its first event shows that it was accepted."""
+        is_first = True
+        async for data in events(response.aiter_bytes()):
+            deadline.reschedule(asyncio.get_running_loop().time() + self.server.timeout_s)
+            text = reply.stream.feed(data)
+            if is_first and not trial.accept():
+                return False
+            is_first = False
+            if text := reply.answer.feed(text):
                 on_text(text)
-            if stream.chunks > chunks:  # keep-alive comments are no progress
-                deadline.reschedule(asyncio.get_running_loop().time() + self.server.timeout_s)
-        if text := stream.close():
-            on_text(text)
+        reply.stream.close()
+        return True
 
-    async def _open(
-        self, messages: Sequence[Message], max_tokens: int, fields: Mapping[str, Any]
-    ) -> httpx.Response:
-        self._model = self._model or await self._only_model()
-        may_wait = True
-        while True:
-            optional = self._optional_fields(max_tokens, fields)
-            body = {"model": self._model, "messages": messages, "stream": True}
-            body |= {name: value for name, value in fields.items() if name != "tools"}
-            body |= {**optional, **self.server.extra}
-            request = self._http.build_request("POST", "chat/completions", json=body)
+    async def _post(self, fields: Mapping[str, Any]) -> httpx.Response:
+        # As ASCII, which can carry back half of a character that the server sent.
+        body = json.dumps({"model": self._model, "stream": True, **fields})
+        request = self._http.build_request("POST", "chat/completions", content=body)
+        response = await self._http.send(request, stream=True)
+        if (wait_s := _retry_wait(response)) is not None:
+            await response.aclose()
+            await asyncio.sleep(wait_s)
             response = await self._http.send(request, stream=True)
-            if response.is_success:
-                return response
-            cause = (await response.aread()).decode(errors="replace")
-            if response.status_code != 429 and _TOO_LONG.search(cause):
-                raise ContextFull("The prompt is too long for the model. Lower history_tokens.")
-            if named := _fields_named(response, cause, optional):
-                log.info("the chat server refuses %s: %.200s", ", ".join(named), cause)
-                self._refused.update(named)
-            elif may_wait and (wait_s := _retry_wait(response)) is not None:
-                may_wait = False
-                await asyncio.sleep(wait_s)
-            else:
-                raise self._refusal(response, cause)
-
-    def _optional_fields(self, max_tokens: int, fields: Mapping[str, Any]) -> dict[str, Any]:
-        """Each is needed by some server and refused by another. A refusal is remembered."""
-        optional = {
-            "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens": max_tokens,
-            "stream_options": {"include_usage": True},
-            "reasoning_effort": "none",
-            "chat_template_kwargs": {"enable_thinking": False},
-            "tools": fields.get("tools"),
-        }
-        return {
-            name: value
-            for name, value in optional.items()
-            if value is not None and name not in self._refused
-        }
+        if not response.is_success:
+            await response.aread()
+            raise self._refusal(response)
+        return response
 
     async def _only_model(self) -> str:
         response = await self._http.get("models")
         if not response.is_success:
-            raise self._refusal(response, response.text)
-        try:
-            names = [str(model["id"]) for model in response.json()["data"] or ()]
-        except (ValueError, LookupError, TypeError):
-            raise ChatError(f"{self.server.url} is not a chat server. {_CURES[404]}") from None
+            raise self._refusal(response)
+        if (names := model_names(response)) is None:
+            raise ChatError(f"{self.server.url} is not a chat server. {_CURES[404]}")
         if len(names) != 1:
             choice = ", ".join(names[:8]) or "none"
             raise ChatError(f"Name a model with --llm-model. The chat server has: {choice}.")
         return names[0]
 
-    def _refusal(self, response: httpx.Response, cause: str) -> ChatError:
+    def _refusal(self, response: httpx.Response) -> Refusal:
+        status, cause = response.status_code, " ".join(response.text.split())
         if key := self.server.key:
             cause = cause.replace(key.get_secret_value(), "***")
-        cure = _CURES.get(response.status_code, "The server's log should say why.")
-        cause = " ".join(cause.split())
-        return ChatError(f"The chat server answered {response.status_code}: {cause:.200} {cure}")
+        cure = _CURES.get(status, "The server's log should say why.")
+        return Refusal(status, cause, f"The chat server answered {status}: {cause:.200} {cure}")
 
     def _report_usage(self, messages: Sequence[Message], stream: ChatStream) -> None:
-        tokens = stream.tokens or TokenCount(
-            prompt_tokens=estimate_tokens(messages), completion_tokens=stream.chunks
+        usage = Usage(
+            name=self._model or "",
+            prompt_tokens=stream.tokens.prompt_tokens or estimate_tokens(messages),
+            completion_tokens=stream.tokens.completion_tokens or stream.chunks,
         )
-        self._publish(UsageReported(usage=Usage(name=self._model or "", **tokens.model_dump())))
+        self._publish(UsageReported(usage=usage))
+
+
+def model_names(response: httpx.Response) -> list[str] | None:
+    """None if the answer to `/models` is not a list of models."""
+    try:
+        return [str(model["id"]) for model in response.json()["data"] or ()]
+    except (ValueError, LookupError, TypeError):
+        return None
 
 
 def _direct_transport(server: Server) -> httpx.AsyncHTTPTransport | None:
@@ -210,13 +264,6 @@ def _direct_transport(server: Server) -> httpx.AsyncHTTPTransport | None:
         return None
     socket = str(server.socket) if server.socket else None
     return httpx.AsyncHTTPTransport(uds=socket, limits=httpx.Limits(max_keepalive_connections=0))
-
-
-def _fields_named(response: httpx.Response, cause: str, optional: Mapping[str, Any]) -> list[str]:
-    if response.status_code not in (400, 422, 500):
-        return []
-    also = {"tools": "tool", "reasoning_effort": "reasoning|think"}
-    return [name for name in optional if re.search(also.get(name, name), cause, re.IGNORECASE)]
 
 
 def _retry_wait(response: httpx.Response) -> float | None:
