@@ -14,8 +14,7 @@ from schemas.jobs import JobCancelled, JobFinished
 from schemas.replies import ReplyOpened
 from services.background.service import Background
 from services.llm.service import Llm
-from services.runtime.chat.client import Chat
-from services.runtime.chat.client import Server
+from services.runtime.chat.client import Chat, Server
 from services.runtime.chat.endpoint import CONVERSATION_SLOT
 from services.runtime.settings import Settings
 from tests.background.jobs import assistant, chart_job, found, plotted, search_job, user
