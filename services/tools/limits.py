@@ -7,6 +7,6 @@ MOST_TRIGGERS = 100
 MOST_READ_OUT = 6  # rows in one spoken list
 
 
-def ensure_room(state: State) -> None:
-    if len(state.triggers) >= MOST_TRIGGERS:
+def ensure_room(state: State, count: int = 1) -> None:
+    if len(state.triggers) + count > MOST_TRIGGERS:
         raise Refused(f"I can keep {MOST_TRIGGERS} timers and watches at most. Cancel some first.")

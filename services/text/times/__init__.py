@@ -1,11 +1,12 @@
 """Times as people say them. Code reads these, as a small model turns five minutes into 5 s."""
 
-from services.text.times.amendments import amended
+from services.text.times.amendments import HALF, amended
 from services.text.times.corrections import corrected
 from services.text.times.dates import Unclear
-from services.text.times.mentions import BLANK, Mention, blanked, find_mentions
+from services.text.times.lists import each_time
+from services.text.times.mentions import BLANK, Mention, blanked, find_mentions, in_words
 from services.text.times.periods import Period, read_period
-from services.text.times.reading import Hint, Wait, read_duration, read_when
+from services.text.times.reading import Wait, read_duration, read_when
 from services.text.times.saying import (
     say_clock,
     say_day,
@@ -16,10 +17,12 @@ from services.text.times.saying import (
     say_schedule,
 )
 from services.text.times.schedules import later, next_due
+from services.text.times.time_of_day import Hint
 from services.text.times.zones import find_zone
 
 __all__ = [
     "BLANK",
+    "HALF",
     "Hint",
     "Mention",
     "Period",
@@ -28,8 +31,10 @@ __all__ = [
     "amended",
     "blanked",
     "corrected",
+    "each_time",
     "find_mentions",
     "find_zone",
+    "in_words",
     "later",
     "next_due",
     "read_duration",

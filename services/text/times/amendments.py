@@ -1,54 +1,110 @@
 """Joins a new part of a time to what still holds of the old: "make it 8" keeps the day."""
 
+from collections.abc import Sequence
 from datetime import time
 
-from services.text.times.clocks import DAY_MINUTES, Clock, as_clock
-from services.text.times.durations import Length
-from services.text.times.mentions import Mention, find_mentions
+from services.text.patterns import pattern
+from services.text.times.clocks import DAY_MINUTES, Daypart
+from services.text.times.dates import names_one_day
+from services.text.times.days import Days
+from services.text.times.durations import WEEK_S, Length
+from services.text.times.mentions import Mention, find_mentions, in_words
 from services.text.times.saying import say_clock, say_duration
+
+NOON = DAY_MINUTES // 2
+NEAR_HOURS = 2
+
+HALF = pattern(r"(?:in the )?(?P<half>[ap])\.? ?m\.?")
 
 
 def amended(old: str, new: str) -> str:
-    """Both are words for a time, and so is the result."""
+    """Both are words for a time, and so is the result. The new one may be a mere "PM"."""
     earlier, later = find_mentions(old), find_mentions(new)
+    if half := HALF.fullmatch(new):
+        return _in_half(old, earlier, is_pm=half["half"].lower() == "p")
     if not (earlier and later):
         return new
-    if isinstance(length := earlier[0].meaning, Length) and not length.is_in_days:
-        return _new_length(earlier[0], length, later, new) if len(earlier) == 1 else new
-    if any(isinstance(it.meaning, Length) and not it.meaning.is_in_days for it in later):
+    if isinstance(length := earlier[0].meaning, Length) and earlier[0].is_a_wait:
+        if len(earlier) == 1 and not earlier[0].shift:
+            return _new_length(earlier[0], length, later, new)
+        if not earlier[0].shift:
+            return new
+    if any(it.is_a_wait for it in later):
         return new
+    if not any(it.kind in ("day", "daypart") for it in later):
+        new = in_the_same_half(old, new)
+    new += _hour_that_fits(earlier, later)
+    replaced = _replaced_aspects(earlier, later)
+    kept = (it for it in earlier if _aspect(it) not in replaced or _is_narrowed(it, earlier, later))
+    return f"{new} {in_words(old, kept)}".strip()
+
+
+def in_the_same_half(known: str, text: str) -> str:
+    """After 7 AM, "8" is 8 AM. After 11 AM, "1" is 1 PM."""
+    clocks = (it.clock for it in find_mentions(known))
+    was = next((it.readings[0] for it in clocks if it and not it.is_open), None)
+    mention = next(filter(_is_open, find_mentions(text)), None)
+    if was is None or not (mention and mention.clock):
+        return text
+    nearest = min(mention.clock.readings, key=lambda at: abs(at - was) + _unlikeliness(at))
+    return _at(text, mention, nearest)
+
+
+def _unlikeliness(minutes: int) -> int:
+    """In minutes of distance. After 8 AM, "3" is not 3 AM, though that is nearer."""
+    return 3 * 60 if minutes < 5 * 60 else 0
+
+
+def _hour_that_fits(earlier: Sequence[Mention], later: Sequence[Mention]) -> str:
+    """After 7 AM, "in the evening" is at 7. After 5 PM, "in the morning" is not at 5."""
+    part = next((it.meaning for it in later if isinstance(it.meaning, Daypart)), None)
+    was = next((it.clock for it in earlier if it.clock and not it.clock.is_open), None)
+    if not (part and was) or any(it.clock for it in later):
+        return ""
+    halves = (was.readings[0] % NOON, was.readings[0] % NOON + NOON)
+    near = (at for at in halves if abs(at / 60 - part.usual) <= NEAR_HOURS)
+    return next((f" {_clock_in_words(at)}" for at in near if part.place(at) is not None), "")
+
+
+def _replaced_aspects(earlier: Sequence[Mention], later: Sequence[Mention]) -> set[str]:
     named = {_aspect(it) for it in later}
     if "clock" in named:
         named.add("zone")
-    if "daypart" not in named:
-        new = _in_the_same_half(earlier, later, new)
-    if any(isinstance(it.meaning, Clock) and len(it.meaning.readings) == 1 for it in later):
+    if any(it.clock and not it.clock.is_open for it in later):
         named.add("daypart")
-    if "daypart" in named and not any(_is_open(it) for it in earlier):
+    if "daypart" in named and not any(map(_is_open, earlier)):
         named.add("clock")
-    kept = dict.fromkeys(old[it.start : it.end] for it in earlier if _aspect(it) not in named)
-    return " ".join([new, *kept])
+    return named
 
 
 def _aspect(mention: Mention) -> str:
-    if mention.lead == "until":
-        return "end"
+    if mention.lead == "until" or mention.shift:
+        return mention.lead or "shift"
     return {"number": "clock", "duration": "day"}.get(mention.kind, mention.kind)
 
 
-def _clock_of(mention: Mention) -> Clock | None:
-    if isinstance(mention.meaning, str):
-        return as_clock(mention.meaning)
-    return mention.meaning if isinstance(mention.meaning, Clock) else None
+def _is_narrowed(old: Mention, earlier: Sequence[Mention], later: Sequence[Mention]) -> bool:
+    """ "Tuesday" does not replace "next week" or "every week", but tells the day within it."""
+    days = [it.meaning for it in later if isinstance(it.meaning, Days)]
+    if not days or any(it.ahead or it.month for it in days if not old.repeats):
+        return False
+    if isinstance(old.meaning, Days):
+        is_a_stretch = old.meaning.ahead or old.meaning.month or old.meaning.year
+        return bool(is_a_stretch) and not names_one_day(old.meaning)
+    is_undated = not any(it.kind == "day" for it in earlier)
+    return (
+        isinstance(old.meaning, Length)
+        and old.repeats
+        and old.meaning.seconds >= WEEK_S
+        and is_undated
+    )
 
 
 def _is_open(mention: Mention) -> bool:
-    """Whether it is a time of day that may be AM or PM."""
-    clock = _clock_of(mention)
-    return clock is not None and len(clock.readings) > 1
+    return bool(mention.clock and mention.clock.is_open) and mention.lead != "until"
 
 
-def _new_length(old: Mention, length: Length, later: tuple[Mention, ...], new: str) -> str:
+def _new_length(old: Mention, length: Length, later: Sequence[Mention], new: str) -> str:
     """ "Every 30 seconds" and "45" make "every 45 seconds"."""
     if len(later) > 1 or later[0].kind not in ("number", "duration") or later[0].lead == "at":
         return new
@@ -58,11 +114,19 @@ def _new_length(old: Mention, length: Length, later: tuple[Mention, ...], new: s
     return f"every {said}" if old.repeats or later[0].repeats else said
 
 
-def _in_the_same_half(earlier: tuple[Mention, ...], later: tuple[Mention, ...], new: str) -> str:
-    """After 7 AM, "8" is 8 AM. After 11 AM, "1" is 1 PM."""
-    was = next((it for it in map(_clock_of, earlier) if it and len(it.readings) == 1), None)
-    mention = next(filter(_is_open, later), None)
-    if not (was and mention and (clock := _clock_of(mention))):
-        return new
-    minutes = min(clock.readings, key=lambda at: abs(at - was.readings[0])) % DAY_MINUTES
-    return f"{new[: mention.start]}at {say_clock(time(*divmod(minutes, 60)))}{new[mention.end :]}"
+def _in_half(text: str, mentions: Sequence[Mention], is_pm: bool) -> str:
+    mention = next((it for it in mentions if it.clock), None)
+    if not (mention and mention.clock):
+        return text
+    undecided = in_words(
+        text, (it for it in mentions if it is not mention and it.kind != "daypart")
+    )
+    return f"{_clock_in_words(mention.clock.readings[0] % NOON + NOON * is_pm)} {undecided}".strip()
+
+
+def _at(text: str, mention: Mention, minutes: int) -> str:
+    return f"{text[: mention.start]}{_clock_in_words(minutes)}{text[mention.end :]}"
+
+
+def _clock_in_words(minutes: int) -> str:
+    return f"at {say_clock(time(*divmod(minutes % DAY_MINUTES, 60)))}"

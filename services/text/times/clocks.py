@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from services.text.patterns import pattern
 from services.text.times.numerals import DIGIT, TEENS, TENS, UNDER_100, number
@@ -14,21 +14,24 @@ _MINUTE = rf"\d\d|oh? {DIGIT}|{TENS}(?: {DIGIT})?|{TEENS}|hundred"
 _CLOCK = pattern(
     r"(?<![\d.:/$])\b"
     rf"(?:(?:a )?(?P<offset>half|quarter|{_COUNT}) (?:min(?:ute)?s? )?"
-    r"(?P<side>past|after|to|till|before) |(?P<half>half) )?"
+    r"(?P<side>past|after|to|till|before|of) |(?P<half>half) )?"
     rf"(?P<hour>(?:12 |twelve )?(?:noon|mid ?day|mid ?night)|{_COUNT})"
     rf"(?:(?P<mark>[:. ]?)(?P<minute>{_MINUTE})(?::00)?)?"
-    r"(?P<oclock> ?o'? ?clock)?"
+    r"(?P<oclock> ?o'? ?clock)?(?: ?ish)?"
     r"(?: ?(?P<meridiem>[ap])\.? ?m\b(?:\.(?= (?-i:[a-z\d])|,|$))?|\b(?![:/]\d))"
 )
 _INTRODUCED = pattern(
-    r"\b(?:at|by|around|until|till|it's|it is|hits|reaches|strikes) (?:about |around |exactly )?$"
+    r"(?:\b(?:at|by|around|until|till|it's|it is|hits|reaches|strikes)|@) "
+    r"(?:about |around |exactly )?$"
 )
 _NAMING = pattern(r" (?:alarm|reminder)\b")
 _MEASURE = pattern(r" ?(?:%|percent|degrees|dollars|euros|pounds|sec|min|hour|hr|day|week|month)")
+_UNIT = pattern(r" ?min(?:ute)?s?\b")
+_RANGE = pattern(r"\b(?:from|between) (?P<first>[\w:. ]{1,20}?) (?:to|and|until|till) (?=\w)")
 _NAMED_MINUTES = {"half": 30, "quarter": 15, "hundred": 0}
 _DAYPART = pattern(
-    r"\b(?:(?:in )?the )?(?:early |late )?"
-    r"(?P<part>morning|afternoon|evening|night|nightly|(?<=at )lunch(?: ?time)?)"
+    r"\b(?:first thing )?(?:(?:in )?the )?(?:early |late )?"
+    r"(?P<part>(?<!good )(?:morning|afternoon|evening|night)|nightly|(?<=at )lunch(?: ?time)?)"
     r"(?P<plural>s)?\b(?!')"
 )
 
@@ -38,6 +41,12 @@ class Clock:
     """Minutes from midnight: two, if nothing tells morning from evening. Midnight ends its day."""
 
     readings: tuple[int, ...]
+    may_be_a_length: bool = field(default=False, compare=False)  # "1:30"
+
+    @property
+    def is_open(self) -> bool:
+        """It may be AM or PM."""
+        return len(self.readings) > 1
 
 
 @dataclass(frozen=True)
@@ -78,6 +87,15 @@ def find_clocks(text: str) -> Iterator[tuple[int, int, Clock]]:
             place = found.start("hour")
 
 
+def find_clock_ranges(text: str) -> Iterator[tuple[str, int, int, int, Clock]]:
+    """Both ends of "from 9 to 5", with no gap, each as its lead, start, body, end and time."""
+    for found in _RANGE.finditer(text):
+        first, last = as_clock(found["first"]), _CLOCK.match(text, found.end())
+        if first and last and not _MEASURE.match(text, last.end()) and (end := _clock(last)):
+            yield "from", found.start(), *found.span("first"), first
+            yield "until", found.end("first"), *last.span(), end
+
+
 def as_clock(text: str) -> Clock | None:
     found = _CLOCK.fullmatch(text)
     return _clock(found) if found else None
@@ -94,11 +112,13 @@ def find_dayparts(text: str) -> Iterator[tuple[int, int, Daypart]]:
 def _is_a_time(found: re.Match[str], text: str) -> bool:
     introduced = bool(_INTRODUCED.search(text, max(0, found.start() - 20), found.start()))
     side = (found["side"] or "").lower()
-    if side and found["offset"].lower() not in _NAMED_MINUTES and side != "past":
+    if side == "of" or (side and side != "past" and found["offset"].lower() not in _NAMED_MINUTES):
         # Otherwise it is a range, as in "from 5 to 10 pm", or a change.
         return introduced and not _MEASURE.match(text, found.end())
-    if found["meridiem"] or found["oclock"] or found["mark"] == ":" or _is_named(found):
+    if found["meridiem"] or found["oclock"] or _is_named(found):
         return True
+    if found["mark"] == ":":
+        return not _UNIT.match(text, found.end())
     if _MEASURE.match(text, found.end()):
         return False
     if side or (found["minute"] and _NAMING.match(text, found.end())):
@@ -118,7 +138,7 @@ def _clock(found: re.Match[str]) -> Clock | None:
     if hour > 24 or minute > 59 or (meridiem == "a" and 12 < hour < 24):
         return None
     if offset := found["offset"] or found["half"]:
-        is_before = (found["side"] or "").lower() in ("to", "till", "before")
+        is_before = (found["side"] or "").lower() in ("to", "till", "before", "of")
         if _minutes(offset) > 59:
             return None
         minute += -_minutes(offset) if is_before else _minutes(offset)
@@ -127,7 +147,8 @@ def _clock(found: re.Match[str]) -> Clock | None:
     else:
         hours = {"a": [hour % 12], "p": [hour % 12 + 12], "": [hour % 12, hour % 12 + 12]}[meridiem]
     times = (60 * hour + minute for hour in hours)
-    return Clock(tuple(sorted(at + DAY_MINUTES if at < 0 else at for at in times)))
+    readings = tuple(sorted(at + DAY_MINUTES if at < 0 else at for at in times))
+    return Clock(readings, may_be_a_length=found["mark"] == ":" and found[0][-1].isdigit())
 
 
 def _minutes(said: str) -> int:

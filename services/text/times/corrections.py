@@ -13,10 +13,19 @@ _MARK = pattern(rf"(?P<pause>[,.!]*) (?:(?:u+[mh]+|oh),? )?(?:{_WORD}\b[,.!]* )+
 _PLAINLY_A_CORRECTION = pattern(r"I mean|no,? wait|no,? actually|make that|rather")
 _FIGURE = pattern(rf"\b(?:\d\d?[:.]\d\d|{NUMBER}(?: {UNDER_100})?)(?!\d)(?:st|nd|rd|th)?")
 _OPEN_FIGURE = pattern(rf"\b{NUMBER}$")
+_OTHER_HALF = pattern(rf"(?<=[\d ])[ap]\.?m\b\.?{_MARK.pattern}(?=[ap]\.?m\b)")
+_DENIAL = pattern(r",? (?:and )?not ")
+_HOMOPHONES = {"to": "two", "too": "two", "for": "four", "time her": "timer"}
+_HOMOPHONE = pattern(
+    r"(?:(?<=\bfor )|(?<=\bin ))(?:too?|for)(?= (?:seconds|minutes|hours)\b)|(?<=\ba )time her\b"
+)
 _END = pattern(r"(?: instead| please|,)*[.!?]*$")
 
 
 def corrected(text: str) -> str:
+    """Also mends what a recogniser often mishears in a timer."""
+    text = _HOMOPHONE.sub(lambda heard: _HOMOPHONES[heard[0].lower()], text)
+    text = _without_denied(_OTHER_HALF.sub("", text))
     for _ in range(MOST_CORRECTIONS):
         mended = (_apply(text, mark) for mark in _MARK.finditer(text))
         if (better := next(filter(None, mended), None)) is None:
@@ -25,32 +34,76 @@ def corrected(text: str) -> str:
     return text
 
 
+def _without_denied(text: str) -> str:
+    """ "At 5, not 6" is "at 5"."""
+    for denial in _DENIAL.finditer(text):
+        before, after = text[: denial.start()], text[denial.end() :]
+        kept = [it for it in find_mentions(before) if it.end == len(before)]
+        denied = _opening(after)
+        is_alike = (
+            kept
+            and denied
+            and kept[-1].kind != "number"
+            and denied[0].kind in (kept[-1].kind, "number")
+        )
+        if is_alike and not any(it.repeats for it in find_mentions(before)):
+            return before + after[denied[-1].end :]
+    return text
+
+
 def _apply(text: str, mark: re.Match[str]) -> str | None:
     before, after = text[: mark.start()], text[mark.end() :]
-    new = next((it for it in find_mentions(after) if it.start == 0), None)
-    earlier = find_mentions(before)
+    earlier, opening = find_mentions(before), _opening(after)
+    new = opening[0] if opening else None
     is_whole = any(it.end == len(before) and it.kind != "number" for it in earlier)
     if new and new.kind != "number" and not is_whole and (cut := _OPEN_FIGURE.search(before)):
         return before[: cut.start()] + after[new.body :]  # "ten, no, twenty minutes"
     figure = _FIGURE.match(after, new.body if new else 0)
-    is_bare = figure is not None and (new is None or figure.end() == new.end)
-    kinds = ("clock", "duration", "number", "day") if is_bare else (new.kind,) if new else ()
-    if not (old := _latest(earlier, kinds)):
-        return None
-    end = new.end if new else figure.end() if figure else 0
+    if figure and new and (figure.end() != new.end or len(opening) > 1):
+        figure = None
+    end = opening[-1].end if opening else figure.end() if figure else 0
     # Further from the time, "actually, at six" may as well begin another request.
-    is_adjacent = old.end == len(before) or earlier[-1].end == len(before)
+    is_adjacent = bool(earlier) and earlier[-1].end == len(before)
     is_marked = mark["pause"] or _PLAINLY_A_CORRECTION.search(mark[0])
     if not (is_adjacent or (is_marked and _END.match(after, end))):
         return None
-    if not (is_bare and figure):
-        assert new
-        start = old.start if new.lead else old.body
-        return before[:start] + after[:end] + before[old.end :] + after[end:]
-    figures = list(_FIGURE.finditer(before, old.body, old.end))
+    mended = _with_figure(before, figure[0]) if figure else _with_mentions(before, after, opening)
+    return mended and mended + after[end:]
+
+
+def _opening(text: str) -> list[Mention]:
+    """The mentions that the text starts with."""
+    found: list[Mention] = []
+    for mention in find_mentions(text):
+        if mention.start > (found[-1].end + 1 if found else 0):
+            break
+        found.append(mention)
+    return found
+
+
+def _with_figure(text: str, figure: str) -> str | None:
+    """A bare number takes the place of a number: "7 pm" and "8" make "8 pm"."""
+    if not (old := _latest(find_mentions(text), ("clock", "duration", "number", "day"))):
+        return None
+    figures = list(_FIGURE.finditer(text, old.body, old.end))
     if len(figures) != 1:  # as in "an hour and 10 minutes 30"
         return None
-    return before[: figures[0].start()] + figure[0] + before[figures[0].end() :] + after[end:]
+    return text[: figures[0].start()] + figure + text[figures[0].end() :]
+
+
+def _with_mentions(text: str, source: str, new: list[Mention]) -> str | None:
+    """Each takes the place of the latest of its kind. Those that have none follow the first."""
+    earlier = find_mentions(text)
+    kinds = [("clock", "number") if it.clock else (it.kind,) for it in new]
+    old = {it.start: it for alike in kinds if (it := _latest(earlier, alike))}
+    if not old:
+        return None
+    first, *others = sorted(old.values(), key=lambda it: it.start)
+    for it in reversed(others):
+        text = text[: it.start].rstrip() + text[it.end :]
+    keeps_its_lead = not new[0].lead and first.kind in kinds[0]
+    start = first.body if keeps_its_lead else first.start
+    return text[:start] + source[: new[-1].end] + text[first.end :]
 
 
 def _latest(mentions: tuple[Mention, ...], kinds: tuple[str, ...]) -> Mention | None:

@@ -12,6 +12,9 @@ from services.text.times.saying import DAY_CODES
 SHORTEST_MONTH = 28
 LEAP_YEARS_APART = 8  # at most, as around 2100
 
+CANNOT_REPEAT = "I can't repeat it like that. How often should it be?"
+
+_FREQUENCIES = {YEAR_S: "YEARLY", MONTH_S: "MONTHLY", WEEK_S: "WEEKLY", DAY_S: "DAILY"}
 _MONTH_LENGTHS = dict(enumerate((31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31), start=1))
 
 
@@ -43,6 +46,8 @@ def dates(days: Days, today: date) -> Iterator[date]:
             named = f"{MONTHS[moment.month - 1]} {moment.day} is a {WEEKDAYS[moment.weekday()]}"
             raise Unclear(f"{named}. Which day do you mean?")
         yield moment.date()
+        if checked:
+            return
 
 
 def _is_possible(days: Days) -> bool:
@@ -59,27 +64,16 @@ def names_one_day(days: Days) -> bool:
 
 def recurrence(days: Days, every: Length | None, alternate: bool, first: date) -> str:
     """`every` is the length in "every two weeks". Without one, the days tell how often."""
-    if every:
-        unit_s = next(size for size in (YEAR_S, MONTH_S, WEEK_S, DAY_S) if _counts_in(every, size))
-        interval = round(every.seconds / unit_s)
-    else:
-        is_monthly = days.monthdays or days.nth
-        unit_s = (
-            YEAR_S if days.month else MONTH_S if is_monthly else WEEK_S if days.weekdays else DAY_S
-        )
-        interval = 2 if alternate else 1
-    if unit_s == DAY_S and days.weekdays and interval == 1:  # "every day from Monday to Friday"
-        unit_s = WEEK_S
+    unit_s, interval = _frequency(days, every, alternate)
     is_unfit = {
         DAY_S: days.weekdays or days.monthdays or days.month,
         WEEK_S: days.monthdays or days.nth or days.month,
         MONTH_S: days.month or (days.weekdays and not days.nth),
         YEAR_S: days.weekdays and not days.nth,
     }[unit_s]
-    if is_unfit:
-        raise Unclear("I can't repeat it like that. How often should it be?")
-    frequency = {DAY_S: "DAILY", WEEK_S: "WEEKLY", MONTH_S: "MONTHLY", YEAR_S: "YEARLY"}[unit_s]
-    parts = {"FREQ": frequency, "INTERVAL": str(interval) if interval > 1 else ""}
+    if is_unfit or days.year or (days.month and not names_one_day(days)):
+        raise Unclear(CANNOT_REPEAT)
+    parts = {"FREQ": _FREQUENCIES[unit_s], "INTERVAL": str(interval) if interval > 1 else ""}
     if days.weekdays or unit_s == WEEK_S:
         named = days.weekdays or (first.weekday(),)
         parts["BYDAY"] = ",".join(f"{days.nth or ''}{DAY_CODES[day]}" for day in named)
@@ -87,6 +81,19 @@ def recurrence(days: Days, every: Length | None, alternate: bool, first: date) -
     elif unit_s == MONTH_S:
         parts |= _days_of_the_month(days.monthdays or (first.day,))
     return ";".join(f"{name}={value}" for name, value in parts.items() if value)
+
+
+def _frequency(days: Days, every: Length | None, alternate: bool) -> tuple[int, int]:
+    """The unit that it repeats by, and how many of those lie between two times."""
+    interval = 2 if alternate else 1
+    if every and not (every.seconds == DAY_S and days.weekdays):  # "daily, Monday to Friday"
+        unit_s = next(size for size in _FREQUENCIES if _counts_in(every, size))
+        return unit_s, round(every.seconds / unit_s)
+    if days.month:
+        return YEAR_S, interval
+    if days.monthdays or days.nth:
+        return MONTH_S, interval
+    return WEEK_S if days.weekdays else DAY_S, interval
 
 
 def _counts_in(length: Length, unit_s: int) -> bool:

@@ -32,6 +32,14 @@ class Days:
     may_be_today: bool = False  # "this Monday"
     fault: str = ""  # why it cannot be placed, as a question to the user
 
+    @property
+    def is_a_list(self) -> bool:
+        return len(self.monthdays or self.weekdays) > 1
+
+    @property
+    def is_one_weekday(self) -> bool:
+        return len(self.weekdays) == 1 and self == Days(weekdays=self.weekdays)
+
     def window(self, today: date) -> tuple[date, date]:
         """The first and last date that `ahead` and `year` allow."""
         if self.year:
@@ -116,7 +124,7 @@ def _weekday_range(found: re.Match[str]) -> Days:
 
 def _named_weekdays(found: re.Match[str]) -> Days:
     said = found["days"].lower()
-    days = {*_weekdays(said), *(WEEKEND if "end" in said else WORKING_WEEK if "k" in said else ())}
+    days = set(_weekdays(said) or (WEEKEND if "end" in said else WORKING_WEEK))
     which = (found["which"] or "").lower()
     return Days(
         weekdays=tuple(sorted(days)),
@@ -141,16 +149,20 @@ _FORMS: list[tuple[str, Callable[[re.Match[str]], Days]]] = [
     (r"(?<!/)(\d\d?)/(\d\d?)(?:/(\d\d|\d{4}))?"
      r"(?! ?(?:of )?(?:an? )?(?:sec|min|h|day|cup))", _numeric_date),
     (rf"(?:the )?(?P<day>{ORDINAL})(?: day)? (?:of )?(?P<month>{_MONTH}){_YEAR}", _date),
-    (rf"(?P<month>{_MONTH})\.? (?:the )?(?P<day>{_DAY_OF_MONTH}){_YEAR}", _date),
+    (rf"(?:this |next )?(?P<month>{_MONTH})\.? (?:the )?(?P<day>{_DAY_OF_MONTH}){_YEAR}", _date),
     (rf"(?<!at )(?<!:)(?:the )?(?P<day>{_DAY_OF_MONTH}) (?:of )?(?P<month>{_MONTH}){_YEAR}", _date),
     (rf"(?:the )?(?P<nth>first|second|third|fourth|last|1st|2nd|3rd|4th) {_WEEKDAY}"
      r"(?: (?:of|in) the month|(?= (?:of|in) ))", _nth_weekday),
+    (rf"(?:the )?{_WEEKDAY} after next",
+     lambda found: Days(weekdays=tuple(_weekdays(found[0])), ahead=(2, "weeks"))),
+    (r"a week (?:today|(?P<tomorrow>tomorrow))",
+     lambda found: Days(ahead=(8 if found["tomorrow"] else 7, "days"))),
     (rf"{_WEEKDAY} (?:to|through|thru) {_WEEKDAY}", _weekday_range),
     (rf"(?:the )?(?:(?P<which>this coming|coming|this|next) )?"
      rf"(?P<days>{_WEEKDAY}(?:{_AND}{_WEEKDAY})*|week ?ends?|(?:week|work|working) ?days?)",
      _named_weekdays),
     (r"(?:the )?day after tom+or+ow", _always(Days(ahead=(2, "days")))),
-    (r"tom+or+ow|tmrw", _always(Days(ahead=(1, "days")))),
+    (r"(?:first thing )?(?:tom+or+ow|tmrw)", _always(Days(ahead=(1, "days")))),
     (r"(?:later )?(?:today|this(?= (?:morning|afternoon|evening)))",
      _always(Days(ahead=(0, "days")))),
     (rf"yesterday|last (?:night|week|month|year|{_WEEKDAY})",
@@ -161,7 +173,8 @@ _FORMS: list[tuple[str, Callable[[re.Match[str]], Days]]] = [
      _relative),
     (rf"(?:the |(?<=on )|(?<=every )){ORDINAL}(?:{_AND}(?:the )?{ORDINAL})*(?: day)?"
      r"(?: of the month)?"
-     r"(?=$|[,.?!]| (?:at|to|of (?:every|each|this|next)|in the|that|about|please|remind|every)\b)",
+     r"(?=$|[,.?!]| (?:at|to|of (?:every|each|this|next)|in the|that|about|please|remind|every|"
+     r"instead)\b)",
      lambda found: Days(monthdays=tuple(map(ordinal, re.findall(ORDINAL, found[0], re.I))))),
     (rf"(?:(?<=in )|(?<=of )|next )(?P<month>{_MONTH}){_YEAR}",
      lambda found: Days(month=_month(found["month"]), year=int(found["year"] or 0) or None)),

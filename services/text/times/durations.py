@@ -21,11 +21,13 @@ _PART = pattern(
     rf"(?:(?:(?P<whole>{NUMBER})(?: and | ?))?(?P<fraction>{_FRACTION})(?: of)?(?: an?)? |"
     rf"(?:an? extra |another )?(?P<number>{NUMBER}) ?|"
     rf"(?:a )?(?P<vague>couple|few|dozen|(?<=every )other)(?: of)? |"
-    r"(?:an?|another) |(?<=every )|(?<=each )|(?<=per ))(?:more |extra |full |whole |single )?"
+    r"(?:an?|another|the(?= (?:day|week) (?:before|after)\b)) |"
+    r"(?<=every )|(?<=each )|(?<=per ))(?:more |extra |full |whole |single )?"
     r"(?P<unit>sec(?:ond)?s?|min(?:ute)?s?|hours?|hrs?|days?|weeks?|fortnights?|months?|years?|"
     r"(?<=\d)[smh]|(?<=\d )[smh])(?![a-z])"
     rf"(?: and (?P<extra>{_FRACTION})(?! (?:of )?(?:an? )?(?:sec|min|hour)))?"
 )
+_MINUTES_AND_SECONDS = pattern(r"\b(\d\d?):([0-5]\d) ?min(?:ute)?s?\b")
 _JOINT = pattern(r",? ?(?:and |plus )?")
 _REMAINDER = pattern(
     rf" ?(?:and )?([0-5]?\d|{UNDER_100})(?=$|[,.?!](?!\d)| (?:to|for|please|from|timer)\b)"
@@ -89,6 +91,8 @@ def find_lengths(text: str) -> Iterator[tuple[int, int, Length]]:
             seconds, end = seconds + number(rest[1]) * unit_s / 60, rest.end()
         found.append((start, end, Length(round(seconds, 3), unit_s)))
     yield from found
+    for both in _MINUTES_AND_SECONDS.finditer(text):
+        yield *both.span(), Length(MINUTE_S * int(both[1]) + int(both[2]), 1)
     for idiom in _HOW_OFTEN.finditer(text):
         if seconds := _HOW_OFTEN_S.get((idiom["word"] or "").lower(), 0):
             unit_s = max(size for size in _UNITS_S.values() if size <= seconds)

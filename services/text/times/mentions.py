@@ -1,15 +1,24 @@
 """Finds every mention of a time in a text. Whether it is the time of a request is decided later."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal
 
 from services.text.patterns import pattern
-from services.text.times.clocks import NIGHT, Clock, Daypart, find_clocks, find_dayparts
+from services.text.times.clocks import (
+    NIGHT,
+    Clock,
+    Daypart,
+    as_clock,
+    find_clock_ranges,
+    find_clocks,
+    find_dayparts,
+)
 from services.text.times.days import Days, find_days
 from services.text.times.durations import DAY_S, Length, find_lengths
-from services.text.times.numerals import NUMBER, UNDER_100
+from services.text.times.numerals import DIGIT, NUMBER, UNDER_100, number
 from services.text.times.zones import Zone, find_zones
 
 Kind = Literal["duration", "clock", "day", "daypart", "zone", "number"]
@@ -26,23 +35,37 @@ _KINDS: dict[type, Kind] = {
 BLANK = "\0"
 _LEAD = pattern(
     r"\b(?P<lead>at|on|in|for the next|for|by|around|after|within|until|till|from|of|"
-    r"every other|every second|every|each|per|once every|once|twice|"
+    r"every other|every second|every|each|per|once every|once|"
+    rf"(?:twice|(?P<count>[2-9]|{DIGIT}) times)(?: every| each| per)?|"
+    r"(?:except|but not|apart from)(?: on| for| at)?|"
     r"(?:starting|beginning)(?: at| on| from| in)?)"
     r",? (?:(?:about|around|like|roughly|exactly|approximately|say|just),? )*$"
 )
-_SAME_LEAD = {"each": "every", "per": "every", "once": "every", "once every": "every"}
-_SAME_LEAD |= {"every second": "every other", "till": "until", "within": "in", "around": "at"}
+_SAME_LEAD = {
+    pattern("every second|every other"): "every other",
+    pattern("each|per|once|twice|.* times"): "every",
+    pattern("except|but|apart"): "except",
+    pattern("starting|beginning"): "starting",
+    pattern("till"): "until",
+    pattern("within"): "in",
+    pattern("around"): "at",
+}
 _TRAIL = pattern(
     r"(?:(?P<wait> from now| later|'?s?'? time\b| (?:is|are) (?:up|over)|"
     r" (?:has|have) (?:passed|elapsed|gone (?:by|past)))|(?P<every> intervals?)|"
-    r" (?P<shift>before|after|from|ahead of|prior to|early|earlier|beforehand|in advance)|"
+    r" (?P<shift>before|after|from|ahead of|prior to|early|earlier|beforehand|in advance)"
+    r"(?: it (?:starts|begins))?|"
     r" sharp| exactly| on the dot)\b"
 )
 _TONIGHT = pattern(r"\b(?:later )?(?:to ?night|tonite)\b(?!')")
 _A_DAY_ON = pattern(r"\b(?:this|the same|the current) time tom+or+ow\b")
+_THE_NIGHT_BEFORE = pattern(r"\bthe (?:night|evening)(?= before\b)")
+_PRONOUN = pattern(r"(?<!at )one (?:for|at|to|more|about|on \w+ timer)\b")
+_INTERVAL = pattern(r"\b(?:every|each|hourly)\b")
 _NUMBER = pattern(
-    r"(?:^|\b(?:in|for|at|to|it|that|every|by|after|another|and|of|alarm) |(?<=\0 )|(?<=\0, ))"
-    rf"(?:about |around |like )?(?P<number>(?:half )?{NUMBER}(?: (?:oh )?(?:{UNDER_100}|\d\d))?)"
+    r"(?:^|\b(?:in|for|at|to|it|that|every|by|after|another|and|of|alarm) |(?<=\0 )|"
+    r"(?<=[\0\d], ))(?:about |around |like )?"
+    rf"(?P<number>(?:half )?{NUMBER}(?: (?:oh )?(?:{UNDER_100}|\d\d|(?<=oh ){DIGIT}))?)"
     r"(?=$|[,.?!](?!\d)| (?:\0|(?:to|please|that|about|and|more|for|on|in|at|every|instead|so)\b))"
 )
 
@@ -55,6 +78,7 @@ class Mention:
     meaning: Meaning
     body: int  # where it starts without its lead
     shift: int = 0  # of a length: -1 in "an hour before", and 1 in "a week from"
+    count: int = 1  # 2 in "twice a day"
 
     @property
     def kind(self) -> Kind:
@@ -62,33 +86,62 @@ class Mention:
 
     @property
     def repeats(self) -> bool:
-        return self.lead.startswith(("every", "twice")) or getattr(self.meaning, "repeats", False)
+        return self.lead.startswith("every") or getattr(self.meaning, "repeats", False)
+
+    @property
+    def clock(self) -> Clock | None:
+        """The time of day that it is, or that a bare number may be."""
+        if isinstance(self.meaning, str):
+            return as_clock(self.meaning)
+        return self.meaning if isinstance(self.meaning, Clock) else None
+
+    @property
+    def is_a_wait(self) -> bool:
+        """A length of less than whole days, which leaves no time of day to be told."""
+        if isinstance(self.meaning, Length):
+            return not self.meaning.is_in_days
+        return self.kind == "number" and self.lead in ("in", "after")
+
+    @property
+    def is_an_anchor(self) -> bool:
+        """Of these, one time has one: a time of day, or how long to wait."""
+        if self.lead == "until":
+            return False
+        is_length = self.kind == "duration" and not (self.repeats or self.shift)
+        return is_length or self.kind in ("clock", "number")
 
 
 @lru_cache(maxsize=256)
 def find_mentions(text: str) -> tuple[Mention, ...]:
     """In order. "Tonight" is two, a day and a part of it, in the same place."""
-    plain = rest = text.replace("-", " ")
+    rest = text.replace("-", " ")
     spans: list[tuple[int, int, Meaning]] = []
 
-    def take(found: Iterable[tuple[int, int, Meaning]]) -> None:
+    def take(found: Iterable[tuple[int, int, Meaning]], also: Meaning | None = None) -> None:
         nonlocal rest
         for start, end, meaning in found:
             if BLANK not in rest[start:end]:
-                spans.append((start, end, meaning))
+                spans.extend((start, end, it) for it in (meaning, also) if it)
                 rest = rest[:start] + BLANK * (end - start) + rest[end:]
 
-    for tonight in _TONIGHT.finditer(plain):
-        take([(*tonight.span(), Days(ahead=(0, "days")))])
-        spans.append((*tonight.span(), NIGHT))
-    take((*it.span(), Length(DAY_S, DAY_S)) for it in _A_DAY_ON.finditer(plain))
+    a_day = Length(DAY_S, DAY_S)
+    ranges = _ranges(rest)
+    rest = blanked(rest, ranges)
+    take(((*it.span(), Days(ahead=(0, "days"))) for it in _TONIGHT.finditer(rest)), also=NIGHT)
+    take(((*it.span(), a_day) for it in _THE_NIGHT_BEFORE.finditer(rest)), also=NIGHT)
+    take((*it.span(), a_day) for it in _A_DAY_ON.finditer(rest))
     for find in (find_days, find_clocks, find_lengths, find_dayparts):
         take(find(rest))
     for _, end, meaning in list(spans):
         if isinstance(meaning, Clock | Daypart | Days):
             take(find_zones(rest, end))
     take(_bare_numbers(rest))
-    return tuple(_mention(rest, *span) for span in sorted(spans, key=lambda span: span[0]))
+    return _apart(sorted([*ranges, *(_mention(rest, *it) for it in spans)], key=lambda it: it.body))
+
+
+def in_words(text: str, mentions: Iterable[Mention]) -> str:
+    """As they were said, with nothing of what stood between them."""
+    return " ".join(dict.fromkeys(text[it.start : it.end].strip() for it in mentions))
 
 
 def blanked(text: str, mentions: Iterable[Mention] | None = None) -> str:
@@ -98,19 +151,32 @@ def blanked(text: str, mentions: Iterable[Mention] | None = None) -> str:
     return text
 
 
+def _ranges(text: str) -> list[Mention]:
+    """Only where something repeats: elsewhere "from 9 to 5" is more often a change."""
+    ends = find_clock_ranges(text) if _INTERVAL.search(text) else ()
+    return [Mention(start, end, lead, clock, body) for lead, start, body, end, clock in ends]
+
+
+def _apart(mentions: list[Mention]) -> tuple[Mention, ...]:
+    """In "a week from Friday", the first has "from", so the second does not."""
+    for at, (before, it) in enumerate(pairwise(mentions), start=1):
+        if before.body < it.body and it.start < before.end:
+            mentions[at] = replace(it, start=it.body, lead="")
+    return tuple(mentions)
+
+
 def _bare_numbers(text: str) -> Iterator[tuple[int, int, Meaning]]:
     for found in _NUMBER.finditer(text):
         # "One for the pasta" is a timer, not a time.
-        if found["number"].lower() != "one" or not text[found.end() :].startswith(
-            (" for", " at", " to")
-        ):
+        if not _PRONOUN.match(text, found.start("number")):
             yield *found.span("number"), found["number"]
 
 
 def _mention(text: str, body: int, end: int, meaning: Meaning) -> Mention:
     led = _LEAD.search(text, max(0, body - 40), body)
-    lead = led["lead"].lower() if led else ""
-    lead = "starting" if lead.startswith(("starting", "beginning")) else _SAME_LEAD.get(lead, lead)
+    said = led["lead"].lower() if led else ""
+    lead = next((same for form, same in _SAME_LEAD.items() if form.match(said)), said)
+    count = int(number(led["count"])) if led and led["count"] else 1 + said.startswith("twice")
     trail, shift = _TRAIL.match(text, end), 0
     if trail and not isinstance(meaning, Length) and any(trail.groups()):
         trail = None
@@ -119,4 +185,4 @@ def _mention(text: str, body: int, end: int, meaning: Meaning) -> Mention:
     elif trail and (trail["wait"] or trail["every"]):
         lead = "in" if trail["wait"] else "every"
     start = led.start() if led else body
-    return Mention(start, trail.end() if trail else end, lead, meaning, body, shift)
+    return Mention(start, trail.end() if trail else end, lead, meaning, body, shift, count)

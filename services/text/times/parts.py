@@ -5,7 +5,7 @@ from typing import Literal
 
 from services.text.patterns import pattern
 from services.text.times.clocks import Clock, Daypart, as_clock
-from services.text.times.dates import Unclear
+from services.text.times.dates import CANNOT_REPEAT, Unclear
 from services.text.times.days import Days
 from services.text.times.durations import MINUTE_S, Length
 from services.text.times.mentions import Mention, blanked, find_mentions
@@ -16,9 +16,10 @@ from services.text.words import vocabulary, words
 Bare = Literal["minutes", "clock"]
 
 NOT_UNDERSTOOD = "I didn't catch the time. When should it be?"
+SEVERAL_TIMES = "I heard more than one time. Which should it be?"
 
 REPEATING = vocabulary("repeating recurring repeat repeats repeatedly")
-_FILLER = REPEATING | vocabulary("a an and at for from in it make now of on please the time t")
+_FILLER = REPEATING | vocabulary("a an and at for from in it make now of on please same the time t")
 _ISO_JOINT = pattern(r"(?<=\d-\d\d)T(?=\d\d:)")
 _NUMBER = pattern(NUMBER)
 
@@ -36,15 +37,22 @@ class Parts:
     lasting: Length | None = None  # "for a week"
     until: list[Mention] = field(default_factory=list)
     repeats: bool = False
+    count: int = 1  # 2 in "twice a day"
+    excepted: tuple[int, ...] = ()  # weekdays
     alternate: bool = False  # "every other Monday"
 
     @property
     def has_days(self) -> bool:
         return self.days != Days()
 
+    @property
+    def beat(self) -> Length | None:
+        """An interval of less than whole days."""
+        return self.every if self.every and not self.every.is_in_days else None
+
     def put(self, name: str, value: object) -> None:
         if getattr(self, name) not in (None, value):
-            raise Unclear("I heard more than one time. Which should it be?")
+            raise Unclear(SEVERAL_TIMES)
         setattr(self, name, value)
 
 
@@ -68,20 +76,48 @@ def sort_mentions(mentions: tuple[Mention, ...], bare: Bare) -> Parts:
     if any(it.kind in ("day", "daypart") for it in mentions):
         bare = "clock"
     for mention in mentions:
-        if (mention.lead == "until" and parts.repeats) or (parts.until and not mention.lead):
+        if _is_of_the_end(mention, parts):
             parts.until.append(replace(mention, lead=""))
+        elif bare == "minutes" and _is_length_or_clock(mention) and len(mentions) == 1:
+            raise Unclear("Is that a length or a time of day? Say it with minutes, or AM or PM.")
         elif isinstance(mention.meaning, str):
             _add(parts, replace(mention, meaning=_bare(mention.meaning, mention.lead, bare)))
         else:
             _add(parts, mention)
+    if parts.excepted:
+        kept = (day for day in parts.days.weekdays or range(7) if day not in parts.excepted)
+        parts.days = replace(parts.days, weekdays=tuple(kept))
+        if not parts.days.weekdays:
+            raise Unclear("On which days?")
     return parts
+
+
+def _is_of_the_end(mention: Mention, parts: Parts) -> bool:
+    """Both "Friday" and "5 pm" in "until Friday 5 pm", and the date in "until Friday, May 7th"."""
+    if parts.until and not mention.lead and not mention.repeats:
+        return True
+    return mention.lead == "until" and parts.repeats
+
+
+def _is_length_or_clock(mention: Mention) -> bool:
+    clock = mention.clock
+    return bool(clock and clock.may_be_a_length and mention.lead in ("", "for", "in"))
 
 
 def _add(parts: Parts, mention: Mention) -> None:
     parts.alternate |= mention.lead == "every other"
     match meaning := mention.meaning:
+        case Days(weekdays=days, monthdays=()) if (
+            mention.lead == "except" and days and parts.repeats
+        ):
+            parts.excepted += days
+        case _ if mention.lead == "except":
+            raise Unclear(CANNOT_REPEAT)
+        case Length() if mention.count > 1 and meaning.is_in_days:  # not evenly spaced
+            parts.count = mention.count
+            parts.put("every", replace(meaning, repeats=False))
         case Length() if mention.repeats:
-            share = {"twice": 0.5, "every other": 2}.get(mention.lead, 1)
+            share = 2 if mention.lead == "every other" else 1 / mention.count
             parts.put("every", Length(meaning.seconds * share, meaning.unit_s))
         case Length() if mention.shift:
             parts.put("shift", Length(meaning.seconds * mention.shift, meaning.unit_s))
@@ -91,8 +127,8 @@ def _add(parts: Parts, mention: Mention) -> None:
             parts.put("wait", meaning)
         case _ if mention.lead == "after":  # "after lunch" is no one time
             raise Unclear(NOT_UNDERSTOOD)
-        case Days() if parts.repeats and (meaning.ahead or mention.lead == "starting"):
-            parts.put("starting", meaning)
+        case Days() if parts.repeats and _is_the_start(mention, meaning, parts):
+            parts.starting = (parts.starting or Days()) & meaning
         case Days():
             parts.days &= replace(meaning, repeats=False)
         case Daypart():
@@ -103,11 +139,17 @@ def _add(parts: Parts, mention: Mention) -> None:
             parts.put("zone", meaning)
 
 
+def _is_the_start(mention: Mention, days: Days, parts: Parts) -> bool:
+    goes_on = parts.starting is not None and not (mention.lead or mention.repeats)
+    return bool(days.ahead) or mention.lead == "starting" or (goes_on and bool(days.monthdays))
+
+
 def _bare(said: str, lead: str, bare: Bare) -> Length | Clock:
     """ "In ten" is minutes, and "at ten" a time of day. "For ten" may be either."""
     is_length = lead in ("in", "after", "every") or (bare == "minutes" and lead != "at")
     if is_length and _NUMBER.fullmatch(said):
         return Length(MINUTE_S * number(said), MINUTE_S)
-    if not is_length and (clock := as_clock(said)):
+    may_be_minutes = lead != "at" and _NUMBER.fullmatch(said) and 12 < number(said) < 60
+    if not (is_length or may_be_minutes) and (clock := as_clock(said)):
         return clock
     raise Unclear(NOT_UNDERSTOOD)

@@ -8,8 +8,6 @@ from dateutil.rrule import rrulestr
 
 from schemas.schedule import Schedule
 
-LARGEST_CLOCK_CHANGE = timedelta(hours=3)
-
 
 def next_due(schedule: Schedule, after: datetime) -> datetime | None:
     """In the schedule's zone, or else in that of `after`.
@@ -17,7 +15,11 @@ def next_due(schedule: Schedule, after: datetime) -> datetime | None:
     A time that the clocks skip comes as much later, and one that they show twice comes once.
     """
     zone = ZoneInfo(schedule.zone) if schedule.zone else after.tzinfo
-    earliest = after.astimezone(zone).replace(tzinfo=None) - LARGEST_CLOCK_CHANGE
+    # What the clocks skipped lately may still be to come, so it goes by the smaller offset.
+    earliest = min(
+        later(after.astimezone(zone), -ago.total_seconds()).replace(tzinfo=None) + ago
+        for ago in (timedelta(), timedelta(days=1))
+    )
     start, parts = schedule.start, rule_parts(schedule)
     if parts.get("FREQ") == "SECONDLY" and start < earliest:  # rrule would count every beat since
         beat = timedelta(seconds=int(parts["INTERVAL"]))

@@ -24,10 +24,11 @@ _BY_NAME = {
 }
 # Well-known places that the tz database does not name, or has several zones for.
 _BY_PLACE = {
-    "America/Los_Angeles": "california,west coast,la,san francisco,seattle,san diego,las vegas",
-    "America/Chicago": "dallas,houston,austin,new orleans,minneapolis",
+    "America/Los_Angeles": "west coast,la,san francisco,seattle,san diego,las vegas",
+    "America/Denver": "salt lake city,albuquerque",
+    "America/Chicago": "dallas,houston,austin,new orleans,minneapolis,nashville",
     "America/New_York": "east coast,nyc,new york city,boston,miami,atlanta,philadelphia,"
-    "washington dc",
+    "washington dc,dc,orlando",
     "America/Toronto": "montreal,ottawa",
     "America/Sao_Paulo": "rio,rio de janeiro",
     "Pacific/Honolulu": "hawaii",
@@ -44,6 +45,22 @@ _BY_PLACE = {
     "Asia/Seoul": "south korea",
     "Asia/Tokyo": "osaka,kyoto",
 }
+# A state goes by the zone of nine in ten of its people. Those that are split more evenly have none.
+_BY_STATE = {
+    "America/Los_Angeles": "california,nevada,oregon,washington state",
+    "America/Denver": "colorado,montana,new mexico,utah,wyoming",
+    "America/Phoenix": "arizona",
+    "America/Anchorage": "alaska",
+    "America/Chicago": "alabama,arkansas,illinois,iowa,kansas,louisiana,minnesota,mississippi,"
+    "missouri,nebraska,oklahoma,texas,wisconsin",
+    "America/New_York": "connecticut,delaware,florida,maine,maryland,massachusetts,michigan,"
+    "new hampshire,new jersey,new york state,north carolina,ohio,pennsylvania,rhode island,"
+    "south carolina,vermont,virginia,west virginia",
+}
+# Each is the name of two places.
+_AMBIGUOUS = {"georgia": ("Asia/Tbilisi", "America/New_York")}
+_AMBIGUOUS["washington"] = ("America/Los_Angeles", "America/New_York")
+_COUNTRY_CODES = {"US": "us,usa,america,united states of america"}
 _OWN = ("my", "local", "our")
 
 
@@ -53,7 +70,8 @@ def _spread(table: dict[str, str]) -> dict[str, str]:
 
 _NAMES = _spread(_BY_NAME)
 _ZONE = pattern(
-    rf",? (?P<said>(?:in )?(?:(?P<name>{'|'.join(sorted(_NAMES, key=len, reverse=True))}|ist)"
+    r",? (?P<said>(?:in )?(?:(?P<name>(?:utc|gmt) ?[+ ]\d\d?(?::\d\d)?|"
+    rf"{'|'.join(sorted(_NAMES, key=len, reverse=True))}|ist)"
     r"(?: standard| daylight)?(?: time)?|"
     r"(?!(?:to|that|it|it's|is|about|the|a|for|this|every|each|next|one|on|remind|say|tell)\b)"
     r"(?P<place>[a-z]+(?: [a-z]+)??) time)(?: ?zone)?)\b(?!\s*[+\d])"
@@ -67,8 +85,22 @@ class Zone:
 
 
 def find_zone(name: str) -> str | None:
-    """The IANA name. A country with several zones has none."""
-    return _zones().get(" ".join(words(name.replace(".", ""))).removeprefix("the "))
+    """The IANA name. A country with several zones has none, nor has a name of two places."""
+    said = _plain(name).removeprefix("the ")
+    if zone := _zones().get(said):
+        return zone
+    terms = said.split()
+    splits = ((" ".join(terms[:at]), " ".join(terms[at:])) for at in range(1, len(terms)))
+    return next(filter(None, (_zone_within(*split) for split in splits)), None)
+
+
+def _zone_within(city: str, region: str) -> str | None:
+    """ "Paris, Texas" goes by Texas. "Sydney, Australia" must be one of that country's zones."""
+    zone, region = _zones().get(city), region.removeprefix("the ")
+    zones = _regions().get(region, ())
+    if zone in zones:
+        return zone
+    return zones[0] if zone and len(zones) == 1 else None
 
 
 def find_zones(text: str, after: int) -> Iterator[tuple[int, int, Zone]]:
@@ -86,17 +118,26 @@ def say_zone(key: str) -> str:
 
 @cache
 def _zones() -> dict[str, str]:
-    by_country = defaultdict(list)
-    for country, _, zone, *_ in _table("zone.tab"):
-        by_country[country].append(zone)
-    every = (zone for zones in by_country.values() for zone in zones)
-    cities = {" ".join(words(zone.rpartition("/")[2].replace("_", " "))): zone for zone in every}
-    countries = {
-        " ".join(words(name)): by_country[code][0]
-        for code, name in _table("iso3166.tab")
-        if len(by_country[code]) == 1
-    }
-    return cities | countries | _spread(_BY_PLACE) | _NAMES
+    every = (zone for _, _, zone, *_ in _table("zone.tab"))
+    cities = {_plain(zone.rpartition("/")[2].replace("_", " ")): zone for zone in every}
+    regions = {name: zones[0] for name, zones in _regions().items() if len(zones) == 1}
+    return cities | regions | _NAMES
+
+
+@cache
+def _regions() -> dict[str, tuple[str, ...]]:
+    """The zones of each country, state and well-known place."""
+    by_code: dict[str, tuple[str, ...]] = defaultdict(tuple)
+    for code, _, zone, *_ in _table("zone.tab"):
+        by_code[code] += (zone,)
+    codes = {_plain(name): code for code, name in _table("iso3166.tab")} | _spread(_COUNTRY_CODES)
+    places = _spread(_BY_PLACE) | _spread(_BY_STATE)
+    countries = {name: by_code[code] for name, code in codes.items()}
+    return countries | {name: (zone,) for name, zone in places.items()} | _AMBIGUOUS
+
+
+def _plain(name: str) -> str:
+    return " ".join(words(name.replace(".", "")))
 
 
 def _table(name: str) -> Iterator[list[str]]:

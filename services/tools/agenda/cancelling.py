@@ -1,6 +1,7 @@
 """Cancels what is set. Unless the words name exactly one thing, it asks first."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from schemas.base import Value
 from schemas.triggers import Alert, Timer, Trigger
@@ -22,23 +23,31 @@ _VERB = (
     r"deactivate|discontinue|abort|stop(?: with)?|quit|cease|dismiss|silence|forget(?: about)?|"
     r"never ?mind|get rid of|do away with|(?:turn|switch|shut|call|knock|leave|take) off|no more|"
     r"(?:that's )?enough(?: with| about| of)?|no need (?:to|for)|no longer (?:need|want)|"
-    r"(?:don'?t|do not) (?:need|want|bother|have to)|"
+    r"stopped|no longer wish to|(?:don'?t|do not) (?:need|want|bother|have to)|"
     r"(?:don'?t|do not)(?= (?:remind|wake|tell|watch|warn|count|listen))"
 )
 CUE = pattern(rf"\b(?:{_VERB}|off|away)\b")
+# "Those warnings are annoying, turn them off" names them before it asks.
+_COMPLAINT = pattern(
+    r"(?:I've had (?:it|enough) (?:with|of) |I'm (?:sick|tired) of |I'm done with )?"
+    r"(?P<which>(?:the|those|these|that|my) (?:\w+ ){0,2}(?:timer|alarm|reminder|warning|alert)s?)"
+    r"(?: (?:is|are) [\w ]+)?, (?:so |just |please )*(?P<order>.+ (?:it|them)(?: off)?)"
+)
 _FORMS = (
     pattern(rf"(?P<before>.*?)\b(?P<verb>{_VERB})\b,? (?P<which>.+)"),
     pattern(r"(?P<before>.*?)\b(?P<verb>turn|switch|shut|take|call) (?P<which>.+) (?:off|away)"),
     pattern(r"(?P<before>)(?P<which>(?:\w+ )?(?:timer|alarm|reminder)s?) (?P<verb>off|cancel)"),
+    pattern(r"(?P<before>)(?P<verb>cancel)(?P<which>)"),
 )
 _BEFORE = COURTESY_WORDS | vocabulary("nah no rather ya'll try")
-_PLAIN_VERBS = ("cancel", "delete", "remove", "scrap", "get rid of")
+_PLAIN_VERBS = ("cancel", "delete", "remove", "scrap", "get rid of", "don't need", "dont need")
+_NAMING_VERBS = ("cancel", "delete", "stop")
 _SILENCING = ("stop", "silence", "dismiss")
 _OUR_DOING = pattern(
-    r"\b(?:listen|tell|say|warn|notif|nag|greet|announc|count|flag|nudg|ping|shout)\w*|"
+    r"\b(?:listen|tell|told|say|warn|notif|nag|greet|announc|count|flag|nudg|ping|shout)\w*|"
     r"\b(?:posture|slouch\w*|one (?:about|for))\b"
 )
-_EXCEPTION = pattern(r"\b(?:except|but|apart from|other|besides|unless|not)\b")
+_MUSING = pattern(r"\b(?:sh(?:ould|all) I|I'll|I will|I may)\b")
 
 
 class Cancel(Targeted):
@@ -50,14 +59,14 @@ class Cancelled(Value):
 
 
 def read(request: Request) -> Reading | None:
-    text = trim(request.text)
-    found = next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)
-    if not found or not _BEFORE.issuperset(words(found["before"])) or is_dismissal(request):
+    if not (order := _order(trim(request.text))) or is_dismissal(request):
         return None
-    which, verb = trim(found["which"]), found["verb"].lower()
+    verb, which = order
     target = Target.of(which)
     if not _is_ours(target, verb, request):
-        return None
+        # "Cancel the dentist" may be about the reminder, or about the appointment.
+        is_possible = target.terms and _is_set(target, request.state) and verb in _NAMING_VERBS
+        return Reading([Cancel(which=which)], sure=False) if is_possible else None
     # With nothing ringing, "stop the alarm" may be about one that has just ended.
     may_be_late = verb in _SILENCING and target.kinds == {"alarm"} and not target.is_named
     if may_be_late and not _is_set(target, request.state):
@@ -67,29 +76,35 @@ def read(request: Request) -> Reading | None:
     return Reading([Cancel(which=which)], sure=not (may_be_late or is_stale))
 
 
+def _order(text: str) -> tuple[str, str] | None:
+    """The verb, and the words for what is to be cancelled."""
+    if (complaint := _COMPLAINT.fullmatch(text)) and (order := _order(complaint["order"])):
+        return order[0], complaint["which"]
+    found = next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)
+    if not found or not _BEFORE.issuperset(words(found["before"])):
+        return None
+    return (
+        None if _MUSING.search(found["before"]) else (found["verb"].lower(), trim(found["which"]))
+    )
+
+
 def run(cancel: Cancel, state: State) -> Outcome[Cancelled]:
     target = Target.of(cancel.which)
-    if _EXCEPTION.search(cancel.which) and not cancel.ids:
-        raise Refused("I can't cancel with exceptions. Name the ones that you want cancelled.")
     found = targets.chosen(cancel, _items(state), state)
     items = list(found.items)
+    means_several = target.is_all or found.is_a_list or cancel.ids
+    if not means_several and (rung := _rung(target, state)):
+        return _after_ringing(cancel, rung, state)
     if not cancel.ids:
-        if not target.is_all and (rung := _rung(target, state)):
-            return _after_ringing(cancel, rung, state)
         items = [item for item in items if not isinstance(item, Alert)]
-        if target.is_any_one and len({targets.name(item) for item in items}) == 1:
-            items = items[-1:]
+    if target.is_any_one and len({targets.name(item) for item in items}) == 1:
+        items = items[-1:]
     if not items:
         raise Refused("I found nothing like that to cancel.")
-    if len(items) > 1 and not (target.is_all or cancel.ids):
+    if len(items) > 1 and not means_several:
         raise targets.ask_which(cancel, items, state)
-    if any(it.kind == "day" for it in target.times) and not state.confirmed:
-        _ask_about_series(cancel, items)  # "tomorrow's alarm" is not every day's
-    may_mean_the_alert = not target.is_named and any(it in state.focus for it in state.alerts)
-    if (len(items) > 1 or not found.is_exact or may_mean_the_alert) and not state.confirmed:
-        doubt = "" if found.is_exact else "I found nothing quite like that. "
-        question = f"{doubt}Should I cancel {_named(items)}?"
-        raise Ask(question, options=[("", targets.only(cancel, items))])
+    if not state.confirmed:
+        _ask_if_in_doubt(cancel, replace(found, items=items), state)
     return Outcome(
         f"Okay, I've cancelled {_named(items)}.",
         Cancelled(cancelled=tuple(map(targets.name, items))),
@@ -98,12 +113,25 @@ def run(cancel: Cancel, state: State) -> Outcome[Cancelled]:
     )
 
 
+def _ask_if_in_doubt(cancel: Cancel, found: targets.Match, state: State) -> None:
+    target, items = Target.of(cancel.which), found.items
+    if target.names_a_day:
+        _ask_about_series(cancel, items)  # "tomorrow's alarm" is not every day's
+    may_mean_the_alert = not target.is_named and any(it in state.focus for it in state.alerts)
+    if len(items) > 1 or not found.is_exact or may_mean_the_alert:
+        doubt = "" if found.is_exact else "I found nothing quite like that. "
+        question = f"{doubt}Should I cancel {_named(items)}?"
+        raise Ask(question, options=[("", targets.only(cancel, items))])
+
+
 def _is_ours(target: Target, verb: str, request: Request) -> bool:
     """Unlike "cancel my order", "turn it off" of a lamp, or "forget everything"."""
     is_set = _is_set(target, request.state)
     is_likely = request.probability("cancel") + request.probability("dismiss") >= LIKELY
     if target.is_pronoun:
         is_just_set = is_set and bool(request.state.last_results)
+        if not target.text:  # a mere "cancel" may only be meant to stop the reply
+            return is_just_set and any(it.changed for it in request.state.last_results)
         return (is_likely and (is_just_set or verb == "cancel")) or (
             is_set and verb in _PLAIN_VERBS
         )
@@ -113,12 +141,12 @@ def _is_ours(target: Target, verb: str, request: Request) -> bool:
         return is_set or is_likely or verb in _PLAIN_VERBS
     if target.kinds or _OUR_DOING.search(target.text):
         return is_likely or (is_set and target.is_named)
-    return is_set and is_likely
+    is_one_of_ours = bool(target.place) or "one" in words(target.text)  # "the 11 o'clock one"
+    return is_set and (is_likely or (is_one_of_ours and verb in _PLAIN_VERBS))
 
 
 def _is_set(target: Target, state: State) -> bool:
-    found = targets.match(target, _items(state), state)
-    return bool(found.items) and found.is_exact
+    return targets.match(target, _items(state), state).is_certain
 
 
 def _items(state: State) -> list[Item]:

@@ -20,9 +20,17 @@ LIKELY = 0.5  # by the classifier
 
 CUE = pattern(
     r"timer|alarm|remind|trigger|alert|notif|watch|monitor|count ?down|look(?:ing)? ?out|an eye|"
-    r"track|listening|running|going|active|left|remaining|how (?:long|much)|what|anything"
+    r"track|listening|running|going|active|left|remaining|how (?:long|much)|what|anything|"
+    r"when|done|ready|\b(?:\w+day|tomorrow|tonight)\b"
 )
-_TIME_LEFT = pattern(r"\b(?:how (?:long|much (?:longer|time))|time (?:is )?(?:left|remaining))\b")
+_TIME_LEFT = pattern(
+    r"\b(?:how (?:long|much (?:longer|time))|time (?:is )?(?:left|remaining))\b|"
+    r"^when (?:will|does|is) .+ (?:go(?:ing)? off|ring|be done)|^(?:is|are) .+ (?:done|ready) yet"
+)
+_ASKED_FOR = pattern(r"\b(?:was it )?(?:(?:did|have) )?I (?:asked|ask|told|tell) you to\b")
+_WHEN = pattern(r"when(?:'s| is| am I| do I)\b")
+_MY_DAY = pattern(r"what(?: do I have| have I got|'s next$)")
+_WHAT_ABOUT = pattern(r"(?:(?:what|how) about |and )")
 _QUERY = pattern(
     r"^(?:\w+ you )?(?:please )?(?:what|which|when|is|are|do I|did I|have I|how many|any|list|show|"
     r"read|check|tell me (?:my|what|which|about|all|every))\b"
@@ -32,7 +40,7 @@ _ASKING = (COURTESY_WORDS - {"am", "it", "that", "a", "an", "to", "for", "the", 
     remaining remains there still did does got list lists read back show tell give check see look
     confirm run go through walk rundown state describe repeat enumerate provide know coming planned
     due outstanding items item include included i've they was with whether happening until till done
-    ready finished goes moment switched doing at on in of off you're"""
+    ready finished goes moment switched doing yet ring at on in of off you're"""
 )
 
 
@@ -53,40 +61,53 @@ class Listed(Value):
 
 
 def read(request: Request) -> Reading | None:
-    text, state = trim(request.text), request.state
-    if isinstance(request.previous, List) and not (_QUERY.match(text) or _TIME_LEFT.search(text)):
+    text = trim(request.text)
+    if request.previous and not (_QUERY.match(text) or _TIME_LEFT.search(text)):
         return None  # "my watches and timers" is one request
     which = _without_asking(text)
-    target = Target.of(which)
-    found = targets.match(target, state.triggers, state)
-    is_set = bool(found.items) and found.is_exact
+    if _fits(text, Target.of(which), request) and not asks_for_more(request, "list"):
+        return Reading([List(which=which)])
+    return None
+
+
+def _fits(text: str, target: Target, request: Request) -> bool:
+    is_set = targets.match(target, request.state.triggers, request.state).is_certain
     is_likely = request.probability("list") >= LIKELY
-    is_our_kind = bool(target.kinds) and not target.kinds & {"search", "chart"}
     if _TIME_LEFT.search(text):
-        fits = is_set or (not target.times and is_likely)
-    elif is_our_kind:
-        fits = is_likely or (bool(_QUERY.match(text)) and not target.terms and _is_own(text))
-    elif target.terms:
-        fits = is_set and is_likely
-    else:  # "what's on tomorrow?"
-        fits = is_likely and "list" not in words(text)
-    if not fits or asks_for_more(request, "list"):
-        return None
-    return Reading([List(which=which)])
+        return is_set or (not target.times and is_likely)
+    if target.condition and is_likely:  # "is the slouch thing still on?"
+        return True
+    if target.kinds and not target.kinds & {"search", "chart"}:
+        is_a_query = _QUERY.match(text) and not target.terms and _is_own(text)
+        return is_likely or bool(is_a_query)
+    if target.terms:
+        return is_set and (is_likely or bool(_WHEN.match(text)))
+    if target.times and _WHAT_ABOUT.match(request.verbatim):
+        return any(it.call.tool == "list" for it in request.state.last_results)
+    if is_set and (target.times or target.place) and _MY_DAY.match(text):
+        return True
+    return is_likely and "list" not in words(text)  # "what's on tomorrow?"
+
+
+def _rows_meant(target: Target, state: State) -> tuple[list[Trigger], bool]:
+    """And whether they are the very ones that were asked about."""
+    rows = list(state.triggers)
+    if target.is_pronoun:
+        is_pointing = not {"it", "that"}.isdisjoint(words(target.text))
+        return [row for row in rows if is_pointing and row in state.focus] or rows, True
+    found = targets.match(target, rows, state)
+    if fitting := [row for row in rows if row in found.items]:
+        return fitting, found.is_exact
+    return [
+        row for row in rows if row.rule.kind == "timer" and target.terms and target.kinds
+    ], False
 
 
 def run(query: List, state: State) -> Outcome[Listed]:
     target = Target.of(query.which)
-    rows, preface = list(state.triggers), ""
-    if not target.is_pronoun or (query.which and set(state.focus) & set(rows)):
-        found = targets.match(target, rows, state)
-        fitting = [row for row in rows if row in found.items]
-        if not (fitting and found.is_exact):
-            preface = _nothing(target)
-        if target.terms and not fitting:
-            fitting = [row for row in rows if row.rule.kind == "timer" and target.kinds]
-        rows = fitting
-    rows.sort(key=lambda row: row.due.timestamp() if row.due else float("inf"))
+    rows, is_exact = _rows_meant(target, state)
+    rows.sort(key=targets.due_order)
+    preface = "" if is_exact else _nothing(target)
     said = [preface, *(_read_out(row, state.now) for row in rows[:MOST_READ_OUT])]
     if len(rows) > MOST_READ_OUT:
         said.append(f"The page has the other {len(rows) - MOST_READ_OUT}.")
@@ -104,7 +125,9 @@ def _is_own(text: str) -> bool:
 
 
 def _without_asking(text: str) -> str:
-    which = " ".join(word for word in text.split() if not _ASKING.issuperset(words(word)))
+    which = " ".join(
+        word for word in _ASKED_FOR.sub("", text).split() if not _ASKING.issuperset(words(word))
+    )
     return trim(which).removesuffix(" for").removesuffix(" to")
 
 

@@ -8,7 +8,7 @@ import re
 from typing import cast
 
 from services.text.patterns import pattern, trim, without
-from services.text.times import find_mentions
+from services.text.times import blanked, find_mentions
 from services.text.times.days import WEEKDAYS
 from services.text.words import COURTESY_WORDS, vocabulary, words
 from services.tools.reports.arguments import Report, Subject
@@ -85,6 +85,8 @@ _BREAK = pattern(r"[,.?!;] ")
 def read(request: Request) -> Reading | None:
     if calls := _follow_up(request):
         return Reading(calls)
+    if not words(blanked(request.text)):  # a mere "tomorrow" answers a question, and asks none
+        return None
     if (request.earlier or request.later) and not _stands_alone(request):
         return None
     if request.probability("report") >= LIKELY:

@@ -7,13 +7,12 @@ from pydantic import Field
 from schemas.base import LONGEST_TEXT, Value
 from schemas.triggers import Alert
 from services.text.patterns import pattern, trim
-from services.text.times import blanked, find_mentions
+from services.text.times import blanked, find_mentions, in_words
 from services.text.words import COURTESY_WORDS, vocabulary, words
 from services.tools import targets
-from services.tools.limits import ensure_room
 from services.tools.state import State
 from services.tools.targets import Target
-from services.tools.timers.setting import TimerSet, row_for, saved, with_time
+from services.tools.timers.setting import TimerSet, added, with_time
 from services.tools.tool import Arguments, Outcome, Reading, Refused, Request
 
 USUAL_SNOOZE = "10 minutes"
@@ -46,16 +45,21 @@ class Dismissed(Value):
 
 
 def read_snooze(request: Request) -> Reading | None:
-    text = trim(request.text)
-    rest = words(blanked(text))
-    when = " ".join(text[it.start : it.end] for it in find_mentions(text))
-    # Without the word itself, "five more minutes" is a snooze only straight after an alert.
-    is_meant = "snooze" in rest or (
-        targets.fresh_alerts(request.state)
-        and (when or "later" in rest)
-        and {"timer", "alarm", "reminder"}.isdisjoint(rest)
+    text, alerts = trim(request.text), targets.fresh_alerts(request.state)
+    rest, when = set(words(blanked(text))), in_words(text, find_mentions(text))
+    if "snooze" in rest:
+        rest -= {word for alert in alerts for word in words(alert.rule.about or "")}
+    elif not (alerts and (when or "later" in rest) and _asks_again(rest, alerts[-1])):
+        return None
+    return Reading([Snooze(when=when)]) if _SNOOZE_WORDS.issuperset(rest) else None
+
+
+def _asks_again(said: set[str], alert: Alert) -> bool:
+    """Without the word "snooze": "five more minutes", but not "wake me at 7" after a timer."""
+    is_new = said & {"timer", "alarm", "reminder"} or (
+        "wake" in said and alert.rule.type != "alarm"
     )
-    return Reading([Snooze(when=when)]) if is_meant and _SNOOZE_WORDS.issuperset(rest) else None
+    return not is_new and not {"i'll", "i'm"} & said
 
 
 def snooze(snooze: Snooze, state: State) -> Outcome[TimerSet]:
@@ -66,10 +70,9 @@ def snooze(snooze: Snooze, state: State) -> Outcome[TimerSet]:
 
 def ring_again(alert: Alert, when: str, state: State) -> Outcome[TimerSet]:
     """As a new timer, so that one that repeats keeps its schedule."""
-    ensure_room(state)
     as_a_timer = alert.rule.model_copy(update={"type": "timer"})  # so "for five" is minutes
     rule = with_time(as_a_timer, when, state.now).model_copy(update={"type": alert.rule.type})
-    return replace(saved(row_for(rule, state.new_id, state.now), state.now), delete=[alert])
+    return replace(added([rule], state), delete=[alert])
 
 
 def is_dismissal(request: Request) -> bool:
@@ -78,10 +81,11 @@ def is_dismissal(request: Request) -> bool:
     if not (alerts and DISMISS_CUE.search(request.text)):
         return False
     target = Target.of(" ".join(it for it in words(request.text) if it not in _DISMISS_WORDS))
+    if "reminding" in words(request.text) or (target.is_all and request.state.triggers):
+        return False  # these ask to cancel
     if not target.is_named:
-        return target.kinds <= targets.TIMERS and "reminding" not in words(request.text)
-    found = targets.match(target, alerts, request.state)
-    return bool(found.items) and found.is_exact and "reminding" not in words(request.text)
+        return target.kinds <= targets.TIMERS
+    return targets.match(target, alerts, request.state).is_certain
 
 
 def read_dismiss(request: Request) -> Reading | None:

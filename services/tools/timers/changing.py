@@ -1,4 +1,4 @@
-"""Changes a timer that is set: pause, resume, restart, lengthen, shorten, move or rename it."""
+"""Changes a timer that is set: pause, resume, restart, skip, shift, move or rename it."""
 
 from collections.abc import Callable
 from datetime import datetime, timedelta
@@ -7,9 +7,19 @@ from typing import Literal
 from pydantic import Field
 
 from schemas.base import LONGEST_TEXT
+from schemas.schedule import Schedule
 from schemas.triggers import Alert, Timer, Trigger
 from services.text.phrasing import sentence
-from services.text.times import Unclear, amended, later, read_duration
+from services.text.times import (
+    Unclear,
+    amended,
+    later,
+    next_due,
+    read_duration,
+    say_clock,
+    say_moment,
+)
+from services.text.times.schedules import rule_parts
 from services.tools import targets
 from services.tools.state import State
 from services.tools.targets import Target, Targeted
@@ -18,7 +28,7 @@ from services.tools.timers.alerts import ring_again
 from services.tools.timers.setting import TimerSet, result_of, row_for, with_time
 from services.tools.tool import Ask, Outcome, Refused
 
-Action = Literal["pause", "resume", "restart", "add", "subtract", "move", "rename"]
+Action = Literal["pause", "resume", "restart", "skip", "add", "subtract", "move", "rename"]
 
 
 class ChangeTimer(Targeted):
@@ -34,6 +44,26 @@ class ChangeTimer(Targeted):
 
 
 def run(change: ChangeTimer, state: State) -> Outcome[TimerSet]:
+    item = _the_one(change, state)
+    if change.action in ("add", "subtract", "move") and not change.when:
+        raise Ask("To when?" if change.action == "move" else "By how long?", field="when")
+    if isinstance(item, Alert):
+        return ring_again(item, change.when or wording.when(item.rule, None), state)
+    assert isinstance(item, Trigger) and isinstance(item.rule, Timer)
+    row = _CHANGES[change.action](item, item.rule, change, state.now)
+    rule, name = row.rule, wording.name(item.rule)
+    assert isinstance(rule, Timer)
+    when = wording.when(rule, state.now)
+    if item.rule.repeating and not state.confirmed and _may_mean_one_day(change, rule):
+        every_time = "from now on" if rule.repeating else "and never again"
+        question = sentence(f"{name} repeats. Should it ring {when} {every_time}?")
+        raise Ask(question, options=[("", targets.only(change, [item]))])
+    row = row.model_copy(update={"description": wording.describe(rule)})
+    doing = _DOINGS[change.action].format(name=name, by=change.when, when=when)
+    return Outcome(_confirmation(change.action, row, rule, state.now), result_of(row), doing, [row])
+
+
+def _the_one(change: ChangeTimer, state: State) -> targets.Item:
     found = candidates(change, state)
     if not found.items:
         raise Refused("I found nothing like that to change.")
@@ -43,29 +73,20 @@ def run(change: ChangeTimer, state: State) -> Outcome[TimerSet]:
     if not (found.is_exact or state.confirmed):
         question = f"I found nothing quite like that. Do you mean {targets.name(item)}?"
         raise Ask(question, options=[("", targets.only(change, [item]))])
-    if change.action in ("add", "subtract", "move") and not change.when:
-        raise Ask("To when?" if change.action == "move" else "By how long?", field="when")
-    if isinstance(item, Alert):
-        return ring_again(item, change.when or wording.when(item.rule, None), state)
-    assert isinstance(item, Trigger) and isinstance(item.rule, Timer)
-    row = _CHANGES[change.action](item, item.rule, change, state.now)
-    rule = row.rule
-    assert isinstance(rule, Timer)
-    name = wording.name(item.rule)
-    if item.rule.repeating and not rule.repeating and not state.confirmed:
-        once = wording.when(rule, state.now)
-        question = sentence(f"{name} repeats. Should it ring only {once}?")
-        raise Ask(question, options=[("", targets.only(change, [item]))])
-    row = row.model_copy(update={"description": wording.describe(rule)})
-    doing = _DOINGS[change.action].format(
-        name=name, by=change.when, when=wording.when(rule, state.now)
-    )
-    return Outcome(_confirmation(change.action, row, rule, state.now), result_of(row), doing, [row])
+    return item
+
+
+def _may_mean_one_day(change: ChangeTimer, changed: Timer) -> bool:
+    """Of a series: "move it to Saturday", or "move tomorrow's alarm to 8"."""
+    is_moved = change.action in ("add", "subtract", "move")
+    return is_moved and (not changed.repeating or Target.of(change.which).names_a_day)
 
 
 def _confirmation(action: Action, row: Trigger, rule: Timer, now: datetime) -> str:
     if action in ("move", "restart"):
         return f"Okay, I'll {wording.describe(rule, now)}{' instead' * (action == 'move')}."
+    if action == "skip" and row.due:
+        return f"Okay, {wording.name(rule)} will next go off {say_moment(row.due, now)}."
     # A timer with no name goes by its time, which has just changed.
     is_nameless = action in ("add", "subtract") and not rule.about
     subject = f"your {rule.type}" if is_nameless else wording.name(rule)
@@ -81,7 +102,7 @@ def candidates(change: ChangeTimer, state: State) -> targets.Match:
     }.get(change.action) or rows
     if change.action in ("add", "move", "restart"):
         alerts = [alert for alert in state.alerts if alert in state.focus or alert.id in change.ids]
-        if (rung := targets.chosen(change, alerts, state)).items and rung.is_exact:
+        if (rung := targets.chosen(change, alerts, state)).is_certain:
             return rung
     found = targets.chosen(change, fitting, state)
     if not found.items and not change.ids and Target.of(change.which).is_pronoun:
@@ -109,6 +130,31 @@ def _restart(row: Trigger, rule: Timer, _: ChangeTimer, now: datetime) -> Trigge
     return row_for(rule, row.id, now)
 
 
+def _skip(row: Trigger, rule: Timer, change: ChangeTimer, now: datetime) -> Trigger:
+    """Only the next time, as a schedule has a start but no gaps."""
+    name = wording.name(rule)
+    if not (
+        rule.schedule
+        and row.due
+        and (due := next_due(rule.schedule, row.due.astimezone(now.tzinfo)))
+    ):
+        raise Refused(f"I can't skip {name}, as it has no time after that. You can cancel it.")
+    as_one_off = row.model_copy(update={"rule": rule.model_copy(update={"repeating": False})})
+    if not targets.is_timely(as_one_off, Target.of(change.which), now):
+        raise Refused(f"I can't skip any but the next time, which is {say_moment(row.due, now)}.")
+    start = datetime.combine(due.date(), rule.schedule.start.time())
+    if rule_parts(rule.schedule)["FREQ"] == "SECONDLY":
+        start = due.replace(tzinfo=None)
+    return _starting(row, rule, rule.schedule, start, now)
+
+
+def _starting(
+    row: Trigger, rule: Timer, schedule: Schedule, start: datetime, now: datetime
+) -> Trigger:
+    moved = schedule.model_copy(update={"start": start})
+    return row_for(rule.model_copy(update={"schedule": moved}), row.id, now)
+
+
 def _shift(row: Trigger, rule: Timer, change: ChangeTimer, now: datetime) -> Trigger:
     try:
         by_s = read_duration(change.when) * (1 if change.action == "add" else -1)
@@ -121,8 +167,7 @@ def _shift(row: Trigger, rule: Timer, change: ChangeTimer, now: datetime) -> Tri
             raise Refused(
                 "I can't shift what repeats to another day. Tell me the new time instead."
             )
-        moved = schedule.model_copy(update={"start": start})
-        shifted = row_for(rule.model_copy(update={"schedule": moved}), row.id, now)
+        shifted = _starting(row, rule, schedule, start, now)
         if not shifted.due:
             raise Refused(too_much)
         return shifted
@@ -134,8 +179,14 @@ def _shift(row: Trigger, rule: Timer, change: ChangeTimer, now: datetime) -> Tri
 
 
 def _move(row: Trigger, rule: Timer, change: ChangeTimer, now: datetime) -> Trigger:
-    when = amended(wording.when(rule, None), change.when)
-    return row_for(with_time(rule, when, now), row.id, now)
+    try:
+        moved = with_time(rule, amended(wording.when(rule, None), change.when), now)
+    except Ask:
+        # At 2 PM, "make it 9 AM" of today's reminder can only mean tomorrow.
+        if rule.repeating or not rule.schedule:
+            raise
+        moved = with_time(rule, amended(say_clock(rule.schedule.start.time()), change.when), now)
+    return row_for(moved, row.id, now)
 
 
 def _rename(row: Trigger, rule: Timer, change: ChangeTimer, _: datetime) -> Trigger:
@@ -152,6 +203,7 @@ _CHANGES: dict[Action, Callable[[Trigger, Timer, ChangeTimer, datetime], Trigger
     "pause": _pause,
     "resume": _resume,
     "restart": _restart,
+    "skip": _skip,
     "add": _shift,
     "subtract": _shift,
     "move": _move,
@@ -161,6 +213,7 @@ _DOINGS: dict[Action, str] = {
     "pause": "pause {name}",
     "resume": "resume {name}",
     "restart": "restart {name}",
+    "skip": "skip {name} once",
     "add": "add {by} to {name}",
     "subtract": "take {by} off {name}",
     "move": "change {name} to ring {when}",

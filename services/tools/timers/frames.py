@@ -7,13 +7,13 @@ must be known. A task may hold any words, and a time in it counts only where the
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from schemas.triggers import TimerType
 from services.text.patterns import QUOTED, SENTENCE_END, pattern, trim
-from services.text.times import BLANK, Mention, blanked, find_mentions
+from services.text.times import Mention, blanked, find_mentions
 from services.text.words import COURTESY_WORDS, vocabulary, words
 from services.tools.timers import task_times
+from services.tools.timers.task_times import Task
 
 _NOUN = r"timers?|alarms?|reminders?|count ?downs?|notifications?|wake.?up call"
 _REMIND = r"remind(?:ed|ing)?|(?:don'?t|do not)(?: let me)? forget|notif(?:y|ied)"
@@ -29,8 +29,9 @@ HEAD = pattern(
 )
 NOUN = pattern(rf"\b(?:{_NOUN})\b")
 _GOES_ON = (
-    r"go(?:es)? off|rings?|sound|beep|buzz|remind|wake me|tell me|let me|alert me|notify|be set|"
-    r"be woken|be reminded|end|finish|expire|lasts?|count|repeats?|says?|is set|will|set\b(?= *\0)"
+    r"go(?:es)? off|(?:rings?|sound|beep|buzz|end|finish|count)(?! (?!(?:me|down|up)\b)[a-z])|"
+    r"remind(?= me| us| *\0)|wake me|tell me|let me|alert me|notify|be set|"
+    r"be woken|be reminded|expire|lasts?|repeats?|says?|is set|will|set\b(?= *\0)"
 )
 _LINK = pattern(
     rf"\b(?:(?P<say>say(?:ing|s)?|shout|yell|announce)(?! (?:when|something|at me|to)\b)[,:]?|"
@@ -39,23 +40,31 @@ _LINK = pattern(
     rf"(?P<not>not to|to not)|(?P<that>that(?! (?:{_GOES_ON})\b))|(?P<about>about|of|regarding)|"
     rf"(?P<to>to(?! (?:{_GOES_ON})\b)|so (?:that )?I (?:can|remember(?: to)?)|make sure I|"
     r"I (?:need|have|want|'ve got) to(?: remember to)?(?! be (?:remind|notif|woken)))) "
-    r"(?=[\w\"']|\0+ (?:meeting|appointment|interview))"
+    r"(?=[\w\"']|\0+ (?:meeting|appointment|interview|is\b))"
 )
-_AFTER_REMIND = pattern(r"\b(?:remind(?:ing)? (?:me|us)|tell me)[\0 ,]* (?P<told>to) (?!remind)")
+_AFTER_REMIND = pattern(r"\b(?:remind(?:ing)? (?:me|us)|tell me)[\0 ,]* (?P<told>to) (?!remind me)")
 _TASK_END = pattern(
     rf"{SENTENCE_END.pattern}|,? (?:so |and |then |please )*(?:can you |could you )?"
     rf"(?:remind me|set (?:an? |the )?(?:{_NOUN})|don'?t let me forget)\b|"
     r"(?:,| and) (?:what|who|how|why|where)\b"
 )
-_PREMISES = {
-    "to": pattern(
-        r"\bI(?: have| need|'ve got| got) to (?!be |set |make |start )(?P<task>[^,.\0]+)"
-    ),
-    "name": pattern(
+# What the user says first, and then asks to be reminded of.
+_CLAUSE = r"[^,.\0]+[\0 ]*"
+_PREMISES = [
+    ("to", rf"\bI(?: have| need|'ve got| got) to (?!(?:be|set|make|start) )(?P<task>{_CLAUSE})"),
+    ("about", rf"\b(?:I have|I've got|I got|there's) (?P<task>(?:an?|my) {_CLAUSE})"),
+    (
+        "name",
         r"^(?P<task>(?:the|my) \w+(?: \w+)?) "
-        r"(?:needs?|takes?|wants?|(?:will be|is|are) (?:done|ready)|runs out|expires|starts) \0"
+        r"(?:needs?|takes?|wants?|(?:will be|is|are) (?:done|ready)|runs out|expires|starts) \0",
     ),
-}
+    ("about", r"^(?P<task>(?:the|my|\w+'s)(?: [\w']+){1,3} (?:is|leaves) \0[\0 ]*)"),
+    ("bare", r"^(?!(?:I|it|the|my|please|can|could)\b)(?P<task>[\w' ]+\0[\0 ]*),? (?=remind me$)"),
+]
+_PREMISE_FORMS = [(link, pattern(form)) for link, form in _PREMISES]
+_COPULA = pattern(r" (?:is|are|starts|begins|leaves)$")
+_LOOSE_WORDS = pattern(r"\0(?:[\0 ,]|(?:and|or|then|again|of|at|on|in|from|@)(?= ))*\0|\0")
+_HIDDEN_LINK = pattern(r"\b(?:to|instead|sorry)\b")
 _ORDER = pattern(r"\0,? (?=(?:go|call|check|get|make|put|set|start|turn) (?!off|me|it|an? remind))")
 _FRAME_SO_FAR = pattern(r".*(?:\0|\bme\b)")
 _WORD = pattern(r"[\w']+")
@@ -72,7 +81,13 @@ _KNOWN = COURTESY_WORDS | vocabulary(
     program prompt put ready recurring remember remind reminded reminder reminders reminding repeat
     repeating repeats ring rings run running say schedule scheduled second set setting setup short
     shout simple sound start starting stick tell time time's timer timers timing turn wake wakeup
-    waking warn when woken yell with not once two three hits reaches stop something later event that's"""
+    waking warn when woken yell with once two three hits reaches stop something later event
+    that's send"""
+)
+COMMON_VERBS = vocabulary(
+    """ask book bring buy call cancel charge check clean collect cook do drink eat email empty feed
+    finish get give go leave lock make meet move order pack pay phone pick practise practice put
+    renew return ring send start stretch take text turn visit walk wash water write"""
 )
 _QUOTE = pattern(QUOTED)
 
@@ -86,40 +101,58 @@ class Frame:
     words: Sequence[str]  # outside its task and its times
     link: str = ""  # how the task is brought in: "to", "about", "that", "name", "say" or "bare"
     task: str = ""
+    is_sure: bool = True  # of where the task ends and the time begins
 
     @property
     def unknown(self) -> list[str]:
         return [word for word in self.words if word not in _KNOWN]
 
 
-class _Task(NamedTuple):
-    link: str
-    opens: int  # where its link starts
-    start: int
-    end: int
-
-
 def split(text: str) -> Frame:
     quotes = [quote.span() for quote in _QUOTE.finditer(text)]
     mentions = [it for it in find_mentions(text) if not _within(it, quotes)]
     blank = blanked(text, mentions)
-    link, opens, start, end = _find_task(blank) or _Task("", len(text), len(text), len(text))
-    frame = f"{blank[:opens]} | {blank[end:]}"
+    opens, task = _find_task(blank) or (len(text), Task(blank, "", len(text), len(text)))
+    frame = f"{blank[:opens]} | {blank[task.end :]}"
     kind = _type(frame)
-    outside = [it for it in mentions if not _within(it, [(start, end)])]
-    inside = [it for it in mentions if it not in outside]
-    joining = task_times.joining(inside, outside, blank[:end], link, kind)
-    task = trim(blanked(text, joining)[start:end].replace(BLANK, ""))
-    if link in ("name", "about", "bare") and joining and not outside:
-        joining += task_times.possessive_days(text, start, end)
-    if not task and (task := _name(frame)):
-        link, frame = "name", frame.replace(task, "", 1)
-    times = sorted([*outside, *joining], key=lambda it: it.start)
-    has_head = any(not start <= head.start() < end for head in HEAD.finditer(blank))
-    return Frame(text, kind, has_head, times, words(frame), link * bool(task), task)
+    given = [it for it in mentions if not _within(it, [(task.start, task.end)])]
+    joined, is_sure = task_times.joining(
+        task, [it for it in mentions if it not in given], given, kind
+    )
+    link, said = _without_times(text, task, joined)
+    if link in ("name", "about", "bare") and joined and not given:
+        joined += task_times.possessive_days(text, task)
+    if not said and (said := _name(frame)):
+        link, frame = "name", frame.replace(said, "", 1)
+    return Frame(
+        text=text,
+        type=kind,
+        has_head=any(not task.start <= it.start() < task.end for it in HEAD.finditer(blank)),
+        times=sorted([*given, *joined], key=lambda it: it.start),
+        words=words(frame),
+        link=link if said else "",
+        task=said,
+        is_sure=is_sure and not _is_misread(link, said),
+    )
 
 
-def _find_task(blank: str) -> _Task | None:
+def _without_times(text: str, task: Task, times: Sequence[Mention]) -> tuple[str, str]:
+    """The task's link and words. "That the party is at 7" leaves "about the party"."""
+    said = trim(_LOOSE_WORDS.sub("", blanked(text, times)[task.start : task.end]))
+    if times and task.link in ("that", "about") and _COPULA.search(said):
+        return "about", _COPULA.sub("", said)
+    return task.link, said
+
+
+def _is_misread(link: str, task: str) -> bool:
+    """As "5 or" is in "for 5 or 6 minutes", and "my wife to call" in "remind my wife to call"."""
+    if link == "bare" and _HIDDEN_LINK.search(task):
+        return words(task)[0] not in COMMON_VERBS
+    return words(task)[-1:] == ["or"]
+
+
+def _find_task(blank: str) -> tuple[int, Task] | None:
+    """With where its link starts."""
     if not (heads := list(HEAD.finditer(blank))):
         return None
     head = next((it for it in heads if not it["weak"]), heads[0])
@@ -127,16 +160,18 @@ def _find_task(blank: str) -> _Task | None:
     if link and link.end() <= head.start() and link.lastgroup not in ("say", "told"):
         link = _link(blank, head.start())  # "set up for me a reminder to..."
     if (start := _unlinked(blank, head, link.start() if link else len(blank))) is not None:
-        return _Task("bare", start, start, _end(blank, start))
-    if link:
-        kind = "to" if link.lastgroup == "told" else str(link.lastgroup)
-        opens = link.start("told") if link.lastgroup == "told" else link.start()
-        return _Task(
-            kind, link.end() if kind == "say" else opens, link.end(), _end(blank, link.end())
-        )
-    for kind, form in _PREMISES.items():
-        if (premise := form.search(blank)) and premise.end("task") <= head.start():
-            return _Task(kind, premise.start(), *premise.span("task"))
+        return start, Task(blank, "bare", start, _end(blank, start))
+    if not link:
+        return _premise(blank, head)
+    kind = "to" if link.lastgroup == "told" else str(link.lastgroup)
+    opens = {"told": link.end() - len("to "), "say": link.end()}.get(str(link.lastgroup))
+    return opens or link.start(), Task(blank, kind, link.end(), _end(blank, link.end()))
+
+
+def _premise(blank: str, head: re.Match[str]) -> tuple[int, Task] | None:
+    for link, form in _PREMISE_FORMS:
+        if (found := form.search(blank)) and found.end("task") <= head.start():
+            return found.start(), Task(blank, link, *found.span("task"), is_a_premise=True)
     return None
 
 

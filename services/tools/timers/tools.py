@@ -1,6 +1,6 @@
 """Timers, alarms and reminders."""
 
-from services.tools.timers import alerts, change_phrases, changing, setting
+from services.tools.timers import alerts, change_phrases, changing, set_phrases, setting
 from services.tools.tool import Tool
 
 TOOLS = [
@@ -14,10 +14,10 @@ TOOLS = [
             "Set a pasta timer for 9 minutes.",
             "Wake me every weekday at 7.",
         ),
-        cue=setting.CUE,
-        read=setting.read,
+        cue=set_phrases.CUE,
+        read=set_phrases.read,
         run=setting.run,
-        answer=setting.answer,
+        answer=set_phrases.answer,
         ability="set timers, alarms and reminders",
     ),
     Tool(

@@ -1,0 +1,124 @@
+"""Spells out a request that leans on the one before: "and another at 7", "and dad at 6"."""
+
+from dataclasses import dataclass
+
+from services.text.patterns import pattern
+from services.text.times import amended, blanked, find_mentions, in_words
+from services.text.words import words
+from services.tools.targets import Targeted
+from services.tools.timers import frames
+from services.tools.timers.setting import SetTimer
+from services.tools.tool import Request
+
+_ANOTHER = pattern(
+    r"\b(?:another(?: one)?|(?:a second )?one(?: more)?)\b(?= (?:for|at|to|in|set|an?)\b)"
+)
+_RELATIVE = pattern(r"(?P<length>.+) (?P<side>later|after|earlier|before)$")
+# These are matched where every time is blanked.
+_GOES_ON = pattern(r"(?:,|\band(?: also)?) $")
+_AFTER_ITS_TIME = pattern(r"\0,? and(?: also)? $")
+_TIME_THEN_TASK = pattern(r"\0[\0 ]*(?:to|about|for) \w[^\0]*")
+_TASK_THEN_TIME = pattern(
+    r"(?!(?:it|again|also|then)\b|.*\b(?:I|he|she|we|they|is|that)\b)\w[^\0]*\0[\0 ]*"
+)
+_NAME_THEN_TIME = pattern(r"(?P<link>for )?(?:the|my) \w+(?: \w+)?,? \0+")
+_AGAIN = pattern(r"(?:remind me )?(?P<again>again )?\0[\0 ]*(?: too| as well)?")
+_VERB = pattern(r"to \w+(?= \w+$)")
+_ADDING = pattern(r"(?:and|also|plus)\b")
+
+
+@dataclass(frozen=True)
+class Sequel:
+    text: str  # with what was left out
+    previous: SetTimer
+
+
+def spelt_out(text: str, request: Request) -> Sequel | None:
+    if frames.NOUN.search(text) or not (previous := _previous(request)):
+        return None
+    if _ANOTHER.search(text):
+        return Sequel(_ANOTHER.sub(previous.type, text, count=1), previous)
+    if (
+        previous.type == "reminder"
+        and previous.about
+        and not request.previous
+        and _is_the_same_again(text, request)
+    ):
+        return Sequel(f"reminder {in_words(text, find_mentions(text))} {previous.about}", previous)
+    is_whole = previous.when and (previous.about or previous.type == "timer")
+    if is_whole and (head := _missing_head(text, previous, request)):
+        return Sequel(f"{head} {text}", previous)
+    return None
+
+
+def completed(when: str, sequel: Sequel | None, request: Request) -> str:
+    """With the day that goes for it too: "tomorrow at 6, and another at 7"."""
+    if not when:
+        return when
+    if not sequel:
+        return _with_opening_day(when, request)
+    earlier = sequel.previous.when
+    if shift := _RELATIVE.match(when):
+        side = "after" if shift["side"] in ("later", "after") else "before"
+        return f"{shift['length']} {side} {earlier}"
+    is_by_the_clock = any(it.clock for it in find_mentions(when))
+    return amended(earlier, when) if is_by_the_clock else when
+
+
+def _with_opening_day(when: str, request: Request) -> str:
+    """In "tomorrow, remind me... and remind me...", the day is that of both."""
+    opening = [
+        it for it in find_mentions(request.earlier)[:1] if it.start == 0 and it.kind == "day"
+    ]
+    if opening and request.previous and [it.kind for it in find_mentions(when)] == ["clock"]:
+        return f"{when} {in_words(request.earlier, opening)}"
+    return when
+
+
+def _is_the_same_again(text: str, request: Request) -> bool:
+    """ "Remind me again at 7", or "and at 8", which keep the task."""
+    found = _AGAIN.fullmatch(blanked(text))
+    return bool(found and (found["again"] or _ADDING.match(request.verbatim)))
+
+
+def _missing_head(text: str, previous: SetTimer, request: Request) -> str | None:
+    """Only if the clause has a time and a task of its own, in the shape of the one before."""
+    blank, earlier = blanked(text), blanked(request.earlier)
+    is_added = _GOES_ON.search(earlier) if request.previous else _ADDING.match(request.verbatim)
+    if not is_added or frames.split(text).type:
+        return None
+    if _TIME_THEN_TASK.fullmatch(blank):
+        return previous.type if find_mentions(text)[0].lead else f"{previous.type} for"
+    if previous.type != "reminder":
+        if previous.about and (named := _NAME_THEN_TIME.fullmatch(blank)):
+            return previous.type if named["link"] else f"{previous.type} for"
+        return None
+    is_parallel = _AFTER_ITS_TIME.search(earlier) and _is_timed_alike(text, previous)
+    if not (is_parallel and _TASK_THEN_TIME.fullmatch(blank)):
+        return None
+    # In "to call mum at 5 and dad at 6", the verb goes for both.
+    verb, own = _VERB.match(previous.about or ""), words(blank)
+    return (
+        f"reminder {verb[0]}"
+        if verb and len(own) == 1 and own[0] not in frames.COMMON_VERBS
+        else "reminder"
+    )
+
+
+def _is_timed_alike(text: str, previous: SetTimer) -> bool:
+    """In "to call Ann tomorrow and book a table at 7", the two times may be halves of one."""
+    before, own = find_mentions(previous.when), find_mentions(text)
+    if any(it.is_an_anchor for it in before):
+        return any(it.lead != "for" for it in own)
+    return any(it.kind == "day" and it.lead != "for" for it in own)
+
+
+def _previous(request: Request) -> SetTimer | None:
+    """What "another one" would be another of."""
+    if isinstance(request.previous, SetTimer):
+        return request.previous
+    if isinstance(request.previous, Targeted):  # "cancel the rice timer and set one for..."
+        named = frames.split(request.previous.which)
+        return SetTimer(type=named.type) if named.type else None
+    earlier = [it for it in request.state.last_results if it.call.tool == "timer" and it.changed]
+    return SetTimer.model_validate(earlier[-1].call.arguments) if earlier else None
