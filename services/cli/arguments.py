@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
+from services.runtime.command import command as typed_command
+
 # Flags that are settings. Each is passed on as the variable DESKMATE_<its name>.
 SETTING_FLAGS = {
     "audio": "--no-audio",
@@ -55,7 +57,7 @@ def _settings_flags() -> _Parser:
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     flags = _settings_flags()
     parser = _Parser(
-        prog="deskmate",
+        prog=typed_command(),
         description="A local voice and vision companion. With no command, it runs `up`.",
         parents=[flags],
     )
@@ -93,6 +95,9 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
 
     command("restart", "restart one service").add_argument("service", metavar="SERVICE")
     command("down", "stop the running instance")
+    command("autostart", "start at login, or no longer").add_argument(
+        "state", choices=("on", "off")
+    )
 
     add = command("logs", "show what the services logged").add_argument
     add("services", nargs="*", metavar="SERVICE")

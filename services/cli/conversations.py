@@ -9,7 +9,7 @@ from pathlib import Path
 from schemas.conversation import Turn
 from services.cli import transcript
 from services.cli.dialogue import Line
-from services.cli.output import Failure, one_line
+from services.cli.output import Failure, advice, one_line
 from services.runtime.conversation_file import (
     LATEST,
     ConversationError,
@@ -83,7 +83,7 @@ def _readable(paths: Paths) -> Iterator[tuple[str, list[Turn]]]:
         try:
             yield one_line(file.stem), _turns(file)
         except ConversationError as error:
-            print(f"deskmate: {one_line(str(error))}", file=sys.stderr)
+            print(f"deskmate: {advice(str(error))}", file=sys.stderr)
 
 
 def _list(paths: Paths) -> None:
@@ -141,7 +141,7 @@ def _delete(settings: Settings, files: Sequence[Path]) -> None:
         else:
             memory, complaint = Memory.recall(paths)
             if complaint:
-                print(f"deskmate: {one_line(complaint)}", file=sys.stderr)
+                print(f"deskmate: {advice(complaint)}", file=sys.stderr)
             if memory.talk and memory.talk.id in ids:
                 memory.model_copy(update={"talk": None}).keep(paths)
         for file in files:

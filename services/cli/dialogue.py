@@ -8,7 +8,7 @@ from schemas.conversation import Turn, TurnRecorded, TurnTraced
 from schemas.hearing import PartialTranscript, SpeechDismissed, UserFinishedSpeaking, UserTyped
 from schemas.replies import ReplyCancelled, ReplyFinished, ReplyOpened, ReplyReleased, ReplyText
 from schemas.system import Heartbeat, Notice
-from services.cli.output import one_line
+from services.cli.output import advice, one_line
 
 HEARD_CHARACTERS = 50  # enough of an interrupted reply to find the place
 _LABELS = {"you": "you> ", "deskmate": "deskmate> ", "aside": " " * 10, "note": "", "warning": "! "}
@@ -20,7 +20,8 @@ class Line:
     text: str
 
     def __str__(self) -> str:
-        return _LABELS[self.kind] + one_line(self.text)
+        shown = advice if self.kind in ("note", "warning") else one_line
+        return _LABELS[self.kind] + shown(self.text)
 
 
 @dataclass

@@ -18,12 +18,13 @@ from schemas.machines import MachinesChanged
 from schemas.settings import SettingsChanged
 from services.cli.health import SILENCE_S, connect, survey
 from services.cli.instance import sole_instance
-from services.cli.output import Failure, one_line
+from services.cli.output import Failure, advice, one_line, tell
 from services.cli.tasks import run
 from services.link import wire
 from services.link.curve import EVERY_INTERFACE, listening, new_secret_key, public_key
 from services.link.invitation import VALID_S, Invitation, accept, as_name, parse_address, receive
 from services.link.placement import to_give
+from services.runtime.command import command
 from services.runtime.control import NotRunning, Supervisor
 from services.runtime.pairing import LINK, Admitted, Pairing, read_pairing, write_pairing
 from services.runtime.paths import Paths
@@ -32,6 +33,7 @@ from services.runtime.uplink import uplink_file
 
 PORTS = range(8766, 8782)
 _LONGEST_LINE = 1000
+_PASTE = "Paste the line that `deskmate pair` printed (it is not shown):"
 
 
 def pair(settings: Settings, words: Sequence[str], name: str | None, address: str | None) -> None:
@@ -39,7 +41,7 @@ def pair(settings: Settings, words: Sequence[str], name: str | None, address: st
     orders = run(_invite(settings, services, name, address))
     print(f"Paired. {orders.name} now runs {', '.join(services)}.")
     if not run(_rearrange(settings.paths, leaving=services)):
-        print("Start Deskmate here with `deskmate`.")
+        tell("Start Deskmate here with `deskmate`.")
 
 
 async def _invite(
@@ -59,7 +61,7 @@ async def _invite(
         for host in hosts:
             label = f"  # if it is on the network of {networks[host]}\n" if len(hosts) > 1 else ""
             invitation = Invitation(host, port, public_key(our_key), one_time_key)
-            print(f"\n{label}  deskmate join {invitation}")
+            print(f"\n{label}  {command()} join {invitation}")
         print(f"\nIt works once, for {VALID_S // 60} minutes. Waiting…", flush=True)
         place = {"interface": interface, "port": port, "our_secret_key": our_key}
         return await receive(door, partial(_admit, settings, services, name, place))
@@ -119,7 +121,7 @@ def join(settings: Settings, line: str | None) -> None:
         invitation = Invitation.parse(line or _ask_for_invitation())
         joined = run(accept(invitation, socket.gethostname()))
         write_pairing(settings.paths, Pairing(joined=joined))
-    print("Paired. From now on, `deskmate` alone does the rest.", flush=True)
+    tell("Paired. From now on, `deskmate` alone does the rest.")
     # As a new command, which takes the spent invitation out of the list of processes.
     os.execv(sys.executable, [sys.executable, "-P", sys.argv[0], "up"])
 
@@ -128,7 +130,7 @@ def _ask_for_invitation() -> str:
     if not os.isatty(0):
         return sys.stdin.readline(_LONGEST_LINE) if sys.stdin else ""
     try:
-        return getpass.getpass("Paste the line that `deskmate pair` printed (it is not shown): ")
+        return getpass.getpass(f"{advice(_PASTE)} ")
     except EOFError:
         return ""
 
@@ -140,7 +142,7 @@ async def machines(paths: Paths) -> None:
         print(one_line(f"{work}. Its key is {public_key(it.our_secret_key)}"))
         return
     if not pairing.admitted:
-        print("No machine is paired. To give one some services: deskmate pair asr tts")
+        tell("No machine is paired. To give one some services, run `deskmate pair asr tts`.")
         return
     connected: set[str] = set()
     with suppress(NotRunning):
@@ -159,7 +161,7 @@ def unpair(paths: Paths, name: str | None) -> None:
     pairing = read_pairing(paths)
     if pairing.joined:
         _leave(paths)
-        print(
+        tell(
             "This machine is on its own again. If the main one still lists it, bring its services "
             f"home with `deskmate unpair {pairing.joined.name}` there."
         )

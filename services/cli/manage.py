@@ -10,7 +10,7 @@ from schemas.machines import MachinesChanged, RestartRequested
 from schemas.settings import SettingsChanged
 from schemas.triggers import Timer, Trigger
 from services.cli.health import SILENCE_S, Survey, connect, survey, until_loaded, will_do
-from services.cli.output import Failure, one_line
+from services.cli.output import Failure, advice, one_line
 from services.runtime.control import NotRunning, Supervisor
 from services.runtime.pairing import LINK, read_pairing
 from services.runtime.paths import Paths
@@ -46,7 +46,7 @@ async def restart(paths: Paths, name: str) -> None:
     if not (health := (await until_loaded(paths, name)).get(name)):
         raise Failure(f"The settings turn {name} off.")
     where = f" on {machine}" if machine else ""
-    outcome = one_line(f"{name} is {health.state}{where}. {health.detail}")
+    outcome = advice(f"{name} is {health.state}{where}. {health.detail}")
     if not will_do(name, health):
         raise Failure(outcome)
     print(outcome)
@@ -98,7 +98,7 @@ def _as_table(found: Survey) -> str:
     lines = []
     for name, health in found.services.items():
         where = f"On {health.machine}." if health.machine else ""
-        detail = one_line(f"{where} {health.detail}")
+        detail = advice(f"{where} {health.detail}")
         if health.bad_messages or health.lost_messages:
             detail += f" ({health.bad_messages} bad messages, {health.lost_messages} lost)"
         lines.append(f"{name:<11} {health.state:<12} {health.pid or '':>7}  {detail}".rstrip())

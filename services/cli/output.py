@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from services.runtime.command import with_command
+
 # Control characters, and the marks that reverse the direction of the text that follows.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -19,6 +21,15 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return printable(" ".join(text.split()))
+
+
+def advice(message: str) -> str:
+    """One of Deskmate's own messages, with each command in it as this user must type it."""
+    return one_line(with_command(message))
+
+
+def tell(message: str) -> None:
+    print(advice(message), flush=True)
 
 
 @contextmanager

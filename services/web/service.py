@@ -21,6 +21,7 @@ from schemas.listening import ListeningRequested
 from schemas.page import PageServed
 from schemas.preview import PreviewFrame, PreviewRequested
 from schemas.system import Notice, StateRequested
+from services.runtime.command import MENTION, command
 from services.runtime.page_key import LOOPBACK, read_key, write_key
 from services.runtime.privacy import outflows
 from services.runtime.processes import wanted
@@ -61,6 +62,7 @@ class Web(Service):
         self._roll = Roll(others, outflows(settings, "web"), time.monotonic())
         self._board = Board(self._roll, settings.token_cap)
         self._editor = Editor(settings, publish, self._roll)
+        self._command = {"typed": command(), "mention": MENTION}
         self._lines: set[Line] = set()
         self._chart_js: Path | None = None
         self._chart_js_problem: str | None = None
@@ -152,6 +154,7 @@ class Web(Service):
     def _panels(self) -> dict[str, object]:
         library = {"ready": self._chart_js is not None, "problem": self._chart_js_problem}
         return self._board.panels | {
+            "command": self._command,
             "chart_js": library,
             "phone": self._phone and self._phone.panel,
         }

@@ -51,6 +51,15 @@ def test_an_error_is_one_line_with_the_cure(command, cure, capsys):
     assert cure in line
 
 
+def test_errors_and_help_name_the_command_as_it_was_typed(monkeypatch, capsys):
+    monkeypatch.setenv("DESKMATE_STARTED_AS", "scripts/start")
+    assert main(["status"]) == 1
+    with pytest.raises(SystemExit):
+        main(["restart"])
+    errors = capsys.readouterr().err
+    assert "with `scripts/start`" in errors and "`scripts/start restart --help`" in errors
+
+
 def test_status_gives_json_with_nothing_running_and_a_broken_settings_file(settings, capsys):
     settings.home.mkdir()
     settings.paths.settings_file.write_text("voice = ")

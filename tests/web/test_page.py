@@ -131,11 +131,12 @@ async def test_each_kind_of_chart_plots_its_numbers_and_an_edit_replaces_it(page
     assert await canvas.evaluate(PLOTTED) == ["scatter", [points], 1]
 
 
-async def test_without_chart_js_the_table_and_the_cure_show(page, settings):
+async def test_without_chart_js_the_table_and_the_cure_show(page, settings, monkeypatch):
+    monkeypatch.setenv("DESKMATE_STARTED_AS", "scripts/start")
     async with alone(Web, settings.model_copy(update={"chart_js": "absent.js"})) as probe:
         await page.goto(await link_to(probe, settings))
         probe.send(drawn(drawing(series=(Series(name="Short", values=(1, float("nan"))),))))
-        await expect(page.get_by_role("figure")).to_contain_text("deskmate restart web")
+        await expect(page.get_by_role("figure")).to_contain_text("scripts/start restart web")
         await expect(page.get_by_role("cell")).to_have_text(["1", "\N{EN DASH}", "\N{EN DASH}"])
 
 

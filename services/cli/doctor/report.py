@@ -9,7 +9,7 @@ from services.cli.doctor import surroundings
 from services.cli.doctor.finding import Finding
 from services.cli.doctor.sound import check_sound
 from services.cli.health import survey
-from services.cli.output import Failure, one_line
+from services.cli.output import Failure, advice
 from services.runtime.control import Supervisor
 from services.runtime.pairing import read_pairing
 from services.runtime.settings import Settings
@@ -34,7 +34,7 @@ async def doctor(settings: Settings) -> None:
         row.add_column(width=5, style=_STYLES[finding.verdict])
         row.add_column(width=15)
         row.add_column(overflow="fold")
-        row.add_row(finding.verdict, finding.subject, one_line(finding.text))
+        row.add_row(finding.verdict, finding.subject, advice(finding.text))
         console.print(row)
     if faults:
         raise Failure(f"{faults} {'fault' if faults == 1 else 'faults'} to mend, as above.")

@@ -1,6 +1,7 @@
 // The camera's overlay. Each frame is asked for, and only while it could be seen.
 
-import { advice, byId } from "./dom.js";
+import { advice } from "./advice.js";
+import { byId } from "./dom.js";
 import { send, watch } from "./line.js";
 
 const picture = byId("frame");

@@ -1,7 +1,8 @@
 // Each drawing as a picture, a table and its sources, newest first. Only the picture needs Chart.js.
 
 import { chartSpec } from "./chart-spec.js";
-import { advice, byId, h, setText, sourceList, sync, table } from "./dom.js";
+import { advice } from "./advice.js";
+import { byId, h, setText, sourceList, sync, table } from "./dom.js";
 import { number } from "./format.js";
 import { watch } from "./line.js";
 

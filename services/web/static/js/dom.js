@@ -41,11 +41,6 @@ export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
-/** A cause and its cure, whose commands are in backticks. */
-export function advice(text) {
-  return text.split("`").map((part, at) => (at % 2 ? h("code", {}, part) : part));
-}
-
 /** The first cell of each row is its heading. */
 export function table(name, headings, rows) {
   const row = ([first, ...rest]) =>

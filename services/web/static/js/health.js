@@ -1,6 +1,7 @@
 // How each service is, and the one line at the top that sums it up.
 
-import { advice, byId, h, setText, sync } from "./dom.js";
+import { advice } from "./advice.js";
+import { byId, h, setText, sync } from "./dom.js";
 import { watch } from "./line.js";
 
 const WORDS = { silent: "not answering" };

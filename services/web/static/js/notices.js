@@ -1,6 +1,7 @@
 // What the user should read. A notice that is dismissed stays so after a reload.
 
-import { advice, byId, h, sync } from "./dom.js";
+import { advice } from "./advice.js";
+import { byId, h, sync } from "./dom.js";
 import { send, watch } from "./line.js";
 
 watch(["notices"], (notices) => {

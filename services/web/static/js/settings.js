@@ -1,6 +1,7 @@
 // The settings dialog. Only what was edited is sent, and an edit is kept until it has been saved.
 
-import { advice, byId, h, sync } from "./dom.js";
+import { advice } from "./advice.js";
+import { byId, h, sync } from "./dom.js";
 import { number } from "./format.js";
 import { send, watch } from "./line.js";
 
