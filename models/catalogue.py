@@ -1,7 +1,7 @@
 """Every model that can be fetched by name. An entry's sources are tried in order."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from models.javascript import Npm, Release
@@ -9,6 +9,22 @@ from models.languages import LANGUAGES
 from models.sources import Hub, Source, Url, Wheel
 
 KOKORO = "kokoro"
+
+# The commit that each file with a checksum was tested at.
+_REVISIONS = {
+    "openai/whisper-tiny": "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
+    "openai/whisper-tiny.en": "87c7102498dcde7456f24cfd30239ca606ed9063",
+    "openai/whisper-base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
+    "openai/whisper-base.en": "911407f4214e0e1d82085af863093ec0b66f9cd6",
+    "openai/whisper-small": "973afd24965f72e36ca33b3055d56a652f456b4d",
+    "openai/whisper-small.en": "e8727524f962ee844a7319d92be39ac1bd25655a",
+    "HuggingFaceTB/SmolLM2-135M-Instruct": "12fd25f77366fa6b3b4b768ec3050bf629380bac",
+    "HuggingFaceTB/SmolLM2-360M-Instruct": "a10cc1512eabd3dde888204e902eca88bddb4951",
+    "HuggingFaceTB/SmolLM2-1.7B-Instruct": "31b70e2e869a7173562077fd711b654946d38674",
+    "rhasspy/piper-voices": "787e2bde51f316fdd6727dbe37b765f37c766413",
+    "onnx-community/Kokoro-82M-v1.0-ONNX": "1939ad2a8e416c0acfeecc08a694d14ef25f2231",
+    "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
+}
 
 
 @dataclass(frozen=True)
@@ -18,6 +34,11 @@ class Model:
     licence: str
     sources: tuple[Source, ...]
     file: str | None = None  # a pattern for the one file that callers want; else the folder
+
+
+def _pinned(source: Hub) -> Hub:
+    """Other files of a repository, such as a new voice, may be younger than its commit here."""
+    return replace(source, revision=_REVISIONS[source.repository]) if source.sha256 else source
 
 
 def _convert_whisper(source: Path, target: Path) -> None:
@@ -44,6 +65,7 @@ def _whisper(size: str, ready_mb: int | None, original_mb: int, sha256: str | No
         f"Systran/faster-whisper-{size}",
         ("model.bin", "config.json", "tokenizer.json", vocabulary),
         megabytes=ready_mb or 0,
+        loader="whisper",
     )
     original = Hub(
         f"openai/whisper-{size}",
@@ -53,7 +75,8 @@ def _whisper(size: str, ready_mb: int | None, original_mb: int, sha256: str | No
         convert=_convert_whisper,
     )
     purpose = "English speech recognition" if size.endswith(".en") else "speech recognition"
-    return Model(f"whisper-{size}", purpose, "MIT", (ready, original) if ready_mb else (original,))
+    sources = (ready, _pinned(original)) if ready_mb else (_pinned(original),)
+    return Model(f"whisper-{size}", purpose, "MIT", sources)
 
 
 def _kroko(code: str, megabytes: int) -> Model:
@@ -74,7 +97,8 @@ def _smollm(size: str, original_mb: int, sha256: str, *ready: Source) -> Model:
         sha256=sha256,
         convert=_convert_smollm,
     )
-    return Model(f"smollm2-{size.lower()}", "chat", "Apache-2.0", (*ready, original), "*.gguf")
+    sources = (*ready, _pinned(original))
+    return Model(f"smollm2-{size.lower()}", "chat", "Apache-2.0", sources, "*.gguf")
 
 
 def _chart_js(version: str, sha256: str) -> Model:
@@ -100,7 +124,7 @@ def _voice(name: str, sha256: str | None = None) -> Model:
         megabytes=_VOICE_MEGABYTES[quality],
         sha256=sha256,
     )
-    return Model(name, "voice", "see its MODEL_CARD", (source,), "*.onnx")
+    return Model(name, "voice", "see its MODEL_CARD", (_pinned(source),), "*.onnx")
 
 
 _KOKORO_REPOSITORY = "onnx-community/Kokoro-82M-v1.0-ONNX"
@@ -175,6 +199,7 @@ _MODELS = (
             "HuggingFaceTB/SmolLM2-360M-Instruct-GGUF",
             ("smollm2-360m-instruct-q8_0.gguf",),
             megabytes=386,
+            loader="gguf",
         ),
     ),
     _smollm(
@@ -185,15 +210,18 @@ _MODELS = (
             "HuggingFaceTB/SmolLM2-1.7B-Instruct-GGUF",
             ("smollm2-1.7b-instruct-q4_k_m.gguf",),
             megabytes=1056,
+            loader="gguf",
         ),
     ),
     _voice(
         "en_US-ljspeech-medium", "6f52a751e2349abe7a76735eb09dc1875298c77ea2342ffd2fef79ff81b87f22"
     ),
-    *map(_voice, ("en_US-john-medium", "en_US-kristin-medium", "en_GB-cori-high")),
-    Model(KOKORO, "speech synthesis", "Apache-2.0", (_KOKORO,)),
+    _voice("en_US-john-medium", "789c6c875726e627ddee93d51d8727859abe9c091c3d141591f4b83c2072e988"),
+    _voice("en_US-kristin-medium"),
+    _voice("en_GB-cori-high", "470b4dd634c98f8a4850d7626ffc3dfc90774628eeef6605a6dd8f88f30a5903"),
+    Model(KOKORO, "speech synthesis", "Apache-2.0", (_pinned(_KOKORO),)),
     *(_kokoro_voice(f"{KOKORO}-{name}") for name in ("af_heart", "am_michael", "bf_emma")),
-    Model("minilm", "sentence embeddings", "Apache-2.0", (_MINILM,)),
+    Model("minilm", "sentence embeddings", "Apache-2.0", (_pinned(_MINILM),)),
     Model("yolo11n-pose", "people and poses", "AGPL-3.0", (_YOLO,), "*.onnx"),
     _chart_js("4.6.4", "372b48e7d4d88925b6209150e6089664f6fa8665bddf265d9996498c4d9f1f2f"),
 )

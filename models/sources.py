@@ -9,7 +9,10 @@ import zipfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PurePosixPath
+
+from models import trial
 
 # The hub client reads this once, on import.
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
@@ -26,12 +29,15 @@ class Source(ABC):
     megabytes: int
     sha256: str | None = None  # of the weights, where known
     convert: Callable[[Path, Path], None] | None = None  # from one folder into another
+    loader: trial.Loader | None = None  # tries out a download that no checksum vouches for
 
     def fetch(self, folder: Path) -> None:
         weights = self._download(folder)
         with weights.open("rb") as file:
             if self.sha256 and hashlib.file_digest(file, "sha256").hexdigest() != self.sha256:
                 raise SourceError(f"{weights.name} arrived with the wrong checksum")
+        if self.loader and (fault := trial.fault(self.loader, folder)):
+            raise SourceError(f"it arrived but does not load: {fault}")
 
     def probe(self) -> None:  # noqa: B027 (a source with no cheap test just tries to download)
         """Raise `SourceError` quickly if a download would be refused."""
@@ -45,28 +51,40 @@ class Source(ABC):
 class Hub(Source):
     repository: str
     files: tuple[str, ...]  # the weights first
+    revision: str | None = None  # a commit, which fixes the small files too
 
     def __str__(self) -> str:
         return f"{self.repository} on Hugging Face"
 
     def probe(self) -> None:
         """One request, where a download would go on retrying."""
-        from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url
+        self._served_revision()
 
-        url = hf_hub_url(self.repository, self.files[0])
-        try:
-            get_hf_file_metadata(url, timeout=constants.HF_HUB_ETAG_TIMEOUT)
-        except Exception as error:  # the client's failures have no narrower common base
-            raise SourceError(_first_line(error)) from error
+    def _served_revision(self) -> str | None:
+        """A mirror may hold only the latest, which will do if the weights are still the same."""
+        from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url
+        from huggingface_hub.errors import HfHubHTTPError
+
+        for revision in (self.revision, None) if self.revision and self.sha256 else [self.revision]:
+            url = hf_hub_url(self.repository, self.files[0], revision=revision)
+            try:
+                get_hf_file_metadata(url, timeout=constants.HF_HUB_ETAG_TIMEOUT)
+                return revision
+            except HfHubHTTPError as error:
+                refusal = error
+            except Exception as error:  # the client's failures have no narrower common base
+                raise SourceError(_first_line(error)) from error
+        raise SourceError(_first_line(refusal)) from refusal
 
     def _download(self, folder: Path) -> Path:
         from huggingface_hub import hf_hub_download
 
+        download = partial(hf_hub_download, self.repository, revision=self._served_revision())
         # Not the hub's own cache, which would keep gigabytes that conversion makes useless.
         with tempfile.TemporaryDirectory(dir=folder) as mirror:
             for file in self.files:
                 try:
-                    path = Path(hf_hub_download(self.repository, file, local_dir=mirror))
+                    path = Path(download(file, local_dir=mirror))
                 except Exception as error:
                     raise SourceError(_first_line(error)) from error
                 path.rename(folder / path.name)

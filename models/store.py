@@ -96,14 +96,18 @@ class Store:
             f"The copy of {model.name} is damaged. " if (self._root / model.name).exists() else ""
         )
         for source in model.sources:
+            has_begun = False
             try:
                 source.probe()
+                has_begun = True
                 self._report(
                     f"{damage}Downloading {model.name} ({source.megabytes} MB) from {source}"
                 )
                 return self._install(model, source, folder)
             except SourceError as error:
                 failures.append(f"{source}: {error}.")
+                if has_begun and source is not model.sources[-1]:
+                    self._report(f"Passing over {failures[-1]}")
         cure = "Check the connection and try again, or give the path of your own copy."
         if model.name.lower() not in CATALOGUE:
             cure = f"Check the name: the nearest known is {_nearest(model.name)!r}. {cure}"
@@ -115,7 +119,7 @@ class Store:
             source.fetch(downloads)
             if source.convert:
                 self._report(f"Converting {model.name}")
-                source.convert(downloads, folder)
+                _convert(source.convert, downloads, folder)
             else:
                 for file in list(downloads.iterdir()):
                     file.rename(folder / file.name)
@@ -129,6 +133,17 @@ class Store:
                 f"Cannot write to {self._root}: {error}. "
                 "Free some space, or set DESKMATE_MODELS to a folder of your own."
             ) from error
+
+
+def _convert(convert: Callable[[Path, Path], None], downloads: Path, folder: Path) -> None:
+    try:
+        convert(downloads, folder)
+    except OSError:
+        raise
+    except Exception as error:  # each reader of a format has errors of its own
+        for file in filter(Path.is_file, list(folder.iterdir())):
+            file.unlink()
+        raise SourceError(f"it cannot be converted: {error!r:.200}") from error
 
 
 def _resolve(name_or_path: str | Path) -> Model | Path:

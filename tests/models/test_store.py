@@ -104,6 +104,41 @@ def test_the_size_announced_is_that_of_the_source_that_answers(host, offer, tmp_
     assert store.download_megabytes(["toy", "TOY", str(tmp_path)]) == 30
 
 
+def test_a_source_that_does_not_load_or_convert_gives_way_to_the_next(host, offer, root):
+    def convert(source, target):
+        (target / "half.bin").touch()
+        raise KeyError("model.encoder")
+
+    unusable = (hub("junk", loader="whisper"), hub("odd", convert=convert))
+    with pytest.raises(ModelError, match=r"does not load.*cannot be converted"):
+        offer(*unusable).get("toy")
+    offer(*unusable, hub("sound")).get("toy")
+    assert "sound" in host.requests[-1].path
+    assert stored(root) == ["toy.bin"]
+
+
+def test_the_pinned_revision_is_asked_for_and_a_new_pin_fetches_nothing(host, offer):
+    offer(hub("toy", revision="a" * 40, sha256=SHA256)).get("toy")
+    assert all(f"/resolve/{'a' * 40}/" in request.path for request in host.requests)
+    host.requests.clear()
+    offer(hub("toy", revision="b" * 40, sha256=SHA256)).get("toy")
+    assert host.requests == []
+
+
+def test_the_latest_stands_in_for_a_lost_revision_only_with_the_same_weights(host, offer):
+    for sha256, cause in ((None, "404"), ("0", "checksum")):
+        with pytest.raises(ModelError, match=cause):
+            offer(hub("toy", revision="gone", sha256=sha256)).get("toy")
+    assert offer(hub("toy", revision="gone", sha256=SHA256)).get("toy").read_bytes() == WEIGHTS
+
+
+def test_every_source_on_the_hub_is_pinned_or_tried_out_unless_it_is_the_last():
+    for model in CATALOGUE.values():
+        for source in (it for it in model.sources if isinstance(it, Hub)):
+            assert bool(source.revision) == bool(source.sha256)
+            assert source.revision or source.loader or source is model.sources[-1]
+
+
 @pytest.mark.parametrize(
     ("path", "sha256", "cause"),
     [("gone", None, "404"), ("cut", None, "complete message"), ("altered", "0", "checksum")],
