@@ -7,8 +7,9 @@ import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from piper import PhonemeType, PiperConfig, PiperVoice
+from piper import PhonemeType, PiperConfig
 
+from services.runtime.speech.espeak import Espeak
 from services.tts.voice import Phrase
 
 _REMEMBERED_WORDS = 4096
@@ -23,7 +24,7 @@ class Phonemes:
         if config.phoneme_type == PhonemeType.PINYIN:
             raise ValueError("voices that read pinyin are not supported")
         self._config = config
-        self._piper = PiperVoice(None, config)  # it needs no model to phonemise
+        self._espeak = Espeak(config)
         self._respelling = respelling
         self._alone = functools.lru_cache(_REMEMBERED_WORDS)(self._read)
 
@@ -57,7 +58,7 @@ class Phonemes:
         config = self._config
         if config.phoneme_type == PhonemeType.TEXT:
             text = text.lower()
-        sounds = list(itertools.chain(*self._piper.phonemize(text)))
+        sounds = list(itertools.chain(*self._espeak.phonemize(text)))
         if table := self._respelling:
             sounds = list(re.sub("|".join(table), lambda old: table[old[0]], "".join(sounds)))
         known = [sound for sound in sounds if sound in config.phoneme_id_map]

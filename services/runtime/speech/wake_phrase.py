@@ -7,9 +7,10 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from piper import PhonemeType, PiperConfig, PiperVoice
+from piper import PhonemeType, PiperConfig
 
 from services.runtime.service import Unavailable
+from services.runtime.speech.espeak import Espeak
 
 VOWELS = "aæɑɒɐʌeɛəɚɜɝiɪᵻɨoɔuʊʉyʏøœɯɤ"
 # A recogniser swaps these among themselves far more often than with other sounds.
@@ -22,8 +23,7 @@ SLIP, OTHER_VOWEL = 0.4, 0.7  # of the cost of a wrong sound
 TOLERANCE = 0.15  # wrong sounds for each in the phrase; "is my deskmate" has 0.16
 FEWEST_SOUNDS, MOST_SOUNDS = 5, 30
 
-# A voice without a model is the way to Piper's one espeak, which must not be started twice.
-_ENGLISH = PiperVoice(None, PiperConfig(0, 1, 0, "en-us", {}, PhonemeType.ESPEAK))
+_ENGLISH = Espeak(PiperConfig(0, 1, 0, "en-us", {}, PhonemeType.ESPEAK))
 _SOUND = re.compile(f"[{VOWELS}][ɪʊ]?|[^\\W\\dˈˌː]")
 
 
