@@ -5,7 +5,7 @@ Left alone, aiortc keeps four packets back on the way in, and sends 20 ms at a t
 
 import asyncio
 from fractions import Fraction
-from typing import Final
+from typing import Any, Final
 
 import av
 import numpy as np
@@ -53,7 +53,7 @@ class Loudspeaker(MediaStreamTrack):
 
     def __init__(self) -> None:
         super().__init__()
-        self._packets: asyncio.Queue[av.Packet[av.AudioStream]] = asyncio.Queue(_MOST_UNSENT)
+        self._packets: asyncio.Queue[av.Packet[Any]] = asyncio.Queue(_MOST_UNSENT)
         self._codec = av.CodecContext.create("libopus", "w")
         self._codec.sample_rate, self._codec.bit_rate = RATE, _BITS_PER_S
         self._codec.format, self._codec.layout = "flt", "mono"
@@ -72,5 +72,5 @@ class Loudspeaker(MediaStreamTrack):
             if not self._packets.full():
                 self._packets.put_nowait(packet)
 
-    async def recv(self) -> "av.Packet[av.AudioStream]":
+    async def recv(self) -> "av.Packet[Any]":
         return await self._packets.get()
