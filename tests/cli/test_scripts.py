@@ -21,12 +21,12 @@ import os, zipfile
 
 def build_editable(folder, config_settings=None, metadata_directory=None):
     assert not os.path.exists("broken")
-    name = "toy-1-py3-none-any.whl"
+    name, needs = "toy-1-py3-none-any.whl", os.getenv("NEEDS", "")
     with zipfile.ZipFile(os.path.join(folder, name), "w") as wheel:
         shown = "os.getpid(), os.environ['DESKMATE_STARTED_AS'], *sys.argv[1:]"
         wheel.writestr("toy.py", f"import os, sys\\ndef main(): print({shown})")
         info = {
-            "METADATA": "Metadata-Version: 2.1\\nName: toy\\nVersion: 1\\n" + os.getenv("NEEDS", ""),
+            "METADATA": "Metadata-Version: 2.1\\nName: toy\\nVersion: 1\\n" + needs,
             "WHEEL": "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any\\n",
             "entry_points.txt": "[console_scripts]\\ndeskmate = toy:main\\n",
             "RECORD": "",
