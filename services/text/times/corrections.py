@@ -14,7 +14,7 @@ _PLAINLY_A_CORRECTION = pattern(r"I mean|no,? wait|no,? actually|make that|rathe
 _FIGURE = pattern(rf"\b(?:\d\d?[:.]\d\d|{NUMBER}(?: {UNDER_100})?)(?!\d)(?:st|nd|rd|th)?")
 _OPEN_FIGURE = pattern(rf"\b{NUMBER}$")
 _OTHER_HALF = pattern(rf"(?<=[\d ])[ap]\.?m\b\.?{_MARK.pattern}(?=[ap]\.?m\b)")
-_DENIAL = pattern(r",? (?:and )?not ")
+_DENIAL = pattern(r",? (?:and )?not |(?P<kept> instead) of ")
 _HOMOPHONES = {"to": "two", "too": "two", "for": "four", "time her": "timer"}
 _HOMOPHONE = pattern(
     r"(?:(?<=\bfor )|(?<=\bin ))(?:too?|for)(?= (?:seconds|minutes|hours)\b)|(?<=\ba )time her\b"
@@ -24,7 +24,7 @@ _END = pattern(r"(?: instead| please|,)*[.!?]*$")
 
 def corrected(text: str) -> str:
     """Also mends what a recogniser often mishears in a timer."""
-    text = _HOMOPHONE.sub(lambda heard: _HOMOPHONES[heard[0].lower()], text)
+    text = _HOMOPHONE.sub(lambda heard: _HOMOPHONES.get(heard[0].lower(), heard[0]), text)
     text = _without_denied(_OTHER_HALF.sub("", text))
     for _ in range(MOST_CORRECTIONS):
         mended = (_apply(text, mark) for mark in _MARK.finditer(text))
@@ -47,7 +47,7 @@ def _without_denied(text: str) -> str:
             and denied[0].kind in (kept[-1].kind, "number")
         )
         if is_alike and not any(it.repeats for it in find_mentions(before)):
-            return before + after[denied[-1].end :]
+            return before + (denial["kept"] or "") + after[denied[-1].end :]
     return text
 
 

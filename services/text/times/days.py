@@ -174,7 +174,7 @@ _FORMS: list[tuple[str, Callable[[re.Match[str]], Days]]] = [
     (rf"(?:the |(?<=on )|(?<=every )){ORDINAL}(?:{_AND}(?:the )?{ORDINAL})*(?: day)?"
      r"(?: of the month)?"
      r"(?=$|[,.?!]| (?:at|to|of (?:every|each|this|next)|in the|that|about|please|remind|every|"
-     r"instead)\b)",
+     r"instead|(?:this|next) month)\b)",
      lambda found: Days(monthdays=tuple(map(ordinal, re.findall(ORDINAL, found[0], re.I))))),
     (rf"(?:(?<=in )|(?<=of )|next )(?P<month>{_MONTH}){_YEAR}",
      lambda found: Days(month=_month(found["month"]), year=int(found["year"] or 0) or None)),

@@ -33,6 +33,8 @@ _KINDS: dict[type, Kind] = {
     str: "number",
 }
 BLANK = "\0"
+# Without regard to case, these four letters match "i", "s" and "k", though they spell no time.
+_PLAIN = str.maketrans("-\u0130\u0131\u017f\u212a", " xxxx")
 _LEAD = pattern(
     r"\b(?P<lead>at|on|in|for the next|for|by|around|after|within|until|till|from|of|"
     r"every other|every second|every|each|per|once every|once|"
@@ -114,7 +116,7 @@ class Mention:
 @lru_cache(maxsize=256)
 def find_mentions(text: str) -> tuple[Mention, ...]:
     """In order. "Tonight" is two, a day and a part of it, in the same place."""
-    rest = text.replace("-", " ")
+    rest = text.translate(_PLAIN)
     spans: list[tuple[int, int, Meaning]] = []
 
     def take(found: Iterable[tuple[int, int, Meaning]], also: Meaning | None = None) -> None:
@@ -172,8 +174,16 @@ def _bare_numbers(text: str) -> Iterator[tuple[int, int, Meaning]]:
             yield *found.span("number"), found["number"]
 
 
+def _is_a_particle(word: str, meaning: Meaning) -> bool:
+    """In "take the car in tomorrow", "in" belongs to the verb."""
+    is_relative = isinstance(meaning, Days) and meaning.ahead and meaning.ahead[1] == "days"
+    return bool(is_relative) and word.lower() in ("in", "on")
+
+
 def _mention(text: str, body: int, end: int, meaning: Meaning) -> Mention:
     led = _LEAD.search(text, max(0, body - 40), body)
+    if led and _is_a_particle(led["lead"], meaning):
+        led = None
     said = led["lead"].lower() if led else ""
     lead = next((same for form, same in _SAME_LEAD.items() if form.match(said)), said)
     count = int(number(led["count"])) if led and led["count"] else 1 + said.startswith("twice")

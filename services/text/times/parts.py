@@ -19,7 +19,9 @@ NOT_UNDERSTOOD = "I didn't catch the time. When should it be?"
 SEVERAL_TIMES = "I heard more than one time. Which should it be?"
 
 REPEATING = vocabulary("repeating recurring repeat repeats repeatedly")
-_FILLER = REPEATING | vocabulary("a an and at for from in it make now of on please same the time t")
+_FILLER = REPEATING | vocabulary(
+    "a an and another at extra for from in it make more now of on only please same the time t"
+)
 _ISO_JOINT = pattern(r"(?<=\d-\d\d)T(?=\d\d:)")
 _NUMBER = pattern(NUMBER)
 

@@ -22,7 +22,7 @@ DISMISS_CUE = pattern(r"\b(?:stop|off|silence|dismiss|quiet|enough|mute|shut)\b"
 
 _SNOOZE_WORDS = COURTESY_WORDS | vocabulary(
     """snooze hit press this alarm timer reminder remind ring tell wake give sleep bit while later
-    in more another not yet busy button"""
+    in more another not yet busy button about"""
 )
 _DISMISS_WORDS = COURTESY_WORDS | vocabulary(
     """stop off silence dismiss quiet enough mute shut turn switch make ringing beeping noise sound

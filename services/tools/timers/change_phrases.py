@@ -60,7 +60,7 @@ _FORMS: dict[Action, tuple[str, ...]] = {
         rf"(?:better )?make {_NAMED} (?:repeat )?{_TIME}(?: instead)?",
         rf"(?:remind|wake) me(?: up)? {_TIME} instead",
         r"(?P<which>remind me .+?) (?P<when>(?:at|on|in|tomorrow|tonight)\b.*) instead",
-        rf"I (?:meant|mean|said) {_TIME}",
+        rf"(?:I (?:meant|mean|said)|it should be|(?:set|run) it again for) {_TIME}",
         rf"{_TIME} instead",
         rf"(?:change|move|reschedule) {_IT}",
     ),
@@ -74,17 +74,17 @@ _COMPILED = [(action, pattern(form)) for action, forms in _FORMS.items() for for
 _POLITE = pattern(rf"^{ASKING}(?:I(?:'d like| want| need) to )?")
 _START = pattern(rf"(?:start|turn on|(?:turn|switch)(?=.* on$)) {_NAMED}(?: again| back on| on)?")
 _HOLD_ON = pattern(r"(?:just )?(?:a|one) (?:sec|second|minute)")
-_CORRECTING = pattern(r"(?:(?:oh|oops|um|uh)\W+)?(?:no|actually|sorry|wait)\b|at ")
+_CORRECTING = pattern(r"(?:(?:oh|oops|um|uh)\W+)?(?:no|actually|sorry|wait)\b|at |only ")
 _AGAIN = pattern(r"^(?:remind|wake) me(?: up)? ")
 _OWN_TOOLS = ("timer", "change_timer", "snooze")
 _TASK = pattern(r"(?:to|about) \w.*")
-_TIME_WORDS = COURTESY_WORDS | vocabulary("more extra another same time on")
+_TIME_WORDS = COURTESY_WORDS | vocabulary("more extra another same time on only")
 CUE = pattern(
     r"\b(?:(?:un-?)?pause|freeze|suspend|hold|resume|continue|carry|keep|start|restart|reset|run|"
     r"add|put|tack|extend|increase|lengthen|delay|postpone|push|move|set|give|make|take|knock|"
     r"shave|remove|subtract|cut|deduct|shorten|decrease|reduce|bring|change|reschedule|switch|"
     r"shift|update|adjust|bump|meant?|said|instead|rename|call|name|label|skip|stop|get|plus|turn|"
-    r"more|extra|another|longer|later|shorter|earlier|less|to|about|[ap]\.?m|noon|\w+day|"
+    r"more|extra|another|longer|later|shorter|earlier|less|to|about|[ap]\.?m|noon|\w+days?|weekends?|"
     rf"tomorrow|tonight|minutes?|hours?|{UNDER_100})\b|\d"
 )
 
@@ -156,7 +156,9 @@ def _is_whole(change: ChangeTimer) -> bool:
 def _is_a_time(when: str) -> bool:
     if HALF.fullmatch(when):
         return True
-    return bool(find_mentions(when)) and _TIME_WORDS.issuperset(words(blanked(when)))
+    kinds = [it.kind for it in find_mentions(when)]
+    is_a_sum = kinds.count("number") > 1  # "add 5 and 89"
+    return bool(kinds) and not is_a_sum and _TIME_WORDS.issuperset(words(blanked(when)))
 
 
 def _is_more(when: str) -> bool:

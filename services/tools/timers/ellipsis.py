@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
+from schemas.triggers import Timer, Trigger
 from services.text.patterns import pattern
 from services.text.times import amended, blanked, find_mentions, in_words
 from services.text.words import words
-from services.tools.targets import Targeted
-from services.tools.timers import frames
+from services.tools.agenda.cancelling import Cancel
+from services.tools.targets import Target, Targeted
+from services.tools.timers import frames, wording
 from services.tools.timers.setting import SetTimer
 from services.tools.tool import Request
 
@@ -24,6 +26,7 @@ _TASK_THEN_TIME = pattern(
 _NAME_THEN_TIME = pattern(r"(?P<link>for )?(?:the|my) \w+(?: \w+)?,? \0+")
 _AGAIN = pattern(r"(?:remind me )?(?P<again>again )?\0[\0 ]*(?: too| as well)?")
 _VERB = pattern(r"to \w+(?= \w+$)")
+_INSTEAD = pattern(r"(?:make it|I meant|set (?:one|it)) \0[\0 ]*(?: instead)?")
 _ADDING = pattern(r"(?:and|also|plus)\b")
 
 
@@ -31,20 +34,18 @@ _ADDING = pattern(r"(?:and|also|plus)\b")
 class Sequel:
     text: str  # with what was left out
     previous: SetTimer
+    has_the_same_task: bool = False
 
 
 def spelt_out(text: str, request: Request) -> Sequel | None:
+    if replacement := _replacement(text, request):
+        return replacement
     if frames.NOUN.search(text) or not (previous := _previous(request)):
         return None
     if _ANOTHER.search(text):
         return Sequel(_ANOTHER.sub(previous.type, text, count=1), previous)
-    if (
-        previous.type == "reminder"
-        and previous.about
-        and not request.previous
-        and _is_the_same_again(text, request)
-    ):
-        return Sequel(f"reminder {in_words(text, find_mentions(text))} {previous.about}", previous)
+    if previous.about and not request.previous and _is_the_same_again(text, request):
+        return _at_another_time(text, previous)
     is_whole = previous.when and (previous.about or previous.type == "timer")
     if is_whole and (head := _missing_head(text, previous, request)):
         return Sequel(f"{head} {text}", previous)
@@ -75,6 +76,25 @@ def _with_opening_day(when: str, request: Request) -> str:
     return when
 
 
+def _replacement(text: str, request: Request) -> Sequel | None:
+    """The second half of "cancel that and make it 12"."""
+    cancelled, focus = request.previous, request.state.focus
+    if not (isinstance(cancelled, Cancel) and Target.of(cancelled.which).is_pronoun):
+        return None
+    rules = [it.rule for it in focus if isinstance(it, Trigger) and isinstance(it.rule, Timer)]
+    if len(rules) != 1 or not _INSTEAD.fullmatch(blanked(text)):
+        return None
+    (rule,) = rules
+    old = SetTimer(type=rule.type, when=wording.when(rule, None), about=rule.about, say=rule.say)
+    return _at_another_time(text, old)
+
+
+def _at_another_time(text: str, previous: SetTimer) -> Sequel:
+    mentions = find_mentions(text)
+    lead = "" if mentions[0].lead else "for "
+    return Sequel(f"{previous.type} {lead}{in_words(text, mentions)}", previous, True)
+
+
 def _is_the_same_again(text: str, request: Request) -> bool:
     """ "Remind me again at 7", or "and at 8", which keep the task."""
     found = _AGAIN.fullmatch(blanked(text))
@@ -94,7 +114,8 @@ def _missing_head(text: str, previous: SetTimer, request: Request) -> str | None
             return previous.type if named["link"] else f"{previous.type} for"
         return None
     is_parallel = _AFTER_ITS_TIME.search(earlier) and _is_timed_alike(text, previous)
-    if not (is_parallel and _TASK_THEN_TIME.fullmatch(blank)):
+    has_a_task = _TASK_THEN_TIME.fullmatch(blank) and frames.split(f"reminder {text}").task
+    if not (is_parallel and has_a_task):
         return None
     # In "to call mum at 5 and dad at 6", the verb goes for both.
     verb, own = _VERB.match(previous.about or ""), words(blank)

@@ -43,22 +43,18 @@ def read(request: Request) -> Reading | None:
     text = trim(request.text)
     sequel = ellipsis.spelt_out(text, request)
     frame = frames.split(sequel.text if sequel else text)
-    if not _may_be_a_request(frame) or _is_another_object(frame, request):
+    has_the_same_task = sequel is not None and sequel.has_the_same_task
+    if not _may_be_a_request(frame) or (
+        _is_another_object(frame, request) and not has_the_same_task
+    ):
         return None
     if not sequel and _is_about_another(frame, request):
         return None
     whens = [ellipsis.completed(when, sequel, request) for when in _whens(frame)]
     calls = [_arguments(frame, when) for when in whens]
-    is_counted_right = _count(frame) in (None, len(calls)) or bool(request.later)
-    is_whole = frame.has_head and is_counted_right and not frame.unknown
-    if is_whole and (sequel or (frame.link == "to" and _is_an_order(frame))):
-        return Reading(calls, sure=frame.is_sure)
-    likelihood = request.probability("timer")
-    is_framed = frame.link != "bare" or any(it.is_an_anchor or it.shift for it in frame.times)
-    if likelihood < (POSSIBLE if is_whole and frame.type and is_framed else LIKELY):
-        return None
-    is_plain = _is_one_wait(frame) and is_counted_right and likelihood >= CERTAIN
-    return Reading(calls, sure=frame.is_sure and (is_whole or is_plain))
+    if sequel and has_the_same_task:
+        calls = [sequel.previous.model_copy(update={"when": when}) for when in whens]
+    return _judged(calls, frame, request, is_sequel=sequel is not None)
 
 
 def answer(asked: SetTimer, field: str, reply: Request) -> SetTimer | None:
@@ -74,6 +70,22 @@ def answer(asked: SetTimer, field: str, reply: Request) -> SetTimer | None:
     times = each_time(frame.text, frame.times) if is_a_list else [in_words(frame.text, frame.times)]
     given = _arguments(frame, " and ".join(amended(asked.when, it) for it in times))
     return asked.model_copy(update=given.model_dump(exclude_defaults=True, exclude={"type"}))
+
+
+def _judged(
+    calls: list[SetTimer], frame: Frame, request: Request, is_sequel: bool
+) -> Reading | None:
+    """The fewer of the words are known, the more it takes of the classifier."""
+    is_counted_right = _count(frame) in (None, len(calls)) or bool(request.later)
+    is_whole = frame.has_head and is_counted_right and not frame.unknown
+    if is_whole and (is_sequel or (frame.link == "to" and _is_an_order(frame))):
+        return Reading(calls, sure=frame.is_sure)
+    likelihood = request.probability("timer")
+    is_framed = frame.link != "bare" or any(it.is_an_anchor or it.shift for it in frame.times)
+    if likelihood < (POSSIBLE if is_whole and frame.type and is_framed else LIKELY):
+        return None
+    is_plain = _is_one_wait(frame) and is_counted_right and likelihood >= CERTAIN
+    return Reading(calls, sure=frame.is_sure and (is_whole or is_plain))
 
 
 def _completes(asked: SetTimer, frame: Frame) -> bool:

@@ -77,7 +77,7 @@ def test_each_thing_asked_for_is_told(answers):
     [
         "What time is it in Narnia?",
         "In Narnia, what time is it?",
-        "What time is it in Paris, Texas?",
+        "What time is it in London, Canada?",
         "what time is it in the us",
         "What day was March 3rd?",
         "What's the date next week?",

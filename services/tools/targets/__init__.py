@@ -1,0 +1,23 @@
+"""Which timers, alerts, watches and jobs some words name, as in "the pasta timer" or "it"."""
+
+from services.tools.targets.fitting import Item, is_timely
+from services.tools.targets.matching import Match, chosen, due_order, fresh_alerts, match
+from services.tools.targets.naming import ask_which, name, only, status
+from services.tools.targets.target import TIMERS, Target, Targeted
+
+__all__ = [
+    "TIMERS",
+    "Item",
+    "Match",
+    "Target",
+    "Targeted",
+    "ask_which",
+    "chosen",
+    "due_order",
+    "fresh_alerts",
+    "is_timely",
+    "match",
+    "name",
+    "only",
+    "status",
+]
