@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from schemas.base import Event, Value
 
@@ -12,7 +12,7 @@ Consent = Literal["requested", "doubtful", "confirmed"]
 
 class Call(Value):
     tool: str
-    arguments: dict[str, JsonValue] = {}
+    arguments: dict[str, JsonValue] = Field(default_factory=dict)
     consent: Consent = "requested"  # set by code, never by a model
 
 

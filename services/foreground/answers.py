@@ -19,6 +19,8 @@ _NO = pattern(
     r"\b(?:no|nope|nah|not|don'?t|never ?mind|neither|none|keep|leave|skip|"
     r"^\W*(?:(?:please|just) )?(?:stop|cancel|(?:forget|scratch) (?:it|that))(?: please)?\W*$)"
 )
+_PLAIN_YES = pattern(r"\b(?:yes|yeah|yep|yup)\b(?!.*\b(?:wait|scratch|actually)\b)")
+_CALLS_OFF = pattern(r"\b(?:stop|wait|scratch|(?:forget|forget about|cancel) (?:it|that))\b")
 _ANSWER_WORDS = COURTESY_WORDS | vocabulary(
     """yes yeah yep yup correct confirm confirmed absolutely definitely course fine sounds good
     no nope nah not don't dont never nevermind neither none keep leave skip stop scratch alone
@@ -30,12 +32,17 @@ _PLACES = {"first": 0, "second": 1, "third": 2, "fourth": 3, "last": -1, "former
 
 
 def is_no(text: str) -> bool:
-    return bool(_NO.search(text)) and _ANSWER_WORDS.issuperset(words(text))
+    return bool(_NO.search(text) or _is_hedged(text)) and _ANSWER_WORDS.issuperset(words(text))
 
 
 def is_yes(text: str) -> bool:
     is_answer = _ANSWER_WORDS.issuperset(words(text)) and not text.endswith("?")
-    return is_answer and bool(_YES.search(text)) and not _NO.search(text)
+    return is_answer and bool(_YES.search(text)) and not (_NO.search(text) or _is_hedged(text))
+
+
+def _is_hedged(text: str) -> bool:
+    """ "Yes, cancel it" agrees to a cancelling, but "okay, cancel that" may call it off."""
+    return bool(_CALLS_OFF.search(text)) and not _PLAIN_YES.search(text)
 
 
 def follow_up(asking: CallResult, answer: Request) -> tuple[Call, ...]:
@@ -65,7 +72,7 @@ def _chosen(options: Sequence[Option], answer: str) -> Sequence[Option]:
         return ()
     telling = [word for word in words(answer) if word not in _ANSWER_WORDS]
     if not telling:
-        return options if _ALL.search(answer) else ()
+        return options if _ALL.search(answer) and not _is_hedged(answer) else ()
     if len(telling) == 1 and _PLACES.get(telling[0], len(options)) < len(options):
         return [options[_PLACES[telling[0]]]]
     wanted = _terms(" ".join(telling))

@@ -25,7 +25,6 @@ from services.tools.tool import Arguments, Reading, Request
 # Probabilities, by the classifier.
 DECLINED = 0.5  # from which a request counts as one that no tool covers
 UNREAD = 0.7  # from which it counts as meant for a tool, though no reader took it
-UNREAD_WITHOUT_CUE = 0.95
 PLAIN_TALK = 0.8  # under which it may be an order, which the model's reply must not confirm
 
 _NO_ORDER = pattern(r"^(?:should I|how (?:do|can) I)\b|\b(?:don't|do not|never)\b")
@@ -128,8 +127,7 @@ class FastPath:
         if _NO_ORDER.search(request.text) or leftovers.is_retraction(request.text):
             return None
         for tool in tools().values():
-            least = UNREAD if tool.cue.search(request.text) else UNREAD_WITHOUT_CUE
-            if request.probability(tool.name) >= least:
+            if tool.cue.search(request.text) and request.probability(tool.name) >= UNREAD:
                 return tool.examples[0]
         return None
 

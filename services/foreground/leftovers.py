@@ -52,7 +52,7 @@ class Part:
 
 def is_request(part: Part) -> bool:
     """Of a clause that no reader took: whether it wants an answer, unlike "I'm boiling eggs"."""
-    return _is_aside(part) and not _STATEMENT.match(part.request.text)
+    return _is_aside(part) and not (_STATEMENT.match(part.request.text) or _is_a_stray_word(part))
 
 
 def is_taken_back(parts: Sequence[Part]) -> bool:
@@ -78,7 +78,8 @@ def certainties(parts: Sequence[Part]) -> list[bool]:
     asides = [part for part in parts if _is_aside(part)]
     remarks = [part.request.text for part in asides if not is_request(part)]
     in_doubt = len(asides) > MOST_ASIDES or any(
-        _QUALIFYING.search(part.request.text) or _is_only_a_time(part) for part in asides
+        _QUALIFYING.search(part.request.text) or _is_only_a_time(part) or _is_a_stray_word(part)
+        for part in asides
     )
     in_doubt |= any(_CORRECTING.match(part.joint + part.request.verbatim) for part in asides)
     return [
@@ -124,6 +125,12 @@ def _is_sure(part: Part, asides: Sequence[Part], remarks: Sequence[str]) -> bool
 
 def _is_aside(part: Part) -> bool:
     return not part.reading and not COURTESY_WORDS.issuperset(words(part.request.text))
+
+
+def _is_a_stray_word(part: Part) -> bool:
+    """As in "an eight minute timer, pasta"."""
+    text = part.request.text
+    return part.joint == ", " and len(words(text)) == 1 and not text.endswith("?")
 
 
 def _is_only_a_time(part: Part) -> bool:

@@ -1,8 +1,10 @@
 """Tells a clock that was set from a machine that slept: to the calendar the two look alike."""
 
+import os
 import time
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, tzinfo
+from functools import cache
 
 from dateutil import tz
 
@@ -18,7 +20,13 @@ def uptime() -> float:
 
 def in_local_zone(moment: datetime) -> datetime:
     """Unlike `astimezone()`, whose offset is fixed, this knows when the clocks will change."""
-    return moment.astimezone(tz.tzlocal())
+    return moment.astimezone(_local_zone(os.environ.get("TZ"), time.timezone, time.tzname))
+
+
+@cache
+def _local_zone(*_identity: object) -> tzinfo:
+    """`tzlocal` misreads Ireland's daylight saving, so it only serves where `gettz` cannot."""
+    return tz.gettz() or tz.tzlocal()
 
 
 @dataclass(frozen=True)

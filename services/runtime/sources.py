@@ -93,7 +93,7 @@ def _parse_dotenv(text: str, settings: Collection[str]) -> dict[str, str | None]
             cure = "Write it as NAME=value, and close any quote in it or above it."
             raise ValueError(f"{where} cannot be read. {cure}")
         if outside:
-            cure = f"Export {name} from your shell instead."
+            cure = f"Export {name} from your shell instead, and a key together with its URL."
             raise ValueError(f"{where} cannot take {outside[0]} from outside the file. {cure}")
         values[ours[name]] = value
     return {setting: _value(value) for setting, value in values.items() if value}

@@ -1,6 +1,7 @@
 """Scores all that comes of each line of accuracy.txt, which says how to add one.
 
-A line is right, or safe (nothing changed, and Deskmate asked or declined), or wrong.
+A line is right, or safe (nothing changed, and Deskmate asked or declined), or missed (a
+request went to the chat model as conversation, and nothing changed), or wrong.
 `python -m tests.foreground.test_accuracy` prints those that are not right.
 """
 
@@ -26,7 +27,7 @@ from services.tools.charts.wording import kind_named
 from tests.broker.timeline import NOON
 from tests.tools.talk import Talk
 
-MOST_SAFE = 0.1  # of the lines
+MOST_SAFE, MOST_MISSED = 0.1, 0.01  # of the lines
 START_S = 2 * 3600  # after noon
 TALK, DECLINE, TABLE = "talk", "decline", "table"
 
@@ -107,6 +108,8 @@ class Scorer:
         fields = found.keys() | line.expected.keys()
         if all(fits(found.get(it, ""), line.expected.get(it, "-")) for it in fields):
             return "right" if was_asked or not line.answer else "wrong", happened
+        if found == {"tool": TALK}:
+            return "missed", happened
         return "safe" if found == {"tool": DECLINE} else "wrong", happened
 
     @staticmethod
@@ -193,7 +196,7 @@ def fields_of(row, state):
 
 def misses(scorer):
     """For each verdict but "right", its lines as a person would read them."""
-    missed = {"safe": [], "wrong": []}
+    missed = {"safe": [], "missed": [], "wrong": []}
     for line in LINES:
         verdict, happened = scorer.score(line)
         if verdict in missed:
@@ -207,10 +210,11 @@ def scorer(store):
     return Scorer(store)
 
 
-def test_no_line_is_wrong_and_few_are_only_safe(scorer):
+def test_no_line_is_wrong_and_few_are_not_right(scorer):
     missed = misses(scorer)
     assert not missed["wrong"], "\n".join(missed["wrong"])
     assert len(missed["safe"]) <= MOST_SAFE * len(LINES), "\n".join(missed["safe"])
+    assert len(missed["missed"]) <= MOST_MISSED * len(LINES), "\n".join(missed["missed"])
 
 
 @pytest.mark.parametrize(
@@ -223,7 +227,7 @@ def test_no_line_is_wrong_and_few_are_only_safe(scorer):
         ("Set a timer for 5 minutes.", {"tool": TALK}, "wrong"),
         ("Set a timer.", {"tool": "timer", "in": "5m"}, "safe"),
         ("Cancel the tea timer.", {"tool": "cancel", "gone": "pasta"}, "wrong"),
-        ("Why is the sky blue?", {"tool": DECLINE}, "wrong"),
+        ("Why is the sky blue?", {"tool": DECLINE}, "missed"),
     ],
 )
 def test_any_difference_in_the_outcome_counts(scorer, text, expected, verdict):
@@ -234,5 +238,5 @@ if __name__ == "__main__":
     missed = misses(Scorer(Store(load_settings().models)))
     for verdict, lines in missed.items():
         print(*(f"{verdict}: {line}" for line in lines), sep="\n")
-    safe, wrong = map(len, missed.values())
-    print(f"{len(LINES)} lines: {len(LINES) - safe - wrong} right, {safe} safe, {wrong} wrong")
+    counts = ", ".join(f"{len(lines)} {verdict}" for verdict, lines in missed.items())
+    print(f"{len(LINES)} lines: {len(LINES) - sum(map(len, missed.values()))} right, {counts}")

@@ -135,6 +135,8 @@ def _is_ours(target: Target, verb: str, request: Request) -> bool:
         return (is_likely and (is_just_set or verb == "cancel")) or (
             is_set and verb in _PLAIN_VERBS
         )
+    if any(row in request.state.focus for row in request.state.drawings) and not target.kinds:
+        return verb == "cancel" and target.is_everything  # "remove all but pears" edits the chart
     if target.is_everything:
         return verb == "cancel" or (is_likely and not verb.startswith("forget"))
     if target.kinds and target.kinds <= targets.TIMERS:

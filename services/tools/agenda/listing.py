@@ -28,6 +28,7 @@ _TIME_LEFT = pattern(
     r"^when (?:will|does|is) .+ (?:go(?:ing)? off|ring|be done)|^(?:is|are) .+ (?:done|ready) yet"
 )
 _ASKED_FOR = pattern(r"\b(?:was it )?(?:(?:did|have) )?I (?:asked|ask|told|tell) you to\b")
+_LOST_TRACK = pattern(r"\blost track of\b")
 _WHEN = pattern(r"when(?:'s| is| am I| do I)\b")
 _MY_DAY = pattern(r"what(?: do I have| have I got|'s next$)")
 _WHAT_ABOUT = pattern(r"(?:(?:what|how) about |and )")
@@ -40,7 +41,8 @@ _ASKING = (COURTESY_WORDS - {"am", "it", "that", "a", "an", "to", "for", "the", 
     remaining remains there still did does got list lists read back show tell give check see look
     confirm run go through walk rundown state describe repeat enumerate provide know coming planned
     due outstanding items item include included i've they was with whether happening until till done
-    ready finished goes moment switched doing yet ring at on in of off you're"""
+    ready finished goes moment switched doing yet ring status over
+    them at on in of off you're"""
 )
 
 
@@ -64,7 +66,9 @@ def read(request: Request) -> Reading | None:
     text = trim(request.text)
     if request.previous and not (_QUERY.match(text) or _TIME_LEFT.search(text)):
         return None  # "my watches and timers" is one request
-    which = _without_asking(text)
+    if _LOST_TRACK.search(text) and _QUERY.match(request.later.lstrip(". ")):
+        return None  # it only leads up to the request
+    which = _without_asking(_LOST_TRACK.sub("", text))
     if _fits(text, Target.of(which), request) and not asks_for_more(request, "list"):
         return Reading([List(which=which)])
     return None

@@ -66,7 +66,11 @@ def read_remember(request: Request) -> Reading | None:
     may_be_one = is_plain or (said.is_order and bool(_SOMETHING_OWN.match(fact)))
     if probability < LIKELY and (not may_be_one or is_rivalled):
         return None
-    if said.points_back and request.later and {"that", "it", "this"}.isdisjoint(words(request.text)):
+    if (
+        said.points_back
+        and request.later
+        and {"that", "it", "this"}.isdisjoint(words(request.text))
+    ):
         return None  # "just so you know for next time" leads up to the fact
     if said.points_back and not (is_clause or parse(fact).topic):
         return None

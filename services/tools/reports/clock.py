@@ -23,14 +23,7 @@ _LONG_UNIT = pattern(r"\b(?:month|year)")
 
 
 def zone_of(place: str) -> str | None:
-    """Of "Paris, France" both names must be known and agree, for there is a Paris in Texas."""
-    name = _ZONE_WORDS.sub("", place)
-    parts = name.replace(",", " ").split()
-    halves = ((" ".join(parts[:at]), " ".join(parts[at:])) for at in range(1, len(parts)))
-    agreed = (
-        zone for city, land in halves if (zone := find_zone(city)) == find_zone(land) and zone
-    )
-    return find_zone(name) or next(agreed, None)
+    return find_zone(_ZONE_WORDS.sub("", place))
 
 
 def tell(report: Report, now: datetime) -> tuple[str, datetime]:

@@ -16,7 +16,7 @@ from services.tools.reports.clock import zone_of
 from services.tools.scope import asks_for_more
 from services.tools.tool import Reading, Request
 
-LIKELY = 0.5  # by the classifier
+LIKELY, POSSIBLE = 0.5, 0.2  # by the classifier
 
 CUE = pattern(
     r"\b(?:time|clock|late|hour|noon|midnight|date|\w*day|month|year|tomorrow|calend|long|minutes|"
@@ -79,6 +79,7 @@ _QUESTION = pattern(
 _GOING_ON = pattern(
     r",? (?:and )?(?:the )?(?:time|date|day|month|year)\b|, (?:in|over|where|on|at|for)\b"
 )
+_PLAIN = pattern(r"what (?:time|day|date) (?:is it|will it be)\b")
 _BREAK = pattern(r"[,.?!;] ")
 
 
@@ -89,7 +90,7 @@ def read(request: Request) -> Reading | None:
         return None
     if (request.earlier or request.later) and not _stands_alone(request):
         return None
-    if request.probability("report") >= LIKELY:
+    if request.probability("report") >= (POSSIBLE if _PLAIN.match(request.text) else LIKELY):
         subject = cast(Subject, request.likeliest("report"))
         if subject in _KNOWN:
             is_explained = _KNOWN[subject].issuperset(words(request.text))

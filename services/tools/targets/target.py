@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pydantic import Field
 
 from schemas.triggers import Condition
-from services.text.patterns import pattern
+from services.text.patterns import QUOTED, pattern
 from services.text.times import Mention, blanked, find_mentions
 from services.text.words import COURTESY_WORDS, stems, vocabulary, words
 from services.tools.tool import Arguments
@@ -36,6 +36,8 @@ _LATEST = pattern(r"\b(?:last|latest|most recent|newest|just (?:set|asked|added|
 _PLACE = pattern(
     r"\b(first|second|third|next|other|(?:short|long|earli)e(?:r|st)|later(?= \w))\b ?"
 )
+# The closing quote may have been trimmed away with the full stop.
+_QUOTE = pattern(rf'{QUOTED}|"[^"]+$|(?<=\bthe word )\w+$')
 _AND = pattern(r",? and |, ")
 _TASK = pattern(r"(?<!\bme) \b(?:to|about|called|named)\b|\bme (?:to|about)\b")
 _FILLER = COURTESY_WORDS | vocabulary(
@@ -75,15 +77,17 @@ class Target:
         if place := _PLACE.search(head):
             rest = _PLACE.sub("", rest, count=1)
         kinds: set[str] = set()
-        for form, named in _KINDS.items():
+        for form, of_kind in _KINDS.items():
             if form.search(head):
-                kinds |= named
+                kinds |= of_kind
                 rest = form.sub("", rest, count=1)
+        quoted = (word for quote in _QUOTE.finditer(text) for word in words(quote[0]))
+        named = [*(word for word in words(rest) if word not in _FILLER), *quoted]
         is_any_one = bool(_ANY_ONE.search(head))
         return cls(
             text=text,
             kinds=frozenset(kinds),
-            terms=frozenset(stems(" ".join(word for word in words(rest) if word not in _FILLER))),
+            terms=frozenset(stems(" ".join(named))),
             times=find_mentions(text),
             condition=conditions.condition_named(text),
             is_all=bool(_ALL.search(head)) and not is_any_one,

@@ -67,6 +67,7 @@ _LOOSE_WORDS = pattern(r"\0(?:[\0 ,]|(?:and|or|then|again|of|at|on|in|from|@)(?=
 _HIDDEN_LINK = pattern(r"\b(?:to|instead|sorry)\b")
 _ORDER = pattern(r"\0,? (?=(?:go|call|check|get|make|put|set|start|turn) (?!off|me|it|an? remind))")
 _FRAME_SO_FAR = pattern(r".*(?:\0|\bme\b)")
+_NAMED_AFTER = pattern(r"(?<=\0) (?:on )?for (?=(?:the|my) )")
 _WORD = pattern(r"[\w']+")
 _NAME = pattern(
     r"(?:^|\b(?:an?|the|my|another|new|set|start) |\0 )"
@@ -153,8 +154,9 @@ def _is_misread(link: str, task: str) -> bool:
 
 def _find_task(blank: str) -> tuple[int, Task] | None:
     """With where its link starts."""
-    if not (heads := list(HEAD.finditer(blank))):
-        return None
+    if not (heads := list(HEAD.finditer(blank))):  # "three minutes for the tea"
+        name = _NAMED_AFTER.search(blank)
+        return name and (name.start(), Task(blank, "name", name.end(), _end(blank, name.end())))
     head = next((it for it in heads if not it["weak"]), heads[0])
     link = _link(blank, heads[0].start())
     if link and link.end() <= head.start() and link.lastgroup not in ("say", "told"):

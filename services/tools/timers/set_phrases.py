@@ -84,7 +84,9 @@ def _judged(
     is_framed = frame.link != "bare" or any(it.is_an_anchor or it.shift for it in frame.times)
     if likelihood < (POSSIBLE if is_whole and frame.type and is_framed else LIKELY):
         return None
-    is_plain = _is_one_wait(frame) and is_counted_right and likelihood >= CERTAIN
+    # Other words around what repeats are more likely its task than mere colour.
+    is_once = not any(it.repeats for it in frame.times)
+    is_plain = _is_one_wait(frame) and is_once and is_counted_right and likelihood >= CERTAIN
     return Reading(calls, sure=frame.is_sure and (is_whole or is_plain))
 
 

@@ -7,11 +7,12 @@ from services.text.words import COURTESY_WORDS, vocabulary, words
 from services.tools.state import State
 from services.tools.tool import Arguments, Ask, Outcome, Reading, Refused, Request, Tool
 
-_UNDO = pattern(
-    r"\b(?:undo|revert|reverse (?:that|it)|(?:put|bring|change|set|take) (?:it|that|them) back|"
+_UNDO = pattern(r"\b(?:undo|revert)\b")
+_BACK = pattern(
+    r"\b(?:reverse (?:that|it)|(?:put|bring|change|set|take) (?:it|that|them) back|"
     r"restore (?:it|that|them))\b"
 )
-# These only mean undo straight after a change. Otherwise they just drop the subject.
+# These and `_BACK` only mean undo straight after a change. Otherwise they are part of the talk.
 _RETRACTION = pattern(
     r"\b(?:never ?mind|(?:scratch|scrap|forget|forget about) (?:that|it)|don't (?:bother|do that)|"
     r"changed my mind|didn't (?:mean|want) (?:that|to)|(?:that was|that's|my) (?:a )?mistake)\b"
@@ -31,11 +32,12 @@ class Undone(Value):
 
 def read(request: Request) -> Reading | None:
     rest, undoes = _UNDO.subn("", request.text)
-    rest, retracts = _RETRACTION.subn("", rest)
-    just_changed = any(result.changed for result in request.state.last_results)
-    if (undoes or (retracts and just_changed)) and _FILLER.issuperset(words(rest)):
-        return Reading([Undo()])
-    return None
+    rest, retracts = _RETRACTION.subn("", _BACK.sub("never mind", rest))
+    changes = [result.call.tool for result in request.state.last_results if result.changed]
+    if not ((undoes or (retracts and changes)) and _FILLER.issuperset(words(rest))):
+        return None
+    # After an undo, "put it back" does not ask to go further back.
+    return Reading([Undo()], sure=bool(undoes) or "undo" not in changes)
 
 
 def run(undo: Undo, state: State) -> Outcome[Undone]:
@@ -71,7 +73,7 @@ TOOLS = [
         result=Undone,
         effect="changes",
         examples=("Undo that.", "Oops, put it back."),
-        cue=pattern(f"{_UNDO.pattern}|{_RETRACTION.pattern}"),
+        cue=pattern(f"{_UNDO.pattern}|{_BACK.pattern}|{_RETRACTION.pattern}"),
         read=read,
         run=run,
         ability="undo a change",

@@ -79,9 +79,7 @@ def firings(text, now, count):
 
 @pytest.mark.parametrize("is_the_machines", [False, True])
 @pytest.mark.parametrize("name", ZONES.split())
-def test_a_daily_time_comes_once_a_day_as_the_clocks_change(name, is_the_machines, request):
-    if is_the_machines and name in ("Europe/Dublin", "Africa/Casablanca"):
-        request.applymarker(pytest.mark.xfail(reason="tzlocal misreads negative daylight saving"))
+def test_a_daily_time_comes_once_a_day_as_the_clocks_change(name, is_the_machines):
     with zone_named(name, is_the_machines) as zone:
         for eve in eves_of_changes(name):
             now = eve.astimezone(zone)
