@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from models import shelf
+from models import atomic_cache
 from models.catalogue import CATALOGUE, Model, find
 from models.sources import Source, SourceError
 
@@ -45,13 +45,15 @@ class Store:
         if isinstance(model, Path):
             return model
         with self._writing():
-            folder = shelf.build_once(self._root / model.name, lambda to: self._fetch(model, to))
+            folder = atomic_cache.build_once(
+                self._root / model.name, lambda to: self._fetch(model, to)
+            )
         return next(folder.glob(model.file)) if model.file else folder
 
     def derived(self, name: str, build: Callable[[Path], None]) -> Path:
         """A folder made locally, once. Put a hash of what it is made from in its name."""
         with self._writing():
-            return shelf.build_once(self._root / "derived" / name, build)
+            return atomic_cache.build_once(self._root / "derived" / name, build)
 
     def missing(self, names: Iterable[str]) -> list[str]:
         """Those that `get` would have to download."""
@@ -62,8 +64,8 @@ class Store:
         """Read these and all that was made locally. What has decayed then counts as missing."""
         models = [model for model in map(_resolve, names) if isinstance(model, Model)]
         for folder in (*(self._root / it.name for it in models), *self._root.glob("derived/[!.]*")):
-            if shelf.size_if_whole(folder) is not None:
-                shelf.is_undamaged(folder, thorough=True)
+            if atomic_cache.size_if_whole(folder) is not None:
+                atomic_cache.is_undamaged(folder, thorough=True)
 
     def download_megabytes(self, names: Iterable[str]) -> int:
         """Asks which sources answer, as a second choice can be three times the size of a first."""
@@ -79,11 +81,11 @@ class Store:
         folder = self._root / _named(name).name
         installed = folder.exists()
         with self._writing():
-            shelf.discard(folder)
+            atomic_cache.discard(folder)
         return installed
 
     def _size(self, model: Model) -> int | None:
-        return shelf.size_if_whole(self._root / model.name)
+        return atomic_cache.size_if_whole(self._root / model.name)
 
     def _describe(self, model: Model) -> Listing:
         size = self._size(model)

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import AwareDatetime, Field
 
 from schemas.base import Event, Value
-from schemas.calls import CallResult
+from schemas.tool_calls import CallResult
 
 # A moment at the very edge of the calendar cannot be shown in every time zone.
 _EARLIEST, _LATEST = datetime(2, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)

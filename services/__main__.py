@@ -15,10 +15,9 @@ from pathlib import Path
 from typing import BinaryIO, NoReturn
 
 from services.runtime.bus import Address, Bus, hub
-from services.runtime.crashes import BETWEEN_STARTS_S, back_off
+from services.runtime.crash_backoff import BETWEEN_STARTS_S, back_off
 from services.runtime.files import write_private
 from services.runtime.lifetime import claim, end_with_parent
-from services.runtime.pairing import LINK, Joined, read_pairing
 from services.runtime.processes import (
     CONTROL_SOCKET,
     HUB_HOST,
@@ -30,6 +29,7 @@ from services.runtime.processes import (
 )
 from services.runtime.settings import Settings, SettingsError, load_settings
 from services.runtime.shell import Shell
+from services.storage.pairing import LINK, Joined, read_pairing
 
 log = logging.getLogger("services")
 
@@ -114,9 +114,9 @@ async def _serve(
 
 async def _link_up(settings: Settings, joined: Joined) -> None:
     """This end of the link takes the hub's place, so it is not a service on the bus."""
-    from services.link.outpost import Outpost
+    from services.link.client import LinkClient
 
-    await Outpost(settings.paths, joined).run()
+    await LinkClient(settings.paths, joined).run()
 
 
 def _open_log(process: Process, settings: Settings) -> None:

@@ -9,7 +9,7 @@ import soxr
 
 from models.store import Store
 from schemas.hearing import SPEECH_RATE
-from services.cli.rehearsal import synthesised
+from services.cli.harness.scripted_session import synthesised
 from services.runtime.settings import Settings
 from tests.chat_server import ChatServer
 from tests.harness import alone

@@ -11,24 +11,24 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 from pydantic_core import to_json
 
-from schemas.calls import Call, CallResult
 from schemas.codec import BadMessage, Envelope, decode, encode
 from schemas.conversation import History, Source, Turn, TurnRecorded
 from schemas.hearing import PartialTranscript, UserFinishedSpeaking
 from schemas.jobs import JobFinished
 from schemas.replies import ReplyOpened, ReplyReleased, ReplyText
-from services.broker.memory import Memory
-from services.cli import recording
-from services.cli.dialogue import Dialogue
+from schemas.tool_calls import Call, CallResult
+from services.broker.saved_state import SavedState
+from services.cli.commands.tail import as_text
+from services.cli.commands.transcript import for_terminal
+from services.cli.console.dialogue import Dialogue
+from services.cli.harness import recording
 from services.cli.output import Failure
-from services.cli.tail import as_text
-from services.cli.transcript import for_terminal
 from services.link import wire
 from services.omni import protocol
-from services.runtime.conversation_file import Header, read_turns, settled
 from services.runtime.paths import Paths
 from services.runtime.service import Unavailable
-from services.web.line import read_message
+from services.storage.conversations import Header, read_turns, settled
+from services.web.connection import read_message
 from tests.web.samples import drawing
 
 NOON = datetime(2030, 1, 1, 12, tzinfo=UTC)
@@ -144,10 +144,10 @@ def test_a_damaged_line_of_a_conversation_costs_no_other(tmp_path_factory, versi
 )
 def test_damaged_state_of_version_1_is_set_aside_or_refused(tmp_path_factory, saved):
     paths = Paths(tmp_path_factory.getbasetemp() / "damaged-home")
-    Memory.file(paths).write_bytes(saved)
+    SavedState.file(paths).write_bytes(saved)
     with suppress(Unavailable):
-        _, complaint = Memory.recall(paths)
-        assert Memory.file(paths).exists() == (complaint is None)
+        _, complaint = SavedState.recall(paths)
+        assert SavedState.file(paths).exists() == (complaint is None)
 
 
 @given(st.text(st.sampled_from("a<b> \x1b\x07\r\n\x9b\u202e"), min_size=1))

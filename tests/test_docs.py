@@ -57,7 +57,7 @@ def test_the_table_of_tools_is_the_registry():
 TRY_THE_COIN = """
 import json
 from models.store import Store
-from services.cli.tools import list_tools
+from services.cli.commands.tools import list_tools
 from services.foreground.model_tools import definitions
 from services.runtime.settings import load_settings
 from services.text.embedding import Embedder

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, SecretStr, ValidationError
 
 from schemas.hearing import SPEECH_RATE
 from services.runtime.hosts import bearer, is_loopback
-from services.runtime.pcm import Samples
+from services.speech.pcm import Samples
 
 RETRY_AFTER_S = 0.3
 _PLAIN = {"response_format": "json"}
@@ -32,7 +32,7 @@ class _Language(BaseModel):
     code: str
 
 
-class Heard(BaseModel):
+class Transcription(BaseModel):
     model_config = ConfigDict(str_strip_whitespace=True)
 
     text: str
@@ -63,7 +63,7 @@ class AudioServer:
             trust_env=not is_loopback(url),
         )
 
-    async def post(self, route: str, speech: Samples, **fields: str) -> Heard:
+    async def post(self, route: str, speech: Samples, **fields: str) -> Transcription:
         try:
             async with asyncio.timeout(self._timeout_s):
                 response = await self._send_in_a_known_format(route, speech, fields)
@@ -77,7 +77,7 @@ class AudioServer:
             cure = _CURES.get(response.status_code, "The server's log should say why.")
             raise self._error(f"answered {response.status_code}: {response.text}", cure)
         try:
-            return Heard.model_validate_json(response.content)
+            return Transcription.model_validate_json(response.content)
         except ValidationError:
             raise self._error(f"sent no transcript: {response.text}", _CURES[404]) from None
 

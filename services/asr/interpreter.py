@@ -12,9 +12,9 @@ from schemas.translation import TranslateModeChanged, TranslationChunk, Translat
 from schemas.usage import Usage, UsageReported
 from services.asr.phrases import Phrase, Phrases
 from services.asr.translators import Translation, TranslationError, Translator, load_translator
-from services.runtime.pcm import from_pcm
 from services.runtime.service import Publish
 from services.runtime.settings import Settings
+from services.speech.pcm import from_pcm
 
 MOST_FAILURES = 3  # in a row: without recognition there is no way out of the mode by voice
 

@@ -10,7 +10,7 @@ from enum import Enum, auto
 import numpy as np
 
 from schemas.hearing import SPEECH_RATE, FinalTranscript, PartialTranscript
-from services.runtime.pcm import Samples
+from services.speech.pcm import Samples
 
 FIRST_PARTIAL_AT = int(0.9 * SPEECH_RATE)  # a single word is over by then, and needs none
 SETTLE_PAST = 7 * SPEECH_RATE
@@ -26,7 +26,7 @@ class Purpose(Enum):
 
 
 @dataclass(frozen=True)
-class Job:
+class RecognitionJob:
     purpose: Purpose
     speech: Samples
     first_segment: int
@@ -73,7 +73,7 @@ class OpenTurn:
         self._settled = ""
         self._unread = self._length()
 
-    def next_job(self, others_running: bool) -> Job | None:
+    def next_job(self, others_running: bool) -> RecognitionJob | None:
         """Only a final starts beside another job, so that one worker is always free for it."""
         length = self._length()
         if self._final_wanted and length <= LONGEST_HEAD:
@@ -88,7 +88,7 @@ class OpenTurn:
             return self._job(Purpose.PARTIAL)
         return None
 
-    def finish(self, job: Job, words: str) -> PartialTranscript | FinalTranscript | None:
+    def finish(self, job: RecognitionJob, words: str) -> PartialTranscript | FinalTranscript | None:
         if job.first_segment != self._first_segment:
             return None
         text = f"{job.settled} {words}".strip()
@@ -103,16 +103,18 @@ class OpenTurn:
         kind = FinalTranscript if job.purpose is Purpose.FINAL else PartialTranscript
         return kind(first_segment=job.first_segment, segment=job.segment, text=text)
 
-    def ends_with(self, job: Job) -> bool:
+    def ends_with(self, job: RecognitionJob) -> bool:
         return bool(self._pieces) and self._pieces[-1][0] == job.segment
 
-    def _job(self, purpose: Purpose) -> Job | None:
+    def _job(self, purpose: Purpose) -> RecognitionJob | None:
         if self._first_segment is None:
             return None
         speech = np.concatenate([samples for _, samples in self._pieces])
         if purpose is Purpose.SETTLE:
             speech = speech[: quietest_point(speech)]
-        return Job(purpose, speech, self._first_segment, self._pieces[-1][0], self._settled)
+        return RecognitionJob(
+            purpose, speech, self._first_segment, self._pieces[-1][0], self._settled
+        )
 
     def _length(self) -> int:
         return sum(len(samples) for _, samples in self._pieces)

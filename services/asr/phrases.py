@@ -7,7 +7,7 @@ import numpy as np
 
 from schemas.hearing import SPEECH_RATE
 from services.asr.open_turn import quietest_point
-from services.runtime.pcm import Samples
+from services.speech.pcm import Samples
 
 WORK_AHEAD_S = 0.15  # of silence: translating starts, in case this is the end of the phrase
 PHRASE_PAUSE_S = 0.4

@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from services.asr.open_turn import Purpose
-from services.runtime.pcm import Samples
+from services.speech.pcm import Samples
 
 
 class RecognitionError(Exception):

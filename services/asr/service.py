@@ -20,17 +20,17 @@ from schemas.replies import AnnouncementRequested
 from schemas.system import Notice
 from schemas.translation import TranslateModeChanged
 from schemas.usage import Usage, UsageReported
+from services.asr.engines import WORKERS, load_recogniser
 from services.asr.interpreter import Interpreter
-from services.asr.open_turn import Job, OpenTurn, Purpose
+from services.asr.open_turn import OpenTurn, Purpose, RecognitionJob
 from services.asr.recogniser import RecognitionError
-from services.asr.recognisers import WORKERS, load_recogniser
-from services.asr.salutation import Salutation
 from services.asr.smart_turn import SmartTurn
-from services.runtime.engines import recogniser_name
+from services.asr.wake_phrase_stripper import WakePhraseStripper
 from services.runtime.hosts import chat_place
-from services.runtime.pcm import from_pcm
 from services.runtime.service import Publish, Service
 from services.runtime.settings import Settings
+from services.speech.engines import recogniser_name
+from services.speech.pcm import from_pcm
 
 # A partial from the last tenth of a second mostly has the last word right, and a local chat server
 # is asked on it. That takes a core, which the embedded model needs for reading the prompt.
@@ -59,7 +59,7 @@ class Asr(Service):
         eager = chat_place(settings) == "local"
         every_s = EAGER_PARTIALS_S if eager else SPARING_PARTIALS_S
         self._turn = OpenTurn(METERED_PARTIALS_S if self._recogniser.is_metered else every_s)
-        self._salutation = Salutation(publish)
+        self._salutation = WakePhraseStripper(publish)
         self._changed = asyncio.Event()
         self._mode = TranslateModeChanged(on=False)
         self._mode_changed = asyncio.Event()
@@ -126,7 +126,7 @@ class Asr(Service):
                 over = await asyncio.to_thread(self._smart_turn.probability_over, job.speech)
                 self.publish(EndingJudged(segment=job.segment, probability=over))
 
-    async def _recognise(self, job: Job) -> str | None:
+    async def _recognise(self, job: RecognitionJob) -> str | None:
         """None if the speaker went on, and a later job will cover it. A failure has no words."""
         if job.purpose is Purpose.FINAL and self._recogniser.is_metered:
             await asyncio.sleep(METERED_WAIT_S)

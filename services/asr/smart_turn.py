@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
+from models.inference import onnx_session
 from schemas.hearing import SPEECH_RATE
-from services.runtime.inference import onnx_session
-from services.runtime.pcm import Samples
-from services.runtime.speech.features import log_mel
+from services.speech.features import log_mel
+from services.speech.pcm import Samples
 
 WINDOW = 8 * SPEECH_RATE
 # As in its training. Without it, twice as many real endings score under a half.

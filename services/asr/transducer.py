@@ -13,10 +13,10 @@ from pathlib import Path
 import numpy as np
 import sherpa_onnx
 
+from models.inference import onnx_session
 from schemas.hearing import SPEECH_RATE
 from services.asr.open_turn import Purpose
-from services.runtime.inference import onnx_session
-from services.runtime.pcm import Samples
+from services.speech.pcm import Samples
 
 LATE_TOKEN_S = 0.3  # allowed for a token to come after its sound, and so in the next chunk
 LONGEST_CHUNK_S = 10

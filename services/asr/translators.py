@@ -6,11 +6,11 @@ from typing import Protocol
 
 from models.store import ModelError, Store
 from services.asr.audio_server import AudioServer, ServerError
-from services.runtime.engines import REMOTE_WHISPER
-from services.runtime.pcm import Samples
 from services.runtime.processes import LOCAL_TRANSLATOR
 from services.runtime.settings import Settings
-from services.runtime.speech.whisper import Whisper
+from services.speech.engines import REMOTE_WHISPER
+from services.speech.pcm import Samples
+from services.speech.whisper import Whisper
 
 # Short phrases fool the language detector both ways, so it is backed by how well the phrase decodes
 # as English. The two added together were over 0 for English, and under -0.45 for other languages.

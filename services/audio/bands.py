@@ -4,7 +4,7 @@ import numpy as np
 
 from schemas.hearing import SPEECH_RATE
 from services.audio.frames import FRAME, frames, power
-from services.runtime.pcm import Samples
+from services.speech.pcm import Samples
 
 # A band spans several harmonics, so that a room's ripple averages out. Rumble is left out.
 EDGES_HZ = np.array(

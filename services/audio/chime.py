@@ -3,7 +3,7 @@
 import numpy as np
 
 from services.audio.frames import FRAMES_PER_S, frames
-from services.runtime.pcm import Samples
+from services.speech.pcm import Samples
 
 CUE_NOTES_HZ = (880, 1320)
 CUE_NOTE = frames(0.08)

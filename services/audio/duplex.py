@@ -7,16 +7,16 @@ import numpy as np
 from schemas.base import Event
 from schemas.listening import ListeningChanged
 from services.audio.chime import chime, wake_cue
-from services.audio.device import Format
-from services.audio.ear import Ear
+from services.audio.devices.base import Format
 from services.audio.frames import FRAME, ToSpeechRate
-from services.audio.gate import Gate
+from services.audio.front_end import AudioFrontEnd
+from services.audio.gate import MicrophoneGate
 from services.audio.player import Player
 from services.audio.segments import Moment
-from services.audio.vigil import Finding, Search
-from services.audio.voice import Voice, VoiceTracker
-from services.runtime.pcm import Samples
+from services.audio.voice_activity import VoiceActivity, VoiceActivityDetector
+from services.audio.wake_word.buffer import WakeWordResult, WakeWordSearch
 from services.runtime.service import Publish
+from services.speech.pcm import Samples
 
 OPEN_MICROPHONE = ListeningChanged(mode="vad", muted=False, open=True, wake_phrase="")
 
@@ -31,9 +31,11 @@ class Duplex:
         listening: ListeningChanged = OPEN_MICROPHONE,
     ) -> None:
         self._player = Player(device.rate, device.output_latency_s, publish, self._ring_chime)
-        self._gate = Gate(listening, first_segment, device.input_latency_s, publish, self._ring_cue)
-        self._ear = Ear(vad)
-        self._tracker = VoiceTracker()
+        self._gate = MicrophoneGate(
+            listening, first_segment, device.input_latency_s, publish, self._ring_cue
+        )
+        self._ear = AudioFrontEnd(vad)
+        self._tracker = VoiceActivityDetector()
         self._convert_microphone = ToSpeechRate(device.rate)
         self._convert_loudspeaker = ToSpeechRate(device.rate)
         self._played = np.zeros(FRAME, np.float32)
@@ -44,7 +46,7 @@ class Duplex:
         self._gate.set_latency(device.input_latency_s)
         self._player.latency_s = device.output_latency_s
 
-    def handle(self, event: Event | Finding) -> None:
+    def handle(self, event: Event | WakeWordResult) -> None:
         self._gate.handle(event)
         if isinstance(event, Event):
             self._player.handle(event)
@@ -53,15 +55,15 @@ class Duplex:
         """Listen first, so that the very frame that goes out can give way."""
         heard = self._ear.step(self._convert_microphone(microphone), self._played)
         voice = self._tracker.step(heard)
-        speaking, silent_for = voice is Voice.SPEAKING, self._tracker.silent_for
+        speaking, silent_for = voice is VoiceActivity.SPEAKING, self._tracker.silent_for
         moment = Moment(heard.samples, self._played, speaking, silent_for, heard.maybe_echo)
         self._gate.step(moment, self._player.has_reply)
-        loudspeaker = self._player.step(voice if self._gate.is_open else Voice.NONE)
+        loudspeaker = self._player.step(voice if self._gate.is_open else VoiceActivity.NONE)
         # The ear is not told of cue or chime: a pure tone would teach it a wrong echo delay.
         self._played = self._convert_loudspeaker(loudspeaker)
         return loudspeaker + self._ringing.pop(0) if self._ringing else loudspeaker
 
-    def next_search(self) -> Search | None:
+    def next_search(self) -> WakeWordSearch | None:
         return self._gate.next_search()
 
     def end(self) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from services.audio.bands import BANDS, band_powers, shift_in
 from services.audio.frames import FRAME, frames, power
-from services.runtime.pcm import Samples
+from services.speech.pcm import Samples
 
 LONGEST_DELAY = frames(0.45)
 COMPARED = frames(0.25)  # of the microphone, against what was played

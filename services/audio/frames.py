@@ -5,7 +5,7 @@ from typing import Final
 import numpy as np
 
 from schemas.hearing import SPEECH_RATE
-from services.runtime.pcm import Samples
+from services.speech.pcm import Samples
 
 FRAMES_PER_S: Final = 100
 FRAME: Final = SPEECH_RATE // FRAMES_PER_S  # samples, at the rate of speech

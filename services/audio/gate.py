@@ -19,7 +19,7 @@ from schemas.listening import ListeningChanged, ListeningRequested, WakePhraseRe
 from schemas.system import StateRequested
 from services.audio.frames import frames
 from services.audio.segments import Moment, Segments
-from services.audio.vigil import Finding, Search, Vigil
+from services.audio.wake_word.buffer import WakeWordBuffer, WakeWordResult, WakeWordSearch
 from services.runtime.bus import QUEUE_LIMIT
 from services.runtime.service import Publish
 
@@ -29,7 +29,7 @@ FOLLOW_UP = frames(8)  # awake after the last word of either side
 THINKING = frames(60)  # and meanwhile for a reply that makes no sound yet
 
 
-class Gate:
+class MicrophoneGate:
     def __init__(
         self,
         state: ListeningChanged,
@@ -44,7 +44,7 @@ class Gate:
         self._chime = chime
         self._requests: deque[tuple[int, ListeningRequested]] = deque(maxlen=QUEUE_LIMIT)
         self._now = self._opened_at = self._lapses_at = self._sounded_at = 0
-        self._vigil: Vigil | None = None
+        self._vigil: WakeWordBuffer | None = None
         self._rest()
 
     @property
@@ -54,7 +54,7 @@ class Gate:
     def set_latency(self, latency_s: float) -> None:
         self._segments.latency_s = latency_s
 
-    def handle(self, event: Event | Finding) -> None:
+    def handle(self, event: Event | WakeWordResult) -> None:
         match event:
             case ListeningRequested():
                 # Sound arrives late, and is judged by how things stood when it was made.
@@ -63,7 +63,7 @@ class Gate:
                 self._publish(self._state)
             case WakePhraseRepeated() if self.is_open:
                 self._chime()
-            case Finding() if self._vigil:
+            case WakeWordResult() if self._vigil:
                 if (moments := self._vigil.after_phrase(event)) is not None:
                     self._wake(moments)
 
@@ -79,8 +79,8 @@ class Gate:
                 self._rest()
                 self._publish(self._state)
 
-    def next_search(self) -> Search | None:
-        """Its `Finding` is to be handed back."""
+    def next_search(self) -> WakeWordSearch | None:
+        """Its `WakeWordResult` is to be handed back."""
         return self._vigil.next_search() if self._vigil else None
 
     def end(self) -> None:
@@ -124,7 +124,7 @@ class Gate:
         self._segments.end()
         mode = None if self._state.muted else self._state.mode
         self._state = self._state.model_copy(update={"open": mode == "vad"})
-        self._vigil = Vigil() if mode == "wake-word" else None
+        self._vigil = WakeWordBuffer() if mode == "wake-word" else None
 
     def _put_off_lapse(self) -> None:
         self._sounded_at = self._now

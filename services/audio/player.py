@@ -20,9 +20,9 @@ from schemas.replies import (
 from services.audio.chime import CHIME
 from services.audio.echo_path import LONGEST_DELAY
 from services.audio.frames import FRAMES_PER_S, frames
-from services.audio.voice import Voice
-from services.runtime.pcm import Samples, from_pcm
+from services.audio.voice_activity import VoiceActivity
 from services.runtime.service import Publish
+from services.speech.pcm import Samples, from_pcm
 
 log = logging.getLogger(__name__)
 
@@ -130,15 +130,17 @@ class Player:
             case ReplyCancelled() if reply and event.reply_id == reply.id:
                 self._drop()
 
-    def step(self, voice: Voice) -> Samples:
+    def step(self, voice: VoiceActivity) -> Samples:
         """The next frame for the loudspeaker, given what the user is doing."""
         frame = self._advance(self._reply, voice) if self._reply else self._silence
         frame, self._fading = frame + self._fading, self._silence
         return frame
 
-    def _advance(self, reply: _Reply, voice: Voice) -> Samples:
-        voice = Voice.NONE if reply.over_user else voice
-        reply.held_for = BROKER_PATIENCE if voice is Voice.SPEAKING else max(0, reply.held_for - 1)
+    def _advance(self, reply: _Reply, voice: VoiceActivity) -> Samples:
+        voice = VoiceActivity.NONE if reply.over_user else voice
+        reply.held_for = (
+            BROKER_PATIENCE if voice is VoiceActivity.SPEAKING else max(0, reply.held_for - 1)
+        )
         if reply.held_for or not reply.released:
             self._halt(reply)
             return self._silence
@@ -148,7 +150,9 @@ class Player:
             reply.lead_in -= 1
             return self._silence
         frame = (
-            self._play(reply, voice is Voice.SUSPECTED) if reply.sound.waiting else self._silence
+            self._play(reply, voice is VoiceActivity.SUSPECTED)
+            if reply.sound.waiting
+            else self._silence
         )
         if reply.sound.complete and not reply.sound.waiting:
             self._report(reply, finished=True)

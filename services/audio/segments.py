@@ -7,8 +7,8 @@ import numpy as np
 
 from schemas.hearing import UserAudio, UserPaused, UserStartedSpeaking
 from services.audio.frames import FRAMES_PER_S, frames
-from services.runtime.pcm import Samples, to_pcm
 from services.runtime.service import Publish
+from services.speech.pcm import Samples, to_pcm
 
 LOOK_BACK = frames(0.6)  # over noise, a soft first word can be confirmed 400 ms late
 PIECE = frames(0.06)

@@ -8,16 +8,16 @@ from schemas.base import Event
 from schemas.listening import InputMode, ListeningChanged, ListeningRequested, WakePhraseRepeated
 from schemas.replies import ReplyCancelled, ReplyOpened, ReplyPaused, ReplyReleased, SpeechAudio
 from schemas.system import Notice, StateRequested
-from services.audio.devices import DEVICE_INPUTS, open_device
+from services.audio.devices.selection import DEVICE_INPUTS, open_device
 from services.audio.duplex import Duplex
-from services.audio.searcher import Searcher
-from services.audio.vigil import Finding
+from services.audio.wake_word.buffer import WakeWordResult
+from services.audio.wake_word.worker import WakeWordWorker
 from services.runtime.bus import QUEUE_LIMIT
-from services.runtime.choice import keep, recall
-from services.runtime.numbering import first_segment
-from services.runtime.pcm import Samples
 from services.runtime.service import Publish, Service
 from services.runtime.settings import Settings
+from services.speech.pcm import Samples
+from services.storage.listening import keep, recall
+from services.storage.segment_numbers import first_segment
 
 DUPLEX_INPUTS = (
     *(ReplyOpened, SpeechAudio, ReplyReleased, ReplyPaused, ReplyCancelled),
@@ -31,9 +31,11 @@ class Audio(Service):
     def __init__(self, settings: Settings, publish: Publish) -> None:
         super().__init__(settings, publish)
         vad = Store(settings.models).get("silero-vad")
-        self._inbox: deque[Event | Finding] = deque(maxlen=QUEUE_LIMIT)  # emptied every frame
+        self._inbox: deque[Event | WakeWordResult] = deque(
+            maxlen=QUEUE_LIMIT
+        )  # emptied every frame
         self._outbox: list[Event] = []
-        self._searcher = Searcher(settings, self._inbox.append, publish)
+        self._searcher = WakeWordWorker(settings, self._inbox.append, publish)
         choice, self._complaint = recall(settings)
         # What the setting overruled is not left on disk, to come back with the old setting.
         self._kept: tuple[InputMode, bool] | None = None

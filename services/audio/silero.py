@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
+from models.inference import onnx_session
 from schemas.hearing import SPEECH_RATE
 from services.audio.bands import shift_in
 from services.audio.frames import frames
-from services.runtime.inference import onnx_session
-from services.runtime.pcm import Samples
+from services.speech.pcm import Samples
 
 # On an endless stream the model's state can drift until it is deaf, so silence renews it. A new
 # state is jumpy, and hears a little of the room before it rests.

@@ -8,10 +8,10 @@ from typing import Any
 
 import httpx
 
-from services.runtime.chat.client import Chat, Server
-from services.runtime.chat.endpoint import BACKGROUND_SLOT
-from services.runtime.chat.errors import ChatError
-from services.runtime.chat.messages import Message
+from services.chat.client import Chat, Server
+from services.chat.endpoint import BACKGROUND_SLOT
+from services.chat.errors import ChatError
+from services.chat.messages import Message
 from services.runtime.service import Publish
 from services.runtime.settings import Settings
 

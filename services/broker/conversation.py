@@ -8,9 +8,9 @@ from itertools import accumulate
 from schemas.conversation import History, Turn, TurnRecorded
 from schemas.facts import FactsForgotten
 from services.broker.erasure import Eraser
-from services.broker.reply import Reply
-from services.runtime.conversation_file import settled
+from services.broker.replies.reply import Reply
 from services.runtime.service import Publish
+from services.storage.conversations import settled
 
 Calendar = Callable[[float], datetime]  # the date and time at a reading of the monotonic clock
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from schemas.conversation import Turn
 from schemas.facts import Fact, FactsForgotten
-from services.broker.calls import MOST_UNDOS
+from services.broker.tool_calls import MOST_UNDOS
 from services.text.exchanges import exchanges
 from services.text.person import said_back
 from services.tools.facts.traces import Trace, erased, is_kept, traces_of

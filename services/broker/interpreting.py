@@ -11,7 +11,7 @@ from schemas.hearing import FinalTranscript, UserPaused, UserStartedSpeaking
 from schemas.replies import AnnouncementRequested
 from schemas.system import Notice
 from schemas.translation import TranslateModeChanged, TranslationChunk, TranslationFailed
-from services.broker import words
+from services.broker.turn_taking import words
 from services.runtime.service import Publish
 
 TURN_END_S = 1.4

@@ -1,4 +1,4 @@
-"""The broker's shell: it gives the `Desk` its clocks, and writes down what the desk decides."""
+"""The broker's shell: it gives the `Session` its clocks, and writes down what the desk decides."""
 
 import logging
 import time
@@ -11,27 +11,27 @@ import psutil
 from schemas import hearing, jobs, replies, vision
 from schemas.base import Event
 from schemas.call import CallChanged
-from schemas.calls import CallsRequested
 from schemas.conversation import Turn, TurnRecorded
 from schemas.facts import Fact, FactsChanged, FactsForgotten, ForgetRequested
 from schemas.listening import ListeningChanged
 from schemas.system import Heartbeat, Notice, StateRequested
+from schemas.tool_calls import CallsRequested
 from schemas.triggers import Trigger, TriggersChanged
 from schemas.usage import UsageReported
 from services.broker.conversation import HISTORY_TURNS
-from services.broker.desk import HEARING, Desk
-from services.broker.memory import KeptFacts, Memory, Run, Talk
-from services.broker.stored_traces import StoredTraces
+from services.broker.file_erasure import FileEraser
+from services.broker.saved_state import SavedConversation, SavedFacts, SavedRun, SavedState
+from services.broker.session import HEARING, Session
 from services.runtime.clocks import Clocks
-from services.runtime.conversation_file import (
+from services.runtime.service import Publish, Service, Unavailable
+from services.runtime.settings import Settings
+from services.storage.conversations import (
     ConversationError,
     append_turn,
     file_of,
     read_turns,
     to_resume,
 )
-from services.runtime.service import Publish, Service, Unavailable
-from services.runtime.settings import Settings
 from services.tools.facts.traces import erased, traces_of
 from services.tools.state import Row
 
@@ -76,19 +76,19 @@ class Broker(Service):
             turns = list(read_turns(file, last=HISTORY_TURNS)) if file.exists() else []
         except ConversationError as error:
             raise Unavailable(str(error)) from None
-        self._kept, about_triggers = Memory.recall(paths)
-        self._kept_facts, about_facts = KeptFacts.recall(paths)
+        self._kept, about_triggers = SavedState.recall(paths)
+        self._kept_facts, about_facts = SavedFacts.recall(paths)
         self._complaints = list(filter(None, (about_triggers, about_facts)))
         self._facts = self._kept_facts
         self._logged = self._kept.triggers
         self._unwritten: list[Turn] = []
-        self._stored_traces = StoredTraces(paths)
+        self._stored_traces = FileEraser(paths)
         self._unsent: list[Event] = []
         self._unwritten_run = run if is_new else None
         self._cannot_write = False
         self._clocks = Clocks()
         talk = _talk(run.conversation, self._kept.talk, is_new)
-        self._desk = Desk(
+        self._desk = Session(
             settings,
             self._kept,
             talk,
@@ -136,7 +136,7 @@ class Broker(Service):
             case TurnRecorded():
                 self._unwritten.append(event.turn)
             case FactsChanged():
-                self._facts = KeptFacts(facts=event.facts)
+                self._facts = SavedFacts(facts=event.facts)
             case FactsForgotten():
                 self._stored_traces.add(traces := traces_of(event))
                 self._unwritten = erased(self._unwritten, traces)
@@ -149,7 +149,7 @@ class Broker(Service):
         """Only triggers and facts, which must last. A search can go ahead on a full disk."""
         kinds = {type(row) for row in (*save, *delete)}
         if Fact in kinds:
-            facts = KeptFacts(facts=_changed(self._facts.facts, Fact, save, delete))
+            facts = SavedFacts(facts=_changed(self._facts.facts, Fact, save, delete))
             facts.keep(self.settings.paths)
             self._kept_facts = facts
         if Trigger in kinds:
@@ -208,20 +208,22 @@ def _calendar(now: float) -> datetime:
     return datetime.fromtimestamp(now + time.time() - time.monotonic()).astimezone()
 
 
-def _this_run(settings: Settings) -> tuple[Run, bool]:
+def _this_run(settings: Settings) -> tuple[SavedRun, bool]:
     """A run lasts as long as the supervisor, so a restarted broker finds it is not a new one."""
     supervisor = psutil.Process(psutil.Process().ppid())
     run_id = f"{hash(supervisor):x}"  # of its pid and age, while its start moves with the clock
-    if (last := Run.recall(settings.paths)[0]).id == run_id:
+    if (last := SavedRun.recall(settings.paths)[0]).id == run_id:
         return last, False
     resumed = to_resume(settings.paths, settings.resume)
     fresh = f"{datetime.fromtimestamp(supervisor.create_time()):%Y%m%d-%H%M%S}-{supervisor.pid}"
-    return Run(id=run_id, conversation=resumed.stem if resumed else fresh), True
+    return SavedRun(id=run_id, conversation=resumed.stem if resumed else fresh), True
 
 
-def _talk(conversation_id: str, kept: Talk | None, is_new_run: bool) -> Talk:
+def _talk(
+    conversation_id: str, kept: SavedConversation | None, is_new_run: bool
+) -> SavedConversation:
     """A resumed talk gets its charts back, but not the jobs, mode or usage of another day."""
-    fresh = Talk(id=conversation_id, began=datetime.now().astimezone())
+    fresh = SavedConversation(id=conversation_id, began=datetime.now().astimezone())
     if kept is None or kept.id != conversation_id:
         return fresh
     return fresh.model_copy(update={"drawings": kept.drawings}) if is_new_run else kept

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from services.runtime.command import command as typed_command
+from services.runtime.command_name import command as typed_command
 
 # Flags that are settings. Each is passed on as the variable DESKMATE_<its name>.
 SETTING_FLAGS = {

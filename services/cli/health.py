@@ -13,11 +13,11 @@ from schemas.triggers import Alert, AlertsChanged, Trigger, TriggersChanged
 from services.cli.output import Failure
 from services.cli.roll import UNHEARD, Health, Roll
 from services.runtime.bus import Address, Bus
-from services.runtime.control import ProcessInfo, Supervisor
-from services.runtime.crashes import last_words
-from services.runtime.page_key import read_key
+from services.runtime.crash_backoff import last_words
 from services.runtime.paths import Paths
 from services.runtime.processes import PROCESSES
+from services.runtime.supervisor import ProcessInfo, Supervisor
+from services.storage.page_key import read_key
 
 SILENCE_S = 2 * HEARTBEAT_S  # a service that is alive has been heard by then, asked or not
 START_LIMIT_S = 300  # models take long to load on a slow or busy machine

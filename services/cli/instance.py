@@ -14,11 +14,11 @@ from pathlib import Path
 from pydantic import SecretStr
 
 from services.cli.output import Failure
-from services.runtime.control import POLL_S, NotRunning, Supervisor
 from services.runtime.lifetime import AlreadyRunning, claim
 from services.runtime.processes import CONTROL_SOCKET, HUB_HOST, PROCESSES, supervisord_conf, wanted
 from services.runtime.settings import Settings, load_settings
-from services.runtime.sources import overriding
+from services.runtime.settings_sources import overriding
+from services.runtime.supervisor import POLL_S, NotRunning, Supervisor
 
 
 def _environment(settings: Settings) -> dict[str, str]:

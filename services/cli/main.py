@@ -69,7 +69,7 @@ def _explain(error: Exception) -> str:
 
 def _settings(args: Namespace) -> "Settings":
     from services.runtime.settings import SettingsError, load_settings
-    from services.runtime.sources import overriding, variable
+    from services.runtime.settings_sources import overriding, variable
 
     given = {variable(name): name for name in SETTING_FLAGS if name in args}
     for name in given.values():
@@ -97,108 +97,108 @@ def _reach(args: Namespace, paths: "Paths") -> None:
 
     match args.command:
         case "say":
-            from services.cli.say import say
+            from services.cli.commands.say import say
 
             run(say(paths, " ".join(args.text), args.json))
         case "status":
-            from services.cli.manage import status
+            from services.cli.commands.manage import status
 
             run(status(paths, args.json))
         case "restart":
-            from services.cli.manage import restart
+            from services.cli.commands.manage import restart
 
             run(restart(paths, args.service))
         case "down":
-            from services.cli.manage import down
+            from services.cli.commands.manage import down
 
             down(paths)
         case "machines":
-            from services.cli.machines import machines
+            from services.cli.commands.machines import machines
 
             run(machines(paths))
         case "unpair":
-            from services.cli.machines import unpair
+            from services.cli.commands.machines import unpair
 
             unpair(paths, args.name)
         case "autostart":
-            from services.cli.autostart import turn_off, turn_on
+            from services.cli.commands.autostart import turn_off, turn_on
 
             if args.state == "on":
                 turn_on(_settings(args))
             else:
                 turn_off(paths)
         case "logs":
-            from services.cli.logs import logs
+            from services.cli.commands.logs import logs
 
             logs(paths, args.services, args.lines, args.follow)
         case "tail":
-            from services.cli.tail import tail
+            from services.cli.commands.tail import tail
 
             run(tail(paths, args.events, args.source, args.json))
         case "record":
-            from services.cli.recording import record
+            from services.cli.harness.recording import record
 
             run(record(paths, args.file))
 
 
 def _run(args: Namespace, settings: "Settings") -> None:
-    from services.runtime.pairing import read_pairing
     from services.runtime.processes import limit_thread_pools
+    from services.storage.pairing import read_pairing
 
     limit_thread_pools()
     if args.command in _REACH_SERVERS:
-        from services.cli.disclosure import of_sources
+        from services.cli.console.disclosure import of_sources
 
         for line in of_sources():
             print(line, file=sys.stderr)
     match args.command:
         case "up" if joined := read_pairing(settings.paths).joined:
-            from services.cli.outpost import serve
+            from services.cli.commands.up_joined import serve
 
             serve(settings, joined)
         case "pair":
-            from services.cli.machines import pair
+            from services.cli.commands.machines import pair
 
             pair(settings, args.services, args.name, args.address)
         case "join":
-            from services.cli.machines import join
+            from services.cli.commands.machines import join
 
             join(settings, args.invitation)
         case "up":
-            from services.cli.up import up
+            from services.cli.commands.up import up
 
             up(settings)
         case "demo":
-            from services.cli.demo import demo
-            from services.cli.scenes import chosen
+            from services.cli.harness.demo import demo
+            from services.cli.harness.scenes import chosen
 
             demo(settings, chosen(args.only, args.translate, args.language), args.wav)
         case "replay":
-            from services.cli.replay import replay
+            from services.cli.harness.replay import replay
 
             replay(settings, args.file, args.into, args.paced)
         case "see":
-            from services.cli.see import see
+            from services.cli.commands.see import see
 
             see(args.video, settings)
         case "models":
-            from services.cli.weights import manage
+            from services.cli.commands.models import manage
 
             manage(settings, args.verb, args.names)
         case "tools":
-            from services.cli.tools import list_tools
+            from services.cli.commands.tools import list_tools
 
             list_tools(settings, args.json)
         case "doctor":
-            from services.cli.doctor.report import doctor
+            from services.cli.commands.doctor.report import doctor
             from services.cli.tasks import run
 
             run(doctor(settings))
         case "conversations":
-            from services.cli.conversations import conversations
+            from services.cli.commands.conversations import conversations
 
             conversations(settings, args.verb, args.words)
         case "bench":
-            from services.cli.bench import bench
+            from services.cli.harness.bench import bench
 
             bench(settings, args.recordings, args.turns, args.system)

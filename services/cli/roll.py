@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from schemas.base import Event
 from schemas.machines import Machine, MachinesChanged
 from schemas.system import Heartbeat
-from services.runtime.control import ProcessInfo
-from services.runtime.pairing import LINK, read_pairing
 from services.runtime.paths import Paths
-from services.runtime.uplink import read_uplink
+from services.runtime.supervisor import ProcessInfo
+from services.storage.pairing import LINK, read_pairing
+from services.storage.uplink import read_uplink
 
 UNHEARD = "no heartbeat"
 

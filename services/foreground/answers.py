@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from text_to_num import alpha2digit  # type: ignore[import-untyped]
 
-from schemas.calls import Call, CallResult, Option
+from schemas.tool_calls import Call, CallResult, Option
 from services.text.patterns import pattern
 from services.text.words import COURTESY_WORDS, stems, vocabulary, words
 from services.tools.registry import BadCall, arguments_of, to_call, tools

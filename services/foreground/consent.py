@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from schemas.calls import Call
+from schemas.tool_calls import Call
 from services.foreground import clauses
 from services.foreground.fast_path import FastPath
 from services.text.patterns import SENTENCE_END, pattern, tidy

@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 from itertools import compress
 
 from schemas.base import LONGEST_TEXT
-from schemas.calls import Call
+from schemas.tool_calls import Call
 from services.foreground import answers, clauses, leftovers
 from services.foreground.intents.classifier import Classifier
 from services.foreground.leftovers import Part

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from schemas.calls import Call, CallResult
-from services.runtime.chat.messages import Message
-from services.runtime.chat.stream import ToolCall
+from schemas.tool_calls import Call, CallResult
+from services.chat.messages import Message
+from services.chat.stream import ToolCall
 from services.tools.registry import AnyTool, BadCall, arguments_of, to_call, tools
 
 LONGEST_CALLS = 24_000  # characters searched; a call with every text at its limit is under 2,000

@@ -7,8 +7,8 @@ history only grows at its end, and is trimmed rarely and by a lot.
 from collections.abc import Iterator, Sequence
 
 from schemas.conversation import Turn
+from services.chat.messages import BYTES_PER_TOKEN, Message, alternating, estimate_tokens
 from services.foreground.model_tools import as_sent, told, tool_messages
-from services.runtime.chat.messages import BYTES_PER_TOKEN, Message, alternating, estimate_tokens
 from services.text.exchanges import before, exchanges
 
 KEPT_AFTER_TRIM = 0.5  # of the budget

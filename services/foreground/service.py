@@ -8,27 +8,27 @@ from functools import partial
 
 from models.store import Store
 from schemas.base import Event
-from schemas.calls import CallsFinished
 from schemas.conversation import History, Turn
 from schemas.facts import FactsChanged
 from schemas.hearing import PartialTranscript
 from schemas.replies import ReplyCancelled, ReplyHandedOver, ReplyOpened
 from schemas.system import Heartbeat, Notice, StateRequested
+from schemas.tool_calls import CallsFinished
+from services.chat.client import Chat, Server
+from services.chat.endpoint import CONVERSATION_SLOT
+from services.chat.errors import ChatError
 from services.foreground import model_tools
 from services.foreground.consent import Consent
+from services.foreground.fact_retriever import FactRetriever
 from services.foreground.fast_path import FastPath, Plan
 from services.foreground.prompt import Prompt
-from services.foreground.recollection import Recollection
-from services.foreground.view import View
-from services.foreground.writer import Asking, Writer
-from services.runtime.chat.client import Chat, Server
-from services.runtime.chat.endpoint import CONVERSATION_SLOT
-from services.runtime.chat.errors import ChatError
+from services.foreground.table_mirror import TableMirror
+from services.foreground.writer import ModelRequest, ReplyWriter
 from services.runtime.clocks import in_local_zone
-from services.runtime.engines import system_prompt
 from services.runtime.service import Publish, Service
 from services.runtime.settings import Settings
-from services.runtime.uplink import main_time
+from services.speech.engines import system_prompt
+from services.storage.uplink import main_time
 from services.text.embedding import Embedder
 from services.tools.state import State
 
@@ -49,14 +49,14 @@ class Foreground(Service):
         CallsFinished,
         PartialTranscript,
         Heartbeat,
-        *View.inputs,
+        *TableMirror.inputs,
     )
 
     def __init__(self, settings: Settings, publish: Publish) -> None:
         super().__init__(settings, publish)
         embedder = Embedder(Store(settings.models).get("minilm"))
         self._fast_path = FastPath(embedder, settings.fast_path, settings.language == "en")
-        self._view = View()
+        self._view = TableMirror()
         self._embedded = settings.llm_url is None
         self._offer_tools = not self._embedded if settings.llm_tools is None else settings.llm_tools
         server = Server.of(settings, CONVERSATION_SLOT)
@@ -69,12 +69,12 @@ class Foreground(Service):
         opening = RESUMED_TOKENS if self.catching_up and not settings.history_tokens else None
         self._prompt = Prompt(system_prompt(settings), settings.history_tokens or budget, opening)
         self._prompt.with_tools = self._has_tools
-        self._recollection = Recollection(embedder)
+        self._recollection = FactRetriever(embedder)
         self._turns: Sequence[Turn] = ()
         self._has_history = False
         self._words_so_far = ""
         self._model_has_loaded = asyncio.Event()  # or has failed to, which a request will report
-        self._writer: Writer | None = None  # of the reply that needs the model
+        self._writer: ReplyWriter | None = None  # of the reply that needs the model
         self._request: asyncio.Task[None] | None = None
         self._next: asyncio.Queue[Request] = asyncio.Queue(maxsize=1)
 
@@ -148,13 +148,13 @@ class Foreground(Service):
         if opened.for_omni and plan.calls is None and plan.for_model is not None:
             self.publish(ReplyHandedOver(reply_id=opened.reply_id))
             return
-        writer = Writer(opened, self._chat, self._prompt, self.publish)
+        writer = ReplyWriter(opened, self._chat, self._prompt, self.publish)
         writer.start(plan)
         if plan.for_model is not None:
             self._writer = writer
             self._ask_next(partial(self._write, writer, plan, plan.for_model, state))
 
-    async def _write(self, writer: Writer, plan: Plan, words: str, state: State) -> None:
+    async def _write(self, writer: ReplyWriter, plan: Plan, words: str, state: State) -> None:
         if self._embedded:  # the microphone is open seconds before the model is
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._model_has_loaded.wait(), LOADING_S)
@@ -165,7 +165,7 @@ class Foreground(Service):
             consent = Consent(words, state, self._fast_path, self._prompt.quotes_the_web)
         self._prompt.with_tools = consent is not None
         await writer.go_on(
-            plan, Asking(question, self.settings.reply_tokens, consent, question != words)
+            plan, ModelRequest(question, self.settings.reply_tokens, consent, question != words)
         )
         self._writer = None
 

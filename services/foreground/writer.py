@@ -8,20 +8,20 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from schemas.calls import Call, CallResult, CallsFinished, CallsRequested
 from schemas.replies import ReplyFinished, ReplyOpened, ReplyText
 from schemas.system import Notice
+from schemas.tool_calls import Call, CallResult, CallsFinished, CallsRequested
+from services.chat.client import Chat
+from services.chat.errors import ChatError, ContextFull
+from services.chat.messages import Message
+from services.chat.speakable import Speakable
+from services.chat.stream import ChatStream, ToolCall
 from services.foreground import model_tools
 from services.foreground.claims import ClaimFilter
 from services.foreground.consent import Consent
 from services.foreground.fast_path import Plan
 from services.foreground.prompt import SLOW, Prompt
-from services.runtime.chat.client import Chat
-from services.runtime.chat.errors import ChatError, ContextFull
-from services.runtime.chat.messages import Message
-from services.runtime.chat.stream import ChatStream, ToolCall
 from services.runtime.service import Publish
-from services.runtime.speakable import Speakable
 from services.text.patterns import SENTENCE_END, tidy
 from services.text.words import words
 from services.tools.registry import BadCall
@@ -42,7 +42,7 @@ SPEECHLESS = "Sorry, I have no answer to that."
 
 
 @dataclass(frozen=True)
-class Asking:
+class ModelRequest:
     """How the model is to be asked."""
 
     question: str  # with any facts that bear on it
@@ -59,7 +59,7 @@ class _Asked(Exception):
     """A tool has asked the user a question, with which the broker has ended the reply."""
 
 
-class Writer:
+class ReplyWriter:
     def __init__(self, opened: ReplyOpened, chat: Chat, prompt: Prompt, publish: Publish) -> None:
         self._opened = opened
         self._chat = chat
@@ -90,7 +90,7 @@ class Writer:
         elif plan.for_model is None:
             self._publish(ReplyFinished(reply_id=self.reply_id, notice=True))
 
-    async def go_on(self, plan: Plan, asking: Asking) -> None:
+    async def go_on(self, plan: Plan, asking: ModelRequest) -> None:
         slow = asyncio.get_running_loop().call_later(PATIENCE_S, self._tell_of_the_wait)
         try:
             if plan.calls is not None:
@@ -115,7 +115,7 @@ class Writer:
             return NOT_ALL_DONE if self._results else NOT_DONE
         return "" if self._has_spoken else SPEECHLESS
 
-    async def _converse(self, asking: Asking, may_be_an_order: bool) -> None:
+    async def _converse(self, asking: ModelRequest, may_be_an_order: bool) -> None:
         for _ in range(MOST_ROUNDS):
             called = await self._ask_model(asking, may_be_an_order)
             good, bad = self._sorted(called)
@@ -140,7 +140,7 @@ class Writer:
             self._steps += self._stream.echoed_in(steps)
         self._finish(self._shortfall or AT_THE_LIMIT)
 
-    async def _ask_model(self, asking: Asking, may_be_an_order: bool) -> list[ToolCall]:
+    async def _ask_model(self, asking: ModelRequest, may_be_an_order: bool) -> list[ToolCall]:
         """Speaks its words, and returns its calls."""
         results = " ".join(result.said for result in self._results)
         speakable = Speakable()
@@ -169,7 +169,7 @@ class Writer:
             raise _Claimed
         return calls
 
-    async def _complete(self, asking: Asking, on_text: Callable[[str], None]) -> ChatStream:
+    async def _complete(self, asking: ModelRequest, on_text: Callable[[str], None]) -> ChatStream:
         sampling = UNREPEATING | FAITHFUL if asking.from_facts else UNREPEATING
         while True:
             messages = self._prompt.messages(asking.question, self._opened.turn_id)

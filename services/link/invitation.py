@@ -19,7 +19,7 @@ from zmq.utils import z85
 from schemas.codec import BadMessage
 from services.link import wire
 from services.link.curve import dialling, new_secret_key, public_key
-from services.runtime.pairing import Joined, PairingError
+from services.storage.pairing import Joined, PairingError
 
 VALID_S = 600
 ANSWER_S = 8

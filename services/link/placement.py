@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from services.runtime.chat.endpoint import on_one_machine
-from services.runtime.pairing import LINK, Pairing, PairingError
+from services.chat.endpoint import on_one_machine
 from services.runtime.processes import PROCESSES
 from services.runtime.settings import Settings
+from services.storage.pairing import LINK, Pairing, PairingError
 
 _STAYING = {
     "broker": "it is what makes this the main machine",

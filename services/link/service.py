@@ -7,11 +7,11 @@ from schemas.base import Event
 from schemas.machines import Machine, MachinesChanged, RestartRequested
 from schemas.replies import AnnouncementRequested
 from schemas.system import StateRequested
-from services.link.branch import Branch
+from services.link.peer_connection import PeerConnection
 from services.runtime.clocks import uptime
-from services.runtime.pairing import read_pairing
 from services.runtime.service import Publish, Service
 from services.runtime.settings import Settings, SettingsError, load_settings
+from services.storage.pairing import read_pairing
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ class Link(Service):
     def __init__(self, settings: Settings, publish: Publish) -> None:
         super().__init__(settings, publish)
         admitted = read_pairing(settings.paths).admitted
-        self._branches = [Branch(machine, settings, self._tell) for machine in admitted]
+        self._branches = [PeerConnection(machine, settings, self._tell) for machine in admitted]
         self._told = self._machines()
 
     def handle(self, event: Event, now: float) -> None:

@@ -10,8 +10,8 @@ from pydantic import AwareDatetime, Field, SecretStr, TypeAdapter, ValidationErr
 from schemas.base import Value
 from schemas.codec import BadMessage
 from schemas.events import EVENTS
-from services.runtime.pairing import Key, MachineName
 from services.runtime.settings import Settings
+from services.storage.pairing import Key, MachineName
 
 EVENT, WORK = b"event", b"work"  # then the two frames of the bus
 SUBSCRIBE, UNSUBSCRIBE = b"subscribe", b"unsubscribe"  # then a topic

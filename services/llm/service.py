@@ -8,17 +8,17 @@ import httpx
 
 from models.catalogue import find
 from models.store import MENDING, Store
-from services.llm.server import READY, Options, spawn
-from services.runtime.chat.endpoint import (
+from services.chat.endpoint import (
     BACKGROUND_SLOT,
     CONVERSATION_SLOT,
     EMBEDDED_CONTEXT_TOKENS,
     EMBEDDED_MODEL,
     embedded_socket,
 )
-from services.runtime.engines import system_prompt
+from services.llm.server import READY, Options, spawn
 from services.runtime.service import Publish, Service, Unavailable
 from services.runtime.settings import Settings
+from services.speech.engines import system_prompt
 
 CHECK_S, FROZEN_S = 2.0, 15.0  # it answers even while it is busy, unless memory is being swapped
 _NO_REUSE = httpx.Limits(max_keepalive_connections=0)

@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
-from services.omni.protocol import GatewayError, Message, read, session_close
+from services.omni.protocol import GatewayError, GatewayMessage, read, session_close
 from services.omni.tls import WRONG_NAME, pinning, trusting
 from services.runtime.hosts import is_loopback, why_unreachable
 from services.runtime.service import Unavailable
@@ -27,7 +27,7 @@ class _Connect(connect):
         return exc
 
 
-class Line:
+class GatewayConnection:
     def __init__(self, socket: ClientConnection) -> None:
         self._socket = socket
         self._has_sent = False
@@ -37,7 +37,7 @@ class Line:
         with suppress(ConnectionClosed):  # `receive` has the gateway's last words, which say why
             await self._socket.send(text)
 
-    async def receive(self, within_s: float | None) -> Message:
+    async def receive(self, within_s: float | None) -> GatewayMessage:
         try:
             async with asyncio.timeout(within_s):
                 message = read(await self._socket.recv())
@@ -81,8 +81,8 @@ class Gateway:
         self._pinned_tls = pinning(ca_file) if self._tls and ca_file else None
 
     @asynccontextmanager
-    async def call(self) -> AsyncIterator[Line]:
-        line = Line(await self._connect())
+    async def call(self) -> AsyncIterator[GatewayConnection]:
+        line = GatewayConnection(await self._connect())
         try:
             yield line
         finally:

@@ -7,7 +7,7 @@ from typing import Final
 import numpy as np
 from pydantic import Base64Bytes, BaseModel, Field, ValidationError
 
-from services.runtime.pcm import Samples
+from services.speech.pcm import Samples
 
 OUTPUT_RATE: Final = 24_000  # Hz
 _EXPLANATIONS = {
@@ -33,7 +33,7 @@ class _Cause(BaseModel):
     message: str | None = None
 
 
-class Message(BaseModel):
+class GatewayMessage(BaseModel):
     type: str
     kind: str | None = None
     text: str | None = None
@@ -68,9 +68,9 @@ class Message(BaseModel):
         return GatewayError(_EXPLANATIONS.get(code, f"it ended with {code!r:.60}") + detail)
 
 
-def read(frame: str | bytes) -> Message:
+def read(frame: str | bytes) -> GatewayMessage:
     try:
-        return Message.model_validate_json(frame)
+        return GatewayMessage.model_validate_json(frame)
     except ValidationError:
         raise GatewayError(f"it sent {frame[:60]!r}, which is not this API's") from None
 

@@ -14,11 +14,11 @@ from schemas.hearing import SpeechDismissed, UserAudio, UserFinishedSpeaking, Us
 from schemas.listening import ListeningChanged
 from schemas.preview import Snapshot
 from schemas.translation import TranslateModeChanged
-from services.omni.protocol import Message
-from services.omni.session import Session
+from services.omni.protocol import GatewayMessage
+from services.omni.session import GatewaySession
 from services.omni.utterance import PreRoll, Utterance
-from services.runtime.pcm import from_pcm
 from services.runtime.service import Publish
+from services.speech.pcm import from_pcm
 
 # After a barge-in, a second each can go on the unit, the forced one, the next, and the model.
 PATIENCE_S = 5.0
@@ -54,7 +54,7 @@ class Relay:
     )
 
     def __init__(self, proactive: bool, publish: Publish) -> None:
-        self.session: Session | None = None
+        self.session: GatewaySession | None = None
         self._proactive = proactive
         self._publish = publish
         self._pre_roll = PreRoll()
@@ -117,7 +117,7 @@ class Relay:
                 self._follow(self._reply, event, now)
         self.tick(now)
 
-    def take(self, delta: Message, now: float) -> None:
+    def take(self, delta: GatewayMessage, now: float) -> None:
         if not (self.session and self.session.admits(delta, now)):
             return
         if delta.kind == "listen":
@@ -181,7 +181,7 @@ class Relay:
                 replies.ReplyHeard(reply_id=reply.id, characters=heard, finished=progress.finished)
             )
 
-    def _begin(self, session: Session, now: float) -> Utterance | None:
+    def _begin(self, session: GatewaySession, now: float) -> Utterance | None:
         reply = self._reply
         awaited = bool(reply and reply.give_up_at is not None and not reply.is_remark)
         is_remark = not awaited and now >= self._user_spoke_at + ANSWERS_FOR_S

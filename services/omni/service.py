@@ -11,12 +11,12 @@ from schemas.conversation import History, Turn
 from schemas.facts import FactsChanged
 from schemas.hearing import SPEECH_RATE
 from schemas.system import StateRequested
-from services.omni.gateway import Gateway, Line
-from services.omni.lifespan import BackOff, Lifespan
+from services.omni.gateway import Gateway, GatewayConnection
 from services.omni.prompt import system_prompt
-from services.omni.protocol import GatewayError, Message, session_init
+from services.omni.protocol import GatewayError, GatewayMessage, session_init
 from services.omni.relay import Relay
-from services.omni.session import Session
+from services.omni.session import GatewaySession
+from services.omni.session_limits import BackOff, SessionLimits
 from services.omni.voice import read_voice
 from services.runtime.service import Publish, Service
 from services.runtime.settings import Settings
@@ -86,12 +86,12 @@ class Omni(Service):
                     await self._changed.wait()
             self._relay.tick(time.monotonic())
 
-    async def _open(self, line: Line) -> Session:
+    async def _open(self, line: GatewayConnection) -> GatewaySession:
         settings = self.settings
         await self._wait_in_line(line)
         prompt = system_prompt(settings.persona, settings.omni_proactive, self._turns, self._facts)
         voice_s = 0 if self._voice is None else len(self._voice) / SPEECH_RATE
-        lifespan = Lifespan(settings.omni_mode, time.monotonic(), prompt, voice_s)
+        lifespan = SessionLimits(settings.omni_mode, time.monotonic(), prompt, voice_s)
         await line.send(session_init(prompt, self._voice))
         while (await line.receive(CREATING_S)).type != "session.created":
             pass
@@ -100,9 +100,9 @@ class Omni(Service):
         if self._trouble:
             self._trouble = ""
             self.publish(StateRequested())  # brings the heartbeat forward
-        return Session(lifespan, settings.omni_mode == "video", self.publish, now)
+        return GatewaySession(lifespan, settings.omni_mode == "video", self.publish, now)
 
-    async def _wait_in_line(self, line: Line) -> None:
+    async def _wait_in_line(self, line: GatewayConnection) -> None:
         within_s: float | None = SILENT_S
         while (message := await line.receive(within_s)).type != "session.queue_done":
             if message.type == "session.queued":
@@ -111,7 +111,7 @@ class Omni(Service):
             elif message.type == "session.queue_update":
                 log.info("in the queue: %s", _place(message))
 
-    async def _converse(self, line: Line, session: Session) -> None:
+    async def _converse(self, line: GatewayConnection, session: GatewaySession) -> None:
         began, self._relay.session = time.monotonic(), session
         try:
             async with asyncio.TaskGroup() as tasks:
@@ -125,7 +125,7 @@ class Omni(Service):
             self._changed.set()
             session.report_usage()
 
-    async def _feed(self, line: Line, session: Session) -> str:
+    async def _feed(self, line: GatewayConnection, session: GatewaySession) -> str:
         """Send units until there is a reason to rotate."""
         while True:
             await asyncio.sleep(max(session.units.due - time.monotonic(), FILL_CHECK_S))
@@ -135,7 +135,7 @@ class Omni(Service):
             if message := session.next_input(now, self._relay.in_conversation(now)):
                 await line.send(message)
 
-    async def _listen(self, line: Line) -> None:
+    async def _listen(self, line: GatewayConnection) -> None:
         while True:
             if (message := await line.receive(SILENT_S)).type == "response.output.delta":
                 self._relay.take(message, time.monotonic())
@@ -149,6 +149,6 @@ class Omni(Service):
             self.publish(StateRequested())
 
 
-def _place(queued: Message) -> str:
+def _place(queued: GatewayMessage) -> str:
     wait = f", about {queued.estimated_wait_s:.0f} s" if queued.estimated_wait_s else ""
     return f"place {queued.position or 'unknown'}{wait}"

@@ -2,23 +2,25 @@
 
 from schemas.preview import SnapshotRequested
 from schemas.usage import Usage, UsageReported
-from services.omni.hush import Hush
-from services.omni.lifespan import Lifespan
+from services.omni.chunker import AudioChunker
+from services.omni.output_suppressor import OutputSuppressor
 from services.omni.pictures import Pictures
-from services.omni.protocol import Message, input_append
-from services.omni.units import Units
+from services.omni.protocol import GatewayMessage, input_append
+from services.omni.session_limits import SessionLimits
 from services.runtime.service import Publish
 
 USAGE_NAME = "minicpm-o"
 REPORT_EVERY_UNITS = 10  # each report has the broker write its state
 
 
-class Session:
-    def __init__(self, lifespan: Lifespan, with_video: bool, publish: Publish, now: float) -> None:
+class GatewaySession:
+    def __init__(
+        self, lifespan: SessionLimits, with_video: bool, publish: Publish, now: float
+    ) -> None:
         self.lifespan = lifespan
-        self.units = Units(now)
+        self.units = AudioChunker(now)
         self.pictures = Pictures()
-        self.hush = Hush()
+        self.hush = OutputSuppressor()
         self._with_video = with_video
         self._publish = publish
         self._reported = 0
@@ -35,7 +37,7 @@ class Session:
             self.report_usage()
         return input_append(self.hush.sent, audio, jpeg, forced)
 
-    def admits(self, delta: Message, now: float) -> bool:
+    def admits(self, delta: GatewayMessage, now: float) -> bool:
         self.lifespan.note_delta(delta)
         return self.hush.admits(delta, now)
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from schemas.base import Event
 from schemas.replies import ReplyFinished, ReplyText, SpeechAudio
+from services.chat.speakable import Speakable
 from services.omni.protocol import OUTPUT_RATE
-from services.runtime.pcm import Samples, to_pcm
-from services.runtime.speakable import Speakable
+from services.speech.pcm import Samples, to_pcm
 
 LEAST_PRE_ROLL_S, MOST_PRE_ROLL_S = 0.25, 0.8
 PRE_ROLL_MARGIN_S = 0.1  # over the worst lateness: the bus, a frame, and the resampler's delay

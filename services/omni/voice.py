@@ -6,8 +6,8 @@ import av
 import numpy as np
 
 from schemas.hearing import SPEECH_RATE
-from services.runtime.pcm import Samples
 from services.runtime.service import Unavailable
+from services.speech.pcm import Samples
 
 LONGEST_S = 15  # every second of it stays in the model's context
 CURE = "Set omni_voice to an audio file with a few seconds of one person speaking."

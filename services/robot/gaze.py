@@ -25,7 +25,7 @@ DEAD_BAND = 10.0  # degrees
 BEHIND = 200.0  # degrees from forward at which it is worth going round the other way
 
 
-class Reading(NamedTuple):
+class SoundDirection(NamedTuple):
     at: float
     bearing: float  # degrees to the left of the base's forward
 
@@ -35,7 +35,7 @@ class Gaze:
         self.face(0)
         self.wants_readings = False
         self._maybe_echo = False
-        self._readings: deque[Reading] = deque(maxlen=READINGS)
+        self._readings: deque[SoundDirection] = deque(maxlen=READINGS)
         self._head_yaws = deque([0.0], maxlen=round(READING_AGE_S / TICK_S))
 
     def face(self, yaw: float) -> None:
@@ -68,7 +68,7 @@ class Gaze:
             return
         while self._readings and self._readings[0].at < now - MEMORY_S:
             self._readings.popleft()
-        self._readings.append(Reading(now, self._head_yaws[0] + left_of_head))
+        self._readings.append(SoundDirection(now, self._head_yaws[0] + left_of_head))
         if not self._maybe_echo:
             self._aim()
 

@@ -7,11 +7,11 @@ from contextlib import suppress
 
 from schemas import hearing, replies
 from schemas.base import Event
+from services.reachy.sdk import robot_url
 from services.robot.choreographer import TICK_S, Choreographer
 from services.robot.daemon import LINK_FAULTS, Daemon, check_running, connected
 from services.robot.gaze import READING_AGE_S, Gaze
 from services.robot.talk import Talk
-from services.runtime.robot import robot_url
 from services.runtime.service import Publish, Service
 from services.runtime.settings import Settings
 

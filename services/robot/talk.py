@@ -8,7 +8,7 @@ import numpy as np
 from schemas import hearing, replies
 from schemas.base import Event
 from services.robot.choreographer import LAG_S, TICK_S, Mood
-from services.runtime.pcm import from_pcm
+from services.speech.pcm import from_pcm
 
 LONGEST_SEGMENT_S = 60.0
 LONGEST_PAUSE_S = 3.0  # the broker has judged the turn by then

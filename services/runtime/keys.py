@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, HttpUrl, SecretStr, ValidationError
 
-from services.runtime.sources import Source
+from services.runtime.settings_sources import SettingsSource
 
 SERPER_URL = "https://google.serper.dev"
 
@@ -35,10 +35,10 @@ ApiKey = Annotated[SecretStr, AfterValidator(_sendable)]
 
 
 @dataclass(frozen=True)
-class Server:
+class KeyedServer:
     setting: str
     url: str
-    source: Source
+    source: SettingsSource
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,8 @@ class Grant:
     """What became of a key that was given, while there is a server to send it to."""
 
     key: str  # the setting's name
-    source: Source
-    server: Server
+    source: SettingsSource
+    server: KeyedServer
     held_back: bool
 
 
@@ -61,20 +61,20 @@ def origin(url: str | None) -> str | None:
     return f"{parts.scheme}://{parts.host}{port}"
 
 
-def source_of(setting: str, sources: Sequence[Source]) -> Source | None:
+def source_of(setting: str, sources: Sequence[SettingsSource]) -> SettingsSource | None:
     return next((source for source in sources if setting in source.values), None)
 
 
-def server_of(key: str, sources: Sequence[Source]) -> Server | None:
+def server_of(key: str, sources: Sequence[SettingsSource]) -> KeyedServer | None:
     for setting in SENT_TO[key]:
         if (source := source_of(setting, sources)) and (url := source.values[setting]):
-            return Server(setting, str(url), source)
+            return KeyedServer(setting, str(url), source)
     if key == "serper_api_key":
-        return Server("serper_url", SERPER_URL, Source("the defaults", {}))
+        return KeyedServer("serper_url", SERPER_URL, SettingsSource("the defaults", {}))
     return None
 
 
-def grants(sources: Sequence[Source]) -> list[Grant]:
+def grants(sources: Sequence[SettingsSource]) -> list[Grant]:
     """Of several keys for one setting, the strongest that was given for the server in use."""
     found = []
     for key in SENT_TO:
@@ -85,11 +85,11 @@ def grants(sources: Sequence[Source]) -> list[Grant]:
     return found
 
 
-def granted_keys(sources: Sequence[Source]) -> dict[str, Any]:
+def granted_keys(sources: Sequence[SettingsSource]) -> dict[str, Any]:
     return {it.key: None if it.held_back else it.source.values[it.key] for it in grants(sources)}
 
 
-def _holders(key: str, sources: Sequence[Source]) -> list[Source]:
+def _holders(key: str, sources: Sequence[SettingsSource]) -> list[SettingsSource]:
     holders = []
     for source in sources:
         if source.values.get(key, "") is None:  # `null` unsets those beneath
@@ -99,7 +99,9 @@ def _holders(key: str, sources: Sequence[Source]) -> list[Source]:
     return holders
 
 
-def _given_for(key: str, holder: Source, sources: Sequence[Source]) -> Server | None:
+def _given_for(
+    key: str, holder: SettingsSource, sources: Sequence[SettingsSource]
+) -> KeyedServer | None:
     """The server named beside it. For a key given alone, the user's most lasting choice."""
     own = (source for source in reversed(sources) if source.is_own)
     for source in (holder, *own):
@@ -108,7 +110,7 @@ def _given_for(key: str, holder: Source, sources: Sequence[Source]) -> Server | 
     return server_of(key, [])
 
 
-def _is_same(given_for: Server | None, server: Server) -> bool:
+def _is_same(given_for: KeyedServer | None, server: KeyedServer) -> bool:
     if given_for is None:
         return False
     if server.source.is_own:

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from services.runtime.chat.endpoint import EMBEDDED_MODEL
-from services.runtime.engines import recogniser_models, voice_models
+from services.chat.endpoint import EMBEDDED_MODEL
 from services.runtime.lifetime import STOP_WAIT_S
-from services.runtime.pairing import LINK, read_pairing
 from services.runtime.settings import Settings
+from services.speech.engines import recogniser_models, voice_models
+from services.storage.pairing import LINK, read_pairing
 
 if TYPE_CHECKING:
     from services.runtime.service import Service

@@ -23,9 +23,15 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from schemas.listening import InputMode
 from schemas.usage import Price
 from services.runtime.keys import SERPER_URL, ApiKey, granted_keys, source_of
-from services.runtime.pairing import inherited_settings
 from services.runtime.paths import Paths
-from services.runtime.sources import ENVIRONMENT, Source, from_dotenv, from_environment, variable
+from services.runtime.settings_sources import (
+    ENVIRONMENT,
+    SettingsSource,
+    from_dotenv,
+    from_environment,
+    variable,
+)
+from services.storage.pairing import inherited_settings
 
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 Url = Annotated[str, AfterValidator(lambda url: str(HttpUrl(url)).rstrip("/"))]
@@ -178,7 +184,7 @@ def find_home() -> Paths:
     return _home(read_variables(Location.model_fields))
 
 
-def read_sources(toml: bytes | None = None) -> list[Source]:
+def read_sources(toml: bytes | None = None) -> list[SettingsSource]:
     """Strongest first. Beneath all lie the main machine's, if this one has joined another."""
     variables = read_variables()
     paths = _home(variables)
@@ -188,12 +194,12 @@ def read_sources(toml: bytes | None = None) -> list[Source]:
     trusted = not chooser or chooser.trusted
     if toml is None:
         toml = file.read_bytes() if file.exists() else b""
-    own = [*variables, Source(str(file), _parse(file, toml), trusted)]
+    own = [*variables, SettingsSource(str(file), _parse(file, toml), trusted)]
     inherited = inherited_settings(paths, {name for source in own for name in source.values})
-    return [*own, Source("the main machine", inherited, trusted, remote=True)]
+    return [*own, SettingsSource("the main machine", inherited, trusted, remote=True)]
 
 
-def read_variables(names: Collection[str] = tuple(Settings.model_fields)) -> list[Source]:
+def read_variables(names: Collection[str] = tuple(Settings.model_fields)) -> list[SettingsSource]:
     """The sources that outrank the settings file."""
     try:
         sources = [*from_environment(names), from_dotenv(names)]
@@ -202,7 +208,7 @@ def read_variables(names: Collection[str] = tuple(Settings.model_fields)) -> lis
     return [replace(source, values=_with_tables(source)) for source in sources]
 
 
-def _with_tables(source: Source) -> dict[str, Any]:
+def _with_tables(source: SettingsSource) -> dict[str, Any]:
     """A variable holds a table as JSON."""
     values = dict(source.values)
     for name, text in source.values.items():
@@ -214,7 +220,7 @@ def _with_tables(source: Source) -> dict[str, Any]:
     return values
 
 
-def _home(variables: Sequence[Source]) -> Paths:
+def _home(variables: Sequence[SettingsSource]) -> Paths:
     chooser = source_of("home", variables)
     try:
         return (Location(home=chooser.values["home"]) if chooser else Location()).paths
@@ -222,7 +228,7 @@ def _home(variables: Sequence[Source]) -> Paths:
         raise _fault(error, variables) from None
 
 
-def _refuse_strangers_code(settings: Settings, sources: Sequence[Source]) -> None:
+def _refuse_strangers_code(settings: Settings, sources: Sequence[SettingsSource]) -> None:
     """Starting in a downloaded folder must not run what came with it, or overwrite a file."""
     is_pickle = Path(settings.pose_model.strip()).suffix.lower() == ".pt"
     dangers = {
@@ -270,14 +276,14 @@ def _setting_at(toml: bytes, error: ValueError) -> str:
     return f", at {name}" if name in Settings.model_fields else ""
 
 
-def _label(name: str, source: Source | None) -> str:
+def _label(name: str, source: SettingsSource | None) -> str:
     """As the user wrote it, and where."""
     if source is None or source.overrides or source.name == ENVIRONMENT:
         return variable(name)
     return f"{source.name}: {variable(name) if source.is_dotenv else name}"
 
 
-def _fault(error: ValidationError, sources: Sequence[Source]) -> SettingsError:
+def _fault(error: ValidationError, sources: Sequence[SettingsSource]) -> SettingsError:
     fault = error.errors()[0]
     name, *inner = [str(part) for part in fault["loc"]] or ["the settings"]
     given = fault["input"]

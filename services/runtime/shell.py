@@ -12,12 +12,12 @@ from schemas.machines import UplinkChanged
 from schemas.system import HEARTBEAT_S, Heartbeat, ServiceState, StateRequested
 from services.runtime.bus import Bus
 from services.runtime.main_thread import on_worker_thread
-from services.runtime.pairing import read_pairing
 from services.runtime.privacy import outflows
 from services.runtime.processes import HUB_HOST
 from services.runtime.service import Service, Unavailable
 from services.runtime.settings import Settings
 from services.runtime.watchdog import Watchdog
+from services.storage.pairing import read_pairing
 
 log = logging.getLogger(__name__)
 

@@ -13,8 +13,8 @@ import psutil
 
 from schemas.base import Event
 from schemas.system import Heartbeat, Notice
-from services.runtime.pairing import LINK
 from services.runtime.processes import HUB_HOST
+from services.storage.pairing import LINK
 
 log = logging.getLogger(__name__)
 

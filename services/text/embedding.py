@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
-from services.runtime.inference import onnx_session
+from models.inference import onnx_session
 
 Floats = NDArray[np.float32]
 

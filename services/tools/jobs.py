@@ -11,7 +11,7 @@ from services.tools.state import State
 from services.tools.tool import Refused
 
 if TYPE_CHECKING:  # the client brings in httpx, which the broker has no use for
-    from services.runtime.chat.messages import Message
+    from services.chat.messages import Message
 
 MOST_JOBS = 8
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from schemas.calls import Call, Consent
+from schemas.tool_calls import Call, Consent
 from services.tools.tool import Arguments, Tool
 
 AnyTool = Tool[Any, Any]

@@ -6,10 +6,10 @@ from datetime import datetime, timedelta
 from functools import cached_property
 
 from schemas.base import Event
-from schemas.calls import CallResult
 from schemas.conversation import Turn
 from schemas.facts import Fact
 from schemas.jobs import Drawing, Job
+from schemas.tool_calls import CallResult
 from schemas.triggers import Alert, Trigger
 from services.text.exchanges import exchanges
 

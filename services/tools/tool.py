@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
 from schemas.base import Event, Value
-from schemas.calls import Question
+from schemas.tool_calls import Question
 from services.runtime.privacy import Route
 from services.text.patterns import trim
 from services.tools.state import Row, State

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 from piper import PhonemeType, PiperConfig
 
-from services.runtime.inference import onnx_session
-from services.runtime.pcm import Samples
+from models.inference import onnx_session
+from services.speech.pcm import Samples
 from services.tts.loudness import CALIBRATION, Loudness
 from services.tts.phonemes import Phonemes
 from services.tts.voice import Pace, Phrase, Sound

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from services.runtime.pcm import Samples
+from services.speech.pcm import Samples
 from services.tts.voice import Phrase, Sound, Word
 
 CALIBRATION = Phrase((Word("Hello, this is how loudly I speak", 0, "."),))

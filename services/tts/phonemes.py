@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from piper import PhonemeType, PiperConfig
 
-from services.runtime.speech.espeak import Espeak
+from services.speech.espeak import Espeak
 from services.tts.voice import Phrase
 
 _REMEMBERED_WORDS = 4096

@@ -14,10 +14,10 @@ import numpy as np
 from piper import PiperConfig
 from piper.phoneme_ids import phonemes_to_ids
 
+from models.inference import onnx_session
 from models.store import Store
-from services.runtime.inference import onnx_session
-from services.runtime.pcm import Samples
 from services.runtime.service import Unavailable
+from services.speech.pcm import Samples
 from services.tts import piper_graph
 from services.tts.loudness import Loudness
 from services.tts.phonemes import Phonemes

@@ -7,7 +7,7 @@ whatever words are at hand are said; with plenty, there is time to wait for a wh
 import bisect
 
 from schemas.replies import PlaybackProgress, ReplyHeard
-from services.tts.script import Script
+from services.tts.normaliser import TextNormaliser
 from services.tts.voice import Pace, Phrase, Sound, Word
 
 TEXT_LIMIT = 100_000  # characters: about two hours of speech
@@ -25,7 +25,7 @@ _MOST_LETTERS = 160
 _CONTEXT_WORDS = 2
 
 
-class Reply:
+class SpokenReply:
     def __init__(
         self, reply_id: str, sample_rate: int, in_english: bool = True, pace: Pace | None = None
     ) -> None:
@@ -33,7 +33,7 @@ class Reply:
         self.closed = False  # no more sound will be made
         self._rate = sample_rate
         self._pace = pace or Pace()
-        self._script = Script(in_english)
+        self._script = TextNormaliser(in_english)
         self._said = 0  # words handed to the voice
         self._last_text_at: float | None = None
         self._token_gap_s = 0.0

@@ -16,14 +16,14 @@ from schemas.replies import (
     ReplyText,
     SpeechAudio,
 )
-from services.runtime.engines import is_kokoro, voice_name
-from services.runtime.pcm import to_pcm
 from services.runtime.service import Publish, Service, Unavailable
 from services.runtime.settings import Settings
+from services.speech.engines import is_kokoro, voice_name
+from services.speech.pcm import to_pcm
 from services.tts.kokoro_voice import KokoroVoice
 from services.tts.pauses import Pauses
 from services.tts.piper_voice import PiperVoice
-from services.tts.reply import Reply
+from services.tts.reply import SpokenReply
 from services.tts.voice import Phrase, Sound, Voice
 
 _REMEMBERED_REPLIES = 4  # word of where a reply was cut can come after the next has opened
@@ -60,7 +60,7 @@ class Tts(Service):
         super().__init__(settings, publish)
         self._voice = load_voice(settings)
         self._worker = ThreadPoolExecutor(1, "voice")
-        self._replies: deque[Reply] = deque(maxlen=_REMEMBERED_REPLIES)
+        self._replies: deque[SpokenReply] = deque(maxlen=_REMEMBERED_REPLIES)
         self._changed = asyncio.Event()
 
     def handle(self, event: Event, now: float) -> None:
@@ -72,7 +72,7 @@ class Tts(Service):
                     self._replies[-1].closed = True
                 voice = self._voice
                 self._replies.append(
-                    Reply(event.reply_id, voice.sample_rate, voice.english, voice.pace)
+                    SpokenReply(event.reply_id, voice.sample_rate, voice.english, voice.pace)
                 )
             case ReplyText() if reply:
                 reply.add_text(event.text, now)
@@ -97,7 +97,7 @@ class Tts(Service):
     def close(self) -> None:
         self._worker.shutdown()
 
-    async def _speak(self, reply: Reply) -> None:
+    async def _speak(self, reply: SpokenReply) -> None:
         pauses = Pauses(self._voice.sample_rate)
         while not (reply.closed or reply.all_said):
             if reply.wants_sound and (phrase := reply.next_phrase()):
@@ -111,7 +111,7 @@ class Tts(Service):
             rate = self._voice.sample_rate
             self.publish(SpeechAudio(reply_id=reply.id, pcm=b"", sample_rate=rate, last=True))
 
-    async def _say(self, reply: Reply, phrase: Phrase, pauses: Pauses) -> None:
+    async def _say(self, reply: SpokenReply, phrase: Phrase, pauses: Pauses) -> None:
         sounds = self._voice.say(phrase)
         loop = asyncio.get_running_loop()
         while not reply.closed:
@@ -122,7 +122,7 @@ class Tts(Service):
             else:
                 return
 
-    def _send(self, reply: Reply, sound: Sound) -> None:
+    def _send(self, reply: SpokenReply, sound: Sound) -> None:
         reply.add_sound(sound)
         if len(sound.samples) and not reply.closed:
             pcm, rate = to_pcm(sound.samples), self._voice.sample_rate

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol, Self
 
-from services.runtime.pcm import Samples
+from services.speech.pcm import Samples
 
 
 @dataclass(frozen=True)

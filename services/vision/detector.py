@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from cv2.typing import MatLike
 
-from services.runtime.inference import onnx_session
+from models.inference import onnx_session
 from services.runtime.service import Unavailable
 from services.vision.body import KEYPOINTS, Body
 

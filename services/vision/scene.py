@@ -10,8 +10,8 @@ from schemas.vision import (
 from services.vision.body import Body
 from services.vision.debounce import Debounced
 from services.vision.movements import Squats, hand_is_up
+from services.vision.occupancy import Occupancy
 from services.vision.posture import Posture
-from services.vision.room import Room
 from services.vision.tracking import PERSON_FRAMES, Track
 
 HAND_FRAMES = 2
@@ -19,7 +19,7 @@ HAND_FRAMES = 2
 
 class Scene:
     def __init__(self) -> None:
-        self.room = Room()
+        self.room = Occupancy()
         self.posture = Posture()
         self.hand = Debounced(HAND_FRAMES)
         self._squats = Squats()

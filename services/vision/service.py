@@ -16,14 +16,14 @@ from schemas.system import Notice, StateRequested
 from schemas.vision import PostureResetRequested, Sighting
 from services.runtime.service import Publish, Service, Unavailable
 from services.runtime.settings import Settings
-from services.vision.cameras import CAMERA_INPUTS, open_camera
-from services.vision.courtesy import CUES, Courtesy
+from services.vision.cameras.selection import CAMERA_INPUTS, open_camera
 from services.vision.opencv import load_opencv
 from services.vision.scene import Scene
+from services.vision.throttle import CUES, InferenceThrottle
 from services.vision.weights import pose_model
 
 if TYPE_CHECKING:
-    from services.vision.footage import Frame
+    from services.vision.cameras.video_file import Frame
 
 log = logging.getLogger(__name__)
 
@@ -46,12 +46,12 @@ class Vision(Service):
         super().__init__(settings, publish)
         load_opencv()
         from services.vision.detector import Detector
-        from services.vision.lookout import Lookout
+        from services.vision.motion_gate import MotionGate
         from services.vision.window import Window
 
         self._camera = open_camera(settings, publish)
         try:
-            self._lookout = Lookout(Detector(pose_model(settings)))
+            self._lookout = MotionGate(Detector(pose_model(settings)))
         except Unavailable as failure:
             self._camera.close()
             # As a model's fault it is seldom retried: each try flashes the camera's light.
@@ -60,7 +60,7 @@ class Vision(Service):
         self._window = Window() if settings.cam_debug else None
         self._preview_wanted = self._snapshot_wanted = False
         self._scene = Scene()
-        self._courtesy = Courtesy()
+        self._courtesy = InferenceThrottle()
         self._fresh_frame = asyncio.Event()
 
     @property

@@ -7,7 +7,7 @@ from pathlib import Path
 from schemas.base import Event
 from services.runtime.service import Publish, Service
 from services.runtime.settings import Settings
-from services.watchers.script import WATCHABLE
+from services.watchers.loader import WATCHABLE
 from services.watchers.watcher import Watcher
 
 _RESCAN_S = 1.0

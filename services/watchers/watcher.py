@@ -9,7 +9,7 @@ from pathlib import Path
 from schemas.base import Event
 from schemas.system import Notice
 from services.runtime.service import Publish
-from services.watchers.script import Fault, Script
+from services.watchers.loader import WatcherError, WatcherFile
 
 log = logging.getLogger(__name__)
 
@@ -42,8 +42,8 @@ class Watcher:
 
     def _work(self) -> None:
         try:
-            script = Script(self._file)
-        except Fault as fault:
+            script = WatcherFile(self._file)
+        except WatcherError as fault:
             self._wanted = frozenset()
             self._complain(str(fault), fault.__cause__)
             return
@@ -54,10 +54,10 @@ class Watcher:
             if type(event) in self._wanted:
                 self._answer(script, event, arrived)
 
-    def _answer(self, script: Script, event: Event, arrived: float) -> None:
+    def _answer(self, script: WatcherFile, event: Event, arrived: float) -> None:
         try:
             said = script.answer(event)
-        except Fault as fault:
+        except WatcherError as fault:
             self._complain(str(fault), fault.__cause__)
             return
         if said is None or self._stopped:

@@ -9,8 +9,8 @@ from contextlib import contextmanager, suppress
 import uvicorn
 from starlette.types import ASGIApp
 
-from services.runtime.page_key import LOOPBACK
 from services.runtime.service import Unavailable
+from services.storage.page_key import LOOPBACK
 
 MOST_MESSAGE_BYTES = 64 * 2**10  # the longest typed turn, with every character escaped
 

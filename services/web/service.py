@@ -21,33 +21,33 @@ from schemas.listening import ListeningRequested
 from schemas.page import PageServed
 from schemas.preview import PreviewFrame, PreviewRequested
 from schemas.system import Notice, StateRequested
-from services.runtime.command import MENTION, command
-from services.runtime.page_key import LOOPBACK, read_key, write_key
+from services.runtime.command_name import MENTION, command
 from services.runtime.privacy import outflows
 from services.runtime.processes import wanted
 from services.runtime.service import Publish, Service, Unavailable
 from services.runtime.settings import Settings
-from services.web.board import Board
-from services.web.guard import Guard
-from services.web.line import Line, NoticeDismissed, Request
+from services.storage.page_key import LOOPBACK, read_key, write_key
+from services.web.connection import NoticeDismissed, PageConnection, Request
+from services.web.origin_guard import OriginGuard
+from services.web.panels import Panels
 from services.web.roll import Roll
 from services.web.server import listen, serve
 from services.web.settings.editor import Editor, SettingsOpened
 from services.web.settings.proposal import SettingsSubmitted
 
 if TYPE_CHECKING:
-    from services.web.phone import Phone
+    from services.web.network_access import NetworkAccess
 
 MOST_PAGES = 16
 _STATIC = Path(__file__).with_name("static")
 
 
 class Web(Service):
-    inputs = (StateRequested, PreviewFrame, *Board.inputs)
+    inputs = (StateRequested, PreviewFrame, *Panels.inputs)
 
     def __init__(self, settings: Settings, publish: Publish) -> None:
         super().__init__(settings, publish)
-        self._phone: Phone | None = None
+        self._phone: NetworkAccess | None = None
         key = read_key(settings.paths)
         self._listener = listen(settings.port, key.port)
         self._key = key.model_copy(update={"port": self._listener.getsockname()[1]})
@@ -60,10 +60,10 @@ class Web(Service):
             raise Unavailable(f"The page's token cannot be saved: {error}. {cure}") from None
         others = [process.name for process in wanted(settings) if process.name != "web"]
         self._roll = Roll(others, outflows(settings, "web"), time.monotonic())
-        self._board = Board(self._roll, settings.token_cap)
+        self._board = Panels(self._roll, settings.token_cap)
         self._editor = Editor(settings, publish, self._roll)
         self._command = {"typed": command(), "mention": MENTION}
-        self._lines: set[Line] = set()
+        self._lines: set[PageConnection] = set()
         self._chart_js: Path | None = None
         self._chart_js_problem: str | None = None
 
@@ -99,17 +99,19 @@ class Web(Service):
             tasks.create_task(self._fetch_chart_js())
             if host := self.settings.page_address:
                 tasks.create_task(self._serve_phone(app, host))
-            await serve(Guard(app, self._key.port), self._listener)
+            await serve(OriginGuard(app, self._key.port), self._listener)
 
     def close(self) -> None:
         self._listener.close()
 
     async def _serve_phone(self, app: Starlette, host: str) -> None:
         """Beside the page on loopback, which a laptop keeps when it leaves that network."""
-        from services.web.phone import Phone
+        from services.web.network_access import NetworkAccess
 
         try:
-            self._phone = phone = await asyncio.to_thread(Phone, host, self.settings, self._key)
+            self._phone = phone = await asyncio.to_thread(
+                NetworkAccess, host, self.settings, self._key
+            )
         except Unavailable as fault:
             notice = Notice(text=f"{fault} Then run `deskmate restart web`.")
             self.publish(notice)
@@ -117,10 +119,10 @@ class Web(Service):
             return
         self._refresh()
         with phone.listener:
-            await serve(Guard(app, self._key.port, phone.name), phone.listener, phone.tls)
+            await serve(OriginGuard(app, self._key.port, phone.name), phone.listener, phone.tls)
 
     async def _attend(self, socket: WebSocket) -> None:
-        line = Line(socket, self._panels)
+        line = PageConnection(socket, self._panels)
         if not await line.admit(self._key.token):
             return
         if len(self._lines) >= MOST_PAGES:
@@ -135,7 +137,7 @@ class Web(Service):
             if line.holds_talk_key:
                 self.publish(ListeningRequested(talking=False))
 
-    def _obey(self, line: Line, request: Request) -> None:
+    def _obey(self, line: PageConnection, request: Request) -> None:
         match request:
             case NoticeDismissed():
                 self._board.dismiss(request.text)

@@ -23,16 +23,16 @@ from schemas.hearing import (
 from schemas.replies import AnnouncementRequested
 from schemas.system import Notice
 from schemas.usage import UsageReported
-from services.asr import recognisers, service
+from services.asr import engines, service
+from services.asr.engines import load_recogniser
 from services.asr.open_turn import Purpose
 from services.asr.recogniser import Recogniser, RecognitionError
-from services.asr.recognisers import load_recogniser
 from services.asr.service import Asr
-from services.broker.words import plain, reads_finished
-from services.runtime.pcm import Samples, to_pcm
+from services.broker.turn_taking.words import plain, reads_finished
 from services.runtime.service import Unavailable
 from services.runtime.settings import Settings
-from services.runtime.speech.whisper import Whisper
+from services.speech.pcm import Samples, to_pcm
+from services.speech.whisper import Whisper
 from tests.asr import toy_transducer
 from tests.asr.toy_transducer import tones
 from tests.asr.transcription_server import refusal, serving
@@ -225,7 +225,7 @@ async def test_a_failure_names_its_cause_and_cure(server, values, faults, messag
 
 
 async def test_a_server_that_hangs_is_told_of_and_never_stalls_a_turn(start, server, monkeypatch):
-    monkeypatch.setattr(recognisers, "REMOTE_TIMEOUT_S", 1.5)
+    monkeypatch.setattr(engines, "REMOTE_TIMEOUT_S", 1.5)
     server.faults += ["hang", refusal(400, "Bad audio")]
     probe = await start(Asr, Settings(**server.settings))
     for segment, text in enumerate(["", "", "Words in en."]):

@@ -18,9 +18,9 @@ from schemas.hearing import (
 )
 from schemas.translation import TranslateModeChanged, TranslationChunk, TranslationFailed
 from services.asr.service import Asr
-from services.broker.words import is_noise, plain
-from services.runtime.pcm import to_pcm
-from services.runtime.speech.whisper import Whisper
+from services.broker.turn_taking.words import is_noise, plain
+from services.speech.pcm import to_pcm
+from services.speech.whisper import Whisper
 from tests.benchmarks.hearing import turns
 
 LOOK_BACK = np.zeros(SPEECH_RATE // 3, np.float32)

@@ -5,10 +5,10 @@ import numpy as np
 from schemas.hearing import SPEECH_RATE, UserAudio, UserStartedSpeaking
 from schemas.listening import ListeningChanged
 from schemas.replies import ReplyOpened, ReplyReleased, SpeechAudio
-from services.audio.device import Format
+from services.audio.devices.base import Format
 from services.audio.duplex import OPEN_MICROPHONE, Duplex
 from services.audio.frames import FRAME
-from services.runtime.pcm import from_pcm, to_pcm
+from services.speech.pcm import from_pcm, to_pcm
 
 HISS = 10 ** (-66 / 20)
 SEARCH_TAKES = 20  # frames

@@ -4,9 +4,9 @@ import soundfile
 
 from schemas.hearing import SPEECH_RATE, UserStartedSpeaking
 from schemas.replies import PlaybackProgress, ReplyCancelled, ReplyPaused, ReplyReleased
-from services.audio.ear import Ear
 from services.audio.frames import FRAME
-from services.audio.voice import Voice, VoiceTracker
+from services.audio.front_end import AudioFrontEnd
+from services.audio.voice_activity import VoiceActivity, VoiceActivityDetector
 from tests.audio.room import Room, echo_path
 
 
@@ -130,7 +130,7 @@ def voices(vad, shared, pair):
     sides = [
         soundfile.read(folder / f"{pair}_{side}.wav", dtype="float32")[0] for side in ("mic", "ref")
     ]
-    ear, tracker = Ear(vad), VoiceTracker()
+    ear, tracker = AudioFrontEnd(vad), VoiceActivityDetector()
     return [
         tracker.step(ear.step(*(side[start : start + FRAME] for side in sides)))
         for start in range(0, min(map(len, sides)) - FRAME, FRAME)
@@ -139,10 +139,10 @@ def voices(vad, shared, pair):
 
 @pytest.mark.parametrize("pair", ["farend_singletalk_9mkqhv", "speaker_to_mic_mimicscribe"])
 def test_fault_08_real_echo_is_not_a_voice(vad, shared, pair):
-    assert set(voices(vad, shared, pair)) == {Voice.NONE}
+    assert set(voices(vad, shared, pair)) == {VoiceActivity.NONE}
 
 
 def test_a_real_voice_over_real_echo_is_heard_from_when_it_starts(vad, shared):
     heard = voices(vad, shared, "doubletalk_dmtgmz")
-    assert Voice.SPEAKING not in heard[:400]
-    assert heard[400:].count(Voice.SPEAKING) > 450
+    assert VoiceActivity.SPEAKING not in heard[:400]
+    assert heard[400:].count(VoiceActivity.SPEAKING) > 450

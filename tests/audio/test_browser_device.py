@@ -10,9 +10,9 @@ from aiortc.rtp import RtpPacket
 
 from schemas.call import CallChanged, CallEnded, CallOffered
 from schemas.system import Heartbeat, Notice
-from services.audio.opus import NoBuffer
+from services.audio.devices.opus import NoBuffer
 from services.audio.service import Audio
-from services.runtime.call import answerer
+from services.webrtc import answerer
 
 OFFER = f"""v=0
 o=- 1 1 IN IP4 127.0.0.1

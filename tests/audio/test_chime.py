@@ -9,7 +9,7 @@ from schemas.triggers import Timer, Trigger
 from services.audio.chime import CHIME, chime
 from services.audio.frames import FRAME, FRAMES_PER_S
 from services.audio.player import LEAD_IN
-from services.broker.memory import Memory, Talk
+from services.broker.saved_state import SavedConversation, SavedState
 from tests.audio.room import Room, echo_path
 from tests.audio.test_barge_in import gave_way_at
 from tests.broker.timeline import NOON, Timeline
@@ -35,7 +35,9 @@ def test_the_words_follow_it_and_only_they_count_as_played(vad, story):
 
 def test_the_brokers_orders_for_a_due_timer_sound_it(vad):
     timer = Trigger(id="tea", rule=Timer(seconds=2), description="", due=NOON + timedelta(0, 2))
-    timeline = Timeline(Memory(triggers=(timer,), talk=Talk(id="talk", began=NOON)))
+    timeline = Timeline(
+        SavedState(triggers=(timer,), talk=SavedConversation(id="talk", began=NOON))
+    )
     timeline.wait(3)
     room = Room(vad)
     for order in timeline.all(ReplyOpened | ReplyReleased):

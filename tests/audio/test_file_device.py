@@ -8,11 +8,11 @@ import soxr
 from schemas.hearing import SPEECH_RATE, UserPaused, UserStartedSpeaking
 from schemas.replies import PlaybackProgress, ReplyOpened, ReplyReleased, SpeechAudio
 from schemas.system import Heartbeat, StateRequested
-from services.audio.file_device import NEEDED, RATE, perform
+from services.audio.devices.file import NEEDED, RATE, perform
 from services.audio.service import Audio
-from services.runtime.pcm import to_pcm
 from services.runtime.service import Unavailable
 from services.runtime.settings import Settings
+from services.speech.pcm import to_pcm
 
 
 def write_script(folder, samples, rate=SPEECH_RATE, patience_s=20, **step):

@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 
 from schemas.hearing import UserAudio, UserPaused, UserStartedSpeaking
 from schemas.listening import ListeningChanged, ListeningRequested, WakePhraseRepeated
-from services.audio import gate, vigil
+from services.audio import gate
 from services.audio.frames import FRAME
 from services.audio.segments import Moment
-from services.audio.vigil import Finding
+from services.audio.wake_word import buffer
+from services.audio.wake_word.buffer import WakeWordResult
 from tests.audio.room import listening
 
 PRESS, RELEASE = ListeningRequested(talking=True), ListeningRequested(talking=False)
@@ -26,7 +27,7 @@ class Bench:
     def __init__(self, mode, muted=False, latency_s=0):
         self.now, self.events, self.chimes, self.searches = 0, [], [], []
         self._silent_for = 0
-        self.gate = gate.Gate(
+        self.gate = gate.MicrophoneGate(
             listening(mode, muted), 1, latency_s, self.events.append, lambda: self.chimes.append(1)
         )
 
@@ -43,7 +44,7 @@ class Bench:
         """Answer the oldest search; `phrase_end` is a frame's number."""
         search = self.searches.pop(0)
         first = numbers(search.heard)[0]
-        self.gate.handle(Finding(search, None if phrase_end is None else phrase_end - first))
+        self.gate.handle(WakeWordResult(search, None if phrase_end is None else phrase_end - first))
         return numbers(search.heard)
 
     def all(self, kind):
@@ -59,7 +60,7 @@ class Bench:
 def woken():
     bench = Bench("wake-word")
     bench.run(80, speaking=True)
-    bench.run(vigil.PAUSE)
+    bench.run(buffer.PAUSE)
     bench.answer(phrase_end=bench.now)
     return bench
 
@@ -176,10 +177,10 @@ def test_any_stretch_as_long_as_a_phrase_is_searched_whole_however_slowly(talk, 
         spoken.append(range(bench.now, bench.now + speech))
         run(speech, True)
         run(pause, False)
-    run(5 * search_takes + vigil.PAUSE, False)
+    run(5 * search_takes + buffer.PAUSE, False)
     for stretch in spoken:
         for start in stretch[::20]:
-            end = min(start + 250, stretch[-1]) + vigil.PAUSE
+            end = min(start + 250, stretch[-1]) + buffer.PAUSE
             assert any(span[0] <= start and end <= span[-1] for span in searched)
 
 

@@ -7,12 +7,12 @@ import pytest
 import soundfile
 
 from schemas.hearing import SPEECH_RATE, UserPaused, UserStartedSpeaking
-from services.audio.device import Format
+from services.audio.devices.base import Format
 from services.audio.duplex import Duplex
 from services.audio.frames import FRAME, ToSpeechRate
-from services.runtime import numbering
-from services.runtime.numbering import first_segment
-from services.runtime.pcm import to_pcm
+from services.speech.pcm import to_pcm
+from services.storage import segment_numbers
+from services.storage.segment_numbers import first_segment
 from tests.audio.room import HISS, Room, silence
 
 
@@ -57,7 +57,7 @@ def test_fault_10_a_word_of_180_ms_is_heard_after_any_silence(vad, speak, silenc
 
 def test_a_clock_set_back_does_not_lower_the_segment_numbers(settings, monkeypatch):
     before = first_segment(settings.paths)
-    monkeypatch.setattr(numbering, "main_time", lambda _: datetime.now() - timedelta(days=1))
+    monkeypatch.setattr(segment_numbers, "main_time", lambda _: datetime.now() - timedelta(days=1))
     assert 0 <= first_segment(settings.paths) - before < 3600
 
 

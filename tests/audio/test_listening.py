@@ -6,14 +6,14 @@ import pytest
 from schemas.hearing import SPEECH_RATE, UserAudio, UserPaused
 from schemas.listening import ListeningChanged, ListeningRequested
 from schemas.system import Notice
-from services.audio.file_device import NEEDED
+from services.audio.devices.file import NEEDED
 from services.audio.service import Audio
-from services.audio.spotter import Spotter
-from services.broker import words
-from services.runtime.choice import forget_mode, keep
-from services.runtime.pcm import from_pcm
+from services.audio.wake_word.spotter import WakeWordSpotter
+from services.broker.turn_taking import words
 from services.runtime.settings import Settings
-from services.runtime.speech.whisper import Whisper
+from services.speech.pcm import from_pcm
+from services.speech.whisper import Whisper
+from services.storage.listening import forget_mode, keep
 from tests.audio.room import Room, echo_path, listening, silence
 from tests.audio.test_file_device import beats, write_script
 from tests.conftest import MODELS
@@ -23,7 +23,7 @@ ASKED = "Hey Deskmate, what time is it?"
 
 @pytest.fixture(scope="module")
 def spotter():
-    return Spotter(Settings(_env_file=None, models=MODELS))
+    return WakeWordSpotter(Settings(_env_file=None, models=MODELS))
 
 
 @pytest.fixture(scope="module")

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from schemas.replies import ReplyCancelled, ReplyOpened, ReplyPaused, ReplyReleased, SpeechAudio
 from services.audio import player
 from services.audio.player import Player
-from services.audio.voice import Voice
-from services.runtime.pcm import to_pcm
+from services.audio.voice_activity import VoiceActivity
+from services.speech.pcm import to_pcm
 
 RATE = 48_000
 
@@ -27,7 +27,7 @@ class Stage:
         for event in events:
             self.player.handle(event)
 
-    def play(self, frames, voice=Voice.NONE):
+    def play(self, frames, voice=VoiceActivity.NONE):
         return np.concatenate([self.player.step(voice) for _ in range(frames)])
 
 
@@ -72,16 +72,16 @@ def test_fault_04_late_audio_of_a_dead_reply_is_dropped(ending):
 def test_fault_05_a_reply_that_is_wholly_synthesised_still_gives_way():
     stage = Stage(OPENED, tone(10, last=True), RELEASED)
     stage.play(400)
-    assert np.abs(stage.play(5, Voice.SUSPECTED)[480:]).max() < 0.05
-    assert not stage.play(5, Voice.SPEAKING)[480:].any()
+    assert np.abs(stage.play(5, VoiceActivity.SUSPECTED)[480:]).max() < 0.05
+    assert not stage.play(5, VoiceActivity.SPEAKING)[480:].any()
     assert stage.progress[-1].played_s == 4
 
 
 def test_a_release_that_crosses_a_new_segment_plays_nothing_until_the_next():
     stage = Stage(OPENED, tone(1))
-    stage.play(1, Voice.SPEAKING)
+    stage.play(1, VoiceActivity.SPEAKING)
     stage.send(RELEASED)
-    assert not stage.play(20, Voice.SPEAKING).any() and not stage.play(20).any()
+    assert not stage.play(20, VoiceActivity.SPEAKING).any() and not stage.play(20).any()
     stage.send(PAUSED)
     assert not stage.play(500).any()
     stage.send(RELEASED)
@@ -90,25 +90,25 @@ def test_a_release_that_crosses_a_new_segment_plays_nothing_until_the_next():
 
 def test_a_reply_carries_on_if_the_broker_never_hears_of_the_segment():
     stage = Stage(OPENED, tone(1), RELEASED)
-    assert not stage.play(20, Voice.SPEAKING).any()
+    assert not stage.play(20, VoiceActivity.SPEAKING).any()
     assert stage.play(player.BROKER_PATIENCE + 1).any()
 
 
-@pytest.mark.parametrize("between_phrases", [Voice.SPEAKING, Voice.NONE])
+@pytest.mark.parametrize("between_phrases", [VoiceActivity.SPEAKING, VoiceActivity.NONE])
 def test_an_interjection_is_said_over_the_user_until_it_is_paused(between_phrases):
     stage = Stage(ReplyOpened(reply_id="a"), tone(1))
-    stage.play(5, Voice.SPEAKING)
+    stage.play(5, VoiceActivity.SPEAKING)
     stage.play(5, between_phrases)
     stage.send(ReplyReleased(reply_id="a", over_user=True))
-    assert stage.play(20, Voice.SPEAKING)[-480:].max() > 0.4
+    assert stage.play(20, VoiceActivity.SPEAKING)[-480:].max() > 0.4
     stage.send(PAUSED)
-    assert not stage.play(5, Voice.SPEAKING)[480:].any()
+    assert not stage.play(5, VoiceActivity.SPEAKING)[480:].any()
 
 
 def test_an_announcement_made_in_silence_gives_way():
     stage = Stage(ReplyOpened(reply_id="a"), tone(1), RELEASED)
     stage.play(5)
-    assert not stage.play(5, Voice.SPEAKING)[480:].any()
+    assert not stage.play(5, VoiceActivity.SPEAKING)[480:].any()
 
 
 @pytest.mark.parametrize(("pcm", "rate"), [(b"odd", 22_050), (b"ev", 0), (b"ev", 10**9)])
@@ -128,7 +128,7 @@ def test_fault_33_the_buffer_is_bounded(monkeypatch):
 
 MOVES = st.one_of(
     st.sampled_from([OPENED, RELEASED, RELEASED, PAUSED, CANCELLED, tone(0.1), tone(0, last=True)]),
-    st.tuples(st.integers(1, 12), st.sampled_from(Voice)),
+    st.tuples(st.integers(1, 12), st.sampled_from(VoiceActivity)),
 )
 
 
@@ -147,7 +147,7 @@ def test_whatever_was_ducked_before_a_pause_is_played_again(interruptions):
     stage, clear = Stage(OPENED, tone(1, last=True), RELEASED), 0
     for heard, ducked, opens_segment in interruptions:
         stage.play(heard)
-        for voice in [Voice.SUSPECTED] * ducked + [Voice.SPEAKING] * opens_segment:
+        for voice in [VoiceActivity.SUSPECTED] * ducked + [VoiceActivity.SPEAKING] * opens_segment:
             stage.play(1, voice)
         stage.send(PAUSED)
         clear += heard

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from schemas.system import Heartbeat
-from services.audio.robot_device import Backlog
+from services.audio.devices.robot import Backlog
 from services.audio.service import Audio
 from services.runtime.settings import Settings
 

@@ -13,10 +13,10 @@ import pytest
 from schemas.hearing import UserPaused, UserStartedSpeaking
 from schemas.replies import PlaybackProgress, ReplyOpened, ReplyReleased, SpeechAudio
 from schemas.system import Heartbeat, Notice
-from services.audio import buffering, default_devices, sound_card
-from services.audio.buffering import EXTRA_S, Buffering
+from services.audio.devices import buffering, sound_card, system_defaults
+from services.audio.devices.buffering import EXTRA_S, Buffering
+from services.audio.devices.sound_card import SoundCard, sound_card_fault
 from services.audio.service import Audio
-from services.audio.sound_card import SoundCard, sound_card_fault
 from services.runtime import shell
 from services.runtime.settings import Settings
 from tests.audio.portaudio import Flags, PortAudio
@@ -63,10 +63,10 @@ def core_audio(portaudio, monkeypatch):
     monkeypatch.setattr(
         ctypes, "CDLL", lambda it: framework if "CoreAudio" in str(it) else load(it)
     )
-    monkeypatch.setattr(default_devices, "sys", SimpleNamespace(platform="darwin"))
-    default_devices._core_audio.cache_clear()
+    monkeypatch.setattr(system_defaults, "sys", SimpleNamespace(platform="darwin"))
+    system_defaults._core_audio.cache_clear()
     yield
-    default_devices._core_audio.cache_clear()
+    system_defaults._core_audio.cache_clear()
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 
 from schemas.jobs import JobFinished
 from services.background.service import Background
-from services.runtime.chat.endpoint import embedded_socket
+from services.chat.endpoint import embedded_socket
 from services.runtime.settings import Settings
 from tests.background.chat_server import ChatServer
 from tests.background.search_server import SearchServer

@@ -2,9 +2,9 @@
 
 from datetime import UTC, datetime
 
-from schemas.calls import Call, CallResult
 from schemas.conversation import Source, Turn
 from schemas.jobs import Chart, Job, JobRequested, Search
+from schemas.tool_calls import Call, CallResult
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 

@@ -13,9 +13,9 @@ from schemas.hearing import UserFinishedSpeaking, UserStartedSpeaking, UserTyped
 from schemas.jobs import JobCancelled, JobFinished
 from schemas.replies import ReplyOpened
 from services.background.service import Background
+from services.chat.client import Chat, Server
+from services.chat.endpoint import CONVERSATION_SLOT
 from services.llm.service import Llm
-from services.runtime.chat.client import Chat, Server
-from services.runtime.chat.endpoint import CONVERSATION_SLOT
 from services.runtime.settings import Settings
 from tests.background.jobs import assistant, chart_job, found, plotted, search_job, user
 from tests.background.search_server import Page, SearchServer

@@ -11,9 +11,9 @@ from schemas.replies import ReplyCancelled, ReplyFinished, ReplyOpened
 from services.background.live_turn import LONGEST_HOLD_S, SETTLE_S, LiveTurn
 from services.background.model import Model, job_server
 from services.background.service import Background
+from services.chat.endpoint import BACKGROUND_SLOT
+from services.chat.messages import Message
 from services.llm.service import Llm
-from services.runtime.chat.endpoint import BACKGROUND_SLOT
-from services.runtime.chat.messages import Message
 from services.runtime.settings import Settings
 from services.tools.charts.extraction import form
 from tests.background.jobs import chart_job, search_job

@@ -17,7 +17,7 @@ import soxr
 from schemas.conversation import TurnRecorded, TurnTraced
 from schemas.hearing import SPEECH_RATE
 from schemas.system import Notice
-from services.cli.rehearsal import synthesised
+from services.cli.harness.scripted_session import synthesised
 from services.runtime.settings import Settings
 from tests.caller import chromium, instance, open_tab, press, set_microphone, stats
 from tests.chat_server import ChatServer, saying

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from services.foreground.claims import ClaimFilter
-from services.tts.reply import Reply
+from services.tts.reply import SpokenReply
 
 EXAMPLES = Path(__file__).parents[1] / "foreground" / "claims.txt"
 WORD_GAP_S = 0.1  # about the embedded model's pace on a budget laptop
@@ -39,7 +39,7 @@ def filtered(request, pieces, strict=False, known=""):
 
 
 def pieces_until_speech(pieces):
-    voice = Reply("reply", sample_rate=22_050)
+    voice = SpokenReply("reply", sample_rate=22_050)
     for count, piece in enumerate(pieces, 1):
         voice.add_text(piece, now=count * WORD_GAP_S)
         if voice.next_phrase():

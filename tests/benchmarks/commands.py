@@ -26,14 +26,14 @@ from schemas.hearing import UserPaused
 from schemas.script import Script, Step
 from schemas.translation import TranslationChunk
 from schemas.triggers import Timer, Trigger
-from services.audio.file_device import RATE
-from services.broker.memory import Memory
-from services.cli.capture import read_clip
+from services.audio.devices.file import RATE
+from services.broker.saved_state import SavedState
+from services.cli.commands.say import ask, typed
+from services.cli.harness.capture import read_clip
 from services.cli.health import connect, survey, until_all_ready
-from services.cli.say import ask, typed
-from services.runtime.control import POLL_S, Supervisor
 from services.runtime.processes import wanted
 from services.runtime.settings import Settings
+from services.runtime.supervisor import POLL_S, Supervisor
 from tests.benchmarks.conversations import DESKMATE, store
 from tests.caller import chromium, open_tab
 from tests.harness import PATIENCE_S
@@ -82,7 +82,7 @@ class Trial:
         due, rule = datetime.now(UTC) + timedelta(hours=1), Timer(seconds=3600)
         names = [f"timer {number}" for number in range(TRIGGERS * self.scale)]
         rows = [Trigger(id=name, rule=rule, description=name, due=due) for name in names]
-        Memory(triggers=rows).keep(self.paths)
+        SavedState(triggers=rows).keep(self.paths)
         line = "2027-01-01 09:00:00,000 INFO services.runtime.shell: ready\n"
         for process in wanted(self.settings):
             log = self.paths.logs / f"{process.name}.log"

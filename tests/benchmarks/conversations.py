@@ -10,10 +10,10 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from schemas.conversation import Turn
+from services.broker.file_erasure import FileEraser
 from services.broker.service import Broker
-from services.broker.stored_traces import StoredTraces
-from services.runtime.conversation_file import Header, file_of
 from services.runtime.settings import Settings
+from services.storage.conversations import Header, file_of
 from services.tools.facts.traces import Trace
 
 DESKMATE = Path(sys.executable).with_name("deskmate")
@@ -62,7 +62,7 @@ def files(home):
 
 
 def erase(fact):
-    stored = StoredTraces(Settings().paths)
+    stored = FileEraser(Settings().paths)
     stored.add([Trace(fact)])
     while stored.remain:
         assert not list(stored.erase_some())

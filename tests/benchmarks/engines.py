@@ -22,10 +22,10 @@ import soxr
 from models.store import Store
 from schemas.hearing import SPEECH_RATE
 from schemas.replies import PlaybackProgress, ReplyFinished, ReplyOpened, ReplyText, SpeechAudio
-from services.broker.words import plain
-from services.runtime.pcm import from_pcm
+from services.broker.turn_taking.words import plain
 from services.runtime.processes import limit_thread_pools
 from services.runtime.settings import Settings
+from services.speech.pcm import from_pcm
 
 SHORT_KINDS = ("command", "word", "conversation")
 WORD_GAP_S = 0.02
@@ -68,9 +68,9 @@ def summary(said, heard, times_s, megabytes):
 
 
 async def recognise(name, clips):
+    from services.asr.engines import load_recogniser
     from services.asr.open_turn import Purpose
-    from services.asr.recognisers import load_recogniser
-    from services.runtime.speech import whisper
+    from services.speech import whisper
 
     if name.endswith(":30"):
         whisper.MARGIN_S = whisper.FULL_WINDOW_S
@@ -149,7 +149,7 @@ async def speak(name):
 
 
 def compare_voices(*names):
-    from services.runtime.speech.whisper import Whisper
+    from services.speech.whisper import Whisper
 
     judge = Whisper(Store(Settings().models).get("whisper-base.en"))
     for name in names:

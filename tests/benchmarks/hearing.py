@@ -11,12 +11,12 @@ import soundfile
 
 from models.store import Store
 from schemas.hearing import SPEECH_RATE, UserAudio
-from services.audio.device import Format
+from services.audio.devices.base import Format
 from services.audio.duplex import Duplex
-from services.broker import words
-from services.runtime.pcm import from_pcm
+from services.broker.turn_taking import words
 from services.runtime.settings import Settings
-from services.runtime.speech import whisper
+from services.speech import whisper
+from services.speech.pcm import from_pcm
 
 FRAME = SPEECH_RATE // 100
 HISS = 10 ** (-66 / 20)

@@ -18,13 +18,13 @@ from schemas.replies import PlaybackProgress, ReplyText
 from schemas.translation import TranslateModeChanged, TranslationChunk
 from services.asr.phrases import Phrases
 from services.asr.translators import LocalTranslator
-from services.audio.device import Format
+from services.audio.devices.base import Format
 from services.audio.duplex import Duplex
-from services.cli.rehearsal import Cue, perform, staged
-from services.runtime.pcm import from_pcm
+from services.cli.harness.scripted_session import Cue, perform, staged
 from services.runtime.processes import LOCAL_TRANSLATOR
 from services.runtime.settings import Settings
-from services.runtime.speech import whisper
+from services.speech import whisper
+from services.speech.pcm import from_pcm
 
 FRAME = SPEECH_RATE // 100
 SPEECH_S = 180

@@ -14,10 +14,10 @@ import numpy as np
 
 from schemas.conversation import TurnTraced
 from schemas.system import Heartbeat
-from services.cli.bench import QUESTIONS, _hops_ms
+from services.cli.harness.bench import QUESTIONS, _hops_ms
+from services.cli.harness.scripted_session import Cue, converse, staged
 from services.cli.health import connect, until_all_ready
 from services.cli.instance import running
-from services.cli.rehearsal import Cue, converse, staged
 from services.runtime.paths import Paths
 from services.runtime.settings import Settings
 from tests.chat_server import ChatServer, saying

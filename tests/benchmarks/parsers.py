@@ -15,19 +15,19 @@ import msgpack
 
 from schemas.codec import decode
 from schemas.conversation import Turn
-from services.broker import words
+from services.broker.turn_taking import words
+from services.chat.errors import ChatError
+from services.chat.reasoning import Answer
+from services.chat.speakable import Speakable
+from services.chat.stream import ChatStream
 from services.link import wire
 from services.link.invitation import Invitation
 from services.omni import protocol
-from services.runtime.chat.errors import ChatError
-from services.runtime.chat.reasoning import Answer
-from services.runtime.chat.stream import ChatStream
-from services.runtime.pairing import PairingError
-from services.runtime.speakable import Speakable
+from services.storage.pairing import PairingError
 from services.text.quantities import quantities
 from services.text.times import find_mentions
-from services.tts.script import Script
-from services.web.line import read_message
+from services.tts.normaliser import TextNormaliser
+from services.web.connection import read_message
 
 SHORT, LONG = 1000, 10_000  # characters
 MOST_GROWTH = 30  # 10 is linear, and 100 quadratic
@@ -74,7 +74,7 @@ PARSERS = {
     "invitations": Invitation.parse,
     "the reply stream": reply_stream,
     "reasoning and tool calls": fed_to(Speakable),
-    "clauses": fed_to(Script),
+    "clauses": fed_to(TextNormaliser),
     "times": times,
     "quantities": quantities,
     "turn-taking words": lambda text: (words.dangles(text), words.is_stop(text)),

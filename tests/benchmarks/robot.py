@@ -19,9 +19,9 @@ import numpy as np
 
 from schemas.hearing import UserFinishedSpeaking, UserStartedSpeaking
 from schemas.replies import PlaybackProgress
-from services.cli.bench import QUESTIONS
+from services.cli.harness.bench import QUESTIONS
+from services.cli.harness.scripted_session import Cue, perform, staged
 from services.cli.health import connect
-from services.cli.rehearsal import Cue, perform, staged
 from services.robot.pose import Pose
 from services.runtime.settings import Settings
 from tests.robot.simulator import Wire, simulated, what_is_missing

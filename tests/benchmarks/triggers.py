@@ -10,7 +10,7 @@ import numpy as np
 
 from schemas.replies import PlaybackProgress, ReplyOpened
 from schemas.vision import PersonCountChanged
-from services.cli.rehearsal import Cue, perform, staged
+from services.cli.harness.scripted_session import Cue, perform, staged
 from services.runtime.settings import Settings
 
 

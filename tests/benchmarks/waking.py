@@ -18,10 +18,10 @@ from piper import PiperVoice, SynthesisConfig
 from models.store import Store
 from schemas.hearing import SPEECH_RATE
 from services.audio.frames import FRAME
-from services.audio.spotter import Spotter
-from services.broker import words
+from services.audio.wake_word.spotter import WakeWordSpotter
+from services.broker.turn_taking import words
 from services.runtime.settings import Settings
-from services.runtime.speech.whisper import Whisper
+from services.speech.whisper import Whisper
 from tests.audio.room import Room, listening, silence
 
 VOICES = ("ljspeech", "kristin", "john", "bryce", "norman")
@@ -160,7 +160,7 @@ def unsaid(clips, store, spotter):
 
 def main(folder, task, phrase, seed="0"):
     folder, settings = Path(folder), Settings(wake_phrase=phrase)
-    store, spotter = Store(settings.models), Timed(Spotter(settings))
+    store, spotter = Store(settings.models), Timed(WakeWordSpotter(settings))
     if task == "said":
         said(phrase, folder, store, spotter, int(seed))
     elif task == "unsaid":

@@ -5,8 +5,8 @@ import pytest
 from schemas.jobs import CancelRequested
 from schemas.replies import ReplyOpened
 from schemas.vision import PersonCountChanged
-from services.broker.alerts import BETWEEN_TELLINGS, KEPT_WHEN_ANSWERED, MOST_TELLINGS
-from services.broker.memory import Memory
+from services.broker.saved_state import SavedState
+from services.broker.tables.alerts import BETWEEN_TELLINGS, KEPT_WHEN_ANSWERED, MOST_TELLINGS
 from services.tools.timers.alerts import Dismiss, Snooze
 from services.tools.timers.changing import ChangeTimer
 from services.tools.timers.setting import SetTimer
@@ -34,7 +34,7 @@ def chat(talk):
 
 def restarted(talk, after_s=0):
     stored = talk.desk.memory.model_dump_json()
-    return Timeline(Memory.model_validate_json(stored), now=talk.now + after_s)
+    return Timeline(SavedState.model_validate_json(stored), now=talk.now + after_s)
 
 
 def test_it_chimes_and_is_told_four_times_half_a_minute_apart(talk):

@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from schemas.calls import Call, CallsRequested
 from schemas.facts import Fact, FactsChanged
 from schemas.hearing import UserTyped
 from schemas.jobs import Drawing, JobRequested, Point, Series
 from schemas.system import StateRequested
-from services.broker.calls import FAILED, MOST_UNDOS
-from services.broker.memory import Memory, Talk
+from schemas.tool_calls import Call, CallsRequested
+from services.broker.saved_state import SavedConversation, SavedState
+from services.broker.tool_calls import FAILED, MOST_UNDOS
 from services.tools.agenda.cancelling import Cancel
 from services.tools.charts.arguments import EditChart
 from services.tools.facts.arguments import Forget, Remember
@@ -196,7 +196,7 @@ TURNS = st.lists(CHANGES, min_size=1, max_size=3)
 
 
 def furnished():
-    memory = Memory(talk=Talk(id="talk", began=NOON, drawings=(CHART,)))
+    memory = SavedState(talk=SavedConversation(id="talk", began=NOON, drawings=(CHART,)))
     talk = Timeline(memory, facts=[Fact(id="f", at=NOON, text="the door code is 1234")])
     turn(talk, PASTA, SAUCE)
     return talk

@@ -3,15 +3,15 @@ import stat
 
 import pytest
 
-from schemas.calls import CallsRequested
 from schemas.conversation import TurnRecorded
 from schemas.facts import FactsChanged, ForgetRequested
 from schemas.hearing import UserTyped
 from schemas.replies import ReplyOpened
 from schemas.system import Notice, StateRequested
+from schemas.tool_calls import CallsRequested
+from services.broker.file_erasure import STEP_BYTES
 from services.broker.service import Broker
-from services.broker.stored_traces import STEP_BYTES
-from services.runtime.conversation_file import read_turns
+from services.storage.conversations import read_turns
 from services.tools.facts.arguments import Forget, Remember
 from services.tools.registry import to_call
 from tests.harness import alone

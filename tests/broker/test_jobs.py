@@ -4,7 +4,7 @@ from schemas.conversation import Source
 from schemas.jobs import JobCancelled, JobFinished, JobRequested
 from schemas.system import Notice
 from schemas.usage import Usage, UsageChanged, UsageReported
-from services.broker.jobs import DEADLINE_S, MOST_ATTEMPTS
+from services.broker.tables.jobs import DEADLINE_S, MOST_ATTEMPTS
 from services.tools.agenda.cancelling import Cancel
 from services.tools.charts.arguments import DrawChart
 from services.tools.jobs import MOST_JOBS

@@ -6,9 +6,9 @@ from schemas.conversation import History, Turn
 from schemas.system import Heartbeat, StateRequested
 from schemas.translation import TranslateModeChanged
 from services.broker.conversation import HISTORY_TURNS
-from services.broker.memory import Memory, Run, Talk
+from services.broker.saved_state import SavedConversation, SavedRun, SavedState
 from services.broker.service import Broker
-from services.runtime.conversation_file import append_turn, file_of, read_turns
+from services.storage.conversations import append_turn, file_of, read_turns
 from tests.broker.test_service import set_a_timer
 from tests.harness import alone
 
@@ -48,14 +48,16 @@ async def test_the_latest_is_chosen_once_for_a_run(resuming):
         store(resuming, "second")
     async with alone(Broker, resuming) as probe:
         assert (await state(probe, History)).turns[0].text == "first"
-    Run(id="an earlier run", conversation="first").keep(resuming.paths)
+    SavedRun(id="an earlier run", conversation="first").keep(resuming.paths)
     async with alone(Broker, resuming) as probe:
         assert (await state(probe, History)).turns[0].text == "second"
 
 
 async def test_a_talk_that_ended_while_interpreting_does_not_resume_so(resuming, start):
     store(resuming, "old")
-    Memory(talk=Talk(id="old", began=AT, mode=TranslateModeChanged(on=True))).keep(resuming.paths)
+    SavedState(talk=SavedConversation(id="old", began=AT, mode=TranslateModeChanged(on=True))).keep(
+        resuming.paths
+    )
     assert not (await state(await start(Broker, resuming), TranslateModeChanged)).on
 
 

@@ -3,11 +3,11 @@ import stat
 
 import psutil
 
-from schemas.calls import CallsRequested
 from schemas.conversation import History, TurnRecorded
 from schemas.hearing import UserTyped
 from schemas.replies import ReplyOpened
 from schemas.system import Notice, StateRequested
+from schemas.tool_calls import CallsRequested
 from schemas.triggers import TriggersChanged
 from services.broker.service import Broker
 from services.tools.registry import to_call

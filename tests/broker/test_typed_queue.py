@@ -1,6 +1,6 @@
 from schemas.hearing import TurnQueued, UserTyped
 from schemas.replies import ReplyCancelled, ReplyFinished, ReplyOpened, ReplyText
-from services.broker.typed_queue import MOST_WAITING
+from services.broker.turn_taking.typed_queue import MOST_WAITING
 from tests.broker.timeline import Timeline
 
 

@@ -3,11 +3,11 @@
 from datetime import datetime, timedelta
 
 from schemas import hearing, replies
-from schemas.calls import CallsRequested
 from schemas.conversation import History, TurnRecorded
 from schemas.system import Heartbeat
-from services.broker.desk import Desk
-from services.broker.memory import Memory, Talk
+from schemas.tool_calls import CallsRequested
+from services.broker.saved_state import SavedConversation, SavedState
+from services.broker.session import Session
 from services.runtime.settings import Settings
 from services.tools.registry import to_call
 
@@ -19,12 +19,12 @@ class Timeline:
     def __init__(
         self, memory=None, services=("audio", "asr", "tts", "vision"), now=0.0, facts=(), **settings
     ):
-        memory = memory or Memory(talk=Talk(id="talk", began=NOON))
+        memory = memory or SavedState(talk=SavedConversation(id="talk", began=NOON))
         self.now, self.slept_s, self.segment = now, 0.0, 0
         self.events, self._written = [], {}
         self.pids = dict.fromkeys((*services, "foreground", "background"), 1)
         self._first_segment = None
-        self.desk = Desk(
+        self.desk = Session(
             Settings(_env_file=None, **settings),
             memory,
             memory.talk,

@@ -6,13 +6,13 @@ from contextlib import asynccontextmanager
 
 from schemas import conversation, hearing, jobs, replies, system, triggers
 from schemas.script import Script, Step
-from services.cli.demo_search import searching_offline
+from services.cli.commands.models import fetch, needed
+from services.cli.commands.say import typed
+from services.cli.harness.demo_search import searching_offline
+from services.cli.harness.scripted_session import synthesised
 from services.cli.health import connect, until_all_ready
 from services.cli.instance import running, throwaway_home
-from services.cli.rehearsal import synthesised
-from services.cli.say import typed
-from services.cli.weights import fetch, needed
-from services.runtime.conversation_file import read_turns
+from services.storage.conversations import read_turns
 
 QUESTION = "Why is the sky blue?"
 MOST_QUESTIONS = 500

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from services.cli import autostart
+from services.cli.commands import autostart
 from services.cli.main import main
 from services.runtime.settings import Location
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from services.cli.bench import latency_report
-from services.cli.capture import RATE, Capture, Exchange, read_clip, speech_end
+from services.cli.harness.bench import latency_report
+from services.cli.harness.capture import RATE, Capture, Exchange, read_clip, speech_end
 from services.cli.output import Failure
 
 

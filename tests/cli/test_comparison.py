@@ -8,7 +8,7 @@ from schemas.hearing import FinalTranscript, PartialTranscript
 from schemas.listening import ListeningChanged, ListeningRequested
 from schemas.replies import ReplyOpened, ReplyReleased, SpeechAudio
 from schemas.triggers import Alert, AlertsChanged, Timer
-from services.cli import comparison
+from services.cli.harness import comparison
 
 OPENED, RELEASED = ReplyOpened(reply_id="r"), ReplyReleased(reply_id="r")
 AWAKE = ListeningChanged(mode="wake-word", muted=False, open=True, wake_phrase="Hey Deskmate")
@@ -17,7 +17,7 @@ CLICKS = [ListeningRequested(), ForgetRequested(id="f"), CallEnded(medium="audio
 
 def kinds_of_difference(service, then, now):
     rules = comparison.rules_for(service)
-    runs = comparison.Testimony(rules), comparison.Testimony(rules)
+    runs = comparison.Observations(rules), comparison.Observations(rules)
     for run, events in zip(runs, (then, now), strict=True):
         for event in events:
             run.take(event)

@@ -11,13 +11,13 @@ from markdown_it import MarkdownIt
 
 from schemas.conversation import Source, Turn
 from schemas.triggers import Timer, Trigger
-from services.broker.memory import Memory, Run, Talk
-from services.cli.conversations import conversations, resumed
+from services.broker.saved_state import SavedConversation, SavedRun, SavedState
+from services.cli.commands.conversations import conversations, resumed
+from services.cli.commands.transcript import as_markdown
 from services.cli.instance import throwaway_home
 from services.cli.output import Failure, one_line
-from services.cli.transcript import as_markdown
-from services.runtime.conversation_file import append_turn, file_of, to_resume
 from services.runtime.lifetime import claim
+from services.storage.conversations import append_turn, file_of, to_resume
 
 AT = datetime(2027, 1, 2, 9, 30).astimezone().astimezone(timezone(timedelta(hours=5.5)))
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -121,16 +121,16 @@ def test_what_anyone_wrote_stays_text_in_markdown(text):
 
 def test_deleting_clears_what_the_broker_kept_of_it_but_not_the_triggers(run, settings):
     triggers = (Trigger(id="t", rule=Timer(seconds=5), description="tell you"),)
-    Memory(triggers=triggers, talk=Talk(id="a-1", began=AT)).keep(settings.paths)
+    SavedState(triggers=triggers, talk=SavedConversation(id="a-1", began=AT)).keep(settings.paths)
     run("delete", "b")
-    assert Memory.recall(settings.paths)[0].talk
+    assert SavedState.recall(settings.paths)[0].talk
     run("delete", "a")
-    assert Memory.recall(settings.paths)[0] == Memory(triggers=triggers)
+    assert SavedState.recall(settings.paths)[0] == SavedState(triggers=triggers)
     assert not any(settings.paths.conversations.iterdir())
 
 
 def test_the_conversation_in_use_is_not_deleted(run, settings):
-    Run(id="run", conversation="a-1").keep(settings.paths)
+    SavedRun(id="run", conversation="a-1").keep(settings.paths)
     with claim(settings.paths, "broker"):
         with pytest.raises(Failure, match="in use"):
             run("delete", "b", "a")

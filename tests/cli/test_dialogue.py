@@ -7,7 +7,7 @@ from schemas.conversation import Turn, TurnRecorded, TurnTraced
 from schemas.hearing import PartialTranscript, SpeechDismissed, UserFinishedSpeaking
 from schemas.replies import ReplyCancelled, ReplyFinished, ReplyOpened, ReplyReleased, ReplyText
 from schemas.system import Heartbeat, Notice
-from services.cli.dialogue import Dialogue, Line
+from services.cli.console.dialogue import ConsoleLine, Dialogue
 
 OPENED = ReplyOpened(reply_id="r")
 RELEASED = ReplyReleased(reply_id="r")
@@ -79,4 +79,4 @@ def test_a_fault_is_told_once_and_so_is_its_end():
 
 @given(st.text(st.sampled_from("a \x1b\x07\r\n\x9b\x00\u202e\ud800")))
 def test_no_text_can_steer_the_terminal(words):
-    assert str(Line("deskmate", words)).isprintable()
+    assert str(ConsoleLine("deskmate", words)).isprintable()

@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 
 from schemas.hearing import SPEECH_RATE
-from services.audio.microphone import microphone_fault
-from services.cli.doctor import report, surroundings
-from services.cli.doctor.report import doctor
-from services.cli.doctor.sound import check_sound
+from services.audio.devices.microphone_check import microphone_fault
+from services.cli.commands.doctor import report, setup
+from services.cli.commands.doctor.report import doctor
+from services.cli.commands.doctor.sound import check_sound
 from services.cli.health import Survey
 from services.cli.output import Failure
 from services.cli.roll import Health
-from services.runtime.pairing import Admitted, Pairing, write_pairing
 from services.runtime.settings import Settings
+from services.storage.pairing import Admitted, Pairing, write_pairing
 from tests.audio.portaudio import PortAudio
 
 HISS = np.random.default_rng(1).standard_normal(5 * SPEECH_RATE) / 3000
@@ -62,11 +62,11 @@ async def test_the_echo_is_measured(portaudio, late_frames, verdict, text):
 @pytest.mark.parametrize(("brightness", "text"), [(128, "64 by 48"), (2, "Open its cover")])
 async def test_the_camera_must_show_something(brightness, text):
     cv2.imwrite("view.png", np.full((48, 64, 3), brightness, np.uint8))
-    assert text in (await found(surroundings.check_camera, camera="view.png"))["camera"].text
+    assert text in (await found(setup.check_camera, camera="view.png"))["camera"].text
 
 
 async def test_the_chat_server_is_asked(chat_server):
-    check = surroundings.check_chat
+    check = setup.check_chat
     assert (await found(check, llm_url=chat_server.url))["chat server"].verdict == "ok"
     chat_server.answer = lambda _: (401, {"error": "no"})
     assert "API key" in (await found(check, llm_url=chat_server.url))["chat server"].text

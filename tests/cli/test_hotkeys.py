@@ -10,8 +10,8 @@ from prompt_toolkit.output import DummyOutput
 
 from schemas.listening import ListeningChanged
 from schemas.system import Heartbeat, StateRequested
-from services.cli.hotkeys import Hotkeys, without_keys
-from services.cli.terminal import Prompt
+from services.cli.console.hotkeys import Hotkeys, without_keys
+from services.cli.console.terminal import InputPrompt
 from tests.audio.room import listening
 from tests.audio.test_gate import Bench
 from tests.harness import PATIENCE_S
@@ -25,7 +25,7 @@ class Keyboard:
         self.hotkeys = Hotkeys(self._ask)
         self.hotkeys.take(Heartbeat(service="audio", pid=1, state="ready"))
         self._ask(StateRequested())
-        self.lines = Prompt(list, self.hotkeys).lines()
+        self.lines = InputPrompt(list, self.hotkeys).lines()
 
     def _ask(self, event):
         self.bench.gate.handle(event)

@@ -3,7 +3,7 @@ import pytest
 
 from schemas.codec import Envelope
 from schemas.hearing import UserAudio
-from services.cli import recording
+from services.cli.harness import recording
 from services.cli.output import Failure
 from services.runtime.settings import Settings
 

@@ -1,9 +1,9 @@
 import pytest
 
-from services.audio.devices import open_device
-from services.audio.file_device import FileDevice
+from services.audio.devices.file import FileDevice
+from services.audio.devices.selection import open_device
+from services.cli.harness.replay import _without_devices
 from services.cli.instance import throwaway_home
-from services.cli.replay import _without_devices
 from services.runtime.settings import Settings
 
 

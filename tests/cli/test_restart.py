@@ -2,7 +2,7 @@ import asyncio
 from types import SimpleNamespace
 
 from schemas.settings import SettingsChanged
-from services.cli import manage, up
+from services.cli.commands import manage, up
 from services.cli.health import connect
 from services.runtime.bus import Address, hub
 from tests.harness import PATIENCE_S

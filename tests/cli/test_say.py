@@ -2,12 +2,12 @@ import json
 
 import pytest
 
-from schemas.calls import Call, CallResult, CallsFinished, Question
 from schemas.hearing import MAX_TYPED_CHARACTERS
 from schemas.replies import ReplyCancelled, ReplyFinished, ReplyOpened, ReplyText
-from services.cli.action import KINDS
+from schemas.tool_calls import Call, CallResult, CallsFinished, Question
+from services.cli.commands.action import KINDS
+from services.cli.commands.say import Answer, typed
 from services.cli.output import Failure
-from services.cli.say import Answer, typed
 from services.tools.registry import tools
 
 

@@ -7,8 +7,8 @@ from schemas.conversation import TurnTraced
 from schemas.hearing import UserAudio
 from schemas.replies import ReplyText
 from schemas.system import Heartbeat
+from services.cli.commands.tail import as_json, as_text, chosen
 from services.cli.output import Failure
-from services.cli.tail import as_json, as_text, chosen
 
 
 def sent(event):

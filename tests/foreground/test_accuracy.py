@@ -17,7 +17,7 @@ from schemas.facts import Fact
 from schemas.jobs import Chart, Search
 from schemas.translation import TranslateModeChanged
 from schemas.triggers import Timer, Trigger, Watch
-from services.broker import memory
+from services.broker import saved_state
 from services.runtime.settings import load_settings
 from services.text.embedding import Embedder
 from services.text.quantities import in_digits, quantities
@@ -94,7 +94,9 @@ class Scorer:
 
     def score(self, line):
         """The verdict, and for a person to read, what happened."""
-        kept = memory.Memory(triggers=self._triggers, talk=memory.Talk(id="talk", began=NOON))
+        kept = saved_state.SavedState(
+            triggers=self._triggers, talk=saved_state.SavedConversation(id="talk", began=NOON)
+        )
         talk = Talk(self._embedder, memory=kept, facts=self._facts, now=START_S + 0.1)
         if line.before:
             talk.say(line.before)

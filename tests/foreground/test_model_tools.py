@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from schemas.calls import Call
+from schemas.tool_calls import Call
+from services.chat.stream import ToolCall
 from services.foreground.model_tools import calls_in_text, definitions, parse_call
-from services.runtime.chat.stream import ToolCall
 from services.tools.registry import BadCall, arguments_of, tools
 
 ARGUMENTS = {"when": "5 minutes", "say": "Tea {now}"}

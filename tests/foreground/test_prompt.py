@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from schemas.calls import Call, CallResult
 from schemas.conversation import Source, Turn
+from schemas.tool_calls import Call, CallResult
+from services.chat.messages import estimate_tokens
 from services.foreground.prompt import SLOW, Prompt
-from services.runtime.chat.messages import estimate_tokens
 
 TIMED = (CallResult(call=Call(tool="timer"), said="Timer set.", result={"seconds": 5}),)
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from schemas.calls import CallResult, CallsFinished, CallsRequested
 from schemas.replies import ReplyFinished, ReplyOpened, ReplyText
+from schemas.tool_calls import CallResult, CallsFinished, CallsRequested
 from services.foreground.service import Foreground
 from tests.chat_dialects import ANSWER, DIALECTS
 from tests.chat_server import DONE, delta, saying

@@ -3,9 +3,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from schemas.calls import Call, CallsRequested
 from schemas.conversation import History, Turn
 from schemas.replies import ReplyCancelled, ReplyFinished, ReplyOpened, ReplyText
+from schemas.tool_calls import Call, CallsRequested
 from services.foreground import writer
 from services.foreground.service import Foreground
 from services.llm.service import Llm

@@ -14,7 +14,7 @@ from schemas.codec import Envelope, encode
 from schemas.system import Notice
 from services.link import wire
 from services.link.curve import dialling, new_secret_key
-from services.runtime.pairing import Pairing
+from services.storage.pairing import Pairing
 
 WORDS = Notice(text="from the caller")
 TRYING_S = 1

@@ -6,19 +6,19 @@ import pytest
 
 from schemas.listening import ListeningChanged
 from schemas.machines import MachinesChanged
-from services.link.outpost import Outpost
+from services.link.client import LinkClient
 from services.runtime.bus import Address, Bus
-from services.runtime.choice import keep, recall
-from services.runtime.numbering import first_segment, follow_steady_time, steady_time
 from services.runtime.settings import Settings
+from services.storage.listening import keep, recall
+from services.storage.segment_numbers import first_segment, follow_steady_time, steady_time
 from tests.harness import PATIENCE_S
-from tests.link import test_line
-from tests.link.test_line import beside, main  # noqa: F401
+from tests.link import test_connection
+from tests.link.test_connection import beside, main  # noqa: F401
 
 
 @pytest.fixture(autouse=True)
 def audio_is_given(monkeypatch):
-    monkeypatch.setattr(test_line, "SERVICES", ("audio",))
+    monkeypatch.setattr(test_connection, "SERVICES", ("audio",))
 
 
 async def test_the_mute_and_the_numbering_move_with_audio(main, settings, tmp_path):  # noqa: F811
@@ -26,7 +26,7 @@ async def test_the_mute_and_the_numbering_move_with_audio(main, settings, tmp_pa
     keep(at_main, "vad", muted=True)
     follow_steady_time(at_main.paths, steady_time(at_main.paths) + 86_400)  # it was set back a day
     before = first_segment(at_main.paths)
-    async with beside(Outpost(settings.paths, main.joined).run()), asyncio.timeout(PATIENCE_S):
+    async with beside(LinkClient(settings.paths, main.joined).run()), asyncio.timeout(PATIENCE_S):
         await main.probe.expect(MachinesChanged, lambda it: it.machines[0].connected)
         assert recall(settings)[0].muted
         assert -10 < first_segment(settings.paths) - before < 3600

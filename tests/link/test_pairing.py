@@ -12,9 +12,9 @@ from services.link import wire
 from services.link.curve import listening, new_secret_key, public_key
 from services.link.invitation import Invitation, accept, as_name, parse_address, receive
 from services.link.placement import to_give
-from services.runtime.pairing import Admitted, Pairing, PairingError, read_pairing, write_pairing
 from services.runtime.processes import wanted
 from services.runtime.settings import Settings
+from services.storage.pairing import Admitted, Pairing, PairingError, read_pairing, write_pairing
 
 KEY = new_secret_key()
 INVITATION = Invitation("192.0.2.1", 8766, public_key(KEY), new_secret_key())

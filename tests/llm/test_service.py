@@ -9,14 +9,14 @@ import httpx
 import pytest
 
 from schemas.system import Heartbeat
-from services.llm.server import thread_budget
-from services.llm.service import Llm
-from services.runtime.chat.endpoint import (
+from services.chat.endpoint import (
     BACKGROUND_SLOT,
     CONVERSATION_SLOT,
     EMBEDDED_CONTEXT_TOKENS,
     embedded_socket,
 )
+from services.llm.server import thread_budget
+from services.llm.service import Llm
 from services.runtime.settings import PERSONA, Settings
 from tests.harness import PATIENCE_S
 

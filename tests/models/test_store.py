@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 from huggingface_hub import constants
 
-from models import shelf
+from models import atomic_cache
 from models.catalogue import CATALOGUE, Model
 from models.sources import Hub, Url, Wheel
 from models.store import ModelError, Store
@@ -273,8 +273,8 @@ def test_a_copied_cache_without_checksums_is_kept_and_then_guarded(host, offer, 
 
 
 def test_silent_decay_is_found_by_an_examination(host, offer, monkeypatch):
-    monkeypatch.setattr(shelf, "_changed", lambda _: 1)  # no disk here decays on request
-    monkeypatch.setattr(shelf, "_ALWAYS_READ", 0)
+    monkeypatch.setattr(atomic_cache, "_changed", lambda _: 1)  # no disk here decays on request
+    monkeypatch.setattr(atomic_cache, "_ALWAYS_READ", 0)
     store = offer(Url(f"{host.url}/toy.bin", megabytes=1))
     overwrite(store.get("toy"))
     assert store.missing(["toy"]) == []

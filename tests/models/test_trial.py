@@ -5,7 +5,7 @@ import pytest
 from tokenizers import Tokenizer
 
 from models import trial
-from services.runtime.speech.whisper import Whisper
+from services.speech.whisper import Whisper
 
 
 @pytest.fixture

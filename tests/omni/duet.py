@@ -6,14 +6,14 @@ from collections import deque
 import numpy as np
 
 from schemas import hearing, replies
-from schemas.calls import CallsRequested
+from schemas.tool_calls import CallsRequested
 from services.audio.player import Player
-from services.audio.voice import Voice
-from services.omni.lifespan import Lifespan
+from services.audio.voice_activity import VoiceActivity
 from services.omni.protocol import OUTPUT_RATE, read, session_init
 from services.omni.relay import Relay
-from services.omni.session import Session
-from services.runtime.pcm import to_pcm
+from services.omni.session import GatewaySession
+from services.omni.session_limits import SessionLimits
+from services.speech.pcm import to_pcm
 from tests.broker.timeline import Timeline
 from tests.omni.gateway import Worker, answers_in
 
@@ -28,7 +28,7 @@ class Duet(Timeline):
     def __init__(self, *answers, lag_s=0.3, echoes_ids=True, proactive=False):
         self.lag_s, self.commands, self.played = lag_s, {}, []
         self._bus, self._downlink = deque(), deque()
-        self._voice, self._own = Voice.NONE, set()
+        self._voice, self._own = VoiceActivity.NONE, set()
         self.relay = Relay(proactive, self._post)
         self._player = Player(OUTPUT_RATE, 0, self._post)
         super().__init__(services=("audio", "asr", "tts", "vision", "omni"))
@@ -39,8 +39,8 @@ class Duet(Timeline):
         self.disconnect()
         self.worker = Worker("audio", self._answers, self._echoes_ids)
         self.worker.take(session_init("You are a helpful assistant.", None))
-        self.relay.session = Session(
-            Lifespan("audio", self.now, "", 0), False, self._post, self.now
+        self.relay.session = GatewaySession(
+            SessionLimits("audio", self.now, "", 0), False, self._post, self.now
         )
 
     def disconnect(self):
@@ -89,7 +89,7 @@ class Duet(Timeline):
     def wait(self, seconds):
         for _ in range(round(seconds / STEP_S)):
             self.now += STEP_S
-            if self._voice is Voice.SPEAKING:
+            if self._voice is VoiceActivity.SPEAKING:
                 self.send(hearing.UserAudio(segment=self.segment, pcm=SPEECH))
             if "omni" in self.pids:
                 self._run_omni()
@@ -109,11 +109,11 @@ class Duet(Timeline):
             self.relay.tick(self.now)
 
     def begin(self, maybe_echo=False):
-        self._voice = Voice.SPEAKING
+        self._voice = VoiceActivity.SPEAKING
         super().begin(maybe_echo)
 
     def end(self, text, sounds_over=0.99):
-        self._voice = Voice.NONE
+        self._voice = VoiceActivity.NONE
         super().end(text, sounds_over)
 
     def heard(self):

@@ -9,15 +9,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from schemas.calls import Call, CallResult
 from schemas.conversation import Turn
 from schemas.preview import THUMBNAIL_SIDE, Snapshot
+from schemas.tool_calls import Call, CallResult
 from services.omni import prompt
-from services.omni.hush import SURE_AFTER_LISTENS, Hush
-from services.omni.lifespan import CONTEXT_TOKENS, TIME_CAPS_S, BackOff, Lifespan
+from services.omni.chunker import MOST_WAITING, UNIT, AudioChunker
+from services.omni.output_suppressor import SURE_AFTER_LISTENS, OutputSuppressor
 from services.omni.pictures import Pictures
-from services.omni.protocol import OUTPUT_RATE, GatewayError, Message, read
-from services.omni.units import MOST_WAITING, UNIT, Units
+from services.omni.protocol import OUTPUT_RATE, GatewayError, GatewayMessage, read
+from services.omni.session_limits import CONTEXT_TOKENS, TIME_CAPS_S, BackOff, SessionLimits
 from services.omni.utterance import PreRoll, Utterance
 
 PIECE = 960  # samples: 60 ms
@@ -25,7 +25,7 @@ PIECE = 960  # samples: 60 ms
 
 @given(st.lists(st.tuples(st.integers(1, 40), st.integers(1, 60)), max_size=4), st.integers(0, 10))
 def test_units_come_each_second_and_hold_all_the_speech_with_no_hole(segments, look_back):
-    units, sent, times = Units(0), [], []
+    units, sent, times = AudioChunker(0), [], []
     steps = [
         (number, min(look_back, gap) + 1 if piece == 0 else 1) if piece >= 0 else (0, 0)
         for number, (gap, length) in enumerate(segments, start=1)
@@ -49,7 +49,7 @@ def test_units_come_each_second_and_hold_all_the_speech_with_no_hole(segments, l
 
 
 def test_fault_33_a_stalled_network_keeps_only_the_latest_speech():
-    units = Units(0)
+    units = AudioChunker(0)
     for second in range(1, 101):
         units.add(np.full(UNIT, second, np.float32), second)
     units.pause()
@@ -58,7 +58,7 @@ def test_fault_33_a_stalled_network_keeps_only_the_latest_speech():
 
 
 def test_a_segment_that_never_ends_does_not_stop_the_units():
-    units = Units(0)
+    units = AudioChunker(0)
     units.add(np.ones(PIECE, np.float32), 0.5)
     assert [len(units.take(second + 0.3)) for second in (1, 2, 3)] == [UNIT] * 3
     assert not units.has_news
@@ -107,11 +107,11 @@ YIELDS = ["listen", "text audio", "text audio listen", "text", "audio", "audio l
     st.booleans(),
 )
 def test_forcing_lasts_until_a_forced_unit_is_answered_and_no_longer(earlier, in_flight, echoed):
-    hush, in_flight = Hush(), min(in_flight, len(earlier))
+    hush, in_flight = OutputSuppressor(), min(in_flight, len(earlier))
 
     def answer(unit, kinds):
         echo = str(unit) if echoed else None
-        deltas = (Message(type="", kind=kind, input_id=echo) for kind in kinds.split())
+        deltas = (GatewayMessage(type="", kind=kind, input_id=echo) for kind in kinds.split())
         return [hush.admits(delta, unit) for delta in deltas]
 
     # Without ids, text alone and then audio alone cannot be told from one unit's.
@@ -133,13 +133,13 @@ def test_forcing_lasts_until_a_forced_unit_is_answered_and_no_longer(earlier, in
 
 
 def test_forcing_ends_even_if_some_units_were_never_answered():
-    hush = Hush()
+    hush = OutputSuppressor()
     for _ in range(10):
         hush.send()
     hush.begin()
     for second in range(SURE_AFTER_LISTENS):
         assert hush.send()
-        hush.admits(Message(type="", kind="listen"), second)
+        hush.admits(GatewayMessage(type="", kind="listen"), second)
     assert not hush.send()
 
 
@@ -171,14 +171,14 @@ def test_what_was_heard_is_counted_in_whole_words(pieces, heard):
 
 @given(st.sampled_from(["audio", "video"]), st.integers(0, 700), st.booleans())
 def test_a_session_rotates_before_either_cap_and_early_only_when_quiet(mode, quiet_from, metrics):
-    lifespan, tokens = Lifespan(mode, 0, "", 0), 0
+    lifespan, tokens = SessionLimits(mode, 0, "", 0), 0
     for second in itertools.count(14):
         if lifespan.reason_to_rotate(second, quiet=second >= quiet_from):
             break
         lifespan.note_unit(has_frame=mode == "video")
         tokens += 11 + 64 * (mode == "video")
         reported = {"kv_cache_length": tokens} if metrics else None
-        lifespan.note_delta(Message(type="", kind="listen", metrics=reported))
+        lifespan.note_delta(GatewayMessage(type="", kind="listen", metrics=reported))
     used = max(second / TIME_CAPS_S[mode], tokens / CONTEXT_TOKENS)
     assert (0.6 if second >= quiet_from else 0.75) < used < 1
 
@@ -236,7 +236,7 @@ def test_the_memory_leaves_out_an_answer_from_a_fact_even_once_that_is_forgotten
     assert told.endswith(f'{prompt.MEMORY}\nuser: "Nice day."')
 
 
-FIELDS = st.sampled_from([name for name in Message.model_fields if name != "type"])
+FIELDS = st.sampled_from([name for name in GatewayMessage.model_fields if name != "type"])
 JUNK = (
     st.none() | st.floats() | st.integers() | st.text() | st.just({"message": 1}) | st.just("AAA=")
 )

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from schemas import hearing, replies
-from schemas.calls import Call
+from schemas.tool_calls import Call
 from schemas.translation import TranslateModeChanged
 from schemas.vision import HandRaised
 from services.omni.relay import BETWEEN_REMARKS_S, PATIENCE_S

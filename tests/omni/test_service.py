@@ -17,11 +17,11 @@ from schemas.conversation import History, Turn
 from schemas.preview import SnapshotRequested
 from schemas.system import Heartbeat
 from schemas.usage import UsageReported
-from services.omni import lifespan, relay, service
+from services.omni import relay, service, session_limits
 from services.omni.protocol import input_append, session_init
 from services.omni.service import Omni
-from services.runtime.pcm import from_pcm, to_pcm
 from services.runtime.service import Unavailable
+from services.speech.pcm import from_pcm, to_pcm
 from services.vision.overlay import snapshot
 from tests.harness import PATIENCE_S, alone
 from tests.omni.gateway import PARIS, STORY, Gateway, answers_in, keep_waiting, send
@@ -30,7 +30,7 @@ from tests.omni.gateway import PARIS, STORY, Gateway, answers_in, keep_waiting, 
 @pytest.fixture(autouse=True)
 def limits(monkeypatch, caplog):
     """Quick to retry, and slow to lose patience with a busy machine."""
-    monkeypatch.setattr(lifespan, "RECONNECT_S", 0.02)
+    monkeypatch.setattr(session_limits, "RECONNECT_S", 0.02)
     monkeypatch.setattr(relay, "PATIENCE_S", PATIENCE_S)
     monkeypatch.setattr(relay, "HELD_S", PATIENCE_S)
     caplog.set_level(logging.INFO, "services.omni")
@@ -148,7 +148,7 @@ async def test_a_rotation_carries_a_bounded_memory(
     probe.send(History(turns=turns))
     if cap == "time":
         await until(lambda: gateway.workers[0].audio)
-        monkeypatch.setattr(lifespan, "EARLY_S", 599)
+        monkeypatch.setattr(session_limits, "EARLY_S", 599)
     else:
         gateway.workers[0].tokens_per_unit = 7000
     await live(2)

@@ -8,21 +8,21 @@ from pathlib import Path
 
 import pytest
 
-from schemas.calls import CallsRequested
 from schemas.conversation import History
 from schemas.facts import FactsChanged
 from schemas.jobs import JobsChanged
 from schemas.replies import AnnouncementRequested
 from schemas.system import StateRequested
+from schemas.tool_calls import CallsRequested
 from schemas.triggers import Timer
-from services.broker.memory import Memory
+from services.broker.saved_state import SavedState
 from services.broker.service import Broker
-from services.cli import recording
+from services.cli.harness import recording
+from services.cli.harness.replay import replay
 from services.cli.output import Failure
-from services.cli.replay import replay
-from services.runtime.conversation_file import append_turn, read_turns
 from services.runtime.service import Unavailable
 from services.runtime.settings import load_settings
+from services.storage.conversations import append_turn, read_turns
 from services.tools.registry import arguments_of
 from tests.broker.timeline import Timeline
 
@@ -71,19 +71,19 @@ def test_each_action_becomes_a_call_that_its_tool_would_take(paths):
 
 
 def test_every_trigger_keeps_its_due_time_and_its_words(paths):
-    stored = json.loads(Memory.file(paths).read_text())["triggers"]
-    memory, complaint = Memory.recall(paths)
+    stored = json.loads(SavedState.file(paths).read_text())["triggers"]
+    memory, complaint = SavedState.recall(paths)
     assert complaint is None
     for row, old in zip(memory.triggers, stored, strict=True):
         due = old["due"] and datetime.fromisoformat(old["due"])
         assert (row.id, row.description, row.due) == (old["id"], old["description"], due)
         assert row.rule.say == old["rule"]["say"]
     memory.keep(paths)
-    assert Memory.recall(paths) == (memory, None)
+    assert SavedState.recall(paths) == (memory, None)
 
 
 def test_timers_that_fell_due_meanwhile_are_told_and_those_that_repeat_go_on(paths):
-    talk = Timeline(Memory.recall(paths)[0], services=())
+    talk = Timeline(SavedState.recall(paths)[0], services=())
     talk.wait(5)
     told = " ".join(it.text for it in talk.all(AnnouncementRequested))
     for words in ("40 minutes", "Time to drink water.", "12:30 AM", "Time to feed the fish."):
@@ -109,10 +109,10 @@ async def test_the_broker_resumes_with_the_settings_turns_facts_and_chart(paths,
 
 
 def test_state_of_a_newer_version_is_refused_and_left_alone(paths):
-    Memory.file(paths).write_text(newer := '{"version": 3}')
+    SavedState.file(paths).write_text(newer := '{"version": 3}')
     with pytest.raises(Unavailable, match=r"version 3.*Upgrade"):
-        Memory.recall(paths)
-    assert Memory.file(paths).read_text() == newer
+        SavedState.recall(paths)
+    assert SavedState.file(paths).read_text() == newer
 
 
 def test_every_event_of_the_recording_is_read(recorded):

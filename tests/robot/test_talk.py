@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from schemas import hearing, replies
 from services.robot.choreographer import Mood
 from services.robot.talk import Talk
-from services.runtime.pcm import to_pcm
+from services.speech.pcm import to_pcm
 
 STARTED = hearing.UserStartedSpeaking(segment=1)
 PAUSED = hearing.UserPaused(segment=1, silence_s=0.1)

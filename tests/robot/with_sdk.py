@@ -8,10 +8,10 @@ from contextlib import suppress
 
 import numpy as np
 
+from services.audio.devices.robot import RobotDevice
 from services.audio.frames import FRAME, frames
-from services.audio.robot_device import RobotDevice
 from services.runtime.settings import Settings
-from services.vision.robot_camera import RobotCamera
+from services.vision.cameras.robot import RobotCamera
 
 BEEP = frames(0.3)
 BEEPS = 4

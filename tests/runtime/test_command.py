@@ -1,7 +1,7 @@
 import pytest
 
-from services.cli.dialogue import Line
-from services.runtime.command import STARTED_AS, command, program, with_command
+from services.cli.console.dialogue import ConsoleLine
+from services.runtime.command_name import STARTED_AS, command, program, with_command
 
 
 @pytest.mark.parametrize(
@@ -25,15 +25,17 @@ def test_the_bare_name_is_used_only_if_the_shell_would_find_this_program(monkeyp
 @pytest.mark.parametrize(
     "line",
     [
-        Line("you", "What does `deskmate down` do?"),
-        Line("deskmate", "Try `deskmate down`."),
-        Line("aside", "[Try `deskmate down`]"),
-        Line("warning", 'It answered 404: {"error": "The model `deskmate` does not exist"}'),
-        Line("warning", "There is no model named '`deskmate x`'."),
-        Line("note", "See /home/ana/deskmate and `deskmate-demo.wav`."),
+        ConsoleLine("you", "What does `deskmate down` do?"),
+        ConsoleLine("deskmate", "Try `deskmate down`."),
+        ConsoleLine("aside", "[Try `deskmate down`]"),
+        ConsoleLine("warning", 'It answered 404: {"error": "The model `deskmate` does not exist"}'),
+        ConsoleLine("warning", "There is no model named '`deskmate x`'."),
+        ConsoleLine("note", "See /home/ana/deskmate and `deskmate-demo.wav`."),
     ],
 )
 def test_the_words_of_others_stay_as_they_are(monkeypatch, line):
     monkeypatch.setenv(STARTED_AS, "scripts/start")
     assert str(line).endswith(line.text)
-    assert "`scripts/start logs`" in str(Line("warning", f"{line.text} See `deskmate logs`."))
+    assert "`scripts/start logs`" in str(
+        ConsoleLine("warning", f"{line.text} See `deskmate logs`.")
+    )

@@ -4,7 +4,7 @@ import os
 import pytest
 
 from schemas.system import Heartbeat
-from services.runtime.crashes import back_off
+from services.runtime.crash_backoff import back_off
 from services.runtime.lifetime import claim
 
 

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from services.cli import disclosure
-from services.cli.demo_search import searching_offline
+from services.cli.console import disclosure
+from services.cli.harness.demo_search import searching_offline
 from services.cli.instance import _environment, throwaway_home
 from services.runtime.keys import SENT_TO
-from services.runtime.pairing import Joined, Pairing, write_pairing
 from services.runtime.settings import Settings, SettingsError, load_settings
-from services.runtime.sources import overriding, variable
+from services.runtime.settings_sources import overriding, variable
+from services.storage.pairing import Joined, Pairing, write_pairing
 
 A, B = "https://a.example/v1", "https://b.example/v1"
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from services.cli.disclosure import of_sources
+from services.cli.console.disclosure import of_sources
 from services.runtime.settings import Settings, SettingsError, find_home, load_settings
 
 

@@ -7,9 +7,9 @@ from schemas.conversation import TurnRecorded
 from schemas.replies import PlaybackProgress
 from schemas.system import Heartbeat
 from schemas.vision import PersonCountChanged
+from services.cli.commands.manage import restart
+from services.cli.commands.say import typed
 from services.cli.health import survey
-from services.cli.manage import restart
-from services.cli.say import typed
 from services.runtime.settings import load_settings
 from tests.caller import (
     chromium,

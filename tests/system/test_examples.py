@@ -15,9 +15,9 @@ import pytest
 from schemas.conversation import TurnRecorded
 from schemas.jobs import CancelRequested
 from schemas.replies import ReplyOpened
+from services.cli.commands.say import ask, typed
 from services.cli.health import connect, survey, until_loaded
 from services.cli.instance import running
-from services.cli.say import ask, typed
 from services.runtime.settings import load_settings
 from services.text.words import words
 from services.tools.registry import tools

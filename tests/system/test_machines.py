@@ -17,8 +17,8 @@ from schemas.jobs import JobFinished
 from schemas.replies import ReplyHeard, SpeechAudio
 from schemas.script import Script, Step
 from schemas.system import Heartbeat, Notice
+from services.cli.harness.scripted_session import synthesised
 from services.cli.health import connect
-from services.cli.rehearsal import synthesised
 from tests.harness import PATIENCE_S, Probe
 from tests.link.caller import WORDS
 from tests.network import MAIN, Network, NoNamespaces

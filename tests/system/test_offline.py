@@ -10,10 +10,10 @@ import httpx
 import pytest
 
 from schemas.jobs import JobFinished
+from services.chat.endpoint import EMBEDDED_MODEL
+from services.cli.harness.outcomes import ANSWER
+from services.cli.harness.scripted_session import Cue, converse, staged
 from services.cli.health import connect, survey
-from services.cli.outcomes import ANSWER
-from services.cli.rehearsal import Cue, converse, staged
-from services.runtime.chat.endpoint import EMBEDDED_MODEL
 from services.runtime.processes import LOCAL_TRANSLATOR
 from services.runtime.settings import Settings, load_settings
 from tests.harness import PATIENCE_S, Probe

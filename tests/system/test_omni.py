@@ -4,9 +4,9 @@ import asyncio
 
 from schemas.conversation import TurnRecorded
 from schemas.replies import SpeechAudio
+from services.cli.harness.outcomes import ANNOUNCEMENT, ANSWER, every
+from services.cli.harness.scripted_session import Cue, converse, staged
 from services.cli.instance import running
-from services.cli.outcomes import ANNOUNCEMENT, ANSWER, every
-from services.cli.rehearsal import Cue, converse, staged
 from services.runtime.settings import load_settings
 from tests.omni.conftest import certify, gateway  # noqa: F401
 from tests.omni.gateway import STORY

@@ -7,11 +7,11 @@ import pytest
 from playwright.async_api import expect
 
 from schemas.conversation import TurnRecorded
-from services.cli import demo_search
+from services.cli.harness import demo_search
+from services.cli.harness.scenes import SEARCH
+from services.cli.harness.scripted_session import converse, staged
 from services.cli.health import survey, until_all_ready
 from services.cli.instance import running
-from services.cli.rehearsal import converse, staged
-from services.cli.scenes import SEARCH
 from services.runtime.settings import Settings, load_settings
 from services.tools.search.engines import choose_engine
 from tests.background.search_server import PAGES, SearchServer

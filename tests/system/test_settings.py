@@ -3,7 +3,7 @@
 import pytest
 from playwright.async_api import expect
 
-from services.runtime.control import Supervisor
+from services.runtime.supervisor import Supervisor
 from tests.chat_server import ChatServer
 from tests.harness import PATIENCE_S
 from tests.system.conftest import Terminal

@@ -7,16 +7,19 @@ from services.runtime.processes import PROCESSES, checkout_conf
 
 ROOT = Path(__file__).parents[2]
 OURS = ("schemas", "models", "services", "tests")
-BASE = ("schemas", "models", "services.text", "services.runtime")
-SHARED = (*BASE, "services.tools")
+BASE = ("schemas", "models", "services.text", "services.runtime", "services.storage")
+LIBRARIES = tuple(f"services.{name}" for name in ("chat", "speech", "webrtc", "reachy"))
+SHARED = (*BASE, *LIBRARIES, "services.tools")
 SERVICES = tuple(f"services.{name}" for name in PROCESSES)
 MAY_IMPORT = {
     "schemas": (),
     "models": (),
     "services.__init__": (),
-    "services.text": ("schemas", "services.runtime.inference"),
-    "services.runtime": BASE,
-    "services.tools": BASE,
+    "services.text": ("schemas", "models"),
+    "services.runtime": (*BASE, *LIBRARIES),
+    "services.storage": BASE,
+    **dict.fromkeys(LIBRARIES, BASE),
+    "services.tools": (*BASE, "services.chat"),
     **dict.fromkeys(SERVICES, SHARED),
     "services.__main__": (*SHARED, "services.link"),
     "services.cli": (*SHARED, *SERVICES),
@@ -59,9 +62,9 @@ def test_every_module_imports_only_what_lies_beneath_it():
         ("services.asr.service", "from services.tts.service import Tts"),
         ("services.asr.service", "def late():\n    from services import broker"),
         ("services.asr.service", "from ..tts import service"),
-        ("services.web.board", "import services.cli.output"),
+        ("services.web.panels", "import services.cli.output"),
         ("services.runtime.bus", "import services.link.wire"),
-        ("services.cli.demo", "from tests.harness import Probe"),
+        ("services.cli.harness.demo", "from tests.harness import Probe"),
         ("schemas.base", "from models import store"),
     ],
 )

@@ -8,12 +8,12 @@ import soundfile
 from schemas.conversation import TurnRecorded
 from schemas.events import EVENTS
 from schemas.replies import PlaybackProgress
-from services.cli import recording
+from services.cli.commands.manage import restart
+from services.cli.commands.say import ask, typed
+from services.cli.harness import recording
+from services.cli.harness.scripted_session import Cue, perform, staged
 from services.cli.health import connect, until_all_ready
 from services.cli.instance import running
-from services.cli.manage import restart
-from services.cli.rehearsal import Cue, perform, staged
-from services.cli.say import ask, typed
 from services.runtime.settings import load_settings
 from tests.chat_server import saying
 from tests.harness import PATIENCE_S, Probe

@@ -7,10 +7,10 @@ import pytest
 
 from schemas.conversation import TurnRecorded
 from schemas.triggers import TriggersChanged
-from services.cli.outcomes import ANNOUNCEMENT, every
-from services.cli.rehearsal import Cue, perform, staged
+from services.cli.harness.outcomes import ANNOUNCEMENT, every
+from services.cli.harness.scripted_session import Cue, perform, staged
 from services.runtime.settings import load_settings
-from services.vision.footage import PERIOD_S, frames
+from services.vision.cameras.video_file import PERIOD_S, frames
 
 FPS = round(1 / PERIOD_S)
 

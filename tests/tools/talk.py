@@ -3,10 +3,10 @@
 from functools import cache
 
 from schemas import hearing, replies
-from schemas.calls import CallsFinished, CallsRequested
 from schemas.system import StateRequested
+from schemas.tool_calls import CallsFinished, CallsRequested
 from services.foreground.fast_path import FastPath
-from services.foreground.view import View
+from services.foreground.table_mirror import TableMirror
 from services.runtime.clocks import in_local_zone
 from tests.broker.timeline import Timeline
 
@@ -17,7 +17,7 @@ fast_path = cache(FastPath)
 
 class Talk(Timeline):
     def __init__(self, embedder, **options):
-        self._view, self._fast_path, self._typed = View(), fast_path(embedder), 0
+        self._view, self._fast_path, self._typed = TableMirror(), fast_path(embedder), 0
         self.calls, self.plan = (), None
         super().__init__(**options)
         self.send(StateRequested())

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from schemas.replies import PlaybackProgress
 from services.tts.pauses import Pauses
-from services.tts.reply import Reply
+from services.tts.reply import SpokenReply
 
 STEP_S = 0.002
 
@@ -21,7 +21,11 @@ class Playback:
 
 def play(voice, text, tokens_per_s, slowdown=1):
     """A token is at most six letters. Work takes `slowdown` times its cost on an idle core."""
-    reply, pauses, result = Reply("r", voice.sample_rate), Pauses(voice.sample_rate), Playback()
+    reply, pauses, result = (
+        SpokenReply("r", voice.sample_rate),
+        Pauses(voice.sample_rate),
+        Playback(),
+    )
     tokens = deque(enumerate(re.findall(r" ?\w{1,6}| ?\W", text)))
     now = buffered = played = ready_at = report_at = 0
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from schemas.replies import PlaybackProgress
-from services.tts.reply import Reply
+from services.tts.reply import SpokenReply
 from services.tts.voice import Sound
 from tests.tts.playback import play
 
@@ -28,7 +28,7 @@ def text_of(phrase):
 
 
 def first_phrase(tokens, gap_s):
-    reply = Reply("r", RATE)
+    reply = SpokenReply("r", RATE)
     for index, token in enumerate(tokens):
         reply.add_text(token, index * gap_s)
         if phrase := reply.next_phrase():
@@ -49,7 +49,7 @@ def test_a_word_that_may_be_the_last_is_held_back():
 
 
 def test_with_sound_in_hand_a_whole_sentence_is_waited_for():
-    reply = Reply("r", RATE)
+    reply = SpokenReply("r", RATE)
     reply.add_sound(seconds(2))
     reply.add_text("We could walk to the lake, and then ", 0)
     assert reply.next_phrase() is None
@@ -58,7 +58,7 @@ def test_with_sound_in_hand_a_whole_sentence_is_waited_for():
 
 
 def test_little_is_made_before_playback_and_a_few_seconds_after():
-    reply = Reply("r", RATE)
+    reply = SpokenReply("r", RATE)
     reply.add_sound(seconds(1))
     assert not reply.wants_sound
     reply.progress(progress(0))
@@ -68,7 +68,7 @@ def test_little_is_made_before_playback_and_a_few_seconds_after():
 
 
 def test_heard_follows_the_loudspeaker_in_whole_words_and_only_on_change():
-    reply = Reply("r", RATE)
+    reply = SpokenReply("r", RATE)
     reply.add_text("One two three. 😀", 0)
     reply.add_sound(seconds(1, (50, 3)))
     reply.add_sound(seconds(1, (10, 7), (90, 14)))
@@ -83,7 +83,7 @@ def test_heard_follows_the_loudspeaker_in_whole_words_and_only_on_change():
 @given(st.lists(st.sampled_from(["a", "river", "Dr.", "Wu", "5", "km", ",", ".", " ", " ", "\n"])))
 def test_every_word_is_said_once_however_it_arrives(tokens):
     def said(pieces):
-        reply, found = Reply("r", RATE), []
+        reply, found = SpokenReply("r", RATE), []
         for piece in [*pieces, None]:
             reply.finish_text() if piece is None else reply.add_text(piece, 0)
             while phrase := reply.next_phrase():

@@ -11,7 +11,7 @@ from schemas.replies import (
     SpeechAudio,
 )
 from schemas.system import Heartbeat
-from services.runtime.pcm import from_pcm
+from services.speech.pcm import from_pcm
 from services.tts.service import Tts
 
 STORY = "A fox lived by the river. Every night she walked to the mill and back again. " * 6

@@ -11,10 +11,10 @@ import soxr
 from onnx import helper, numpy_helper
 
 from schemas.hearing import SPEECH_RATE
-from services.broker.words import plain
+from services.broker.turn_taking.words import plain
 from services.runtime.service import Unavailable
 from services.runtime.settings import Settings
-from services.runtime.speech.whisper import Whisper
+from services.speech.whisper import Whisper
 from services.tts.service import load_voice
 from services.tts.voice import Phrase, Voice, Word
 from tests.conftest import MODELS

@@ -11,8 +11,8 @@ from schemas.replies import PlaybackProgress
 from schemas.vision import PersonCountChanged, PoseStateChanged
 from services.vision import body as joints
 from services.vision.body import Body
-from services.vision.courtesy import LONGEST_BLIND_S, Courtesy
 from services.vision.scene import Scene
+from services.vision.throttle import LONGEST_BLIND_S, InferenceThrottle
 
 
 def figure(x=0.65, breadth=0.55, sunk=0.0, profile=None, score=0.9):
@@ -173,7 +173,7 @@ def test_whatever_happens_an_emptied_room_counts_nobody(shots):
 
 
 def test_vision_waits_from_a_pause_until_the_new_reply_sounds():
-    courtesy = Courtesy()
+    courtesy = InferenceThrottle()
     courtesy.hear(PlaybackProgress(reply_id="old", played_s=0), 0)
     assert courtesy.take_turn(1)
     courtesy.hear(UserPaused(segment=1, silence_s=0.06), 1.1)
@@ -185,7 +185,7 @@ def test_vision_waits_from_a_pause_until_the_new_reply_sounds():
 
 @given(st.lists(st.booleans(), min_size=20))
 def test_no_run_of_pauses_starves_vision(pauses):
-    courtesy, looked = Courtesy(), 0
+    courtesy, looked = InferenceThrottle(), 0
     for tick, paused in enumerate(pauses):
         if paused:
             courtesy.hear(UserPaused(segment=tick, silence_s=0.06), tick / 4)

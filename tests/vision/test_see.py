@@ -6,10 +6,10 @@ import shutil
 import numpy as np
 import pytest
 
-from services.cli.see import see
+from services.cli.commands.see import see
 from services.runtime.service import Unavailable
-from services.vision.footage import Frame
-from services.vision.lookout import Lookout
+from services.vision.cameras.video_file import Frame
+from services.vision.motion_gate import MotionGate
 
 
 @pytest.fixture
@@ -97,7 +97,7 @@ def test_an_unreadable_file_is_named(seen, tmp_path, content):
 
 def test_noise_is_not_looked_at_but_movement_is(photos):
     looked = []
-    lookout = Lookout(lambda image: looked.append(image) or [])
+    lookout = MotionGate(lambda image: looked.append(image) or [])
     still, moved = photos("A", "upright")[0], photos("A", "slouching")[0]
     for n, noise in enumerate(np.random.default_rng(1).normal(0, 5, (8, *still.shape))):
         lookout(Frame(n / 4, (still + noise).clip(0, 255).astype(np.uint8)))

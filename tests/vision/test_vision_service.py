@@ -13,11 +13,12 @@ import pytest
 from models.store import ModelError
 from schemas.system import Heartbeat, Notice, StateRequested
 from schemas.vision import PersonCountChanged, PoseStateChanged, PostureResetRequested
-from services.cli.doctor.surroundings import check_camera
+from services.cli.commands.doctor.setup import check_camera
 from services.runtime.service import Unavailable
-from services.vision import local_camera, service
+from services.vision import service
+from services.vision.cameras import local
+from services.vision.cameras.local import LocalCamera
 from services.vision.detector import Detector
-from services.vision.local_camera import LocalCamera
 from services.vision.overlay import draw
 from services.vision.scene import Scene
 from services.vision.service import Vision, yield_to_everything
@@ -213,7 +214,7 @@ async def test_the_camera_is_opened_on_the_main_thread_until_macos_allows_it(
         return len(threads) > 1
 
     monkeypatch.setattr(webcam, "open", allowed_after_the_prompt)
-    monkeypatch.setattr(local_camera, "sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr(local, "sys", SimpleNamespace(platform="darwin"))
     probe = await start(Vision, settings)
     assert "If macOS asks, allow it" in probe.seen[-1].detail
     await probe.expect(Heartbeat, lambda beat: beat.state == "ready")

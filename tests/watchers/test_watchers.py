@@ -6,7 +6,7 @@ from schemas.hearing import UserTyped
 from schemas.replies import AnnouncementRequested
 from schemas.system import Notice
 from schemas.vision import HandRaised, PersonCountChanged
-from services.watchers.script import Fault, Script
+from services.watchers.loader import WatcherError, WatcherFile
 from services.watchers.service import Watchers
 from services.watchers.watcher import BACKLOG
 
@@ -58,8 +58,8 @@ async def test_the_quorum_example_speaks_only_at_a_change(start, settings, save,
     ],
 )
 def test_a_fault_names_its_file_and_line(save, source, problem):
-    with pytest.raises(Fault, match=rf"mine\.py.*{problem}"):
-        Script(save("mine.py", source)).answer(HAND)
+    with pytest.raises(WatcherError, match=rf"mine\.py.*{problem}"):
+        WatcherFile(save("mine.py", source)).answer(HAND)
 
 
 async def test_broken_watchers_are_reported_once_and_the_rest_run_on(start, settings, save):
@@ -102,4 +102,4 @@ def test_a_watcher_may_return_a_whole_announcement(save):
         "def on_hand_raised(event):\n"
         "    return AnnouncementRequested(text='Greet them.', is_prompt=True)\n"
     )
-    assert Script(save("mine.py", source)).answer(HAND).is_prompt
+    assert WatcherFile(save("mine.py", source)).answer(HAND).is_prompt

@@ -6,7 +6,7 @@ from schemas.conversation import Source, Turn
 from schemas.jobs import Drawing, Series
 from schemas.page import PageServed
 from schemas.system import StateRequested
-from services.runtime.page_key import read_key
+from services.storage.page_key import read_key
 
 SOURCE = Source(title="Reaction time", url="https://example.org/reaction", text="About 160 ms.")
 

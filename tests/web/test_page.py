@@ -12,12 +12,12 @@ import pytest_asyncio
 from playwright.async_api import expect
 
 from schemas import hearing, replies
-from schemas.calls import Call, CallsRequested
 from schemas.conversation import History, Source, TurnTraced
 from schemas.events import EVENTS
 from schemas.jobs import CancelRequested, Job, JobsChanged, Search, Series
 from schemas.preview import PreviewFrame, PreviewRequested
 from schemas.system import Heartbeat, Notice
+from schemas.tool_calls import Call, CallsRequested
 from schemas.translation import TranslateModeChanged, TranslationChunk
 from schemas.triggers import Alert, AlertsChanged, Timer, Trigger, TriggersChanged
 from schemas.usage import Usage, UsageChanged

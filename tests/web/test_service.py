@@ -16,8 +16,8 @@ from schemas.hearing import MAX_TYPED_CHARACTERS, UserTyped
 from schemas.preview import PreviewFrame, PreviewRequested
 from schemas.replies import AnnouncementRequested
 from schemas.system import Heartbeat, Notice, StateRequested
-from services.runtime.page_key import read_key
-from services.web.line import LOCKED_OUT
+from services.storage.page_key import read_key
+from services.web.connection import LOCKED_OUT
 from services.web.server import MOST_MESSAGE_BYTES
 from services.web.service import MOST_PAGES, Web
 from tests.harness import alone

@@ -8,7 +8,7 @@ from asyncio.subprocess import DEVNULL, PIPE
 
 from schemas.usage import Usage, UsageChanged, UsageReported
 from services.cli.health import connect, until_all_ready
-from services.runtime.page_key import read_key
+from services.storage.page_key import read_key
 from tests.harness import PATIENCE_S, Probe
 
 DESKMATE = (sys.executable, "-c", "from services.cli.main import main; main()")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from schemas.conversation import Turn
 from schemas.jobs import Chart, ChartEdit, Drawing, JobFinished, JobRequested, Point
-from services.runtime.chat.errors import ChatError
+from services.chat.errors import ChatError
 from services.text.patterns import pattern
 from services.text.phrasing import listed
 from services.text.quantities import in_digits, numbers_stated

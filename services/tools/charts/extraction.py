@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from services.runtime.chat.messages import Message
+from services.chat.messages import Message
 from services.text.prose import plain, shorten
 from services.text.quantities import Quantity, numbers_stated, quantities
 from services.tools.charts.ownership import as_written, owned

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from schemas.calls import Option, Question
 from schemas.facts import LONGEST_FACT, MOST_FACTS, Fact, FactsForgotten
+from schemas.tool_calls import Option, Question
 from services.text.patterns import pattern, tidy
 from services.text.person import said_back, to_user
 from services.text.phrasing import listed, sentence

@@ -11,9 +11,9 @@ from functools import cached_property, lru_cache
 
 from pydantic import JsonValue
 
-from schemas.calls import Call, CallResult
 from schemas.conversation import Turn
 from schemas.facts import FactsForgotten
+from schemas.tool_calls import Call, CallResult
 from services.text.exchanges import exchanges
 from services.text.patterns import SENTENCE_END, pattern
 from services.text.words import stems

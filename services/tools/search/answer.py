@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from schemas.base import LONGEST_TEXT
 from schemas.conversation import Source
 from schemas.jobs import JobFinished, JobRequested, Search
-from services.runtime.chat.errors import ChatError
-from services.runtime.chat.messages import Message
+from services.chat.errors import ChatError
+from services.chat.messages import Message
 from services.runtime.service import Publish
 from services.runtime.settings import Settings
 from services.text.prose import key_stems, plain, sentences, shorten

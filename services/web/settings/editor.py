@@ -12,11 +12,11 @@ from models.store import ModelError, Store
 from schemas.base import Value
 from schemas.machines import RestartRequested
 from schemas.settings import SettingsChanged
-from services.runtime.control import Supervisor
-from services.runtime.pairing import read_pairing
 from services.runtime.processes import HUB_HOST, wanted
 from services.runtime.service import Publish
 from services.runtime.settings import Settings, SettingsError, load_settings
+from services.runtime.supervisor import Supervisor
+from services.storage.pairing import read_pairing
 from services.web.roll import Roll
 from services.web.settings import writer
 from services.web.settings.form import FIELDS, describe

@@ -6,9 +6,9 @@ from typing import Literal
 
 from pydantic import SecretStr
 
-from services.runtime.chat.endpoint import EMBEDDED_MODEL
+from services.chat.endpoint import EMBEDDED_MODEL
 from services.runtime.settings import Settings, read_variables
-from services.runtime.sources import Source, variable
+from services.runtime.settings_sources import SettingsSource, variable
 
 Entry = str | bool | float | None  # of a key, the page learns only whether there is one
 
@@ -85,7 +85,7 @@ def fixed() -> dict[str, str]:
     }
 
 
-def _place(source: Source) -> str:
+def _place(source: SettingsSource) -> str:
     return "`.env`" if source.is_dotenv else source.name
 
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from schemas.base import Value
-from services.runtime.chat.endpoint import on_one_machine
+from services.chat.endpoint import on_one_machine
 from services.runtime.keys import SENT_TO, grants, origin, server_of
-from services.runtime.pairing import read_pairing
 from services.runtime.service import Unavailable
 from services.runtime.settings import Settings, SettingsError, load_settings, nearest, read_sources
-from services.runtime.sources import Source
+from services.runtime.settings_sources import SettingsSource
+from services.storage.pairing import read_pairing
 from services.web.settings.form import FIELDS, HIDDEN_LOGIN, Entry, fixed, shown
 from services.web.settings.writer import edited
 
@@ -65,9 +65,7 @@ def _checked(key: str, change: Change, current: Settings) -> Entry:
 
 
 def _check_wake_phrase(settings: Settings) -> None:
-    from services.runtime.speech.wake_phrase import (
-        WakePhrase,  # loads eSpeak, which is seldom needed here
-    )
+    from services.speech.wake_phrase import WakePhrase
 
     try:
         WakePhrase(settings.wake_phrase)
@@ -87,7 +85,7 @@ def _check_placement(settings: Settings) -> None:
         )
 
 
-def _check_keys(were: list[Source], are: list[Source], typed: set[str]) -> None:
+def _check_keys(were: list[SettingsSource], are: list[SettingsSource], typed: set[str]) -> None:
     """The server that a key is for must not change, and a typed one is for the server in use."""
     for key in SENT_TO.keys() - typed:
         if not any(source.values.get(key) for source in are):

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from operator import attrgetter
 
 from schemas.settings import SettingsChanged
-from services.runtime.engines import system_prompt, voice_name
 from services.runtime.hosts import chat_place
 from services.runtime.processes import PROCESSES
 from services.runtime.settings import Settings
+from services.speech.engines import system_prompt, voice_name
 
 _chat_server = attrgetter("llm_url", "llm_model", "llm_api_key")
 

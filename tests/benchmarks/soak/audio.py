@@ -13,7 +13,7 @@ from models.store import Store
 from schemas.hearing import SPEECH_RATE, UserPaused, UserStartedSpeaking
 from schemas.replies import ReplyCancelled
 from services.audio.frames import FRAME, FRAMES_PER_S, frames
-from services.cli.rehearsal import USER_VOICE, synthesised
+from services.cli.harness.scripted_session import USER_VOICE, synthesised
 from services.runtime.settings import Settings
 from tests.audio.conftest import STORY
 from tests.audio.room import Room, echo_path

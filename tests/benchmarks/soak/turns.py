@@ -20,15 +20,15 @@ from schemas import hearing, replies
 from schemas.conversation import TurnRecorded
 from schemas.jobs import JobFinished
 from schemas.system import Heartbeat, Notice
+from services.cli.harness.scripted_session import staged
 from services.cli.health import connect, until_all_ready
 from services.cli.instance import plain, running
-from services.cli.rehearsal import staged
 from services.cli.tasks import first_to_end
 from services.runtime.bus import Address, Bus
-from services.runtime.page_key import LOOPBACK, read_key
-from services.runtime.pcm import to_pcm
 from services.runtime.processes import CONTROL_SOCKET
 from services.runtime.settings import Settings
+from services.speech.pcm import to_pcm
+from services.storage.page_key import LOOPBACK, read_key
 from tests.benchmarks.soak.audio import spoken
 from tests.benchmarks.soak.tenths import drift, growth
 from tests.chat_server import ChatServer, saying

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from services.broker.calls import FAILED
+from services.broker.tool_calls import FAILED
 from services.tools.limits import MOST_TRIGGERS
 from services.tools.timers.setting import SetTimer
 from tests.tools.talk import Talk

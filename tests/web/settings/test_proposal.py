@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from services.runtime.pairing import Admitted, Pairing, write_pairing
 from services.runtime.settings import SettingsError, load_settings
+from services.storage.pairing import Admitted, Pairing, write_pairing
 from services.web.settings.form import FIELDS, describe, fixed, shown
 from services.web.settings.proposal import MOST_CHARACTERS, Change, propose
 

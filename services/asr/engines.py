@@ -1,0 +1,80 @@
+"""Whisper and a transcription server as recognisers, and the choice between the engines."""
+
+import asyncio
+from pathlib import Path
+
+import numpy as np
+
+from models.store import MENDING, Store
+from schemas.hearing import SPEECH_RATE
+from schemas.usage import Usage, UsageReported
+from services.asr.audio_server import AudioServer, ServerError
+from services.asr.open_turn import Purpose
+from services.asr.recogniser import Recogniser, RecognitionError
+from services.runtime.service import Publish, Unavailable
+from services.runtime.settings import Settings
+from services.speech.engines import OPENAI_RECOGNISER, recogniser_name
+from services.speech.pcm import Samples
+from services.speech.whisper import Whisper
+
+# One thread recognises as quickly as two, and a second worker spares a final from waiting.
+WORKERS = 2
+REMOTE_TIMEOUT_S = 7.0  # two in a row still end before the broker gives the turn up
+
+
+class WhisperRecogniser:
+    is_metered = False
+
+    def __init__(self, folder: Path, language: str, cache: Store) -> None:
+        self._whisper = Whisper(folder, workers=WORKERS, cache=cache)
+        self._language = language
+        if not self._whisper.knows(language):
+            raise ValueError(f"it does not know the language {language!r}")
+        self._whisper.transcribe(np.zeros(SPEECH_RATE, np.float32), language)  # the first is slow
+
+    async def recognise(self, speech: Samples, purpose: Purpose) -> str:
+        return await asyncio.to_thread(self._whisper.transcribe, speech, self._language)
+
+
+class RemoteRecogniser:
+    is_metered = True
+
+    def __init__(self, settings: Settings, url: str, publish: Publish) -> None:
+        self._name = recogniser_name(settings)
+        self._server = AudioServer(url, self._name, settings.asr_api_key, "asr", REMOTE_TIMEOUT_S)
+        field = "languages[]" if self._name.startswith(OPENAI_RECOGNISER) else "language"
+        self._language = {field: settings.language}
+        self._publish = publish
+
+    async def recognise(self, speech: Samples, purpose: Purpose) -> str:
+        if purpose is Purpose.PARTIAL:
+            return ""
+        try:
+            heard = await self._server.post("transcriptions", speech, **self._language)
+        except ServerError as error:
+            raise RecognitionError(f"The transcription server {error}") from error
+        usage = Usage(name=self._name, audio_s=len(speech) / SPEECH_RATE)
+        self._publish(UsageReported(usage=usage))
+        return heard.text if any(character.isalnum() for character in heard.text) else ""
+
+
+def load_recogniser(settings: Settings, publish: Publish) -> Recogniser:
+    if settings.asr_url:
+        return RemoteRecogniser(settings, settings.asr_url, publish)
+    name = recogniser_name(settings)
+    store = Store(settings.models)
+    folder = store.get(name)
+    try:
+        if (folder / "tokens.txt").exists():
+            from services.asr.transducer import Transducer  # brings a second ONNX runtime
+
+            return Transducer(folder, settings.language)
+        if not (folder / "tokenizer.json").exists():
+            raise ValueError("it has neither a tokenizer.json nor a tokens.txt")
+        return WhisperRecogniser(folder, settings.language, store)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise Unavailable(
+            f"The recogniser {name} cannot be used: {error}. Check language, and set asr_model to "
+            "a catalogue name, or to the folder of a CTranslate2 Whisper or a streaming transducer."
+            f" {MENDING}"
+        ) from error

@@ -1,0 +1,1 @@
+"""Microphones and loudspeakers: a sound card, the page, a robot, or files."""

@@ -1,0 +1,1 @@
+"""Listens for the wake phrase while Deskmate is asleep."""

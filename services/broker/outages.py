@@ -1,0 +1,55 @@
+"""Tells a user who is listening, not reading, that hearing or sight is lost, and that it is back.
+
+Only of a sense that they have had, only if it stays away, and not over and over. Free of I/O.
+"""
+
+import math
+from dataclasses import dataclass
+
+from schemas.replies import AnnouncementRequested
+from services.runtime.service import Publish
+
+LOST_S = 10.0  # a restart, or a sound card after sleep, is back sooner
+STEADY_S = 3.0  # a dead sound card opens well, and takes 2 s to show that it is dead
+QUIET_S = 300.0  # between two tellings of one loss, as a loose plug comes and goes
+FRESH_S = 30.0
+
+DEAF = "I can't hear you right now. You can still type, and the page says what is wrong."
+HEARS_AGAIN = "I can hear you again."
+BLIND = "I've lost the camera, so I can't keep watch. I'll tell you when it's back."
+SEES_AGAIN = "I can see again."
+
+
+@dataclass
+class OutageAnnouncer:
+    lost_words: str
+    back_words: str
+    emit: Publish
+
+    _had: bool = False
+    _works_since: float | None = None
+    _lost_since: float | None = None
+    _missed: bool = False  # the user knows of the loss, and waits to hear of its end
+    _quiet_until: float = -math.inf
+
+    def follow(self, works: bool, now: float, matters: bool = True, can_say: bool = True) -> None:
+        if not works:
+            self._works_since = None
+            self._lost_since = now if self._lost_since is None else self._lost_since
+            if self._had and matters and now >= max(self._lost_since + LOST_S, self._quiet_until):
+                self._miss(now, can_say)
+        elif self._works_since is None:
+            self._works_since = now
+        elif now >= self._works_since + STEADY_S:
+            if self._missed and matters:
+                self._say(self.back_words)
+            self._had, self._missed, self._lost_since = True, False, None
+
+    def _miss(self, now: float, can_say: bool) -> None:
+        if not self._missed:
+            self._missed, self._quiet_until = True, now + QUIET_S
+            if can_say:
+                self._say(self.lost_words)
+
+    def _say(self, text: str) -> None:
+        self.emit(AnnouncementRequested(text=text, fresh_for_s=FRESH_S, notice=True))

@@ -1,0 +1,1 @@
+"""The reply in progress, and the announcements that wait for it to end."""

@@ -1,0 +1,1 @@
+"""The rows that tools change: triggers, alerts, facts and jobs."""

@@ -1,0 +1,108 @@
+"""The user's turn while it is open: its words so far, and when it may count as over."""
+
+from dataclasses import dataclass, field
+
+from services.broker.replies.reply import Reply
+from services.broker.turn_taking import words
+from services.broker.turn_taking.endpointing import Endpointing
+
+# How long to wait for news from `audio` or `asr`, and how long once one of them has restarted.
+PATIENCE_S, LAST_PATIENCE_S = 15.0, 2.0
+
+
+@dataclass(frozen=True)
+class PreemptiveGeneration:
+    """How freely the model may be asked before a turn is known to be over."""
+
+    most: int  # a turn
+    on_partials: bool
+
+
+@dataclass
+class UserTurn:
+    endings: Endpointing
+    turn_id: str
+    segment: int
+    heard_of_at: float
+    started_at: float
+    maybe_echo: bool = False
+    ended_at: float | None = None  # None while a segment is open
+    is_final: bool = False  # the text covers all that was said
+    sounds_over: float | None = None
+    earlier_half: str = ""  # already taken for a whole turn, wrongly
+    cut_off: Reply | None = None  # the reply that it interrupted
+    held: bool = False  # by the push-to-talk key, so that no pause ends it
+    let_go_at: float | None = None
+    requests: int = 0
+    stages: dict[str, float] = field(default_factory=dict)
+    _texts: dict[int, str] = field(default_factory=dict)  # by the first segment of each
+    _had_words: bool = False
+    _patience_s: float = PATIENCE_S
+
+    @property
+    def new_text(self) -> str:
+        return " ".join(filter(None, self._texts.values()))
+
+    @property
+    def text(self) -> str:
+        return words.continued(self.earlier_half, self.new_text)
+
+    def is_worth_a_guess(self, guessing: PreemptiveGeneration) -> bool:
+        if (
+            self.ended_at is None
+            or self.requests >= guessing.most
+            or self.endings.dangles(self.text)
+        ):
+            return False
+        return self.is_final or (guessing.on_partials and words.reads_finished(self.text))
+
+    @property
+    def wants_silence(self) -> bool:
+        """Over a confirmation, "never mind" is more than that: it takes the action back."""
+        if not self.cut_off or (self.cut_off.results and words.is_never_mind(self.text)):
+            return False
+        return words.is_stop(self.text)
+
+    def continue_turn(self, turn_id: str, earlier_half: str, requests: int) -> None:
+        self.turn_id, self.earlier_half, self.requests = turn_id, earlier_half, requests
+
+    def follow_key(self, is_down: bool, now: float) -> None:
+        self.held, self.let_go_at, self.heard_of_at = is_down, None if is_down else now, now
+
+    def expect_no_more(self) -> None:
+        self._patience_s = LAST_PATIENCE_S
+
+    def go_on(self, segment: int, now: float) -> None:
+        if self.ended_at is not None and self._had_words:
+            seemed_over = self.endings.seems_over(self.new_text, self.sounds_over)
+            self.endings.note_pause(now - self.ended_at, seemed_over)
+        self.segment, self.heard_of_at = segment, now
+        self.ended_at, self.is_final, self.sounds_over = None, False, None
+
+    def pause(self, silence_s: float, now: float) -> None:
+        self.ended_at, self.heard_of_at = now - silence_s, now
+        self.stages["pause"] = now
+
+    def read(self, first_segment: int, segment: int, text: str, final: bool, now: float) -> None:
+        """A transcript replaces those that it covers, and follows the others."""
+        if segment > self.segment:
+            self.go_on(segment, now)
+        # A noise after a sentence can make the whole of it seem not to be speech.
+        if text or not self._had_words:
+            self._texts = {at: old for at, old in self._texts.items() if at < first_segment}
+            self._texts[first_segment] = text
+        self._had_words |= final and bool(text)
+        self.heard_of_at = now
+        if final and segment == self.segment:
+            self.is_final = True
+            self.stages["transcript"] = now
+            if self.ended_at is None:
+                self.ended_at = now
+
+    @property
+    def over_at(self) -> float:
+        if self.held or self.ended_at is None or not self.is_final:
+            return self.heard_of_at + self._patience_s
+        if self.let_go_at is not None:
+            return self.let_go_at
+        return self.ended_at + self.endings.silence_needed(self.new_text, self.sounds_over)

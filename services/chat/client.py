@@ -1,0 +1,273 @@
+"""A client for any OpenAI-compatible chat server. Cancelling a request closes its connection."""
+
+import asyncio
+import json
+import re
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import httpx
+from pydantic import SecretStr
+
+from schemas.usage import Usage, UsageReported
+from services.chat.dialect import REASONING_TOKENS, Dialect, Request, Trial
+from services.chat.endpoint import EMBEDDED_MODEL, embedded_socket
+from services.chat.errors import ChatError, ContextFull, Refusal
+from services.chat.messages import Message, estimate_tokens
+from services.chat.reasoning import Answer, Opening
+from services.chat.stream import ChatStream, events
+from services.runtime.hosts import bearer, is_loopback
+from services.runtime.service import Publish
+from services.runtime.settings import Settings
+
+GREETING = (Message(role="user", content="Hello."),)
+GREETING_TOKENS = 100
+LONGEST_RETRY_WAIT_S = 2.0  # a listener would rather hear that the server is busy
+_CURES = {
+    401: "Check the API key.",
+    403: "Check the API key.",
+    404: "Check the model's name, and the URL, which usually ends in /v1.",
+    429: "Wait a moment, or check the account's quota.",
+}
+_TOO_LONG = re.compile(r"context[ _](size|length|window)|too many tokens", re.IGNORECASE)
+_CUT_OFF = ("length", "content_filter")
+_CAP_REACHED = "output limit was reached"  # OpenAI's 400, where others send an empty reply
+
+OnText = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    model: str | None
+    key: SecretStr | None = None
+    socket: Path | None = None  # set for the embedded server
+    extra: Mapping[str, Any] = field(default_factory=dict)  # added to every request
+    timeout_s: float = 60  # for each chunk
+
+    @classmethod
+    def of(cls, settings: Settings, slot: int) -> Self:
+        """The conversation's server. On the embedded one, each `slot` keeps its own cache."""
+        extra, timeout_s = settings.llm_extra, settings.llm_timeout_s
+        if settings.llm_url:
+            key = settings.llm_api_key
+            return cls(settings.llm_url, settings.llm_model, key, None, extra, timeout_s)
+        model = Path(settings.llm_model or EMBEDDED_MODEL).name
+        # Progress reports make it notice a closed connection while it reads the prompt. Reuse
+        # shifts the cache over a trimmed history, where reading that again would take seconds.
+        extra = {"id_slot": slot, "return_progress": True, "n_cache_reuse": 16, **extra}
+        return cls("http://embedded/v1", model, None, embedded_socket(settings), extra, timeout_s)
+
+
+@dataclass
+class _Reply:
+    answer: Answer
+    stream: ChatStream = field(default_factory=ChatStream)
+
+    @property
+    def ran_out(self) -> bool:
+        """It reached the cap with nothing to show."""
+        has_something = self.answer.has_words or self.stream.tool_calls
+        return self.stream.finish_reason == "length" and not has_something
+
+
+class Chat:
+    def __init__(self, server: Server, publish: Publish) -> None:
+        self.server = server
+        self._publish = publish
+        self._model = server.model
+        self._dialect = Dialect(server.extra)
+        # llama.cpp reads the chat template, and so parts the reasoning from the answer itself.
+        self._opening: Opening = "answer" if server.socket else "unknown"
+        self._http = httpx.AsyncClient(
+            base_url=server.url,
+            headers={"Content-Type": "application/json", **bearer(server.key)},
+            transport=_direct_transport(server),
+            limits=httpx.Limits(keepalive_expiry=120),  # spares most turns a TLS handshake
+            timeout=httpx.Timeout(None, connect=5),
+        )
+
+    @property
+    def takes_tools(self) -> bool:
+        """As far as is known."""
+        return self._dialect.takes_tools
+
+    @property
+    def reasons(self) -> bool:
+        """As far as is known, the model reasons though it is asked not to."""
+        return self._dialect.reasoning_tokens(self._dialect.choice) > 0
+
+    async def warm_up(self, messages: Sequence[Message] = GREETING, **fields: Any) -> None:
+        """Loads the model and fills its cache. A whole reply shows how another server reasons."""
+        if self.server.socket:  # the opening of a reply would be read only to be thrown away
+            await self._ask(Request(messages, 1, {**fields, "add_generation_prompt": False}))
+            return
+        for max_tokens in (GREETING_TOKENS, REASONING_TOKENS):
+            reply = await self._ask(Request(messages, max_tokens, fields))
+            self._dialect.reasons |= reply.ran_out and not reply.answer.held
+            if not reply.answer.held or self._opening != "unknown":
+                return
+        self._opening = "answer"  # it rambles, as no model reasons so long about a greeting
+
+    async def complete(
+        self,
+        messages: Sequence[Message],
+        max_tokens: int,
+        on_text: OnText = lambda _: None,
+        **fields: Any,
+    ) -> ChatStream:
+        """Streams one reply into `on_text`, without its reasoning."""
+        had_room = self.reasons
+        reply = await self._ask(Request(messages, max_tokens, fields), on_text)
+        if reply.answer.held and await self._begins_with_answers():
+            on_text(reply.answer.held)
+            return reply.stream
+        if reply.ran_out and not had_room:
+            # Ollama also sends nothing for half a call, so this is no proof of reasoning.
+            room = 0 if self.reasons else REASONING_TOKENS
+            reply = await self._ask(Request(messages, max_tokens + room, fields), on_text)
+        if reply.ran_out:
+            raise ChatError(
+                "The model used up its tokens before it began to answer. "
+                "Raise reply_tokens, or choose a model that does not reason."
+            )
+        return reply.stream
+
+    async def _begins_with_answers(self) -> bool:
+        if self._opening == "unknown":
+            await self.warm_up()
+        return self._opening == "answer"
+
+    async def _ask(self, request: Request, on_text: OnText = lambda _: None) -> _Reply:
+        try:
+            async with asyncio.timeout(self.server.timeout_s) as deadline:
+                reply = await self._try_forms(request, on_text, deadline)
+        except TimeoutError:
+            raise ChatError(
+                f"The chat server was silent for {self.server.timeout_s:g} s. "
+                "Try a smaller model, or raise llm_timeout_s."
+            ) from None
+        except httpx.HTTPError as error:
+            where = "The embedded model" if self.server.socket else httpx.URL(self.server.url).host
+            raise ChatError(
+                f"{where} does not answer ({error or type(error).__name__}). "
+                "Check that the chat server is running."
+            ) from error
+        if text := reply.answer.finish(is_whole=reply.stream.finish_reason not in _CUT_OFF):
+            on_text(text)
+        self._opening = reply.answer.opening(self._opening)
+        self._dialect.reasons |= reply.stream.has_reasoned or reply.answer.has_tag
+        return reply
+
+    async def _try_forms(
+        self, request: Request, on_text: OnText, deadline: asyncio.Timeout
+    ) -> _Reply:
+        self._model = self._model or await self._only_model()
+        trial = Trial(self._dialect, request)
+        while True:
+            reply = _Reply(Answer(self._opening))
+            try:
+                response = await self._post(trial.body())
+                try:
+                    async with aclosing(response):
+                        if await self._read(response, trial, reply, on_text, deadline):
+                            return reply
+                finally:
+                    self._report_usage(request.messages, reply.stream)
+            except Refusal as refusal:
+                if reply.stream.chunks:
+                    raise
+                if refusal.status != 429 and _TOO_LONG.search(refusal.cause):
+                    cure = "The prompt is too long for the model. Lower history_tokens."
+                    raise ContextFull(cure) from None
+                if _CAP_REACHED in refusal.cause:
+                    reply.stream.finish_reason = "length"
+                    return reply
+                trial.refuse(refusal)
+
+    async def _read(
+        self,
+        response: httpx.Response,
+        trial: Trial,
+        reply: _Reply,
+        on_text: OnText,
+        deadline: asyncio.Timeout,
+    ) -> bool:
+        """False if the request is to be made again. Its first event shows that it was accepted."""
+        is_first = True
+        async for data in events(response.aiter_bytes()):
+            deadline.reschedule(asyncio.get_running_loop().time() + self.server.timeout_s)
+            text = reply.stream.feed(data)
+            if is_first and not trial.accept():
+                return False
+            is_first = False
+            if text := reply.answer.feed(text):
+                on_text(text)
+        reply.stream.close()
+        return True
+
+    async def _post(self, fields: Mapping[str, Any]) -> httpx.Response:
+        # As ASCII, which can carry back half of a character that the server sent.
+        body = json.dumps({"model": self._model, "stream": True, **fields})
+        request = self._http.build_request("POST", "chat/completions", content=body)
+        response = await self._http.send(request, stream=True)
+        if (wait_s := _retry_wait(response)) is not None:
+            await response.aclose()
+            await asyncio.sleep(wait_s)
+            response = await self._http.send(request, stream=True)
+        if not response.is_success:
+            await response.aread()
+            raise self._refusal(response)
+        return response
+
+    async def _only_model(self) -> str:
+        response = await self._http.get("models")
+        if not response.is_success:
+            raise self._refusal(response)
+        if (names := model_names(response)) is None:
+            raise ChatError(f"{self.server.url} is not a chat server. {_CURES[404]}")
+        if len(names) != 1:
+            choice = ", ".join(names[:8]) or "none"
+            raise ChatError(f"Name a model with --llm-model. The chat server has: {choice}.")
+        return names[0]
+
+    def _refusal(self, response: httpx.Response) -> Refusal:
+        status, cause = response.status_code, " ".join(response.text.split())
+        if key := self.server.key:
+            cause = cause.replace(key.get_secret_value(), "***")
+        cure = _CURES.get(status, "The server's log should say why.")
+        return Refusal(status, cause, f"The chat server answered {status}: {cause:.200} {cure}")
+
+    def _report_usage(self, messages: Sequence[Message], stream: ChatStream) -> None:
+        usage = Usage(
+            name=self._model or "",
+            prompt_tokens=stream.tokens.prompt_tokens or estimate_tokens(messages),
+            completion_tokens=stream.tokens.completion_tokens or stream.chunks,
+        )
+        self._publish(UsageReported(usage=usage))
+
+
+def model_names(response: httpx.Response) -> list[str] | None:
+    """None if the answer to `/models` is not a list of models."""
+    try:
+        return [str(model["id"]) for model in response.json()["data"] or ()]
+    except (ValueError, LookupError, TypeError):
+        return None
+
+
+def _direct_transport(server: Server) -> httpx.AsyncHTTPTransport | None:
+    """For a server on this machine: no proxy, and no reuse, which llama.cpp fails at."""
+    if not server.socket and not is_loopback(server.url):
+        return None
+    socket = str(server.socket) if server.socket else None
+    return httpx.AsyncHTTPTransport(uds=socket, limits=httpx.Limits(max_keepalive_connections=0))
+
+
+def _retry_wait(response: httpx.Response) -> float | None:
+    after = response.headers.get("retry-after", "0.3")
+    passing = response.status_code in (408, 429, 502, 503, 504)
+    brief = re.fullmatch(r"\d+(\.\d+)?", after) and float(after) <= LONGEST_RETRY_WAIT_S
+    return float(after) if passing and brief else None

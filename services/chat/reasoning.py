@@ -1,0 +1,63 @@
+"""Takes a model's reasoning out of its text.
+
+Some chat templates put the opening tag in the prompt, so that the text begins in mid-thought, and
+only the closing tag tells it from an answer. Text is therefore held back unless the server is known
+not to do that.
+"""
+
+from typing import Literal
+
+from services.chat.speakable import LONGEST_MARK, REASONING_TAG, Speakable
+
+Opening = Literal["unknown", "answer", "thought"]  # what a server's untagged text begins with
+
+
+class Answer:
+    """The part of one reply that is meant for the user."""
+
+    def __init__(self, opening: Opening) -> None:
+        self.has_words = False
+        self.held = ""  # at the end: text that was cut off before it showed what it was
+        self._holding = opening != "answer"
+        self._text = ""
+        self._first_tag = ""
+        self._speakable = Speakable(may_call_tools=False)
+
+    @property
+    def has_tag(self) -> bool:
+        return bool(self._first_tag)
+
+    def feed(self, text: str) -> str:
+        if self._first_tag:
+            return self._noted(self._speakable.feed(text))
+        searched = max(len(self._text) - LONGEST_MARK, 0)
+        self._text += text
+        if tag := REASONING_TAG.search(self._text, searched):
+            self._first_tag = tag.group()
+            if self._holding:
+                self._holding = False
+                text = self._text[tag.end() :] if self._began_in_thought else self._text
+        return "" if self._holding else self._noted(self._speakable.feed(text))
+
+    def finish(self, is_whole: bool) -> str:
+        """A whole reply with no closing tag had no reasoning."""
+        text = self._speakable.feed(self._text) if self._holding else ""
+        text += self._speakable.finish()[0]
+        if self._holding and not is_whole:
+            self.held = text
+            return ""
+        return self._noted(text)
+
+    def opening(self, believed: Opening) -> Opening:
+        """What to believe after this reply. A model that may skip its reasoning is still held."""
+        if self._began_in_thought:
+            return "thought"
+        return "answer" if believed == "unknown" and (self.has_words or self.has_tag) else believed
+
+    @property
+    def _began_in_thought(self) -> bool:
+        return self._first_tag.startswith("</")
+
+    def _noted(self, text: str) -> str:
+        self.has_words = self.has_words or bool(text.strip())
+        return text

@@ -1,0 +1,151 @@
+"""`conversations`, and the start of a resumed one."""
+
+import sys
+import unicodedata
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from schemas.conversation import Turn
+from services.cli.commands import transcript
+from services.cli.console.dialogue import ConsoleLine
+from services.cli.output import Failure, advice, one_line
+from services.runtime.lifetime import AlreadyRunning
+from services.runtime.paths import Paths
+from services.runtime.settings import Settings
+from services.storage.conversations import (
+    LATEST,
+    ConversationError,
+    find,
+    newest_first,
+    read_turns,
+    settled,
+    to_resume,
+)
+
+RECAP_TURNS = 6
+EXCERPT_CHARACTERS = 80
+
+
+def conversations(settings: Settings, verb: str, words: Sequence[str]) -> None:
+    paths = settings.paths
+    with _as_failures():
+        match verb, words:
+            case "list", []:
+                _list(paths)
+            case "search", [_, *_]:
+                _search(paths, " ".join(words))
+            case "show", [] | [_]:
+                for line in transcript.for_terminal(_turns(find(paths, "".join(words) or LATEST))):
+                    print(line)
+            case "export", [] | [_]:
+                file = find(paths, "".join(words) or LATEST)
+                blocks = transcript.as_markdown(file.stem, _turns(file))
+                sys.stdout.buffer.write("\n\n".join(blocks).encode() + b"\n")  # UTF-8 in any locale
+            case "delete", [_, *_]:
+                _delete(settings, list(dict.fromkeys(find(paths, word) for word in words)))
+            case _:
+                takes = {"list": "nothing more", "search": "what to find", "delete": "ids"}
+                raise Failure(f"`conversations {verb}` takes {takes.get(verb, 'one id')}.")
+
+
+def resumed(settings: Settings) -> Settings:
+    """Show where the talk left off, and name it by its whole id so that the broker agrees."""
+    from services.cli.console.terminal import (
+        show,
+    )  # slow to import, and the other commands only print
+
+    with _as_failures():
+        file = to_resume(settings.paths, settings.resume)
+        if file is None:
+            if settings.resume:
+                show(ConsoleLine("note", "There is no earlier conversation, so this is a new one."))
+            return settings
+        turns = settled(read_turns(file, last=RECAP_TURNS))
+    show(ConsoleLine("note", f"Resuming {file.stem}."))
+    show(*(line for turn in turns for line in transcript.lines(turn)))
+    return settings.model_copy(update={"resume": file.stem})
+
+
+@contextmanager
+def _as_failures() -> Iterator[None]:
+    try:
+        yield
+    except ConversationError as error:
+        raise Failure(str(error)) from None
+
+
+def _turns(file: Path) -> list[Turn]:
+    return settled(read_turns(file))
+
+
+def _readable(paths: Paths) -> Iterator[tuple[str, list[Turn]]]:
+    """The latest comes last, next to the prompt. One that cannot be read hides no other."""
+    for file in reversed(newest_first(paths)):
+        try:
+            yield one_line(file.stem), _turns(file)
+        except ConversationError as error:
+            print(f"deskmate: {advice(str(error))}", file=sys.stderr)
+
+
+def _list(paths: Paths) -> None:
+    if not newest_first(paths):
+        print("There are no conversations yet.", file=sys.stderr)
+    for name, turns in _readable(paths):
+        last = transcript.when(turns[-1]) if turns else ""
+        count = f"{len(turns):,} turn{'' if len(turns) == 1 else 's'}"
+        opening = next((turn.text for turn in turns if turn.role == "user"), "")
+        print(f"{name:23}  {last:16}  {count:>12}  {_excerpt(opening, 0)}".rstrip())
+
+
+def _search(paths: Paths, text: str) -> None:
+    """Turns that hold every word, in any order."""
+    words, hits = _folded(text).split(), 0
+    if not words:
+        raise Failure("`conversations search` takes what to find.")
+    for name, turns in _readable(paths):
+        for turn in turns:
+            said = _folded(turn.text)
+            if all(word in said for word in words):
+                hits += 1
+                excerpt = _excerpt(turn.text, said.index(words[0]))
+                line = ConsoleLine("you" if turn.role == "user" else "deskmate", excerpt)
+                print(f"{name:23}  {transcript.when(turn)}  {line}")
+    if not hits:
+        raise Failure(f"No turn holds {text!r}. Try fewer words.")
+
+
+def _folded(text: str) -> str:
+    """Case, accents and the shape of an apostrophe make no difference."""
+    if text.isascii():
+        return text.lower()
+    letters = unicodedata.normalize("NFKD", text.casefold().replace("\u2019", "'"))
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+def _excerpt(text: str, around: int) -> str:
+    start = max(0, min(around - EXCERPT_CHARACTERS // 3, len(text) - EXCERPT_CHARACTERS))
+    end = start + EXCERPT_CHARACTERS
+    return one_line(f"{'…' if start else ''}{text[start:end]}{'…' if text[end:] else ''}")
+
+
+def _delete(settings: Settings, files: Sequence[Path]) -> None:
+    from services.broker.saved_state import SavedRun, SavedState
+    from services.cli.instance import sole_instance
+
+    paths, ids = settings.paths, [file.stem for file in files]
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(sole_instance(settings))
+        except AlreadyRunning:  # its broker keeps nothing of any other conversation
+            if (in_use := SavedRun.recall(paths)[0].conversation) in ids:
+                raise Failure(f"{in_use} is in use. Stop it first, with `deskmate down`.") from None
+        else:
+            memory, complaint = SavedState.recall(paths)
+            if complaint:
+                print(f"deskmate: {advice(complaint)}", file=sys.stderr)
+            if memory.talk and memory.talk.id in ids:
+                memory.model_copy(update={"talk": None}).keep(paths)
+        for file in files:
+            file.unlink()
+            print(f"Deleted {one_line(file.stem)}.")

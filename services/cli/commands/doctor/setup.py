@@ -1,0 +1,133 @@
+"""The camera, the models, the servers that the user set, and the page's port."""
+
+import asyncio
+import shutil
+from collections.abc import AsyncIterator
+from urllib.parse import urlsplit
+
+import psutil
+
+from models.store import ModelError, Store
+from services.chat.client import Chat, Server
+from services.chat.endpoint import CONVERSATION_SLOT
+from services.chat.errors import ChatError
+from services.chat.nearby import suggestions
+from services.cli.commands.doctor.finding import Finding
+from services.cli.output import libraries_silenced
+from services.runtime.processes import wanted
+from services.runtime.service import Unavailable
+from services.runtime.settings import Settings
+from services.vision.opencv import load_opencv
+from services.web.server import listen
+
+WAIT_S = 5.0  # for a picture, or a connection
+DARK = 12  # of 255; a covered lens gives under 10
+EMBEDDED_BYTES = 3.5e9  # all services, with the default chat model
+SERVERS = ("asr_url", "translation_url", "background_url", "searxng_url", "omni_url", "robot_url")
+
+
+async def check_camera(settings: Settings) -> AsyncIterator[Finding]:
+    if not settings.cam or settings.camera in ("browser", "robot"):
+        way = f"the {settings.camera}'s is used" if settings.cam else "it is off"
+        yield Finding("note", "camera", f"Not tried, as {way}.")
+        return
+    try:
+        with libraries_silenced():
+            finding = await _look(settings.camera)
+    except Unavailable as fault:
+        finding = Finding("fault", "camera", str(fault))
+    yield finding
+
+
+async def _look(source: str) -> Finding:
+    load_opencv()
+    from services.vision.cameras.local import LocalCamera
+
+    loop, taken = asyncio.get_running_loop(), asyncio.Event()
+    camera = LocalCamera(source)
+    try:
+        camera.start(lambda: loop.call_soon_threadsafe(taken.set))
+        await asyncio.wait([asyncio.create_task(taken.wait())], timeout=WAIT_S)
+        frame = camera.newest()
+    finally:
+        camera.close()
+    if frame is None:
+        return Finding("fault", "camera", f"{source} gives no picture. Unplug it and plug it in.")
+    if frame.image.mean() < DARK:
+        return Finding("fault", "camera", f"{source} is black. Open its cover, or light the room.")
+    height, width = frame.image.shape[:2]
+    return Finding("ok", "camera", f"{source}, {width} by {height}")
+
+
+async def check_models(settings: Settings) -> AsyncIterator[Finding]:
+    store = Store(settings.models)
+    names = dict.fromkeys(name for it in wanted(settings) for name in it.models(settings))
+    try:
+        missing = store.missing(names)
+    except ModelError as fault:
+        yield Finding("fault", "models", str(fault))
+        return
+    if not missing:
+        yield Finding("ok", "models", f"All {len(names)} are in place.")
+        return
+    folder = next(it for it in (settings.models, *settings.models.parents) if it.exists())
+    yield Finding(
+        "fault",
+        "models",
+        f"Missing or damaged: {', '.join(missing)}. Run `deskmate models fetch`. "
+        f"{settings.models} has {shutil.disk_usage(folder).free / 1e9:.0f} GB free.",
+    )
+
+
+async def check_chat(settings: Settings) -> AsyncIterator[Finding]:
+    if not settings.llm_url:
+        yield _room_for_the_embedded_model(settings)
+        for suggestion in await asyncio.to_thread(list, suggestions(settings)):
+            yield Finding("note", "other server", suggestion)
+        return
+    loop = asyncio.get_running_loop()
+    chat, asked = Chat(Server.of(settings, CONVERSATION_SLOT), lambda _: None), loop.time()
+    try:
+        await chat.warm_up()
+    except ChatError as fault:
+        yield Finding("fault", "chat server", str(fault))
+    else:
+        host = urlsplit(settings.llm_url).hostname
+        yield Finding("ok", "chat server", f"{host} answered in {loop.time() - asked:.1f} s.")
+        if chat.reasons:
+            cure = "One that does not, often named `instruct`, speaks sooner."
+            yield Finding("note", "chat model", f"It reasons before each answer. {cure}")
+
+
+def _room_for_the_embedded_model(settings: Settings) -> Finding:
+    total = psutil.virtual_memory().total
+    text = f"The embedded one, on a machine with {total / 1e9:.0f} GB of memory."
+    if settings.llm_model or total > EMBEDDED_BYTES:
+        return Finding("ok", "chat server", text)
+    cure = "That is too little: use `--llm-model smollm2-360m`, or `--llm-url`."
+    return Finding("fault", "chat server", f"{text} {cure}")
+
+
+async def check_servers(settings: Settings) -> AsyncIterator[Finding]:
+    """Only connects, as a request could cost money or a place in a queue."""
+    for name in SERVERS:
+        if not (address := getattr(settings, name)):
+            continue
+        url = urlsplit(address)
+        port = url.port or (443 if url.scheme in ("https", "wss") else 80)
+        try:
+            _, line = await asyncio.wait_for(asyncio.open_connection(url.hostname, port), WAIT_S)
+        except OSError:
+            cure = "Start that server, or correct the setting."
+            yield Finding("fault", name, f"Nothing answers at {url.hostname}:{port}. {cure}")
+        else:
+            line.close()
+            yield Finding("ok", name, f"{url.hostname}:{port} takes connections.")
+
+
+async def check_port(settings: Settings) -> AsyncIterator[Finding]:
+    try:
+        with listen(settings.port, 0) as listener:
+            yield Finding("ok", "port", f"{listener.getsockname()[1]} is free for the page.")
+    except Unavailable as fault:
+        yield Finding("fault", "port", str(fault))

@@ -1,0 +1,209 @@
+"""`pair`, `join`, `machines` and `unpair`."""
+
+import asyncio
+import getpass
+import itertools
+import os
+import socket
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+
+import psutil
+import zmq
+import zmq.asyncio
+
+from schemas.machines import MachinesChanged
+from schemas.settings import SettingsChanged
+from services.cli.health import SILENCE_S, connect, survey
+from services.cli.instance import sole_instance
+from services.cli.output import Failure, advice, one_line, tell
+from services.cli.tasks import run
+from services.link import wire
+from services.link.curve import EVERY_INTERFACE, listening, new_secret_key, public_key
+from services.link.invitation import VALID_S, Invitation, accept, as_name, parse_address, receive
+from services.link.placement import to_give
+from services.runtime.command_name import command
+from services.runtime.paths import Paths
+from services.runtime.settings import Settings
+from services.runtime.supervisor import NotRunning, Supervisor
+from services.storage.pairing import LINK, Admitted, Pairing, read_pairing, write_pairing
+from services.storage.uplink import uplink_file
+
+PORTS = range(8766, 8782)
+_LONGEST_LINE = 1000
+_PASTE = "Paste the line that `deskmate pair` printed (it is not shown):"
+
+
+def pair(settings: Settings, words: Sequence[str], name: str | None, address: str | None) -> None:
+    services = to_give(words, settings, read_pairing(settings.paths))
+    orders = run(_invite(settings, services, name, address))
+    print(f"Paired. {orders.name} now runs {', '.join(services)}.")
+    if not run(_rearrange(settings.paths, leaving=services)):
+        tell("Start Deskmate here with `deskmate`.")
+
+
+async def _invite(
+    settings: Settings, services: tuple[str, ...], name: str | None, address: str | None
+) -> wire.Orders:
+    networks = _own_addresses()
+    host, port = parse_address(address) if address else (None, None)
+    hosts = [host] if host else [it for it in networks if not it.startswith("127.")]
+    if not hosts:
+        raise Failure("This machine is on no network. Connect it, or give its --address.")
+    interface = host if host and host in networks else EVERY_INTERFACE
+    taken = {machine.port for machine in read_pairing(settings.paths).admitted}
+    ports = [it for it in ([port] if port else PORTS) if it not in taken]
+    our_key, one_time_key = new_secret_key(), new_secret_key()
+    with _first_free(interface, ports, our_key, public_key(one_time_key)) as (door, port):
+        print("On the other machine, run:")
+        for host in hosts:
+            label = f"  # if it is on the network of {networks[host]}\n" if len(hosts) > 1 else ""
+            invitation = Invitation(host, port, public_key(our_key), one_time_key)
+            print(f"\n{label}  {command()} join {invitation}")
+        print(f"\nIt works once, for {VALID_S // 60} minutes. Waiting…", flush=True)
+        place = {"interface": interface, "port": port, "our_secret_key": our_key}
+        return await receive(door, partial(_admit, settings, services, name, place))
+
+
+def _own_addresses() -> dict[str, str]:
+    """Each with its interface."""
+    up = {name for name, state in psutil.net_if_stats().items() if state.isup}
+    return {
+        address.address: interface
+        for interface, addresses in psutil.net_if_addrs().items()
+        for address in addresses
+        if address.family == socket.AF_INET and interface in up
+    }
+
+
+@contextmanager
+def _first_free(
+    interface: str, ports: Sequence[int], secret_key: str, allowed: str
+) -> Iterator[tuple[zmq.asyncio.Socket, int]]:
+    with ExitStack() as stack:
+        reason = "another paired machine has it"
+        for port in ports:
+            try:
+                door = stack.enter_context(listening(interface, port, secret_key, [allowed]))
+            except zmq.ZMQError as error:
+                reason = str(error)
+            else:
+                yield door, port
+                return
+    raise Failure(f"The port cannot be opened: {reason}. Choose another with --address HOST:PORT.")
+
+
+def _admit(
+    settings: Settings,
+    services: tuple[str, ...],
+    name: str | None,
+    place: dict[str, object],
+    application: wire.Application,
+) -> wire.Orders:
+    pairing = read_pairing(settings.paths)
+    to_give(services, settings, pairing)  # another `pair` may have ended meanwhile
+    stem = as_name(name or application.host_name)
+    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+    name = next(it for it in names if it not in {machine.name for machine in pairing.admitted})
+    machine = Admitted.model_validate(
+        place | {"name": name, "services": services, "their_public_key": application.public_key}
+    )
+    write_pairing(settings.paths, Pairing(admitted=(*pairing.admitted, machine)))
+    return wire.Orders.of(name, services, settings)
+
+
+def join(settings: Settings, line: str | None) -> None:
+    if read_pairing(settings.paths).runs_here(LINK):
+        raise Failure("This machine is paired already. See `deskmate machines`, or `unpair` first.")
+    with sole_instance(settings):
+        invitation = Invitation.parse(line or _ask_for_invitation())
+        joined = run(accept(invitation, socket.gethostname()))
+        write_pairing(settings.paths, Pairing(joined=joined))
+    tell("Paired. From now on, `deskmate` alone does the rest.")
+    # As a new command, which takes the spent invitation out of the list of processes.
+    os.execv(sys.executable, [sys.executable, "-P", sys.argv[0], "up"])
+
+
+def _ask_for_invitation() -> str:
+    if not os.isatty(0):
+        return sys.stdin.readline(_LONGEST_LINE) if sys.stdin else ""
+    try:
+        return getpass.getpass(f"{advice(_PASTE)} ")
+    except EOFError:
+        return ""
+
+
+async def machines(paths: Paths) -> None:
+    pairing = read_pairing(paths)
+    if it := pairing.joined:
+        work = f"As {it.name}, this machine runs {', '.join(it.services)} for {it.host}:{it.port}"
+        print(one_line(f"{work}. Its key is {public_key(it.our_secret_key)}"))
+        return
+    if not pairing.admitted:
+        tell("No machine is paired. To give one some services, run `deskmate pair asr tts`.")
+        return
+    connected: set[str] = set()
+    with suppress(NotRunning):
+        connected = {
+            machine.name for machine in (await survey(paths)).machines if machine.connected
+        }
+    for machine in pairing.admitted:
+        state = "connected" if machine.name in connected else "not connected"
+        print(
+            f"{machine.name:<16} {state:<14} port {machine.port}  key {machine.their_public_key}  "
+            f"{one_line(', '.join(machine.services))}"
+        )
+
+
+def unpair(paths: Paths, name: str | None) -> None:
+    pairing = read_pairing(paths)
+    if pairing.joined:
+        _leave(paths)
+        tell(
+            "This machine is on its own again. If the main one still lists it, bring its services "
+            f"home with `deskmate unpair {pairing.joined.name}` there."
+        )
+        return
+    if not pairing.admitted:
+        raise Failure("No machine is paired.")
+    chosen = [it for it in pairing.admitted if name is None or it.name == name.strip().lower()]
+    if len(chosen) != 1:
+        raise Failure(f"Name one of: {', '.join(machine.name for machine in pairing.admitted)}.")
+    (machine,) = chosen
+    write_pairing(paths, Pairing(admitted=tuple(it for it in pairing.admitted if it != machine)))
+    run(_rearrange(paths, coming=machine.services))
+    print(f"The key of {machine.name} is revoked. Back here: {', '.join(machine.services)}.")
+
+
+def _leave(paths: Paths) -> None:
+    with suppress(NotRunning):
+        Supervisor(paths).shut_down()
+    paths.pairing_file.unlink()
+    uplink_file(paths).unlink(missing_ok=True)
+
+
+async def _rearrange(
+    paths: Paths, leaving: tuple[str, ...] = (), coming: tuple[str, ...] = ()
+) -> bool:
+    """Bring the instance in line with the list of machines. False if none is running."""
+    supervisor = Supervisor(paths)
+    if not supervisor.answers():
+        return False
+    is_paired = bool(read_pairing(paths).admitted)
+    change = (
+        SettingsChanged(restarting=(LINK,), stopping=leaving, edited=False)
+        if is_paired
+        else SettingsChanged(stopping=(LINK,), edited=False)
+    )
+    with connect(paths, "pair") as bus:
+        with suppress(TimeoutError):  # a broker that is down must not delay a revocation
+            await asyncio.wait_for(bus.join(), SILENCE_S)
+        bus.publish(change)
+        supervisor.restart(LINK)  # which closes the port and the connection of a revoked machine
+        if not is_paired:
+            bus.publish(MachinesChanged(machines=()))
+        for service in (*leaving, *coming):
+            supervisor.restart(service)
+    return True

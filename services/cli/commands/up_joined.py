@@ -1,0 +1,58 @@
+"""`up` on a machine that has joined another: run its services, and show how they are."""
+
+import asyncio
+
+from schemas.system import HEARTBEAT_S, Heartbeat, ServiceState
+from services.cli.commands.models import fetch, needed
+from services.cli.console import disclosure
+from services.cli.console.dialogue import ConsoleLine
+from services.cli.console.terminal import show
+from services.cli.health import connect
+from services.cli.instance import running, sole_instance
+from services.cli.tasks import first_to_end, run
+from services.runtime.paths import Paths
+from services.runtime.settings import Settings
+from services.runtime.supervisor import Supervisor
+from services.storage.pairing import Joined
+from services.storage.uplink import read_uplink, uplink_file
+
+
+def serve(settings: Settings, joined: Joined) -> None:
+    with sole_instance(settings):
+        uplink_file(settings.paths).unlink(missing_ok=True)  # left by a run that was killed
+        show(*disclosure.of_sources(), *disclosure.of_hosts(settings))
+        fetch(settings, needed(settings, to_start=True))
+        services = ", ".join(joined.services)
+        show(
+            ConsoleLine("note", f"Running {services} for {joined.host}. Talk there; Ctrl-C stops.")
+        )
+        run(_serve(settings, joined.name))
+
+
+async def _serve(settings: Settings, name: str) -> None:
+    paths = settings.paths
+    async with running(settings) as supervisor:
+        await first_to_end(_show_services(paths, name), _show_uplink(paths, supervisor))
+
+
+async def _show_services(paths: Paths, machine: str) -> None:
+    shown: dict[str, tuple[ServiceState, str]] = {}
+    with connect(paths, "up") as bus:
+        await bus.join([Heartbeat])
+        async for envelope in bus:
+            if not isinstance(beat := envelope.event, Heartbeat) or beat.machine != machine:
+                continue
+            if shown.get(beat.service) != (beat.state, beat.detail) and beat.state != "starting":
+                news = f"{beat.service} is {beat.state}. {beat.detail}"
+                show(ConsoleLine("note" if beat.state == "ready" else "warning", news))
+            shown[beat.service] = (beat.state, beat.detail)
+
+
+async def _show_uplink(paths: Paths, supervisor: Supervisor) -> None:
+    """Returns after `deskmate down`."""
+    shown: str | None = None
+    while supervisor.answers():
+        if (uplink := read_uplink(paths)) and uplink.fault != shown:
+            shown = uplink.fault
+            show(ConsoleLine("warning", shown) if shown else ConsoleLine("note", "Connected."))
+        await asyncio.sleep(HEARTBEAT_S / 2)

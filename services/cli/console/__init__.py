@@ -1,0 +1,1 @@
+"""What `up` shows in the terminal, and the keys that it takes."""

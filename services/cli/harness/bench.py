@@ -1,0 +1,155 @@
+"""`bench`: how fast Deskmate answers, and what it costs to keep running."""
+
+import asyncio
+import itertools
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import psutil
+import soundfile
+
+from schemas.codec import Envelope
+from schemas.conversation import TurnTraced
+from schemas.replies import ReplyFinished, SpeechAudio
+from services.cli.harness.capture import Exchange
+from services.cli.harness.scripted_session import Cue, perform, staged
+from services.cli.health import connect, until_all_ready
+from services.cli.instance import plain, running
+from services.cli.output import Failure, one_line
+from services.cli.tasks import run
+from services.runtime.paths import Paths
+from services.runtime.processes import HUB_HOST
+from services.runtime.settings import Settings
+from services.speech.engines import recogniser_name, voice_name
+
+QUESTIONS = (
+    "What is the capital of Japan?",
+    "How many legs does a spider have?",
+    "Who wrote Romeo and Juliet?",
+    "Give me a good name for a black cat.",
+    "Why is the sky blue?",
+    "What should I cook tonight with rice and eggs?",
+    "I slept badly and I have a long day ahead.",
+    "Which is larger, the moon or the earth?",
+    "Tell me a short joke.",
+    "How do you say thank you in Spanish?",
+)
+MOST_TURNS = 200
+HOPS = 1000
+HOP_SPACING_S = 0.002  # so that each finds the processes asleep, as real events do
+SETTLE_S = 2.0
+IDLE_S = 10.0
+_SUFFIXES = {f".{name.lower()}" for name in soundfile.available_formats()} | {".opus", ".aif"}
+
+
+def bench(settings: Settings, folder: Path | None, turns: int | None, system: bool) -> None:
+    if system:
+        with staged(plain(settings).model_copy(update={"cam": settings.cam}), []) as stage:
+            run(_system(stage.settings))
+    else:
+        _latency(settings, _recordings(folder) if folder else QUESTIONS, turns)
+
+
+def _recordings(folder: Path) -> list[Path]:
+    files = [
+        file
+        for file in sorted(folder.iterdir())
+        if file.suffix.lower() in _SUFFIXES and not file.name.startswith(".")
+    ]
+    if not files:
+        raise Failure(f"{folder} holds no recordings. Put one request in each WAV, FLAC or MP3.")
+    return files
+
+
+def _latency(settings: Settings, lines: Sequence[str | Path], turns: int | None) -> None:
+    turns = len(lines) if turns is None else turns
+    if not 1 <= turns <= MOST_TURNS:
+        raise Failure(f"A run has 1 to {MOST_TURNS} turns, not {turns}. Choose how many with -n.")
+    first, *rest = itertools.islice(itertools.cycle(lines), turns)
+    traces: list[TurnTraced] = []
+
+    def take(envelope: Envelope) -> None:
+        match envelope.event:
+            case TurnTraced() as trace:
+                traces.append(trace)
+                print(f"answer {len(traces)}: {trace.latency_ms:.0f} ms", file=sys.stderr)
+            case ReplyFinished(error=str(error)):  # an apology's speed would mean nothing
+                raise Failure(error)
+
+    cues = [Cue(first, after="last_step"), *map(Cue, rest)]
+    with staged(plain(settings), cues) as stage:
+        exchanges = run(perform(stage, [TurnTraced, ReplyFinished], take))
+    print(one_line(f"{recogniser_name(settings)}, {voice_name(settings)}, {_chat_model(settings)}"))
+    print(latency_report(exchanges, traces))
+
+
+def _chat_model(settings: Settings) -> str:
+    return f"{settings.llm_model or 'the default model'}, {settings.llm_url or 'embedded'}"
+
+
+def latency_report(exchanges: Sequence[Exchange], traces: Sequence[TurnTraced]) -> str:
+    """A turn that was cut in on has no latency: counting it as quick would reward the fault."""
+    whole = [it for it in exchanges if not it.overlap_ms]
+    latencies = [it.latency_ms for it in whole if it.latency_ms is not None]
+    tally = (
+        f"{len(exchanges)} turns: {len(latencies)} answered, "
+        f"{len(exchanges) - len(whole)} cut in on, {len(whole) - len(latencies)} unanswered."
+    )
+    if not latencies:
+        raise Failure(f"{tally} Check that each recording is one spoken request.")
+    stages: dict[str, list[float]] = {}
+    for trace in traces:
+        for stage, at in trace.stages_ms.items():
+            stages.setdefault(stage, []).append(at)
+    rows = sorted(stages.items(), key=lambda row: np.median(row[1]))
+    rows.append(("first sound, as captured", latencies))
+    table = [f"{name:<28}{np.median(ms):>7.0f}{np.percentile(ms, 90):>7.0f}" for name, ms in rows]
+    return "\n".join([tally, f"{'ms after the speech ended':<28}{'p50':>7}{'p90':>7}", *table])
+
+
+async def _system(settings: Settings) -> None:
+    async with running(settings):  # so that the start that is timed is a warm one
+        await until_all_ready(settings.paths)
+    started = time.monotonic()
+    async with running(settings):
+        pids = await until_all_ready(settings.paths)
+        print(f"warm start to ready: {time.monotonic() - started:.1f} s")
+        await asyncio.sleep(SETTLE_S)
+        await _print_costs(pids)
+        hops = await _hops_ms(settings.paths)
+        print(f"bus hop: p50 {np.median(hops):.2f} ms, p99 {np.percentile(hops, 99):.2f} ms")
+
+
+async def _print_costs(pids: dict[str, int]) -> None:
+    services = {name: psutil.Process(pid) for name, pid in pids.items()}
+    families = {name: [process, *process.children()] for name, process in services.items()}
+    families["supervisord"] = [psutil.Process(services[HUB_HOST].ppid())]
+    for process in itertools.chain(*families.values()):
+        process.cpu_percent()  # starts its count
+    await asyncio.sleep(IDLE_S)
+    costs = {
+        name: np.sum([(it.cpu_percent(), it.memory_info().rss / 1e6) for it in family], axis=0)
+        for name, family in families.items()
+    }
+    costs["all but llm"] = np.sum([cost for name, cost in costs.items() if name != "llm"], axis=0)
+    print(f"{'':<14}{'idle % of a core':>18}{'resident MB':>14}")
+    for name, (cpu, megabytes) in costs.items():
+        print(f"{name:<14}{cpu:>18.1f}{megabytes:>14.0f}")
+
+
+async def _hops_ms(paths: Paths) -> list[float]:
+    """From publishing 20 ms of sound, through the hub's process, to having it decoded."""
+    sound = SpeechAudio(reply_id="bench", pcm=bytes(640), sample_rate=16_000)
+    hops = []
+    with connect(paths, "bench") as bus:
+        await bus.join([SpeechAudio])
+        for _ in range(HOPS):
+            sent = time.perf_counter()
+            bus.publish(sound)
+            await bus.receive()
+            hops.append((time.perf_counter() - sent) * 1000)
+            await asyncio.sleep(HOP_SPACING_S)
+    return hops

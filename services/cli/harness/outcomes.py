@@ -1,0 +1,52 @@
+"""What a scripted line can lead to, as the events show it. Free of I/O."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, TypeVar
+
+from schemas.base import Event
+from schemas.conversation import TurnRecorded
+from schemas.hearing import UserPaused, UserStartedSpeaking
+from schemas.jobs import JobsChanged
+from schemas.replies import ReplyOpened
+from schemas.translation import TranslateModeChanged, TranslationChunk
+
+Kind = TypeVar("Kind", bound=Event)
+
+
+@dataclass(frozen=True)
+class Expectation:
+    inputs: ClassVar[tuple[type[Event], ...]] = (
+        *(UserStartedSpeaking, UserPaused, ReplyOpened, TurnRecorded),
+        *(JobsChanged, TranslateModeChanged, TranslationChunk),
+    )
+
+    name: str
+    is_in: Callable[[Sequence[Event]], bool]
+
+
+def every(kind: type[Kind], events: Sequence[Event]) -> list[Kind]:
+    return [event for event in events if isinstance(event, kind)]
+
+
+def _heard_out(events: Sequence[Event], *, asked: bool) -> bool:
+    replies = {it.reply_id for it in every(ReplyOpened, events) if bool(it.turn_id) == asked}
+    turns = (it.turn for it in every(TurnRecorded, events))
+    return any(turn.id in replies and not turn.interrupted for turn in turns)
+
+
+def _no_job_left(events: Sequence[Event]) -> bool:
+    return not any(jobs.running for jobs in every(JobsChanged, events)[-1:])
+
+
+def _caught_up(events: Sequence[Event]) -> bool:
+    said = [it.segment for it in events if isinstance(it, UserStartedSpeaking | UserPaused)]
+    read = [it.segment for it in every(TranslationChunk, events)]
+    gave_up = any(not mode.on for mode in every(TranslateModeChanged, events))
+    return gave_up or max(read, default=-1) >= max(said, default=-1)
+
+
+ANSWER = Expectation("an answer", lambda events: _heard_out(events, asked=True))
+ANNOUNCEMENT = Expectation("anything said unasked", lambda events: _heard_out(events, asked=False))
+NO_JOB_LEFT = Expectation("the end of the job", _no_job_left)
+TRANSLATION = Expectation("a translation of all of it", _caught_up)

@@ -1,0 +1,1 @@
+"""Reachy Mini's SDK, for the services that use its microphone, loudspeaker or camera."""

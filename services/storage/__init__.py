@@ -1,0 +1,1 @@
+"""The files of a home, each with its versioned format."""

@@ -1,0 +1,1 @@
+"""Cameras: a device, a file, the page or a robot."""

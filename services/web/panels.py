@@ -1,0 +1,114 @@
+"""All that the page shows, as named panels. Events and a time go in, and nothing else happens.
+
+A panel is replaced whole and never changed in place, so a page that has missed any number of
+changes catches up with one message. To show something new, add its event and its panel here.
+"""
+
+from schemas.base import Event
+from schemas.call import CallChanged
+from schemas.facts import FactsChanged
+from schemas.hearing import MAX_TYPED_CHARACTERS
+from schemas.jobs import JobsChanged
+from schemas.listening import ListeningChanged
+from schemas.machines import MachinesChanged
+from schemas.replies import ReplyFinished
+from schemas.settings import SettingsChanged
+from schemas.system import Heartbeat, Notice
+from schemas.translation import TranslateModeChanged, TranslationChunk
+from schemas.triggers import AlertsChanged, TriggersChanged
+from schemas.usage import UsageChanged
+from services.runtime.processes import HUB_HOST
+from services.web.roll import Roll
+from services.web.transcript import Transcript
+
+MOST_NOTICES = 5
+_MEDIA = {"audio": "audio", "vision": "video"}  # whose calls each service may take
+
+
+class Panels:
+    inputs = (
+        *Transcript.inputs,
+        *(JobsChanged, TriggersChanged, UsageChanged, TranslateModeChanged, CallChanged),
+        *(AlertsChanged, FactsChanged, ListeningChanged, Notice, ReplyFinished),
+        *(Heartbeat, MachinesChanged, SettingsChanged),
+    )
+
+    def __init__(self, roll: Roll, token_cap: int) -> None:
+        self._roll = roll
+        self._talk = Transcript()
+        self._notices: list[str] = []
+        self._hub_pid: int | None = None
+        self._interpreting = TranslateModeChanged(on=False)
+        self._phrase: str | None = None  # the latest, which may still be waiting for the floor
+        self._calls: dict[str, CallChanged | None] = {}  # None once its process is gone
+        self._held: dict[str, object] = {
+            "limits": {"typed_characters": MAX_TYPED_CHARACTERS, "token_cap": token_cap},
+            "listening": None,
+            "facts": (),
+            "triggers": (),
+            "alerts": (),
+            "jobs": (),
+            "drawings": (),
+            "usage": UsageChanged(totals=(), costs={}),
+        }
+
+    @property
+    def panels(self) -> dict[str, object]:
+        mode, phrase = self._interpreting, self._phrase
+        on_call = {it: m for it, m in _MEDIA.items() if it in self._roll and self._calls.get(m)}
+        return self._held | {
+            "turns": self._talk.turns,
+            "live": self._talk.live,
+            "interpreting": {"language": mode.language, "phrase": phrase} if mode.on else None,
+            "calls": {m: it if m in on_call.values() else None for m, it in self._calls.items()},
+            "health": self._roll.health(on_call),
+            "outflows": self._roll.outflows,
+            "notices": self._notices,
+        }
+
+    def take(self, event: Event, now: float) -> None:
+        match event:
+            case JobsChanged():
+                self._held |= {"jobs": event.running, "drawings": event.drawings}
+            case TriggersChanged():
+                self._held["triggers"] = event.triggers
+            case AlertsChanged():
+                self._held["alerts"] = tuple(it for it in event.alerts if it.state != "answered")
+            case UsageChanged():
+                self._held["usage"] = event
+            case FactsChanged():
+                self._held["facts"] = event.facts
+            case ListeningChanged():
+                self._held["listening"] = event
+            case MachinesChanged():
+                self._roll.place(event.machines)
+            case SettingsChanged():
+                for name in event.stopping:
+                    self._roll.drop(name)
+            case CallChanged():
+                self._calls = self._calls | {event.medium: event}
+            case TranslateModeChanged():
+                self._interpreting = event
+                self._phrase = self._phrase if event.on else None
+            case TranslationChunk():
+                self._phrase = event.text or self._phrase
+                self._talk.take(event)
+            case Heartbeat():
+                self._note_heartbeat(event, now)
+            case Notice(text=text) | ReplyFinished(error=str(text)):
+                self.dismiss(text)
+                self._notices = [*self._notices, text][-MOST_NOTICES:]
+            case _:
+                self._talk.take(event)
+
+    def dismiss(self, notice: str) -> None:
+        self._notices = [text for text in self._notices if text != notice]
+
+    def _note_heartbeat(self, beat: Heartbeat, now: float) -> None:
+        self._roll.note(beat, now)
+        if beat.state == "starting" and (medium := _MEDIA.get(beat.service)) in self._calls:
+            self._calls = self._calls | {medium: None}  # it may come back with another device
+        if beat.service == HUB_HOST:
+            if self._hub_pid not in (None, beat.pid):
+                self._talk.drop_live()
+            self._hub_pid = beat.pid
