@@ -8,7 +8,7 @@ SPEAK = """
 import shutil, sys
 from pathlib import Path
 from piper import PhonemeType, PiperConfig, espeakbridge
-from services.runtime.speech import espeak
+from services.speech import espeak
 
 espeak.ESPEAK_DATA_DIR = Path(sys.argv[1])
 given, initialize = [], espeakbridge.initialize
