@@ -119,5 +119,5 @@ def test_a_home_that_dotenv_names_is_used_but_its_programs_are_not_run(monkeypat
 
 
 def test_every_setting_is_documented():
-    page = (Path(__file__).parents[2] / "docs/settings.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/reference/settings.md").read_text()
     assert [name for name in Settings.model_fields if f"`{name}`" not in page] == []

@@ -55,7 +55,7 @@ def test_every_event_is_in_the_union_and_in_the_docs():
         return [leaf for child in kind.__subclasses__() for leaf in leaves(child)] or [kind]
 
     assert set(leaves(Event)) == set(EVENTS.values())
-    page = (Path(__file__).parents[2] / "docs/events.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/reference/events.md").read_text()
     assert [name for name in EVENTS if f"`{name}`" not in page] == []
 
 
