@@ -90,7 +90,7 @@ async def test_silence_has_no_words(engine):
     assert await engine.hear(np.zeros(SPEECH_RATE, np.float32)) == ""
 
 
-async def test_fault_12_the_last_word_is_there_wherever_in_a_chunk_the_audio_ends(engine):
+async def test_the_last_word_is_there_wherever_in_a_chunk_the_audio_ends(engine):
     step = 1600 if "asr_model" in engine.settings else 7000  # Whisper has no chunks, and is slow
     for lead in range(0, round(1.3 * SPEECH_RATE), step):
         assert plain(await engine.hear(np.pad(engine.speech, (lead, 0)))) == engine.said

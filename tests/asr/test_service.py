@@ -57,7 +57,7 @@ def say(probe, segment, samples):
 
 
 @pytest.mark.parametrize("gain", [1, 0.03])
-def test_fault_10_single_words_are_heard_however_quiet(whisper, clips, gain):
+def test_single_words_are_heard_however_quiet(whisper, clips, gain):
     words = list(clips("word"))[::2]
     heard = [plain(whisper.transcribe(samples * np.float32(gain))) for samples, _ in words]
     assert all(heard)
@@ -65,18 +65,18 @@ def test_fault_10_single_words_are_heard_however_quiet(whisper, clips, gain):
 
 
 @pytest.mark.parametrize("offset", [0, 53, 160, 271])
-def test_fault_12_the_last_word_is_whole_when_the_audio_ends_with_it(whisper, clip, offset):
+def test_the_last_word_is_whole_when_the_audio_ends_with_it(whisper, clip, offset):
     speech = clip("speech/ha_set_a_timer_for_30_seconds")[offset : round(2.13 * SPEECH_RATE)]
     assert plain(whisper.transcribe(speech)).endswith("seconds")
 
 
 @pytest.mark.parametrize("name", ["person_sneeze_1-26143-A", "person_sneeze_1-29680-A"])
-def test_fault_13_a_sneeze_has_no_words(whisper, clip, name):
+def test_a_sneeze_has_no_words(whisper, clip, name):
     heard = whisper.transcribe(np.concatenate([LOOK_BACK, clip(f"noise/{name}")[:SPEECH_RATE]]))
     assert not heard or is_noise(heard)
 
 
-def test_fault_13_a_minute_of_noise_and_then_thank_you_is_one_turn(whisper, store, speak, clip):
+def test_a_minute_of_noise_and_then_thank_you_is_one_turn(whisper, store, speak, clip):
     noise = np.resize(clip("noise/room_background"), 60 * SPEECH_RATE)
     noise += np.resize(clip("noise/typing"), len(noise))
     sound = np.concatenate([noise, LOOK_BACK, speak("Thank you.")])

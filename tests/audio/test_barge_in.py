@@ -19,7 +19,7 @@ def gave_way_at(room, began, story):
 
 
 @pytest.mark.parametrize(("gain_db", "delay_s"), [(-10, 0.12), (0, 0.06), (0, 0.2), (-30, 0.35)])
-def test_fault_08_echo_alone_never_ducks_even_the_first_reply(vad, story, gain_db, delay_s):
+def test_echo_alone_never_ducks_even_the_first_reply(vad, story, gain_db, delay_s):
     room = Room(vad, echo_path(gain_db, delay_s))
     room.wait(0.5)
     room.reply(story)
@@ -30,7 +30,7 @@ def test_fault_08_echo_alone_never_ducks_even_the_first_reply(vad, story, gain_d
 
 
 @pytest.mark.parametrize(("echo", "within"), [(None, 10), (echo_path(-10), 20)])
-def test_fault_08_a_real_stop_gets_through(vad, story, clips, echo, within):
+def test_a_real_stop_gets_through(vad, story, clips, echo, within):
     room, lags = Room(vad, echo), []
     for index, clip in enumerate(clip for clip in clips if clip.words == "stop"):
         room.wait(1.3)
@@ -58,7 +58,7 @@ def speak_into_the_first_reply(vad, story, clips, echo, after_s):
 @pytest.mark.parametrize(
     ("echo", "after_s"), [(None, 0), (None, 0.2), (echo_path(-10, 0.2), 0), (echo_path(-10), 0.2)]
 )
-def test_fault_08_the_start_of_the_first_reply_is_not_deaf(vad, story, clips, echo, after_s):
+def test_the_start_of_the_first_reply_is_not_deaf(vad, story, clips, echo, after_s):
     assert 0 < speak_into_the_first_reply(vad, story, clips, echo, after_s) <= 40
 
 
@@ -138,7 +138,7 @@ def voices(vad, shared, pair):
 
 
 @pytest.mark.parametrize("pair", ["farend_singletalk_9mkqhv", "speaker_to_mic_mimicscribe"])
-def test_fault_08_real_echo_is_not_a_voice(vad, shared, pair):
+def test_real_echo_is_not_a_voice(vad, shared, pair):
     assert set(voices(vad, shared, pair)) == {VoiceActivity.NONE}
 
 

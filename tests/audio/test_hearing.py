@@ -30,7 +30,7 @@ def test_silence_sends_nothing(vad):
 
 
 @pytest.mark.parametrize("gain", [1, 0.1])
-def test_fault_10_every_single_word_is_heard(vad, clips, gain):
+def test_every_single_word_is_heard(vad, clips, gain):
     room = Room(vad)
     missed = []
     for index, clip in enumerate(clip for clip in clips if clip.kind == "word"):
@@ -40,14 +40,14 @@ def test_fault_10_every_single_word_is_heard(vad, clips, gain):
     assert missed == []
 
 
-def test_fault_10_a_short_hello_is_heard_at_any_offset(vad, shared):
+def test_a_short_hello_is_heard_at_any_offset(vad, shared):
     hello, _ = soundfile.read(shared / "recordings" / "speech" / "phone_turn00.wav")
     room = Room(vad)
     assert all(hears(room, np.r_[silence(1 + index * 0.0371), hello]) for index in range(50))
 
 
 @pytest.mark.parametrize("silence_s", [0.1, 1, 30])
-def test_fault_10_a_word_of_180_ms_is_heard_after_any_silence(vad, speak, silence_s):
+def test_a_word_of_180_ms_is_heard_after_any_silence(vad, speak, silence_s):
     no = speak("No.")
     start = np.argmax(np.abs(no) > 0.1 * np.abs(no).max())
     room = Room(vad)
@@ -61,7 +61,7 @@ def test_a_clock_set_back_does_not_lower_the_segment_numbers(settings, monkeypat
     assert 0 <= first_segment(settings.paths) - before < 3600
 
 
-def test_fault_11_segments_join_into_the_whole_speech_with_no_sample_twice(vad, story):
+def test_segments_join_into_the_whole_speech_with_no_sample_twice(vad, story):
     room = Room(vad)
     soft_start = story[:24_000] * 0.2
     room.say(np.r_[silence(1), soft_start, silence(0.3), story[24_000:48_000], silence(0.5)])
@@ -90,7 +90,7 @@ def noise(file):
     return samples / np.abs(samples).max() * 0.35
 
 
-def test_fault_13_a_minute_of_typing_opens_nothing_and_speech_then_does(vad, shared, story):
+def test_a_minute_of_typing_opens_nothing_and_speech_then_does(vad, shared, story):
     room = Room(vad)
     for name in ("room_background", "typing") * 6:
         room.say(noise(shared / "recordings" / "noise" / f"{name}.wav"))
@@ -104,7 +104,7 @@ def test_other_noises_seldom_open_a_segment(vad, shared):
     assert len(opened) < len(files) / 5
 
 
-def test_fault_14_and_33_a_long_silence_leaves_hearing_and_memory_as_they_were(vad, story):
+def test_a_long_silence_leaves_hearing_and_memory_as_they_were(vad, story):
     events = []
     duplex = Duplex(Format(SPEECH_RATE), vad, 2**31 - 1, events.append)
     hiss = np.random.default_rng(0).normal(0, HISS, (1000, FRAME)).astype(np.float32)
@@ -123,7 +123,7 @@ def test_fault_14_and_33_a_long_silence_leaves_hearing_and_memory_as_they_were(v
     assert blocks[2] - blocks[1] < 1000
 
 
-def test_fault_15_a_long_sentence_is_mostly_speech_and_ends_by_silence(vad, story):
+def test_a_long_sentence_is_mostly_speech_and_ends_by_silence(vad, story):
     room = Room(vad)
     room.say(np.r_[silence(0.5), story, silence(0.5)])
     opened, closed = room.times(UserStartedSpeaking), room.times(UserPaused)

@@ -60,7 +60,7 @@ def test_an_empty_reply_finishes():
 
 
 @pytest.mark.parametrize("ending", [CANCELLED, ReplyOpened(reply_id="b", turn_id="u")])
-def test_fault_04_late_audio_of_a_dead_reply_is_dropped(ending):
+def test_late_audio_of_a_dead_reply_is_dropped(ending):
     stage = Stage(OPENED, tone(1), RELEASED)
     stage.play(10)
     stage.send(ending, tone(1, last=True), RELEASED, ReplyReleased(reply_id="b"))
@@ -69,7 +69,7 @@ def test_fault_04_late_audio_of_a_dead_reply_is_dropped(ending):
     assert not any(report.finished for report in stage.progress)
 
 
-def test_fault_05_a_reply_that_is_wholly_synthesised_still_gives_way():
+def test_a_reply_that_is_wholly_synthesised_still_gives_way():
     stage = Stage(OPENED, tone(10, last=True), RELEASED)
     stage.play(400)
     assert np.abs(stage.play(5, VoiceActivity.SUSPECTED)[480:]).max() < 0.05
@@ -119,7 +119,7 @@ def test_bad_audio_is_logged_and_the_reply_goes_on(pcm, rate, caplog):
     assert "dropped audio" in caplog.text
 
 
-def test_fault_33_the_buffer_is_bounded(monkeypatch):
+def test_the_buffer_is_bounded(monkeypatch):
     monkeypatch.setattr(player, "MAX_WAITING", 100)
     stage = Stage(OPENED, *[tone(0.5)] * 20, tone(0, last=True), RELEASED)
     stage.play(200)

@@ -94,14 +94,14 @@ def pactl(tmp_path, monkeypatch):
         pulse.terminate()
 
 
-async def test_fault_31_a_card_is_opened_at_its_own_format(portaudio, start, settings, story):
+async def test_a_card_is_opened_at_its_own_format(portaudio, start, settings, story):
     portaudio.speech = story[:12_000]
     probe = await start(Audio, settings)
     assert portaudio.opened == [(0, 0)]
     await probe.expect(UserPaused)
 
 
-async def test_fault_32_a_replugged_card_is_found_by_name(portaudio, start, story):
+async def test_a_replugged_card_is_found_by_name(portaudio, start, story):
     portaudio.speech, portaudio.unplug_after_speech = story[:8000], True
     probe = await start(Audio, Settings(microphone="usb"))
     cut = await probe.expect(UserStartedSpeaking)

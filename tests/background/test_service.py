@@ -33,7 +33,7 @@ def soon(awaitable):
     return asyncio.wait_for(awaitable, PATIENCE_S)
 
 
-async def test_fault_25_a_repeat_is_ignored_while_running_and_answered_again_after(
+async def test_a_repeat_is_ignored_while_running_and_answered_again_after(
     worker, web, chat
 ):
     chat.replies.append(ANSWER)
@@ -47,14 +47,14 @@ async def test_fault_25_a_repeat_is_ignored_while_running_and_answered_again_aft
     assert len(web.requests) == 1
 
 
-async def test_fault_25_a_job_that_hangs_ends_in_a_failure(worker, web):
+async def test_a_job_that_hangs_ends_in_a_failure(worker, web):
     web.open.clear()
     result = await (await worker()).do(search_job("Lisbon", time_left_s=0.3))
     assert result.text == "Sorry, that search took too long."
     assert result.error
 
 
-async def test_fault_25_a_new_worker_needs_only_the_request(web, chat, worker):
+async def test_a_new_worker_needs_only_the_request(web, chat, worker):
     chat.replies += [None, ANSWER]
     request, said = search_job("Lisbon"), []
     dying = Background(Settings(**web.settings("serper")), said.append)
@@ -66,7 +66,7 @@ async def test_fault_25_a_new_worker_needs_only_the_request(web, chat, worker):
     assert not any(isinstance(event, JobFinished) for event in said)
 
 
-async def test_fault_29_a_cancelled_job_hangs_up_and_says_nothing(worker, chat):
+async def test_a_cancelled_job_hangs_up_and_says_nothing(worker, chat):
     chat.replies.append(None)
     probe, request = await worker(), search_job("Lisbon")
     probe.send(request)

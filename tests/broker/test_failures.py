@@ -142,7 +142,7 @@ def test_lost_hearing_is_told_once_and_a_restart_or_a_relapse_is_not(talk):
     assert away(talk, "asr", outages.QUIET_S) == [outages.DEAF, outages.HEARS_AGAIN]
 
 
-def test_fault_32_a_microphone_that_is_back_says_so(talk):
+def test_a_microphone_that_is_back_says_so(talk):
     assert away(talk, "audio", 60) == [outages.HEARS_AGAIN]
     assert len(talk.recorded) == 1
 

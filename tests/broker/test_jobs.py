@@ -31,7 +31,7 @@ def test_one_job_too_many_is_refused_aloud(talk):
     assert len(talk.desk.memory.talk.jobs) == MOST_JOBS
 
 
-def test_fault_25_a_result_is_told_once_when_the_floor_is_free(talk):
+def test_a_result_is_told_once_when_the_floor_is_free(talk):
     talk.into_a_story()
     talk.send(result(talk), result(talk))
     assert talk.released_questions[-1] == "Tell me a story."
@@ -40,7 +40,7 @@ def test_fault_25_a_result_is_told_once_when_the_floor_is_free(talk):
     assert talk.recorded[-1].sources == (SOURCE,)
 
 
-def test_fault_25_a_job_is_sent_again_to_a_new_worker_and_fails_once_in_the_end(talk):
+def test_a_job_is_sent_again_to_a_new_worker_and_fails_once_in_the_end(talk):
     for _ in range(MOST_ATTEMPTS + 1):
         talk.restart("background")
     assert len(talk.all(JobRequested)) == MOST_ATTEMPTS

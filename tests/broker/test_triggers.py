@@ -91,7 +91,7 @@ def test_a_phrase_fires_from_partials_once_for_each_mention(talk):
     assert talk.released_questions[-1] == "So, basically, it works, basically."
 
 
-def test_fault_24_a_trigger_survives_being_talked_over(talk):
+def test_a_trigger_survives_being_talked_over(talk):
     talk.ask("Say friend when someone comes in.")
     talk.call(FRIEND)
     talk.play("Okay")
@@ -112,7 +112,7 @@ def test_a_timer_that_the_user_goes_on_to_lengthen_is_one_timer(talk):
     assert [row.rule.seconds for row in talk.desk.memory.triggers] == [11_400]
 
 
-def test_fault_27_with_the_camera_off_it_keeps_the_trigger_and_says_it_cannot_see():
+def test_with_the_camera_off_it_keeps_the_trigger_and_says_it_cannot_see():
     talk = Timeline(services=("audio", "tts"))
     assert talk.command(SetWatch(when="slouch")).startswith("I can't see")
     assert talk.command(Report(about="people")).startswith("I can't see")
@@ -120,13 +120,13 @@ def test_fault_27_with_the_camera_off_it_keeps_the_trigger_and_says_it_cannot_se
     assert talk.command(List()) == "I'll tell you whenever you slouch."
 
 
-def test_fault_27_a_call_with_no_words_is_confirmed_from_the_table(talk):
+def test_a_call_with_no_words_is_confirmed_from_the_table(talk):
     talk.command(SetWatch(when="slouch"), "Tell me if I slouch.")
     (row,) = talk.desk.memory.triggers
     assert talk.history[-1] == ("assistant", f"Okay, I'll {row.description}.")
 
 
-def test_fault_36_an_old_frame_fires_nothing(talk):
+def test_an_old_frame_fires_nothing(talk):
     talk.command(FRIEND)
     talk.send(ENTERED.model_copy(update={"age_s": 3}))
     assert talk.announced() == []

@@ -97,7 +97,7 @@ def test_guesses_are_bounded_and_counted_for_a_paid_server():
 
 
 @pytest.mark.parametrize("offset_s", [0.05 * step for step in range(20)])
-def test_fault_01_an_afterthought_at_any_moment_gets_one_whole_answer(talk, offset_s):
+def test_an_afterthought_at_any_moment_gets_one_whole_answer(talk, offset_s):
     talk.speak("Call me Ana.")
     talk.write("Hello, Ana.")
     talk.wait(offset_s)
@@ -120,7 +120,7 @@ def test_a_question_that_goes_on_after_a_pause_stays_one_sentence(talk):
 
 @pytest.mark.parametrize("heard_again", ["Is it raining?", ""])
 @pytest.mark.parametrize("gap_s", [0.05, 0.4])
-def test_fault_02_a_noise_before_the_reply_does_not_kill_it(talk, gap_s, heard_again):
+def test_a_noise_before_the_reply_does_not_kill_it(talk, gap_s, heard_again):
     talk.speak("Is it raining?")
     talk.wait(gap_s)
     talk.speak("" if talk.floor == "released" else heard_again)
@@ -129,14 +129,14 @@ def test_fault_02_a_noise_before_the_reply_does_not_kill_it(talk, gap_s, heard_a
 
 
 @pytest.mark.parametrize("nod", ["Mm-hmm.", "Yeah, yeah.", "Uh-huh.", "I see.", "Oh, okay!", ""])
-def test_fault_03_a_backchannel_lets_the_reply_carry_on(talk, nod):
+def test_a_backchannel_lets_the_reply_carry_on(talk, nod):
     talk.into_a_story()
     talk.ask(nod)
     assert talk.floor == "released"
     assert [turn.text for turn in talk.recorded] == ["Tell me a story."]
 
 
-def test_fault_03_stop_stops_and_is_not_answered(talk):
+def test_stop_stops_and_is_not_answered(talk):
     talk.into_a_story()
     talk.ask("Stop.")
     assert (talk.floor, talk.recorded[-1].text) == ("cancelled", "Stop.")
@@ -148,7 +148,7 @@ def test_yes_after_a_question_is_an_answer(talk):
     assert talk.released_questions[-1] == "Yes."
 
 
-def test_fault_04_a_cancelled_reply_stays_dead(talk):
+def test_a_cancelled_reply_stays_dead(talk):
     talk.into_a_story()
     story = talk.reply_id
     talk.ask("What is a mill?")
@@ -161,14 +161,14 @@ def test_fault_04_a_cancelled_reply_stays_dead(talk):
     assert talk.history[-1] == ("assistant", "A building.")
 
 
-def test_fault_05_a_written_reply_is_open_to_interruption_until_it_has_been_played(talk):
+def test_a_written_reply_is_open_to_interruption_until_it_has_been_played(talk):
     talk.into_a_story()
     talk.send(replies.SpeechAudio(reply_id=talk.reply_id, pcm=b"", sample_rate=22050, last=True))
     talk.ask("Stop.")
     assert talk.recorded[1].interrupted
 
 
-def test_fault_06_two_finals_get_one_reply_and_one_timer(talk):
+def test_two_finals_get_one_reply_and_one_timer(talk):
     talk.send(hearing.FinalTranscript(first_segment=1, segment=1, text="Set a timer"))
     talk.wait(0.4)
     talk.send(hearing.FinalTranscript(first_segment=2, segment=2, text="for ten minutes"))
@@ -178,14 +178,14 @@ def test_fault_06_two_finals_get_one_reply_and_one_timer(talk):
     assert len(talk.desk.memory.triggers) == 1
 
 
-def test_fault_07_the_first_half_is_kept_while_the_model_thinks(talk):
+def test_the_first_half_is_kept_while_the_model_thinks(talk):
     talk.ask("I'm allergic to nuts.")
     talk.wait(3)
     talk.ask("What can I bake?")
     assert talk.released_questions[-1] == "I'm allergic to nuts. What can I bake?"
 
 
-def test_fault_08_echo_does_not_interrupt_but_a_real_word_does(talk):
+def test_echo_does_not_interrupt_but_a_real_word_does(talk):
     talk.into_a_story()
     talk.speak("there was a mill it stood", maybe_echo=True)
     talk.wait(0.7)
@@ -194,7 +194,7 @@ def test_fault_08_echo_does_not_interrupt_but_a_real_word_does(talk):
     assert talk.floor == "cancelled"
 
 
-def test_fault_09_a_late_echo_is_dropped_and_the_answer_kept(talk):
+def test_a_late_echo_is_dropped_and_the_answer_kept(talk):
     talk.into_a_story("Tea or coffee?", up_to="Tea")
     talk.play()
     talk.speak("or coffee?", maybe_echo=True)
@@ -203,13 +203,13 @@ def test_fault_09_a_late_echo_is_dropped_and_the_answer_kept(talk):
     assert talk.released_questions == ["Tell me a story.", "Coffee."]
 
 
-def test_fault_10_a_final_with_no_start_makes_a_turn(talk):
+def test_a_final_with_no_start_makes_a_turn(talk):
     talk.send(hearing.FinalTranscript(first_segment=7, segment=7, text="No."))
     talk.wait(1)
     assert talk.released_questions == ["No."]
 
 
-def test_fault_22_go_on_takes_up_the_cut_sentence_without_the_model(talk):
+def test_go_on_takes_up_the_cut_sentence_without_the_model(talk):
     talk.into_a_story()
     talk.ask("Stop.")
     talk.ask("Okay, go on.")
@@ -256,7 +256,7 @@ def test_without_a_voice_a_reply_is_delivered_once_written():
 
 
 @pytest.mark.parametrize("service", ["foreground", "tts", "audio"])
-def test_fault_34_a_question_outlives_a_restart_before_its_answer(talk, service):
+def test_a_question_outlives_a_restart_before_its_answer(talk, service):
     talk.ask("Hello.")
     talk.restart(service)
     assert talk.released_questions == ["Hello.", "Hello."]

@@ -22,12 +22,12 @@ def spoken(pieces):
         ("Both {a} and {b}.", "Both {a} and {b}."),
     ],
 )
-def test_fault_21_reasoning_is_never_spoken(written, said):
+def test_reasoning_is_never_spoken(written, said):
     assert spoken(written) == spoken([written]) == (said, "")
 
 
 @pytest.mark.parametrize("call", ['{"name": "timer", "argu', "<tool_call>{}</tool_call>", "{"])
-def test_fault_26_a_written_call_is_withheld(call):
+def test_a_written_call_is_withheld(call):
     assert spoken(f"Sure. {call}") == ("Sure. ", call)
 
 

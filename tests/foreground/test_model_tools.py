@@ -89,11 +89,11 @@ def test_a_bad_call_names_its_fault(name, arguments, cause):
         f"<function=timer>{json.dumps(ARGUMENTS)}</function>",
     ],
 )
-def test_fault_26_each_call_in_the_text_is_validated(text, count):
+def test_each_call_in_the_text_is_validated(text, count):
     assert [parse_call(call) for call in calls_in_text(text * count)] == [TEA] * count
 
 
-def test_fault_26_half_a_call_is_never_run():
+def test_half_a_call_is_never_run():
     for half in [*(CALL[:cut] for cut in range(len(CALL))), '{"a":' * 5000]:
         assert calls_in_text(f"<tool_call>{half}") == [ToolCall()]
     assert [call.name for call in calls_in_text(CALL + CALL[:-1])] == ["timer", ""]

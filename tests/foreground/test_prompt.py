@@ -31,12 +31,12 @@ def test_faults_22_and_23_history_has_what_was_heard_and_no_more():
     assert contents(turn("1", "Code?"), cut) == ["Persona.", "Code?", "Let me see.\u2014", "Go on."]
 
 
-def test_fault_07_a_question_that_got_no_answer_joins_the_next():
+def test_a_question_that_got_no_answer_joins_the_next():
     unheard = turn("1.1", "Noted.", interrupted=True, heard="")
     assert contents(turn("1", "No nuts."), unheard)[1:] == ["No nuts. Go on."]
 
 
-def test_fault_24_an_action_is_in_the_history_though_it_was_not_heard():
+def test_an_action_is_in_the_history_though_it_was_not_heard():
     done = turn("1.1", "Timer set.", interrupted=True, heard="", calls=TIMED)
     assert "Timer set." in contents(turn("1", "Time it."), done, with_tools=True)
 
@@ -46,7 +46,7 @@ def test_the_first_half_of_a_turn_is_not_asked_twice():
     assert contents(*half, question="Call me Ana Lopez", turn_id="1")[1:] == ["Call me Ana Lopez"]
 
 
-def test_fault_28_a_long_talk_is_trimmed_seldom_and_stays_well_formed():
+def test_a_long_talk_is_trimmed_seldom_and_stays_well_formed():
     prompt, turns, prompts = Prompt("Persona.", 800), [], []
     for number in range(200):
         turns += [turn(f"{number}", f"Question {number}?"), turn(f"{number}.1", "An answer. " * 4)]

@@ -32,13 +32,13 @@ async def test_a_reply_is_streamed_without_its_reasoning(probe, chat_server):
     assert chat_server.requests[0]["messages"][-1]["content"] == "Why is the sky blue?"
 
 
-async def test_fault_21_a_reply_of_reasoning_alone_still_ends_the_turn(probe, chat_server):
+async def test_a_reply_of_reasoning_alone_still_ends_the_turn(probe, chat_server):
     chat_server.answer = lambda _: saying("<think>", "Hm.")
     assert (await ask(probe))[0] == writer.SPEECHLESS
 
 
 @pytest.mark.parametrize("before", [[], [delta(content="Once")]])
-async def test_fault_29_an_interruption_closes_the_request(probe, chat_server, before):
+async def test_an_interruption_closes_the_request(probe, chat_server, before):
     chat_server.answer = lambda _: [*before, HANG]
     probe.send(ReplyOpened(reply_id="old", turn_id="old", question="Tell me a story."))
     await asyncio.wait_for(chat_server.hanging.get(), 30)
@@ -48,14 +48,14 @@ async def test_fault_29_an_interruption_closes_the_request(probe, chat_server, b
     assert (await ask(probe))[0] == "Next."
 
 
-async def test_fault_30_the_user_is_told_of_a_slow_model(probe, chat_server, monkeypatch):
+async def test_the_user_is_told_of_a_slow_model(probe, chat_server, monkeypatch):
     monkeypatch.setattr(writer, "PATIENCE_S", 0.1)
     chat_server.answer = lambda _: [HANG]
     probe.send(ReplyOpened(reply_id="r", turn_id="t", question="Are you awake?"))
     assert (await probe.expect(ReplyText)).text == writer.SLOW
 
 
-async def test_fault_30_a_silent_or_absent_server_ends_in_an_apology(start, settings, chat_server):
+async def test_a_silent_or_absent_server_ends_in_an_apology(start, settings, chat_server):
     chat_server.answer = lambda _: [HANG]
     served = {"llm_url": chat_server.url, "llm_timeout_s": 0.5}
     probe = await start(Foreground, settings.model_copy(update=served))
@@ -91,14 +91,14 @@ async def test_a_command_needs_no_model(probe, chat_server):
         ),
     ],
 )
-async def test_fault_26_a_call_is_validated_and_passed_on(probe, chat_server, answer):
+async def test_a_call_is_validated_and_passed_on(probe, chat_server, answer):
     chat_server.answer = lambda _: answer
     said, ending = await ask(probe)
     assert (said, ending.calls) == ("", (UNASKED,))
     assert chat_server.requests[0]["tools"]
 
 
-async def test_fault_26_half_a_call_is_a_plain_failure(probe, chat_server):
+async def test_half_a_call_is_a_plain_failure(probe, chat_server):
     chat_server.answer = lambda _: saying('{"name": "timer", "argu')
     assert (await ask(probe))[0] == writer.NOT_DONE
 
@@ -110,7 +110,7 @@ async def test_a_trigger_can_cause_no_call(probe, chat_server):
     assert "tools" not in chat_server.requests[0]
 
 
-async def test_fault_28_a_prompt_that_overflows_is_shortened(probe, chat_server):
+async def test_a_prompt_that_overflows_is_shortened(probe, chat_server):
     def small_context(request):
         if len(request["messages"]) > 30:
             return 400, {"error": {"type": "exceed_context_size_error"}}

@@ -23,7 +23,7 @@ def test_a_machine_is_given_a_moment_to_call_before_it_is_missed():
     assert "deskmate unpair desktop" in attendance.stand_ins(FIRST_CALL_S)[0].detail
 
 
-def test_fault_34_a_service_that_hangs_on_a_connected_machine_shows():
+def test_a_service_that_hangs_on_a_connected_machine_shows():
     attendance = connected()
     assert states(attendance, 1) == []
     assert "`deskmate logs asr` there" in attendance.stand_ins(SILENT_S)[0].detail

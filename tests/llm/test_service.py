@@ -58,7 +58,7 @@ async def test_it_answers_and_stops_by_itself(client):
     assert choice["finish_reason"] == "stop"
 
 
-async def test_fault_30_the_persona_is_cached_before_the_first_turn(client):
+async def test_the_persona_is_cached_before_the_first_turn(client):
     timings = (await ask(client, "Hi"))["timings"]
     assert timings["cache_n"] > len(PERSONA.split()) > timings["prompt_n"]
 
@@ -71,13 +71,13 @@ async def test_neither_slot_evicts_the_other(client):
         assert (await ask(client, *turn))["timings"]["prompt_n"] == 1
 
 
-async def test_fault_28_each_slot_refuses_what_it_cannot_hold(client):
+async def test_each_slot_refuses_what_it_cannot_hold(client):
     for slot in CONVERSATION_SLOT, BACKGROUND_SLOT:
         reply = await client.post(CHAT, json=question(" owl" * EMBEDDED_CONTEXT_TOKENS, slot))
         assert reply.json()["error"]["n_ctx"] == EMBEDDED_CONTEXT_TOKENS
 
 
-async def test_fault_29_a_closed_connection_stops_the_reading_of_a_prompt(client):
+async def test_a_closed_connection_stops_the_reading_of_a_prompt(client):
     words = 3000
     request = question(" owl" * words, stream=True, return_progress=True)
     async with client.stream("POST", CHAT, json=request) as reply:
@@ -90,7 +90,7 @@ async def test_fault_29_a_closed_connection_stops_the_reading_of_a_prompt(client
     assert 99 < json.loads(line.removeprefix("data:"))["prompt_progress"]["cache"] < words / 2
 
 
-async def test_fault_29_a_closed_connection_stops_a_reply(client):
+async def test_a_closed_connection_stops_a_reply(client):
     async with client.stream("POST", CHAT, json=ENDLESS) as reply:
         await anext(reply.aiter_lines())
     async with asyncio.timeout(PATIENCE_S):

@@ -48,7 +48,7 @@ def test_units_come_each_second_and_hold_all_the_speech_with_no_hole(segments, l
         assert len(where) == np.ptp(where) + 1 == PIECE * sum(n for it, n in steps if it == number)
 
 
-def test_fault_33_a_stalled_network_keeps_only_the_latest_speech():
+def test_a_stalled_network_keeps_only_the_latest_speech():
     units = AudioChunker(0)
     for second in range(1, 101):
         units.add(np.full(UNIT, second, np.float32), second)
@@ -90,7 +90,7 @@ def test_frames_are_the_latest_and_come_each_second_or_on_change_or_every_third(
             last, moved = second, moves
 
 
-def test_fault_36_an_old_frame_is_not_sent_nor_any_twice():
+def test_an_old_frame_is_not_sent_nor_any_twice():
     pictures = Pictures()
     pictures.add(view(), 0)
     assert pictures.take(3, True) is None
@@ -210,7 +210,7 @@ def called(tool, **result):
     return [CallResult(call=Call(tool=tool), said="Okay.", result=result)]
 
 
-def test_fault_23_the_memory_holds_only_what_was_heard_and_no_command():
+def test_the_memory_holds_only_what_was_heard_and_no_command():
     turns = [
         turn("user", "What is the code?"),
         turn("assistant", "Let me see. It is 4417.", interrupted=True, heard="Let me see."),

@@ -37,7 +37,7 @@ def test_a_spoken_question_is_answered_by_the_gateway():
 
 @pytest.mark.parametrize("lag_s", [0.05, 0.6, 1.4])
 @pytest.mark.parametrize("echoes_ids", [True, False])
-def test_fault_04_a_barge_in_forces_a_listen_and_nothing_stale_is_played(echoes_ids, lag_s):
+def test_a_barge_in_forces_a_listen_and_nothing_stale_is_played(echoes_ids, lag_s):
     talk = into_a_story(PARIS, echoes_ids=echoes_ids, lag_s=lag_s)
     talk.ask("What is the capital of France?")
     talk.wait(8)
@@ -48,7 +48,7 @@ def test_fault_04_a_barge_in_forces_a_listen_and_nothing_stale_is_played(echoes_
     assert story.heard.startswith("Once there was a mill.") and "turned" not in story.heard
 
 
-def test_fault_03_a_backchannel_neither_hushes_the_model_nor_loses_a_word():
+def test_a_backchannel_neither_hushes_the_model_nor_loses_a_word():
     talk = into_a_story()
     talk.ask("Mm-hm.")
     talk.wait(12)
@@ -124,7 +124,7 @@ def test_a_lost_connection_plays_out_what_came():
 
 
 @pytest.mark.parametrize("audible", [True, False])
-def test_fault_34_the_talk_outlives_the_process(audible):
+def test_the_talk_outlives_the_process(audible):
     talk = Duet(STORY)
     talk.ask("Tell me a story.")
     talk.wait(2 * audible)
@@ -136,7 +136,7 @@ def test_fault_34_the_talk_outlives_the_process(audible):
     assert talk.said[-1] == LOCAL
 
 
-def test_fault_21_leaked_reasoning_is_neither_shown_nor_played():
+def test_leaked_reasoning_is_neither_shown_nor_played():
     talk = Duet(["<th", "ink>Hmm, France.</think>", *PARIS], ["<think>Never", " closed"])
     talk.ask("What is the capital of France?")
     talk.wait(7)

@@ -23,7 +23,7 @@ async def received(bus):
     return (await asyncio.wait_for(bus.receive(), 30)).event
 
 
-async def test_fault_35_the_first_event_after_joining_arrives(address):
+async def test_the_first_event_after_joining_arrives(address):
     for attempt in range(20):
         with Bus(address, "a") as speaker, Bus(address, "b") as listener:
             await asyncio.gather(speaker.join(), listener.join([Notice]))

@@ -65,7 +65,7 @@ async def test_with_no_microphone_it_names_the_cure_and_answers_piped_lines(
     await terminal.gone(processes)
 
 
-async def test_fault_34_a_frozen_service_shows_in_status_and_is_restarted(terminal, in_text):
+async def test_a_frozen_service_shows_in_status_and_is_restarted(terminal, in_text):
     up = await terminal.start("deskmate")
     await terminal.read_until(up.stdout, "Ready")
     foreground = (await terminal.ready())["services"]["foreground"]["pid"]

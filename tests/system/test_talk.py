@@ -71,7 +71,7 @@ async def hear_an_answer_begin(probe, paths):
     await probe.expect(PlaybackProgress, lambda progress: progress.reply_id == answer.reply_id)
 
 
-async def test_fault_34_35_after_any_restart_in_mid_reply_the_very_next_turn_is_answered(
+async def test_35_after_any_restart_in_mid_reply_the_very_next_turn_is_answered(
     monkeypatch,
 ):
     monkeypatch.setenv("DESKMATE_REPLY_TOKENS", "16")

@@ -35,7 +35,7 @@ def readings_of_every_cutting(text):
     return {spoken(*pieces) for pieces in cuttings}
 
 
-def test_fault_16_only_the_words_of_markdown_are_spoken():
+def test_only_the_words_of_markdown_are_spoken():
     text = "## Steps\n\n1. **Boil** the water\n2. Add *loose* `tea`\n- __Wait__\n"
     assert readings_of_every_cutting(text) == {"Steps. Boil the water. Add loose tea. Wait."}
 
@@ -45,20 +45,20 @@ def test_a_fence_that_is_never_closed_silences_only_the_code():
     assert readings_of_every_cutting(text) == {"Try. That sets it, I hope. Run it now!"}
 
 
-def test_fault_17_money_years_times_and_titles_are_read_as_a_person_would():
+def test_money_years_times_and_titles_are_read_as_a_person_would():
     assert readings_of_every_cutting("Mr Lee paid $12.50 at 7:00 in 1998.") == {
         "mister Lee paid twelve dollars fifty at seven o'clock in nineteen ninety-eight."
     }
 
 
-def test_fault_18_stops_inside_a_sentence_do_not_end_it():
+def test_stops_inside_a_sentence_do_not_end_it():
     text = "Dr. Wu measured 37.5 degrees (that is fine.) Rest now."
     assert readings_of_every_cutting(text) == {
         "doctor Wu measured 37.5 degrees that is fine. Rest now."
     }
 
 
-def test_fault_19_a_sentence_goes_out_when_the_next_begins_and_the_rest_at_the_end():
+def test_a_sentence_goes_out_when_the_next_begins_and_the_rest_at_the_end():
     script = TextNormaliser()
     script.feed("It opened in 1975. I")
     assert str(script.words[-1]) == "nineteen seventy-five."

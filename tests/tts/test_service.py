@@ -63,7 +63,7 @@ async def test_sound_comes_before_the_sentence_is_written(probe):
     assert (await probe.expect(SpeechAudio)).pcm
 
 
-async def test_fault_04_a_cancelled_reply_does_not_come_back(probe):
+async def test_a_cancelled_reply_does_not_come_back(probe):
     probe.send(ReplyOpened(reply_id="old"), ReplyCancelled(reply_id="old"))
     probe.send(ReplyText(reply_id="old", text=STORY), ReplyFinished(reply_id="old"))
     probe.send(ReplyOpened(reply_id="new"), ReplyText(reply_id="old", text=STORY))
@@ -84,7 +84,7 @@ async def test_a_newer_reply_stops_one_that_is_being_spoken(probe):
     assert not any(piece.last for piece in pieces(probe, "old"))
 
 
-async def test_fault_05_heard_follows_the_loudspeaker_after_synthesis_has_ended(probe):
+async def test_heard_follows_the_loudspeaker_after_synthesis_has_ended(probe):
     text = "Let me see. The code is 4417."
     write(probe, "a", text)
     await listen(probe, "a")
@@ -101,7 +101,7 @@ async def test_fault_05_heard_follows_the_loudspeaker_after_synthesis_has_ended(
 @pytest.mark.parametrize(
     ("text", "audible"), [("😀", False), ("...", False), ("", False), ("42", True)]
 )
-async def test_fault_20_a_reply_with_nothing_to_say_still_ends(probe, text, audible):
+async def test_a_reply_with_nothing_to_say_still_ends(probe, text, audible):
     write(probe, "a", text)
     assert bool(len(await listen(probe, "a"))) == audible
 

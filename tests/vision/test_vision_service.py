@@ -82,7 +82,7 @@ async def test_a_reset_takes_the_slouch_as_upright(start, settings, webcam, phot
     assert (await probe.expect(PoseStateChanged)).state == "upright"
 
 
-async def test_fault_36_nothing_fires_on_an_old_frame(start, settings, webcam, photos, monkeypatch):
+async def test_nothing_fires_on_an_old_frame(start, settings, webcam, photos, monkeypatch):
     person, detect = photos("A", "upright")[0], Detector.__call__
     looks, caught_up = [], threading.Event()
 

@@ -273,7 +273,7 @@ def restart(monkeypatch):
         process.wait()
 
 
-async def test_fault_34_the_page_outlives_the_web_service_and_the_broker(page, settings, restart):
+async def test_the_page_outlives_the_web_service_and_the_broker(page, settings, restart):
     async def up(name):
         pid = restart(name)
         await probe.expect(Heartbeat, lambda beat: (beat.pid, beat.state) == (pid, "ready"))

@@ -14,7 +14,7 @@ def states(roll, on_call=()):
     return {name: row["state"] for name, row in roll.health(on_call).items()}
 
 
-def test_fault_34_a_missing_heartbeat_shows():
+def test_a_missing_heartbeat_shows():
     roll = Roll(["asr", "tts"], (), now=0)
     roll.note(beat("asr", outflows=(SPEECH,)), 0)
     assert (states(roll), roll.due) == ({"asr": "ready", "tts": "starting"}, SILENT_S)
