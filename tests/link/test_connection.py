@@ -152,7 +152,8 @@ async def test_events_and_work_cross_and_the_heartbeat_names_the_machine(main, p
 
 async def test_settings_are_handed_on_but_no_key_path_or_device(main, parrot, settings):
     assert load_settings().voice == "x"
-    assert load_settings().model_fields_set == {"home", "models", "voice", "llm_url"}
+    from_the_tests = {"home", "models", "local_chat_ports"}
+    assert load_settings().model_fields_set - from_the_tests == {"voice", "llm_url"}
     settings.paths.settings_file.write_text('voice = "own"\nllm_api_key = "not for that URL"')
     assert (load_settings().voice, load_settings().llm_url) == ("own", None)
 
