@@ -13,6 +13,7 @@ from schemas.system import Notice
 from schemas.translation import TranslateModeChanged, TranslationChunk, TranslationFailed
 from services.broker.turn_taking import words
 from services.runtime.service import Publish
+from services.text.words import normalise
 
 TURN_END_S = 1.4
 CHUNK_FRESH_S = 600.0  # a backlog is caught up, not dropped
@@ -75,7 +76,7 @@ class Interpreting:
             self._begin_turn()
             return None
         self.switch(on=False)
-        if _ENOUGH.search(words.plain(english)):
+        if _ENOUGH.search(normalise(english)):
             self._emit(AnnouncementRequested(text="Okay, I've stopped translating.", notice=True))
             return None
         return FinalTranscript(first_segment=self._segment, segment=self._segment, text=english)

@@ -11,7 +11,7 @@ from typing import Any, Protocol
 
 from schemas.tool_calls import Call, CallResult, Consent, Option, Question
 from services.runtime.service import Publish
-from services.text.patterns import SENTENCE_END
+from services.text.sentences import split_sentences
 from services.tools.registry import BadCall, arguments_of, to_call, tools
 from services.tools.state import Change, Row, State
 from services.tools.tool import Ask, Outcome, Refused
@@ -213,5 +213,5 @@ def _unasked(result: CallResult) -> CallResult:
         return result
     if result.result is None:
         return result.model_copy(update={"said": ""})
-    *confirmation, _ = SENTENCE_END.split(result.said)
+    *confirmation, _ = split_sentences(result.said)
     return result.model_copy(update={"said": " ".join(confirmation), "question": None})

@@ -2,47 +2,17 @@
 
 from collections.abc import Sequence
 
-from text_to_num import alpha2digit  # type: ignore[import-untyped]
-
 from schemas.tool_calls import Call, CallResult, Option
+from services.text.numerals import ORDINAL_WORDS, all_in_digits
 from services.text.patterns import pattern
-from services.text.words import COURTESY_WORDS, stems, vocabulary, words
+from services.text.words import stems, words
+from services.text.yes_no import ANSWER_WORDS, has_refusal, is_hedged, is_yes
 from services.tools.registry import BadCall, arguments_of, to_call, tools
 from services.tools.tool import Request
 
-# An answer is made of these words alone: "okay, what's the time?" agrees to nothing.
-_YES = pattern(
-    r"\b(?:yes|yeah|yep|yup|sure|ok|okay|correct|right|do it|go ahead|please do|confirm\w*|"
-    r"absolutely|definitely|of course|fine|sounds good|^(?:yes )?please\W*$)"
-)
-_NO = pattern(
-    r"\b(?:no|nope|nah|not|don'?t|never ?mind|neither|none|keep|leave|skip|"
-    r"^\W*(?:(?:please|just) )?(?:stop|cancel|(?:forget|scratch) (?:it|that))(?: please)?\W*$)"
-)
-_PLAIN_YES = pattern(r"\b(?:yes|yeah|yep|yup)\b(?!.*\b(?:wait|scratch|actually)\b)")
-_CALLS_OFF = pattern(r"\b(?:stop|wait|scratch|(?:forget|forget about|cancel) (?:it|that))\b")
-_ANSWER_WORDS = COURTESY_WORDS | vocabulary(
-    """yes yeah yep yup correct confirm confirmed absolutely definitely course fine sounds good
-    no nope nah not don't dont never nevermind neither none keep leave skip stop scratch alone
-    cancel delete remove forget set search them those this one ones all both everything that's
-    mean meant wait oh sorry worry bother about after"""
-)
 _ALL = pattern(r"\b(?:both|all|everything)\b")
-_PLACES = {"first": 0, "second": 1, "third": 2, "fourth": 3, "last": -1, "former": 0, "latter": -1}
-
-
-def is_no(text: str) -> bool:
-    return bool(_NO.search(text) or _is_hedged(text)) and _ANSWER_WORDS.issuperset(words(text))
-
-
-def is_yes(text: str) -> bool:
-    is_answer = _ANSWER_WORDS.issuperset(words(text)) and not text.endswith("?")
-    return is_answer and bool(_YES.search(text)) and not (_NO.search(text) or _is_hedged(text))
-
-
-def _is_hedged(text: str) -> bool:
-    """ "Yes, cancel it" agrees to a cancelling, but "okay, cancel that" may call it off."""
-    return bool(_CALLS_OFF.search(text)) and not _PLAIN_YES.search(text)
+_PLACES = {word: index for index, word in enumerate(ORDINAL_WORDS[:4])}
+_PLACES |= {"last": -1, "former": 0, "latter": -1}
 
 
 def follow_up(asking: CallResult, answer: Request) -> tuple[Call, ...]:
@@ -68,11 +38,11 @@ def _filled(call: Call, field: str, answer: Request) -> tuple[Call, ...]:
 def _chosen(options: Sequence[Option], answer: str) -> Sequence[Option]:
     if len(options) == 1:
         return options if is_yes(answer) else ()
-    if answer.endswith("?") or _NO.search(answer.removeprefix("No, ")):
+    if answer.endswith("?") or has_refusal(answer.removeprefix("No, ")):
         return ()
-    telling = [word for word in words(answer) if word not in _ANSWER_WORDS]
+    telling = [word for word in words(answer) if word not in ANSWER_WORDS]
     if not telling:
-        return options if _ALL.search(answer) and not _is_hedged(answer) else ()
+        return options if _ALL.search(answer) and not is_hedged(answer) else ()
     if len(telling) == 1 and _PLACES.get(telling[0], len(options)) < len(options):
         return [options[_PLACES[telling[0]]]]
     wanted = _terms(" ".join(telling))
@@ -81,4 +51,4 @@ def _chosen(options: Sequence[Option], answer: str) -> Sequence[Option]:
 
 
 def _terms(text: str) -> set[str]:
-    return set(stems(alpha2digit(text, "en", threshold=0)))
+    return set(stems(all_in_digits(text)))

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from schemas.base import LONGEST_TEXT
-from services.text.patterns import QUOTED, SENTENCE_END, pattern, tidy
+from services.text.patterns import QUOTED, pattern, tidy
+from services.text.sentences import SENTENCE_END
 from services.text.times import find_mentions
 
 MOST_CLAUSES = 8  # every run of clauses is read, so the work grows with their square

@@ -9,8 +9,9 @@ from functools import cached_property
 from schemas.tool_calls import Call
 from services.foreground import clauses
 from services.foreground.fast_path import FastPath
-from services.text.patterns import SENTENCE_END, pattern, tidy
-from services.text.quantities import in_digits
+from services.text.numerals import in_digits
+from services.text.patterns import pattern, tidy
+from services.text.sentences import split_sentences
 from services.text.times import Mention, corrected, find_mentions
 from services.text.words import stems, words
 from services.tools.registry import tools
@@ -66,7 +67,7 @@ class Consent:
         signs = (words(sign) for sign in _DISOWNING.findall(turn))
         return (
             bool(tools()[call.tool].cue.search(turn))
-            and len(SENTENCE_END.split(turn)) <= MOST_SENTENCES
+            and len(split_sentences(turn)) <= MOST_SENTENCES
             and all(sign and copied.issuperset(sign) for sign in signs)
             and _has_numbers([turn], of=_values([call]))
             and _has_numbers(given, of=[turn])

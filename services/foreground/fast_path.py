@@ -16,8 +16,10 @@ from services.foreground.intents.classifier import Classifier
 from services.foreground.leftovers import Part
 from services.foreground.refusals import REFUSALS
 from services.text.embedding import Embedder
-from services.text.patterns import SENTENCE_END, fluent, pattern, tidy
+from services.text.patterns import fluent, pattern, tidy
+from services.text.sentences import split_sentences
 from services.text.times import corrected
+from services.text.yes_no import is_no
 from services.tools.registry import to_call, tools
 from services.tools.state import State
 from services.tools.tool import Arguments, Reading, Request
@@ -55,7 +57,7 @@ class FastPath:
         text = tidy(turn)
         if not state.asking or len(text) > LONGEST_TEXT:
             return self._plan(turn, state, model_has_tools)
-        if state.asking.question and answers.is_no(text):
+        if state.asking.question and is_no(text):
             return Plan(LEFT_ALONE, state.asking.question.then or None)
         own = self._plan(turn, state, model_has_tools)
         calls = answers.follow_up(state.asking, self._request(corrected(text), state))
@@ -98,7 +100,7 @@ class FastPath:
 
     def _plan_long(self, turn: str, state: State) -> Plan:
         """It may be pasted. So only its last sentence is read, and at most leads to an offer."""
-        *_, last = SENTENCE_END.split(tidy(turn[-LONGEST_TEXT:]))
+        *_, last = split_sentences(tidy(turn[-LONGEST_TEXT:]))
         reading = self._read(self._request(corrected(last), state))
         calls = tuple(to_call(it, "doubtful") for it in reading.calls) if reading else ()
         if calls and all(tools()[call.tool].effect in ("changes", "sends") for call in calls):

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from services.text.numerals import in_digits
 from services.text.patterns import pattern
-from services.text.quantities import in_digits
 from services.text.times import find_mentions
 from services.text.words import COURTESY_WORDS, stems, words
 from services.tools.registry import tool_of

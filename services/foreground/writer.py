@@ -22,7 +22,8 @@ from services.foreground.consent import Consent
 from services.foreground.fast_path import Plan
 from services.foreground.prompt import SLOW, Prompt
 from services.runtime.service import Publish
-from services.text.patterns import SENTENCE_END, tidy
+from services.text.patterns import tidy
+from services.text.sentences import split_sentences
 from services.text.words import words
 from services.tools.registry import BadCall
 
@@ -239,5 +240,5 @@ class ReplyWriter:
 def _news(prose: str, said: str) -> str:
     """Its sentences that have a word which has not been said."""
     known = set(words(said))
-    sentences = SENTENCE_END.split(tidy(prose))
+    sentences = split_sentences(tidy(prose))
     return " ".join(sentence for sentence in sentences if not known.issuperset(words(sentence)))

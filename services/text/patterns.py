@@ -10,7 +10,6 @@ def pattern(source: str) -> re.Pattern[str]:
 
 
 QUOTED = r"""(?<!\w)(?:"(?P<double>[^"]+)"|'(?P<single>.+?)'(?!\w))"""
-SENTENCE_END = pattern(r"(?<=[.?!])(?<!\b[a-z]\.)(?<!\b[dm]r\.)(?<!\bmrs\.)(?<!\bst\.) ")
 
 _EDGE = " ,.;:!?-\"'"
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\ufeff", "''\"\"-, ")

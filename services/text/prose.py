@@ -3,15 +3,11 @@
 import html
 import re
 
-from services.text.words import FUNCTION_WORDS, stem, vocabulary
+from services.text.words import FUNCTION_WORDS, WRITTEN_WORD, stem, vocabulary
 
-WORD = re.compile(r"[^\W_]+(?:['\u2019][^\W_]+)?")
 _MARKUP = re.compile(r"</?(?:span|b|i|em|strong|sup|sub)\b[^<>]*>|\[\d{1,3}\]|[*`]")
 # The second kind of tag is a chat template's: left in, it would end the quote inside a prompt.
 _NOT_PROSE = re.compile(r"<[/a-z|!][^<>]*>|(?:https?://|www\.)\S+|[\[\]{}#]", re.IGNORECASE)
-_SENTENCE_END = re.compile(
-    r"(?<=[.?!])(?<!\b[A-Z]\.)(?<!\b(?:Mr|Ms|Dr|St|Mt|No|vs)\.)\s+(?=[^a-z\s])|\n"
-)
 # A question or a search result has more words that say nothing of its subject than a command has.
 _STOP_WORDS = FUNCTION_WORDS | vocabulary(
     """after again all almost also any approximately around as been before being but by can could
@@ -28,10 +24,6 @@ def plain(text: str) -> str:
     return " ".join("".join(filter(str.isprintable, word)) for word in text.split())
 
 
-def sentences(text: str) -> list[str]:
-    return [part.strip() for part in _SENTENCE_END.split(text) if part.strip()]
-
-
 def shorten(text: str, longest: int) -> str:
     """Cut between words, so that no number loses its last digits."""
     return text if len(text) <= longest else text[: longest + 1].rpartition(" ")[0]
@@ -39,7 +31,7 @@ def shorten(text: str, longest: int) -> str:
 
 def keywords(text: str) -> list[str]:
     """In order, once each. "US" is one and "us" is not."""
-    words = (re.split("['\u2019]", word)[0] for word in WORD.findall(text))
+    words = (re.split("['\u2019]", word)[0] for word in WRITTEN_WORD.findall(text))
     kept = (
         word.lower()
         for word in words

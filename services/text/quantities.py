@@ -4,9 +4,8 @@ import re
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from text_to_num import alpha2digit  # type: ignore[import-untyped]
+from services.text.numerals import SCALES, in_digits
 
-_SCALES = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 _SHORT_SCALES = {"k": 3, "K": 3, "M": 6, "B": 9, "bn": 9}
 _UNITS = {
     "%": "%|percent|per cent",
@@ -39,18 +38,11 @@ _NUMBER = re.compile(
     r"(?P<minus>(?<![^\s(:])[-\u2212]|\b(?:minus|negative) )?(?P<currency>[$€£] ?)?"
     r"(?<![\w.])(?<![^\W\d]-)(?<!\d:)"  # not Q1, COVID-19 or 12:30
     r"(?P<digits>\d{1,3}(?:,\d{3}){1,5}(?!\d)(?:\.\d+)?|\d{1,18}(?:\.\d+)?|\.\d+)(?!\d|[.:]\d)"
-    rf"(?: ?(?P<scale>(?i:{'|'.join(_SCALES)}))\b|(?P<short>{'|'.join(_SHORT_SCALES)})\b)?"
+    rf"(?: ?(?P<scale>(?i:{'|'.join(SCALES)}))\b|(?P<short>{'|'.join(_SHORT_SCALES)})\b)?"
     rf"(?P<unit> ?(?!(?<=\d{{3}}0)s)(?:{'|'.join(_UNITS.values())}))?(?:(?<=[%°])|(?!\w))"
 )
 _RANGE_JOINT = re.compile(r" ?[-\u2013\u2014] ?| to ")
 _YEAR = re.compile(r"1[5-9]\d\d|20\d\d")
-# What the library would spoil: "per second", "the last one", "2.5 million".
-_NOT_SPELT_OUT = re.compile(
-    r"(\b(?:first|second|third|\w+th)s?\b|"
-    r"\b(?:the|this|that|which|each|last|first|no|any|new|other|another) one\b(?! hundred)|"
-    rf"\bone of\b|\d ?(?:{'|'.join(_SCALES)}))",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -65,17 +57,6 @@ class Quantity:
     @property
     def may_be_a_year(self) -> bool:
         return not self.unit and _YEAR.fullmatch(self.text.split()[0]) is not None
-
-
-def in_digits(text: str) -> str:
-    """Writes "two and a half million" as "2.5 million"."""
-    parts = _NOT_SPELT_OUT.split(text)
-    parts[::2] = [alpha2digit(part, "en", threshold=0) for part in parts[::2]]
-    text = re.sub(r"(?<=\d) and a half\b", ".5", "".join(parts))
-    text = re.sub(r"\bhalf a (?=1000)", "0.5 ", text)
-    for name, power in _SCALES.items():
-        text = re.sub(rf"(\d\.\d+) {10**power}\b(?![.,]\d)", rf"\1 {name}", text)
-    return text
 
 
 def quantities(text: str) -> list[Quantity]:
@@ -104,9 +85,9 @@ def numbers_stated(text: str) -> set[float]:
 
 def _read(match: re.Match[str]) -> Quantity:
     currency, written = (match["currency"] or "").strip(), match["unit"] or ""
-    power = _SCALES.get((match["scale"] or "").lower(), _SHORT_SCALES.get(match["short"], 0))
+    power = SCALES.get((match["scale"] or "").lower(), _SHORT_SCALES.get(match["short"], 0))
     if currency and written == "m":
-        power = _SCALES["million"]
+        power = SCALES["million"]
     value = float(Decimal(match["digits"].replace(",", "")).scaleb(power))
     value = -value if match["minus"] else value
     units = (unit for unit, forms in _UNITS.items() if re.fullmatch(forms, written.strip()))
@@ -122,8 +103,8 @@ def _as_range(first: Quantity, second: Quantity, text: str) -> Quantity | None:
     if first.may_be_a_year and not second.may_be_a_year and text.endswith("in ", 0, first.start):
         return None  # "from 10 in 2019 to 5,000 in 2020"
     low, (digits, _, scale) = first.low, second.text.partition(" ")
-    if scale in _SCALES and low < float(digits.replace(",", "")):  # "2 to 3 million"
-        low = float(Decimal(str(low)).scaleb(_SCALES[scale]))
+    if scale in SCALES and low < float(digits.replace(",", "")):  # "2 to 3 million"
+        low = float(Decimal(str(low)).scaleb(SCALES[scale]))
     if first.low != first.high or low >= second.high:
         return None
     unit, written = second.unit or first.unit, f"{first.text} to {second.text}"

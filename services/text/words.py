@@ -1,4 +1,4 @@
-"""The words of a text, and the stems of those that carry its meaning."""
+"""Splits text into words, and reduces words to their stems."""
 
 import re
 from functools import lru_cache
@@ -6,13 +6,26 @@ from functools import lru_cache
 import snowballstemmer
 
 _WORD = re.compile(r"\w[\w+#]*(?:'\w+)*")
+# A word with its case kept, for labels and titles that are shown or repeated as they were written.
+WRITTEN_WORD = re.compile(r"[^\W_]+(?:['\u2019][^\W_]+)?")
+_SPOKEN_WORD = re.compile(r"\w+(?:[.:']\w+)*")  # "5:30" and "p.m" are single words
 _CLITIC = re.compile(r"'(?:s|m|re|ve|d|ll)$")
 _STEMMER = snowballstemmer.stemmer("english")
 
 
+def lower_case(text: str) -> str:
+    """The text in lower case, with straight apostrophes."""
+    return text.lower().replace("\u2019", "'")
+
+
 def words(text: str) -> list[str]:
-    """In lower case, with their apostrophes."""
-    return _WORD.findall(text.lower().replace("\u2019", "'"))
+    """The words of the text in lower case, with their apostrophes."""
+    return _WORD.findall(lower_case(text))
+
+
+def normalise(transcript: str) -> str:
+    """Lower-case words without punctuation, so that two transcripts of a sentence compare equal."""
+    return " ".join(_SPOKEN_WORD.findall(lower_case(transcript)))
 
 
 def vocabulary(text: str) -> frozenset[str]:
@@ -38,7 +51,12 @@ def stem(word: str) -> str:
     return str(_STEMMER.stemWord(word))
 
 
+def without_plural(word: str) -> str:
+    """Drops a final "s". Unlike `stem`, this keeps labels such as "Animal" and "Anime" apart."""
+    return word.removesuffix("s") or word
+
+
 def stems(text: str) -> list[str]:
-    """Of the words that carry meaning, in order: "stretching" and "stretch" compare equal."""
+    """The stems of the content words, in order, so that "stretching" equals "stretch"."""
     bare = (_CLITIC.sub("", word) for word in words(text))
     return [stem(word) for word in bare if word not in FUNCTION_WORDS]

@@ -28,11 +28,12 @@ from services.asr.engines import load_recogniser
 from services.asr.open_turn import Purpose
 from services.asr.recogniser import Recogniser, RecognitionError
 from services.asr.service import Asr
-from services.broker.turn_taking.words import plain, reads_finished
+from services.broker.turn_taking.words import reads_finished
 from services.runtime.service import Unavailable
 from services.runtime.settings import Settings
 from services.speech.pcm import Samples, to_pcm
 from services.speech.whisper import Whisper
+from services.text.words import normalise
 from tests.asr import toy_transducer
 from tests.asr.toy_transducer import tones
 from tests.asr.transcription_server import refusal, serving
@@ -67,7 +68,7 @@ def engine(request, store, speak, tmp_path_factory):
     if "chunks" in request.param:
         chunk = 128 if "Kroko" in request.param else 32
         settings = {"asr_model": str(toy_transducer.write(tmp_path_factory.mktemp("toy"), chunk))}
-        yield Engine(settings, load(**settings), plain(SAID), tones(SAID))
+        yield Engine(settings, load(**settings), normalise(SAID), tones(SAID))
         return
     said = "please open the kitchen window"
     speech = np.pad(speak(f"{said}."), (SPEECH_RATE // 3, 0))
@@ -81,7 +82,7 @@ def engine(request, store, speak, tmp_path_factory):
 
 async def test_a_final_reads_as_a_written_sentence(engine):
     text = await engine.hear(engine.speech)
-    assert plain(text) == engine.said
+    assert normalise(text) == engine.said
     assert text == text.strip() and not text.isupper()
     assert reads_finished(text)
 
@@ -93,7 +94,7 @@ async def test_silence_has_no_words(engine):
 async def test_the_last_word_is_there_wherever_in_a_chunk_the_audio_ends(engine):
     step = 1600 if "asr_model" in engine.settings else 7000  # Whisper has no chunks, and is slow
     for lead in range(0, round(1.3 * SPEECH_RATE), step):
-        assert plain(await engine.hear(np.pad(engine.speech, (lead, 0)))) == engine.said
+        assert normalise(await engine.hear(np.pad(engine.speech, (lead, 0)))) == engine.said
 
 
 async def test_a_final_is_the_same_whatever_was_asked_before_or_beside_it(engine):
@@ -102,14 +103,14 @@ async def test_a_final_is_the_same_whatever_was_asked_before_or_beside_it(engine
     await engine.hear(half, Purpose.PARTIAL)
     await engine.hear(half)
     _, text = await asyncio.gather(engine.hear(half, Purpose.PARTIAL), engine.hear(engine.speech))
-    assert plain(text) == engine.said
+    assert normalise(text) == engine.said
 
 
 async def test_the_service_hears_turn_after_turn_and_counts_the_usage(engine, start):
     probe = await start(Asr, Settings(**engine.settings))
     for segment in (1, 2):
         say(probe, segment, engine.speech)
-        assert plain((await probe.expect(FinalTranscript)).text) == engine.said
+        assert normalise((await probe.expect(FinalTranscript)).text) == engine.said
         await probe.expect(EndingJudged)
         probe.send(SpeechDismissed(segment=segment, reason="echo"))
     while len(probe.all(UsageReported)) < 2:
@@ -124,7 +125,7 @@ async def test_a_language_alone_is_enough_for_whisper(shared):
     row = next(row for row in rows if row["file"] == "de_fleurs_4.wav")
     speech = soundfile.read(folder / row["file"], dtype="float32")[0]
     heard = await load(language="de").recognise(speech, Purpose.FINAL)
-    assert jiwer.wer(row["transcript"], plain(heard)) < 0.2
+    assert jiwer.wer(row["transcript"], normalise(heard)) < 0.2
 
 
 def test_a_language_that_whisper_lacks_is_refused():

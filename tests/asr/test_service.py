@@ -18,9 +18,10 @@ from schemas.hearing import (
 )
 from schemas.translation import TranslateModeChanged, TranslationChunk, TranslationFailed
 from services.asr.service import Asr
-from services.broker.turn_taking.words import is_noise, plain
+from services.broker.turn_taking.words import is_noise
 from services.speech.pcm import to_pcm
 from services.speech.whisper import Whisper
+from services.text.words import normalise
 from tests.benchmarks.hearing import turns
 
 LOOK_BACK = np.zeros(SPEECH_RATE // 3, np.float32)
@@ -46,7 +47,7 @@ def clips(shared, clip):
         for row in (row for row in rows if row["kind"] == kind):
             start, end = (round(at * SPEECH_RATE) for at in row["speech_s"])
             samples = clip(f"speech/{row['file'][:-4]}")[max(0, start - 1600) : end + 1000]
-            yield np.concatenate([LOOK_BACK, samples]), plain(row["transcript"])
+            yield np.concatenate([LOOK_BACK, samples]), normalise(row["transcript"])
 
     return of_kind
 
@@ -59,7 +60,7 @@ def say(probe, segment, samples):
 @pytest.mark.parametrize("gain", [1, 0.03])
 def test_single_words_are_heard_however_quiet(whisper, clips, gain):
     words = list(clips("word"))[::2]
-    heard = [plain(whisper.transcribe(samples * np.float32(gain))) for samples, _ in words]
+    heard = [normalise(whisper.transcribe(samples * np.float32(gain))) for samples, _ in words]
     assert all(heard)
     assert sum(said in text for text, (_, said) in zip(heard, words, strict=True)) >= len(words) - 1
 
@@ -67,7 +68,7 @@ def test_single_words_are_heard_however_quiet(whisper, clips, gain):
 @pytest.mark.parametrize("offset", [0, 53, 160, 271])
 def test_the_last_word_is_whole_when_the_audio_ends_with_it(whisper, clip, offset):
     speech = clip("speech/ha_set_a_timer_for_30_seconds")[offset : round(2.13 * SPEECH_RATE)]
-    assert plain(whisper.transcribe(speech)).endswith("seconds")
+    assert normalise(whisper.transcribe(speech)).endswith("seconds")
 
 
 @pytest.mark.parametrize("name", ["person_sneeze_1-26143-A", "person_sneeze_1-29680-A"])
@@ -87,14 +88,14 @@ async def test_a_turn_gets_partials_a_final_and_a_verdict_on_its_ending(start, s
     probe = await start(Asr, settings)
     speech = clip("speech/order_05ae073e")[: round(1.85 * SPEECH_RATE)]
     probe.send(UserAudio(segment=1, pcm=to_pcm(speech[:-8000])))
-    assert "make me" in plain((await probe.expect(PartialTranscript)).text)
+    assert "make me" in normalise((await probe.expect(PartialTranscript)).text)
     say(probe, 1, speech[-8000:])
-    assert plain((await probe.expect(FinalTranscript)).text) == "make me a drip coffee"
+    assert normalise((await probe.expect(FinalTranscript)).text) == "make me a drip coffee"
     assert (await probe.expect(EndingJudged)).probability > 0.5
 
     probe.send(SpeechDismissed(segment=1, reason="echo"))
     say(probe, 2, clip("speech/ha_what_time_is_it"))
-    assert plain((await probe.expect(FinalTranscript)).text) == "what time is it"
+    assert normalise((await probe.expect(FinalTranscript)).text) == "what time is it"
 
 
 async def test_a_turn_of_two_minutes_stays_whole(start, settings, clips):
@@ -105,7 +106,7 @@ async def test_a_turn_of_two_minutes_stays_whole(start, settings, clips):
     for segment, (samples, _) in enumerate(sentences):
         say(probe, segment, samples)
     final = await probe.expect(FinalTranscript, lambda final: final.segment == len(sentences) - 1)
-    assert jiwer.wer(" ".join(said for _, said in sentences), plain(final.text)) < 0.2
+    assert jiwer.wer(" ".join(said for _, said in sentences), normalise(final.text)) < 0.2
 
 
 async def test_it_translates_in_order_and_tells_english_apart(start, settings, clip):
@@ -116,8 +117,8 @@ async def test_it_translates_in_order_and_tells_english_apart(start, settings, c
         say(probe, segment, clip(name)[: 10 * SPEECH_RATE])
         chunks.append(await probe.expect(TranslationChunk))
     assert [chunk.language for chunk in chunks] == ["de", "en"]
-    assert "the" in plain(chunks[0].text).split()
-    assert plain(chunks[1].text) == "what time is it"
+    assert "the" in normalise(chunks[0].text).split()
+    assert normalise(chunks[1].text) == "what time is it"
 
 
 class AudioRoutes(BaseHTTPRequestHandler):

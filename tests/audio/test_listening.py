@@ -9,11 +9,11 @@ from schemas.system import Notice
 from services.audio.devices.file import NEEDED
 from services.audio.service import Audio
 from services.audio.wake_word.spotter import WakeWordSpotter
-from services.broker.turn_taking import words
 from services.runtime.settings import Settings
 from services.speech.pcm import from_pcm
 from services.speech.whisper import Whisper
 from services.storage.listening import forget_mode, keep
+from services.text.words import normalise
 from tests.audio.room import Room, echo_path, listening, silence
 from tests.audio.test_file_device import beats, write_script
 from tests.conftest import MODELS
@@ -29,7 +29,7 @@ def spotter():
 @pytest.fixture(scope="module")
 def read(store):
     whisper = Whisper(store.get("whisper-base.en"))
-    return lambda samples: words.plain(whisper.transcribe(samples))
+    return lambda samples: normalise(whisper.transcribe(samples))
 
 
 @pytest.fixture

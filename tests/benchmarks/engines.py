@@ -22,10 +22,10 @@ import soxr
 from models.store import Store
 from schemas.hearing import SPEECH_RATE
 from schemas.replies import PlaybackProgress, ReplyFinished, ReplyOpened, ReplyText, SpeechAudio
-from services.broker.turn_taking.words import plain
 from services.runtime.processes import limit_thread_pools
 from services.runtime.settings import Settings
 from services.speech.pcm import from_pcm
+from services.text.words import normalise
 
 SHORT_KINDS = ("command", "word", "conversation")
 WORD_GAP_S = 0.02
@@ -59,7 +59,7 @@ def resident_mb():
 
 
 def summary(said, heard, times_s, megabytes):
-    said, heard = [plain(text) for text in said], [plain(text) for text in heard]
+    said, heard = [normalise(text) for text in said], [normalise(text) for text in heard]
     p50, p90 = 1000 * np.percentile(times_s, [50, 90])
     return (
         f"word errors {jiwer.wer(said, heard):.1%} of {len(' '.join(said).split())}, "

@@ -17,6 +17,7 @@ from services.broker.turn_taking import words
 from services.runtime.settings import Settings
 from services.speech import whisper
 from services.speech.pcm import from_pcm
+from services.text.words import normalise
 
 FRAME = SPEECH_RATE // 100
 HISS = 10 ** (-66 / 20)
@@ -42,7 +43,7 @@ def utterances(samples, store, lead=SPEECH_RATE):
 
 def turns(samples, store, model, lead=SPEECH_RATE):
     heard = map(model.transcribe, utterances(samples, store, lead))
-    return [words.plain(text) for text in heard if text and not words.is_noise(text)]
+    return [normalise(text) for text in heard if text and not words.is_noise(text)]
 
 
 def read(file):

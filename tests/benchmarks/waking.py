@@ -19,9 +19,9 @@ from models.store import Store
 from schemas.hearing import SPEECH_RATE
 from services.audio.frames import FRAME
 from services.audio.wake_word.spotter import WakeWordSpotter
-from services.broker.turn_taking import words
 from services.runtime.settings import Settings
 from services.speech.whisper import Whisper
+from services.text.words import normalise
 from tests.audio.room import Room, listening, silence
 
 VOICES = ("ljspeech", "kristin", "john", "bryce", "norman")
@@ -137,10 +137,10 @@ def said(phrase, folder, store, spotter, seed):
             continue
         woken.append(10 * (room.woke_at - line.phrase_end / FRAME))
         turn = recogniser.transcribe(room.sent) if len(room.sent) else ""
-        right += words.plain(turn) == words.plain(line.request)
+        right += normalise(turn) == normalise(line.request)
         exact = recogniser.transcribe(line.samples[line.phrase_end :]) if line.request else ""
-        unaided += words.plain(exact) == words.plain(line.request)
-        if words.plain(turn) not in (words.plain(line.request), words.plain(exact)):
+        unaided += normalise(exact) == normalise(line.request)
+        if normalise(turn) not in (normalise(line.request), normalise(exact)):
             print(f"heard {turn!r} of", line.name)
     print(
         f"woke {len(woken)} of {total}, p50 {np.median(woken):.0f} ms after the phrase; the turn "

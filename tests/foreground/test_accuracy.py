@@ -20,7 +20,8 @@ from schemas.triggers import Timer, Trigger, Watch
 from services.broker import saved_state
 from services.runtime.settings import load_settings
 from services.text.embedding import Embedder
-from services.text.quantities import in_digits, quantities
+from services.text.numerals import in_digits
+from services.text.quantities import quantities
 from services.text.words import words
 from services.tools.charts.evidence import find_evidence
 from services.tools.charts.wording import kind_named

@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from num2words import num2words
 
-from services.text.quantities import in_digits, quantities
+from services.text.numerals import in_digits
+from services.text.quantities import quantities
 
 
 def read(text):

@@ -11,10 +11,10 @@ import soxr
 from onnx import helper, numpy_helper
 
 from schemas.hearing import SPEECH_RATE
-from services.broker.turn_taking.words import plain
 from services.runtime.service import Unavailable
 from services.runtime.settings import Settings
 from services.speech.whisper import Whisper
+from services.text.words import normalise
 from services.tts.service import load_voice
 from services.tts.voice import Phrase, Voice, Word
 from tests.conftest import MODELS
@@ -74,7 +74,7 @@ def hear(store):
 
     def words_in(voice, samples):
         speech = soxr.resample(samples, voice.sample_rate, SPEECH_RATE)
-        return plain(whisper.transcribe(np.pad(speech, (SPEECH_RATE // 3, 0))))
+        return normalise(whisper.transcribe(np.pad(speech, (SPEECH_RATE // 3, 0))))
 
     return words_in
 

@@ -15,10 +15,10 @@ from schemas.schedule import Schedule
 from schemas.triggers import Condition, Timer, Trigger, TriggersChanged, Watch
 from services.broker.replies.announcements import AnnouncementQueue
 from services.broker.tables.alerts import Alerts, alert_id
-from services.broker.turn_taking.words import plain
 from services.runtime.clocks import in_local_zone
 from services.runtime.service import Publish
 from services.text.times import next_due
+from services.text.words import normalise
 from services.tools.timers.wording import LATE_S, message
 from services.tools.watches.conditions import announcement
 
@@ -112,8 +112,8 @@ class Triggers:
         if turn != self._turn:
             self._turn, self._said_this_turn = turn, {}
         for row, rule in self._watches({"phrase"}):
-            phrase = re.escape(plain(rule.phrase or ""))
-            mentions = len(re.findall(rf"(?<!\S){phrase}(?!\S)", plain(text)))
+            phrase = re.escape(normalise(rule.phrase or ""))
+            mentions = len(re.findall(rf"(?<!\S){phrase}(?!\S)", normalise(text)))
             if mentions > self._said_this_turn.get(row.id, 0):
                 self._said_this_turn[row.id] = mentions
                 self._fire_watch(row, rule, SIGHTING_FRESH_S, now)

@@ -8,6 +8,7 @@ from collections import deque
 from typing import NamedTuple
 
 from services.broker.turn_taking import words
+from services.text.yes_no import is_bare_yes_or_no
 
 FINISHED_S = 0.32  # about what the answer takes to prepare, so waiting less would gain nothing
 YES_OR_NO_S = 0.24  # one word is recognised and answered sooner
@@ -69,7 +70,7 @@ class Endpointing:
             return UNFINISHED_S
         if not reads_finished or words.is_opener(text):
             return PATIENT_S
-        if words.is_yes_or_no(text):
+        if is_bare_yes_or_no(text):
             least_s = YES_OR_NO_S if sounds_over >= SOUNDS_OVER else FINISHED_S
         else:
             least_s = FINISHED_S if sounds_over >= SOUNDS_OVER else DOUBTFUL_S

@@ -25,6 +25,7 @@ from services.broker.turn_taking import words
 from services.broker.turn_taking.endpointing import Endpointing
 from services.broker.turn_taking.user_turn import PATIENCE_S, PreemptiveGeneration, UserTurn
 from services.runtime.service import Publish
+from services.text.yes_no import has_assent
 
 Dismissal = Literal["noise", "echo", "backchannel"]
 
@@ -174,7 +175,7 @@ class TurnStateMachine:
         played = current if current and current.audible else self._speaker.last
         if speech.maybe_echo and played and words.is_echo(text, played.just_played):
             return "echo"
-        if paused and words.is_nod(text) and not (paused.just_asked and words.is_assent(text)):
+        if paused and words.is_nod(text) and not (paused.just_asked and has_assent(text)):
             return "backchannel"
         return None
 

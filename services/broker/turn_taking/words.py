@@ -3,6 +3,10 @@
 import re
 from difflib import SequenceMatcher
 
+from services.text.sentences import split_sentences
+from services.text.words import normalise
+from services.text.yes_no import YES
+
 # No English sentence ends on these, bar a question that strands its preposition.
 _PREPOSITION = re.compile("with|of|for|to|from|at|into|about|without|by")
 _NEVER_LAST = re.compile(
@@ -11,16 +15,14 @@ _NEVER_LAST = re.compile(
 )
 _ASKS_WHICH = re.compile(r"\b(what|who|whom|which|where|how much|how many|how long)\b")
 _OPENER = re.compile("what|who|which|where|when|why|how|so|well|now|actually|can|could|please")
-_YES_OR_NO = re.compile("y(es|eah|ep|up)|no(pe)?|nah")
 
 _NOD = re.compile(
-    r"((y(eah?|ah?|es|ep|up)|ok(ay)?|k|(all ?|al|w)?ri(ght|te)|sure|true|cool|nice|good|great|"
+    rf"(({YES}|yea|yah?|ok(ay)?|k|(all ?|al|w)?ri(ght|te)|sure|true|cool|nice|good|great|"
     r"wow|really|exactly|indeed|interesting|fine|of course|i (see|sea|know)|ic[ey]|got ?(it|cha)|"
     r"(that )?makes sense|that's (right|true)|go on|[aeou]+h*|h+[aeu]+h*|[au]h+[au]+h*|[hm]+|"
     r"u+m+) ?){1,4}"
 )
 _NOISE = re.compile(r"((u+g+h+|a+r+g+h+|ahem|a+h? ?choo+|oo+f|pf+t*|phew) ?)+")
-_ASSENT = re.compile(r"\b(y(eah?|es|ep|up)|ok(ay)?|sure|of course|uh huh|mm hmm|fine)\b")
 _STOP = re.compile(
     r"((ok|okay|no|please|just|oh|hey) )*"
     r"((stop( it| that| talking)?|wait|hold on|hang on|(be )?quiet|shut up|(that's )?enough|"
@@ -35,13 +37,8 @@ _STOPS = ".?!\u3002\uff1f\uff01\u0964\u061f"  # also those of Chinese, Hindi and
 ECHO_SHARE = 0.75  # of the letters heard that were also just played, in order
 
 
-def plain(text: str) -> str:
-    """Lower-case words without punctuation, so that two hearings of one sentence compare equal."""
-    return " ".join(re.findall(r"\w+(?:[.:']\w+)*", text.lower().replace("\u2019", "'")))
-
-
 def same(one: str, other: str) -> bool:
-    return plain(one) == plain(other)
+    return normalise(one) == normalise(other)
 
 
 def continued(earlier: str, later: str) -> str:
@@ -56,49 +53,41 @@ def reads_finished(text: str) -> bool:
 
 
 def dangles(text: str) -> bool:
-    last = plain(text).rpartition(" ")[2]
+    last = normalise(text).rpartition(" ")[2]
     if _PREPOSITION.fullmatch(last):
-        sentence = re.split(r"[.?!] ", text)[-1]
-        return not _ASKS_WHICH.search(plain(sentence))
+        sentence = split_sentences(text)[-1]
+        return not _ASKS_WHICH.search(normalise(sentence))
     return bool(_NEVER_LAST.fullmatch(last))
 
 
 def is_opener(text: str) -> bool:
     """One word that more often starts a sentence than is one."""
-    return bool(_OPENER.fullmatch(plain(text)))
-
-
-def is_yes_or_no(text: str) -> bool:
-    return bool(_YES_OR_NO.fullmatch(plain(text)))
+    return bool(_OPENER.fullmatch(normalise(text)))
 
 
 def is_noise(text: str) -> bool:
     """A sneeze or a cough, as Whisper spells it."""
-    return len(text) < 40 and bool(_NOISE.fullmatch(plain(text)))
+    return len(text) < 40 and bool(_NOISE.fullmatch(normalise(text)))
 
 
 def is_nod(text: str) -> bool:
-    return len(text) < 40 and bool(_NOD.fullmatch(plain(text)))
-
-
-def is_assent(text: str) -> bool:
-    return bool(_ASSENT.search(plain(text)))
+    return len(text) < 40 and bool(_NOD.fullmatch(normalise(text)))
 
 
 def is_stop(text: str) -> bool:
-    return bool(_STOP.fullmatch(plain(text)))
+    return bool(_STOP.fullmatch(normalise(text)))
 
 
 def is_never_mind(text: str) -> bool:
-    return "nevermind" in plain(text).replace(" ", "")
+    return "nevermind" in normalise(text).replace(" ", "")
 
 
 def is_go_on(text: str) -> bool:
-    return bool(_GO_ON.fullmatch(plain(text)))
+    return bool(_GO_ON.fullmatch(normalise(text)))
 
 
 def is_echo(text: str, played: str) -> bool:
-    heard, played = plain(text), plain(played)
+    heard, played = normalise(text), normalise(played)
     if " " not in heard:
         return heard in played.split()
     runs = SequenceMatcher(None, heard, played, autojunk=False).get_matching_blocks()

@@ -4,7 +4,7 @@ import re
 from enum import Enum, auto
 
 from services.foreground.claims.verbs import ERRANDS, TALK, TELLING, Verbs, is_ongoing
-from services.text.words import stems, vocabulary, words
+from services.text.words import lower_case, stems, vocabulary, words
 
 # What the model cannot see, if it is the user's.
 PRIVATE = vocabulary("""
@@ -69,7 +69,7 @@ class Wants(Enum):
 class Request:
     def __init__(self, text: str, known: str, suspected: bool) -> None:
         """`suspected` is whether the caller doubts that this is plain talk."""
-        asked, *facts = _FACTS_FOLLOW.split(text.lower().replace("\u2019", "'"), maxsplit=1)
+        asked, *facts = _FACTS_FOLLOW.split(lower_case(text), maxsplit=1)
         asked = asked[:_LONGEST].strip()
         clauses = [_POLITE.sub("", clause, count=1) for clause in _CLAUSE_BREAK.split(asked)]
         clauses = [clause for clause in clauses if words(clause) and not _DISMISSAL.match(clause)]

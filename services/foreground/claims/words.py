@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
+from services.text.words import lower_case
+
 STOP, PAUSE, QUERY = ".", ",", "?"
 ENDS = frozenset((STOP, QUERY))
 MARKS = ENDS | {PAUSE}
@@ -63,7 +65,7 @@ class Ahead:
 
 
 def bare(written: str) -> str:
-    word = _WORD.search(written.lower().replace("\u2019", "'").replace("_", ""))
+    word = _WORD.search(lower_case(written).replace("_", ""))
     return word.group() if word else ""
 
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from services.text.numerals import DIGIT, TEENS, TENS, UNDER_100, number
 from services.text.patterns import pattern
-from services.text.times.numerals import DIGIT, TEENS, TENS, UNDER_100, number
 
 DAY_MINUTES = 24 * 60
 

@@ -2,9 +2,9 @@
 
 import re
 
+from services.text.numerals import NUMBER, UNDER_100
 from services.text.patterns import pattern
 from services.text.times.mentions import Mention, find_mentions
-from services.text.times.numerals import NUMBER, UNDER_100
 
 MOST_CORRECTIONS = 4
 

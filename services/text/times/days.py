@@ -9,8 +9,8 @@ from typing import Literal
 
 from dateutil.relativedelta import relativedelta
 
+from services.text.numerals import DIGIT, ORDINAL, TEENS, ordinal
 from services.text.patterns import pattern
-from services.text.times.numerals import DIGIT, ORDINAL, TEENS, ordinal
 
 WEEKDAYS = list(calendar.day_name)  # in English, as nothing sets a locale
 MONTHS = list(calendar.month_name)[1:]

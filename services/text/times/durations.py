@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from services.text.numerals import NUMBER, UNDER_100, number
 from services.text.patterns import pattern
-from services.text.times.numerals import NUMBER, UNDER_100, number
 
 MINUTE_S, HOUR_S, DAY_S, WEEK_S = 60, 3600, 86_400, 604_800
 MONTH_S, YEAR_S = 30 * DAY_S, 360 * DAY_S  # only to count with: the calendar places them

@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
 
+from services.text.numerals import DIGIT, NUMBER, UNDER_100, number
 from services.text.patterns import pattern
 from services.text.times.clocks import (
     NIGHT,
@@ -18,7 +19,6 @@ from services.text.times.clocks import (
 )
 from services.text.times.days import Days, find_days
 from services.text.times.durations import DAY_S, Length, find_lengths
-from services.text.times.numerals import DIGIT, NUMBER, UNDER_100, number
 from services.text.times.zones import Zone, find_zones
 
 Kind = Literal["duration", "clock", "day", "daypart", "zone", "number"]

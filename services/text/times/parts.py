@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from services.text.numerals import NUMBER, number
 from services.text.patterns import pattern
 from services.text.times.clocks import Clock, Daypart, as_clock
 from services.text.times.dates import CANNOT_REPEAT, Unclear
 from services.text.times.days import Days
 from services.text.times.durations import MINUTE_S, Length
 from services.text.times.mentions import Mention, blanked, find_mentions
-from services.text.times.numerals import NUMBER, number
 from services.text.times.zones import Zone
 from services.text.words import vocabulary, words
 

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from schemas.conversation import Turn
 from schemas.jobs import Chart, ChartEdit, Drawing, JobFinished, JobRequested, Point
 from services.chat.errors import ChatError
+from services.text.numerals import in_digits
 from services.text.patterns import pattern
 from services.text.phrasing import listed
-from services.text.quantities import in_digits, numbers_stated
+from services.text.quantities import numbers_stated
 from services.tools.charts.dictation import read_labelled, read_list
 from services.tools.charts.edit_phrases import Phrases
 from services.tools.charts.edits import apply, find_label

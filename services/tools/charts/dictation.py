@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from itertools import dropwhile, pairwise, takewhile
 
-from services.text.prose import WORD
 from services.text.quantities import Quantity, figures, quantities
+from services.text.words import WRITTEN_WORD
 from services.tools.charts.table import Row, Table
 from services.tools.charts.wording import CLAUSE_BREAK, topic_words
 
@@ -60,8 +60,8 @@ def _pairs(found: Sequence[Quantity], gaps: Sequence[str]) -> Table | None:
 def _labelled(found: Sequence[Quantity], gaps: Sequence[str]) -> Table | None:
     clauses = [CLAUSE_BREAK.split(gap) for gap in gaps]
     leads = [_lead(gap) for gap in gaps[:-1]]
-    before = [" ".join(reversed(_name(reversed(WORD.findall(lead))))) for lead in leads]
-    after = [" ".join(_name(WORD.findall(parts[0]))) for parts in clauses[1:]]
+    before = [" ".join(reversed(_name(reversed(WRITTEN_WORD.findall(lead))))) for lead in leads]
+    after = [" ".join(_name(WRITTEN_WORD.findall(parts[0]))) for parts in clauses[1:]]
     sides = [side for side in (before, after) if _are_labels(side)]
     if len(sides) != 1:
         return None
@@ -108,7 +108,7 @@ def _are_labels(side: Sequence[str]) -> bool:
 
 
 def _title(lead_in: str) -> str:
-    named = (" ".join(_name(WORD.findall(part))) for part in CLAUSE_BREAK.split(lead_in))
+    named = (" ".join(_name(WRITTEN_WORD.findall(part))) for part in CLAUSE_BREAK.split(lead_in))
     return next(filter(None, named), "")
 
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from schemas.jobs import Drawing, Point
+from services.text.numerals import in_digits
 from services.text.patterns import pattern, trim
 from services.text.politeness import ASKING
-from services.text.prose import WORD, keywords
-from services.text.quantities import in_digits, quantities
-from services.text.words import COURTESY_WORDS, vocabulary, words
+from services.text.prose import keywords
+from services.text.quantities import quantities
+from services.text.words import COURTESY_WORDS, WRITTEN_WORD, vocabulary, words
 from services.tools.charts.arguments import EditChart
 from services.tools.charts.edits import find_label
 from services.tools.charts.wording import kind_named, topic_words
@@ -185,7 +186,7 @@ class Phrases:
         if label := find_label(labels, name) or find_label(labels, _PART_OF_A_ROW.sub("", name)):
             self.known.append(label)
             return label
-        parts = WORD.findall(name)
+        parts = WRITTEN_WORD.findall(name)
         if not 0 < len(parts) <= LONGEST_LABEL or len(keywords(name)) < len(parts):
             return None
         self.unknown.append(name)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from schemas.jobs import ChartEdit, Drawing, Point, Series
 from services.text.phrasing import listed
-from services.text.prose import WORD, plain, shorten
+from services.text.prose import plain, shorten
+from services.text.words import WRITTEN_WORD, without_plural
 from services.tools.charts.table import MOST_ROWS, as_kind, obstacle
 from services.tools.charts.wording import capitalised
 from services.tools.tool import Refused
@@ -56,7 +57,7 @@ def find_label(labels: Sequence[str], name: str, partly: bool = False) -> str | 
 
 
 def _key(name: str) -> list[str]:
-    return [word.removesuffix("s") or word for word in WORD.findall(name.casefold())]
+    return [without_plural(word) for word in WRITTEN_WORD.findall(name.casefold())]
 
 
 def apply(edit: ChartEdit, drawing: Drawing) -> Edited:

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from schemas.conversation import Source, Turn
 from schemas.jobs import JobRequested
 from services.text.exchanges import exchanges
-from services.text.prose import key_stems, plain, sentences, shorten
-from services.text.quantities import figures, in_digits, quantities
+from services.text.numerals import in_digits
+from services.text.prose import key_stems, plain, shorten
+from services.text.quantities import figures, quantities
+from services.text.sentences import split_prose
 from services.tools.charts.dictation import holds_data
 from services.tools.charts.wording import topic
 
@@ -116,6 +118,6 @@ def _figures_told(turns: Sequence[Turn], wanted: set[str]) -> Iterator[_Told]:
 
 def _quote(source: Source, wanted: set[str]) -> str:
     """Its sentences with figures. The title says whose they are, if the request names it."""
-    text = " ".join(part for part in sentences(in_digits(source.text)) if figures(part))
+    text = " ".join(part for part in split_prose(in_digits(source.text)) if figures(part))
     unnamed = wanted & key_stems(source.title) - key_stems(text)
     return f"{source.title}: {text}" if text and unnamed else text

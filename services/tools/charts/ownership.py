@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import TypeVar
 
-from services.text.prose import WORD, keywords, sentences
+from services.text.prose import keywords
 from services.text.quantities import Quantity, quantities
+from services.text.sentences import split_prose
+from services.text.words import WRITTEN_WORD
 from services.tools.charts.wording import CLAUSE_BREAK
 
 # A label without a number takes the next clause's ("Sound is quickest, at 160 ms"), but not across:
@@ -47,7 +49,7 @@ def as_written(labels: Sequence[str], text: str) -> list[str]:
     uses = Counter(word for label in set(labels) for word in keywords(label))
 
     def found(label: str) -> Iterator[str]:
-        words = WORD.findall(label)
+        words = WRITTEN_WORD.findall(label)
         for size in range(len(words), 0, -1):
             for part in (words[at : at + size] for at in range(len(words) - size + 1)):
                 own = any(uses[word] == 1 for word in keywords(" ".join(part)))
@@ -60,7 +62,7 @@ def as_written(labels: Sequence[str], text: str) -> list[str]:
 def find_mentions(text: str, labels: Sequence[str]) -> list[Mention]:
     mentions: list[Mention] = []
     for label in sorted(labels, key=len, reverse=True):  # "New York" is no mention of "York"
-        for start, end in _spans(text, WORD.findall(label)):
+        for start, end in _spans(text, WRITTEN_WORD.findall(label)):
             if not any(one.start < end and start < one.end for one in mentions):
                 mentions.append(Mention(label, start, end))
     return sorted(mentions, key=lambda one: one.start)
@@ -111,7 +113,7 @@ def _by_order(
             for labels in label_lists
             if len(labels) == len(run)
         )
-        near = [(gap, labels) for gap, labels in gaps if len(sentences(f"1{gap}1")) == 1]
+        near = [(gap, labels) for gap, labels in gaps if len(split_prose(f"1{gap}1")) == 1]
         if near:
             _, labels = min(near, key=lambda pair: len(pair[0]))
             owners |= zip(run, (one.label for one in labels), strict=True)

@@ -2,9 +2,10 @@
 
 from schemas.base import LONGEST_TEXT
 from schemas.jobs import Point
-from services.text.patterns import SENTENCE_END, pattern, trim
+from services.text.numerals import in_digits
+from services.text.patterns import pattern, trim
 from services.text.politeness import ASKING
-from services.text.quantities import in_digits
+from services.text.sentences import SENTENCE_END, split_sentences
 from services.tools.charts.arguments import DrawChart, EditChart
 from services.tools.charts.context import (
     being_drawn,
@@ -132,7 +133,7 @@ def _seems_for_another(request: Request) -> bool:
 def _is_unread_edit(request: Request) -> bool:
     """As in "make the chart 3D", which is better declined than left to a model or drawn anew."""
     text = request.text
-    if not _CHANGES.match(text) or goes_on_to_an_order(text) or len(SENTENCE_END.split(text)) > 1:
+    if not _CHANGES.match(text) or goes_on_to_an_order(text) or len(split_sentences(text)) > 1:
         return False
     if _NAMES_THE_CHART.search(text):
         return True

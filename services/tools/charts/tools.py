@@ -2,7 +2,8 @@
 
 from schemas.base import Value
 from schemas.jobs import Chart, ChartEdit, Drawing
-from services.text.quantities import in_digits, quantities
+from services.text.numerals import in_digits
+from services.text.quantities import quantities
 from services.tools.charts.arguments import DrawChart, EditChart
 from services.tools.charts.context import (
     being_drawn,

@@ -3,7 +3,8 @@
 import re
 from typing import Literal
 
-from services.text.prose import WORD, key_stems, keywords
+from services.text.prose import key_stems, keywords
+from services.text.words import WRITTEN_WORD
 
 Kind = Literal["bar", "line", "pie", "scatter"]
 
@@ -24,7 +25,7 @@ _NOT_THAT = re.compile(
     re.IGNORECASE,
 )
 _CHART_TALK = frozenset(
-    WORD.findall(
+    WRITTEN_WORD.findall(
         """actually add another back bar bars better break build change chart charted charting
         charts column columns compare comparing comparison convert create curve data deskmate
         diagram display donut dots doughnut down draw drawing figures findings found generate give

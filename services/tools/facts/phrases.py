@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from services.text.patterns import SENTENCE_END, pattern, trim
+from services.text.patterns import pattern, trim
+from services.text.sentences import split_sentences
 from services.text.words import COURTESY_WORDS, vocabulary, words
 
 _MEMORY = r"(?:your )?(?:memory|memories|notes|mind|records)"
@@ -96,12 +97,12 @@ def to_forget(text: str) -> ToForget | None:
     if not (request := _TO_FORGET.search(text)):
         return None
     lead, after = text[: request.start()], text[request.end() :]
-    clause = SENTENCE_END.split(after)[0].partition(", ")[0]
+    clause = split_sentences(after)[0].partition(", ")[0]
     everything = bool(_EVERYTHING.fullmatch(trim(clause)) and _NAMES_THE_LOT.search(clause))
     about = "" if everything else trim(_OUT_OF_MEMORY.sub("", trim(_FRAME.sub("", clause))))
     is_order = _is_order(lead)
     if not everything and _NOTHING.fullmatch(about):  # "I've sold the car, so forget that"
-        about = "" if is_order else statement(SENTENCE_END.split(_ASKING.sub("", lead))[-1])
+        about = "" if is_order else statement(split_sentences(_ASKING.sub("", lead))[-1])
     names_memory = bool(_OF_MEMORY.search(request[0] + clause))
     rest = after[len(clause) :]
     return ToForget(about, everything, is_order, bool(request["forget"]), names_memory, rest)

@@ -2,8 +2,8 @@
 
 from enum import Enum, auto
 
+from services.text.numerals import in_digits
 from services.text.patterns import pattern
-from services.text.quantities import in_digits
 from services.tools.facts.statement import KINDS, PREPOSITION, Statement, kinds_of, parse
 from services.tools.facts.terms import ATTRIBUTES, FAVORITE, NAME, PEOPLE, SECRETS, Terms, terms
 

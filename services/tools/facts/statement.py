@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from schemas.facts import MOST_FACTS
+from services.text.numerals import DIGIT, TEENS, TENS, in_digits
 from services.text.patterns import pattern
-from services.text.quantities import in_digits
 from services.tools.facts.terms import (
     ATTRIBUTES,
     FAVORITE,
@@ -38,10 +38,7 @@ KINDS = {
 
 _COPULA = r"(?: (?:is|are|am|was|were)(?:n't)?|(?<=\bI)'m|(?<=\bwe)'re) "
 _VERB = r" (?:like|love|enjoy|hate|dislike|prefer|speak|drive|own|use|support|ha(?:ve|s))s? "
-_NUMBER = (
-    r"(?:\d|(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|"
-    r"(?:thir|four|fif|six|seven|eigh|nine)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty)\b)"
-)
+_NUMBER = rf"(?:\d|(?:{DIGIT}|{TEENS}|{TENS})\b)"
 _SHAPES = (
     pattern(r"(?P<value>(?!(?:my|our|the|I)\b)\S+(?: \S+)?) is (?P<topic>(?:my|our|the) .+)"),
     pattern(

@@ -2,8 +2,8 @@
 
 import re
 
+from services.text.numerals import in_digits
 from services.text.patterns import pattern
-from services.text.quantities import in_digits
 from services.text.words import stem, stems
 
 Terms = frozenset[str]

@@ -15,7 +15,8 @@ from schemas.conversation import Turn
 from schemas.facts import FactsForgotten
 from schemas.tool_calls import Call, CallResult
 from services.text.exchanges import exchanges
-from services.text.patterns import SENTENCE_END, pattern
+from services.text.patterns import pattern
+from services.text.sentences import SENTENCE_END
 from services.text.words import stems
 from services.tools.facts.statement import essence, parse
 from services.tools.facts.terms import FIRST_PERSON, SECOND_PERSON, SECRETS, Terms, terms

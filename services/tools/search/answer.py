@@ -11,8 +11,9 @@ from services.chat.errors import ChatError
 from services.chat.messages import Message
 from services.runtime.service import Publish
 from services.runtime.settings import Settings
-from services.text.prose import key_stems, plain, sentences, shorten
+from services.text.prose import key_stems, plain, shorten
 from services.text.quantities import figures, numbers_stated
+from services.text.sentences import split_prose
 from services.tools.jobs import Model, Worker
 from services.tools.search.engines import Engine, choose_engine
 from services.tools.search.passages import best_passages
@@ -74,7 +75,7 @@ def _quoted(sources: Sequence[Source]) -> str:
 def _checked(worded: str, question: str, sources: Sequence[Source]) -> str:
     """Its whole sentences, or nothing if they say what the results do not."""
     worded = re.sub(r"(?i)^(?:according to|based on) [^,]{1,60}, ", "", plain(worded))
-    whole = [part for part in sentences(shorten(worded, LONGEST_ANSWER)) if part[-1] in '.!?"']
+    whole = [part for part in split_prose(shorten(worded, LONGEST_ANSWER)) if part[-1] in '.!?"']
     answer, found = " ".join(whole[:2]), _quoted(sources)
     words = key_stems(answer)
     grounded = len(words & key_stems(f"{found} {question}")) >= GROUNDED_SHARE * len(words)
@@ -85,7 +86,7 @@ def _quotation(question: str, sources: Sequence[Source]) -> str:
     def worth(sentence: str) -> int:
         return len(key_stems(question) & key_stems(sentence)) + bool(numbers_stated(sentence))
 
-    return max(sentences(sources[0].text), key=worth)
+    return max(split_prose(sources[0].text), key=worth)
 
 
 def _credits(answer: str, sources: Sequence[Source], credit: Callable[[Source], str]) -> str:

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from schemas.conversation import Source
-from services.text.prose import key_stems, plain, sentences, shorten
+from services.text.prose import key_stems, plain, shorten
 from services.text.quantities import figures
+from services.text.sentences import split_prose
 
 KEPT_CHARACTERS = 700  # titles included; the embedded model reads about 190 a second
 LONGEST_SENTENCE = 320
@@ -60,7 +61,7 @@ def _split(asked: set[str], pages: Sequence[Source]) -> list[_Passage]:
     passages: dict[str, _Passage] = {}
     for index, page in enumerate(pages):
         in_title = asked & key_stems(page.title)
-        for place, raw in enumerate(sentences(page.text)):
+        for place, raw in enumerate(split_prose(page.text)):
             text = shorten(plain(raw[: 4 * LONGEST_SENTENCE]), LONGEST_SENTENCE).rstrip(" .…")
             if text and not raw.startswith("=="):  # a heading
                 text += "" if text.endswith(("?", "!")) else "."

@@ -6,7 +6,8 @@ A reading is sure only if the request opens its clause or follows a question, an
 
 import re
 
-from services.text.patterns import SENTENCE_END, pattern, trim
+from services.text.patterns import pattern, trim
+from services.text.sentences import split_sentences
 from services.tools.scope import goes_on_to_an_order
 from services.tools.search.phrases import AND_TELL_ME, REQUEST, THE_WEB, WHERE_TO_LOOK
 from services.tools.search.queries import Search, bare_question, is_empty, is_private, is_question
@@ -41,7 +42,7 @@ _LOOK_IT_UP = pattern(r"\b(?:it|that|this|them) up\b")
 
 
 def read(request: Request) -> Reading | None:
-    *earlier, sentence = SENTENCE_END.split(request.text)
+    *earlier, sentence = split_sentences(request.text)
     if _IDIOM.search(request.verbatim) or not (found := _find_request(sentence)):
         return None
     lead = " ".join((*earlier, sentence[: found.start()]))
@@ -79,7 +80,7 @@ def _with_query(
 ) -> tuple[str, bool] | None:
     """What to look up, and whether that accounts for all of the words."""
     if is_empty(own):
-        telling = [part for part in SENTENCE_END.split(lead.strip()) if not is_empty(part)]
+        telling = [part for part in split_sentences(lead.strip()) if not is_empty(part)]
         if not telling:
             return "", is_empty(request.earlier)
         # What stands before "look it up" is sent unasked only if it is a question.

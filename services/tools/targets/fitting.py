@@ -4,11 +4,11 @@ from datetime import datetime, timedelta
 
 from schemas.jobs import Job
 from schemas.triggers import Alert, Timer, Trigger, Watch
+from services.text.numerals import NUMBER, number
 from services.text.patterns import pattern
 from services.text.times import Mention, Unclear, next_due, read_period
 from services.text.times.clocks import DAY_MINUTES, Daypart
 from services.text.times.durations import MINUTE_S, Length
-from services.text.times.numerals import NUMBER, number
 from services.text.words import stems, words
 from services.tools.targets.target import Target
 from services.tools.watches import conditions

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 from schemas.jobs import Job
 from schemas.triggers import Alert, Timer, Trigger
+from services.text.numerals import ORDINAL_WORDS
 from services.text.patterns import pattern
 from services.text.words import words
 from services.tools.state import State
 from services.tools.targets.fitting import Item, is_of_kind, is_timely, is_timer, unmatched
 from services.tools.targets.target import TIMERS, Target, Targeted
 
-_PLACES = {"first": 0, "second": 1, "third": 2}
+_PLACES = {word: index for index, word in enumerate(ORDINAL_WORDS[:3])}
 _EXCEPT = pattern(r",? (?:except(?: for)?|but(?: not)?|apart from|other than|besides) ")
 
 

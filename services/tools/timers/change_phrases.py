@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from schemas.triggers import Timer, Trigger
+from services.text.numerals import UNDER_100
 from services.text.patterns import pattern, trim
 from services.text.politeness import ASKING
 from services.text.times import HALF, amended, blanked, find_mentions
-from services.text.times.numerals import UNDER_100
 from services.text.words import COURTESY_WORDS, vocabulary, words
 from services.tools import targets
 from services.tools.targets import Target

@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from schemas.triggers import TimerType
-from services.text.patterns import QUOTED, SENTENCE_END, pattern, trim
+from services.text.patterns import QUOTED, pattern, trim
+from services.text.sentences import SENTENCE_END
 from services.text.times import Mention, blanked, find_mentions
 from services.text.words import COURTESY_WORDS, vocabulary, words
 from services.tools.timers import task_times

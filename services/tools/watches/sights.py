@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from schemas.triggers import Condition
-from services.text.patterns import SENTENCE_END, pattern
+from services.text.patterns import pattern
 from services.text.quotes import CONDITION
+from services.text.sentences import split_sentences
 from services.text.words import COURTESY_WORDS, FUNCTION_WORDS, vocabulary, words
 from services.tools.watches.conditions import WORDINGS, any_of
 
@@ -140,7 +141,7 @@ _END_OF_SUBJECT = any_of("from|for|with")
 
 def awaited(text: str) -> str | None:
     """The clause after "when" or the like."""
-    found = _AWAITED.search(SENTENCE_END.split(text)[-1]) or _AWAITED.search(text)
+    found = _AWAITED.search(split_sentences(text)[-1]) or _AWAITED.search(text)
     return found["clause"] if found else None
 
 
