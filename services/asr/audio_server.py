@@ -2,7 +2,6 @@
 
 import asyncio
 import io
-from contextlib import suppress
 
 import httpx
 import soundfile
@@ -10,18 +9,15 @@ from pydantic import BaseModel, ConfigDict, SecretStr, ValidationError
 
 from schemas.hearing import SPEECH_RATE
 from services.runtime.hosts import bearer, is_loopback
+from services.runtime.http_errors import RetryPolicy, cannot_be_reached, fix_for_status, redact
 from services.speech.pcm import Samples
 
-RETRY_AFTER_S = 0.3
+# A failed request is sent once more, because the user would otherwise have to repeat the words.
+RETRIES = RetryPolicy(
+    waits_s=(0.3,),
+    retries_error=lambda error: isinstance(error, httpx.NetworkError | httpx.RemoteProtocolError),
+)
 _PLAIN = {"response_format": "json"}
-_PASSING = (408, 429, 500, 502, 503, 504)
-_CURES = {
-    400: "Check {}_model.",
-    401: "Check {}_api_key.",
-    403: "Check {}_api_key.",
-    404: "Check {0}_model, and {0}_url, which usually ends in /v1.",
-    429: "Wait a moment, or check the account's quota.",
-}
 
 
 class ServerError(Exception):
@@ -68,18 +64,18 @@ class AudioServer:
             async with asyncio.timeout(self._timeout_s):
                 response = await self._send_in_a_known_format(route, speech, fields)
         except TimeoutError:
-            cure = "Check {}_url, or choose a quicker model."
-            raise self._error(f"gave no answer in {self._timeout_s:g} s", cure) from None
+            fix = f"Check {self._setting}_url, or choose a quicker model."
+            raise self._error(f"gave no answer in {self._timeout_s:g} s", fix) from None
         except httpx.HTTPError as error:
-            cause = f"cannot be reached ({str(error) or type(error).__name__})"
-            raise self._error(cause, "Check {}_url, and that the server is running.") from None
+            fix = f"Check {self._setting}_url, and that the server is running."
+            raise self._error(cannot_be_reached(error), fix) from None
         if not response.is_success:
-            cure = _CURES.get(response.status_code, "The server's log should say why.")
-            raise self._error(f"answered {response.status_code}: {response.text}", cure)
+            status = response.status_code
+            raise self._error(f"answered {status}: {response.text}", self._fix_for(status))
         try:
             return Transcription.model_validate_json(response.content)
         except ValidationError:
-            raise self._error(f"sent no transcript: {response.text}", _CURES[404]) from None
+            raise self._error(f"sent no transcript: {response.text}", self._fix_for(404)) from None
 
     async def _send_in_a_known_format(
         self, route: str, speech: Samples, fields: dict[str, str]
@@ -94,7 +90,6 @@ class AudioServer:
         return response
 
     async def _send(self, route: str, speech: Samples, fields: dict[str, str]) -> httpx.Response:
-        """Tries twice, as the speaker would otherwise have to say it again."""
         wav = io.BytesIO()
         soundfile.write(wav, speech, SPEECH_RATE, format="WAV")
         request = self._http.build_request(
@@ -103,14 +98,13 @@ class AudioServer:
             files={"file": ("speech.wav", wav.getvalue(), "audio/wav")},
             data={"model": self._model, **fields},
         )
-        with suppress(httpx.NetworkError, httpx.RemoteProtocolError):
-            response = await self._http.send(request)
-            if response.status_code not in _PASSING:
-                return response
-        await asyncio.sleep(RETRY_AFTER_S)
-        return await self._http.send(request)
+        return await RETRIES.run(lambda: self._http.send(request))
 
-    def _error(self, cause: str, cure: str) -> ServerError:
-        if self._key:
-            cause = cause.replace(self._key.get_secret_value().strip(), "***")
-        return ServerError(f"{' '.join(cause.split()):.200}. {cure.format(self._setting)}")
+    def _fix_for(self, status: int) -> str:
+        key, model, url = (f"{self._setting}_{it}" for it in ("api_key", "model", "url"))
+        if status == 400:
+            return f"Check {model}."
+        return fix_for_status(status, key=key, model=model, url=url)
+
+    def _error(self, cause: str, fix: str) -> ServerError:
+        return ServerError(f"{redact(cause, self._key):.200}. {fix}")

@@ -1,6 +1,7 @@
 """Whisper and a transcription server as recognisers, and the choice between the engines."""
 
 import asyncio
+import pkgutil
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,12 @@ from services.asr.open_turn import Purpose
 from services.asr.recogniser import Recogniser, RecognitionError
 from services.runtime.service import Publish, Unavailable
 from services.runtime.settings import Settings
-from services.speech.engines import OPENAI_RECOGNISER, recogniser_name
+from services.speech.engines import (
+    OPENAI_RECOGNISER,
+    RECOGNISER_ENGINES,
+    recogniser_engine,
+    recogniser_name,
+)
 from services.speech.pcm import Samples
 from services.speech.whisper import Whisper
 
@@ -65,16 +71,12 @@ def load_recogniser(settings: Settings, publish: Publish) -> Recogniser:
     store = Store(settings.models)
     folder = store.get(name)
     try:
-        if (folder / "tokens.txt").exists():
-            from services.asr.transducer import Transducer  # brings a second ONNX runtime
-
-            return Transducer(folder, settings.language)
-        if not (folder / "tokenizer.json").exists():
-            raise ValueError("it has neither a tokenizer.json nor a tokens.txt")
-        return WhisperRecogniser(folder, settings.language, store)
+        load = pkgutil.resolve_name(recogniser_engine(folder).loader)
+        recogniser: Recogniser = load(folder, settings.language, store)
     except (OSError, ValueError, RuntimeError) as error:
+        choices = " or ".join(sorted(engine.usage for engine in RECOGNISER_ENGINES))
         raise Unavailable(
             f"The recogniser {name} cannot be used: {error}. Check language, and set asr_model to "
-            "a catalogue name, or to the folder of a CTranslate2 Whisper or a streaming transducer."
-            f" {MENDING}"
+            f"a catalogue name, or to the folder of {choices}. {MENDING}"
         ) from error
+    return recogniser

@@ -14,6 +14,7 @@ import numpy as np
 import sherpa_onnx
 
 from models.inference import onnx_session
+from models.store import Store
 from schemas.hearing import SPEECH_RATE
 from services.asr.open_turn import Purpose
 from services.speech.pcm import Samples
@@ -29,7 +30,7 @@ class Transducer:
 
     def __init__(self, folder: Path, language: str) -> None:
         _try_in_another_process(folder)
-        self._model = _load(folder)
+        self._model = _load_model(folder)
         self._tail = _tail_padding(self._model)
         tokens = (folder / "tokens.txt").read_text(encoding="utf-8-sig")
         _check_tokens(folder, tokens)
@@ -66,7 +67,7 @@ class Transducer:
         return f"{text}." if purpose is Purpose.FINAL and not self._has_stops else text
 
 
-def _load(folder: Path) -> sherpa_onnx.OnlineRecognizer:
+def _load_model(folder: Path) -> sherpa_onnx.OnlineRecognizer:
     return sherpa_onnx.OnlineRecognizer.from_transducer(
         tokens=str(folder / "tokens.txt"),
         encoder=_part(folder, "encoder", eight_bit=True),
@@ -121,5 +122,9 @@ def _try_in_another_process(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    on_trial = _load(Path(sys.argv[1]))
+    on_trial = _load_model(Path(sys.argv[1]))
     _decode(on_trial, on_trial.create_stream(), _tail_padding(on_trial))
+
+
+def load(folder: Path, language: str, _store: Store) -> Transducer:
+    return Transducer(folder, language)

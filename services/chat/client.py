@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,18 +21,24 @@ from services.chat.messages import Message, estimate_tokens
 from services.chat.reasoning import Answer, Opening
 from services.chat.stream import ChatStream, events
 from services.runtime.hosts import bearer, is_loopback
+from services.runtime.http_errors import (
+    TRANSIENT_STATUSES,
+    RetryPolicy,
+    cannot_be_reached,
+    fix_for_status,
+    redact,
+)
 from services.runtime.service import Publish
 from services.runtime.settings import Settings
 
 GREETING = (Message(role="user", content="Hello."),)
 GREETING_TOKENS = 100
-LONGEST_RETRY_WAIT_S = 2.0  # a listener would rather hear that the server is busy
-_CURES = {
-    401: "Check the API key.",
-    403: "Check the API key.",
-    404: "Check the model's name, and the URL, which usually ends in /v1.",
-    429: "Wait a moment, or check the account's quota.",
-}
+RETRIES = RetryPolicy(
+    waits_s=(0.3,),
+    statuses=TRANSIENT_STATUSES - {500},  # a 500 may mean that the request needs another form
+    longest_wait_s=2.0,  # rather than wait longer, the user would hear that the server is busy
+)
+_fix_for = partial(fix_for_status, key="the API key", model="the model's name", url="the URL")
 _TOO_LONG = re.compile(r"context[ _](size|length|window)|too many tokens", re.IGNORECASE)
 _CUT_OFF = ("length", "content_filter")
 _CAP_REACHED = "output limit was reached"  # OpenAI's 400, where others send an empty reply
@@ -153,8 +160,7 @@ class Chat:
         except httpx.HTTPError as error:
             where = "The embedded model" if self.server.socket else httpx.URL(self.server.url).host
             raise ChatError(
-                f"{where} does not answer ({error or type(error).__name__}). "
-                "Check that the chat server is running."
+                f"{where} {cannot_be_reached(error)}. Check that the chat server is running."
             ) from error
         if text := reply.answer.finish(is_whole=reply.stream.finish_reason not in _CUT_OFF):
             on_text(text)
@@ -213,11 +219,7 @@ class Chat:
         # As ASCII, which can carry back half of a character that the server sent.
         body = json.dumps({"model": self._model, "stream": True, **fields})
         request = self._http.build_request("POST", "chat/completions", content=body)
-        response = await self._http.send(request, stream=True)
-        if (wait_s := _retry_wait(response)) is not None:
-            await response.aclose()
-            await asyncio.sleep(wait_s)
-            response = await self._http.send(request, stream=True)
+        response = await RETRIES.run(lambda: self._http.send(request, stream=True))
         if not response.is_success:
             await response.aread()
             raise self._refusal(response)
@@ -228,18 +230,16 @@ class Chat:
         if not response.is_success:
             raise self._refusal(response)
         if (names := model_names(response)) is None:
-            raise ChatError(f"{self.server.url} is not a chat server. {_CURES[404]}")
+            raise ChatError(f"{self.server.url} is not a chat server. {_fix_for(404)}")
         if len(names) != 1:
             choice = ", ".join(names[:8]) or "none"
             raise ChatError(f"Name a model with --llm-model. The chat server has: {choice}.")
         return names[0]
 
     def _refusal(self, response: httpx.Response) -> Refusal:
-        status, cause = response.status_code, " ".join(response.text.split())
-        if key := self.server.key:
-            cause = cause.replace(key.get_secret_value(), "***")
-        cure = _CURES.get(status, "The server's log should say why.")
-        return Refusal(status, cause, f"The chat server answered {status}: {cause:.200} {cure}")
+        status, cause = response.status_code, redact(response.text, self.server.key)
+        message = f"The chat server answered {status}: {cause:.200} {_fix_for(status)}"
+        return Refusal(status, cause, message)
 
     def _report_usage(self, messages: Sequence[Message], stream: ChatStream) -> None:
         usage = Usage(
@@ -264,10 +264,3 @@ def _direct_transport(server: Server) -> httpx.AsyncHTTPTransport | None:
         return None
     socket = str(server.socket) if server.socket else None
     return httpx.AsyncHTTPTransport(uds=socket, limits=httpx.Limits(max_keepalive_connections=0))
-
-
-def _retry_wait(response: httpx.Response) -> float | None:
-    after = response.headers.get("retry-after", "0.3")
-    passing = response.status_code in (408, 429, 502, 503, 504)
-    brief = re.fullmatch(r"\d+(\.\d+)?", after) and float(after) <= LONGEST_RETRY_WAIT_S
-    return float(after) if passing and brief else None

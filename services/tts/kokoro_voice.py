@@ -12,7 +12,11 @@ from pathlib import Path
 import numpy as np
 from piper import PhonemeType, PiperConfig
 
+from models.catalogue import KOKORO
 from models.inference import onnx_session
+from models.store import Store
+from services.runtime.service import Unavailable
+from services.runtime.settings import Settings
 from services.speech.pcm import Samples
 from services.tts.loudness import CALIBRATION, Loudness
 from services.tts.phonemes import Phonemes
@@ -104,6 +108,13 @@ class KokoroVoice:
             samples[:_FADE] += (self._overhang - samples[:_FADE]) * np.linspace(1, 0, _FADE)
         self._overhang = overhang[:_FADE] if len(overhang) else None
         return self._loudness.level(samples)
+
+
+def load(name: str, settings: Settings, store: Store) -> KokoroVoice:
+    if settings.voice_speaker is not None:
+        raise Unavailable("A Kokoro voice has only one speaker. Unset voice_speaker.")
+    styles = store.get(name)  # first, so that a misspelt name costs no large download
+    return KokoroVoice(store.get(KOKORO), styles, settings.voice_speed)
 
 
 class _Decoder:

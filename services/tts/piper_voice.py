@@ -17,6 +17,7 @@ from piper.phoneme_ids import phonemes_to_ids
 from models.inference import onnx_session
 from models.store import Store
 from services.runtime.service import Unavailable
+from services.runtime.settings import Settings
 from services.speech.pcm import Samples
 from services.tts import piper_graph
 from services.tts.loudness import Loudness
@@ -125,6 +126,10 @@ class PiperVoice:
         inputs = {self._decoder.get_inputs()[0].name: frames[..., first : stop + _CONTEXT]}
         samples: Samples = self._decoder.run(None, inputs | self._speaker)[0].ravel()
         return samples[(start - first) * hop :]
+
+
+def load(name: str, settings: Settings, store: Store) -> PiperVoice:
+    return PiperVoice(store.get(name), store, settings.voice_speed, settings.voice_speaker)
 
 
 def _speaker_number(config: PiperConfig, speaker: str | None) -> int:

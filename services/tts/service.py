@@ -1,10 +1,10 @@
 """Synthesises the current reply as its text arrives, a little ahead of the loudspeaker."""
 
 import asyncio
+import pkgutil
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 
-from models.catalogue import KOKORO
 from models.store import MENDING, Store
 from schemas.base import Event
 from schemas.replies import (
@@ -18,11 +18,9 @@ from schemas.replies import (
 )
 from services.runtime.service import Publish, Service, Unavailable
 from services.runtime.settings import Settings
-from services.speech.engines import is_kokoro, voice_name
+from services.speech.engines import VOICE_ENGINES, voice_engine, voice_name
 from services.speech.pcm import to_pcm
-from services.tts.kokoro_voice import KokoroVoice
 from services.tts.pauses import Pauses
-from services.tts.piper_voice import PiperVoice
 from services.tts.reply import SpokenReply
 from services.tts.voice import Phrase, Sound, Voice
 
@@ -30,20 +28,16 @@ _REMEMBERED_REPLIES = 4  # word of where a reply was cut can come after the next
 
 
 def load_voice(settings: Settings) -> Voice:
-    store, name, speed = Store(settings.models), voice_name(settings), settings.voice_speed
+    name = voice_name(settings)
     try:
-        if not is_kokoro(name):
-            return PiperVoice(store.get(name), store, speed, settings.voice_speaker)
-        if settings.voice_speaker is not None:
-            raise Unavailable("A Kokoro voice has only one speaker. Unset voice_speaker.")
-        styles = store.get(name)  # first, so that a misspelt name costs no large download
-        return KokoroVoice(store.get(KOKORO), styles, speed)
+        load = pkgutil.resolve_name(voice_engine(name).loader)
+        voice: Voice = load(name, settings, Store(settings.models))
     except (OSError, ValueError, KeyError, ImportError) as error:
+        choices = ", or to ".join(engine.usage for engine in VOICE_ENGINES)
         raise Unavailable(
-            f"The voice {name} cannot be used: {error}. Set DESKMATE_VOICE to the name of a Piper "
-            "or Kokoro voice, to an .onnx file with its .onnx.json beside it, or to a .bin file."
-            f" {MENDING}"
+            f"The voice {name} cannot be used: {error}. Set DESKMATE_VOICE to {choices}. {MENDING}"
         ) from error
+    return voice
 
 
 class Tts(Service):
