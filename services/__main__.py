@@ -4,6 +4,7 @@ import asyncio
 import faulthandler
 import logging
 import os
+import pkgutil
 import signal
 import sys
 import time
@@ -23,13 +24,14 @@ from services.runtime.processes import (
     HUB_HOST,
     PROCESSES,
     SETTINGS_IN_USE,
+    MachineRole,
     Process,
     limit_thread_pools,
+    machine_role,
     wanted,
 )
 from services.runtime.settings import Settings, SettingsError, load_settings
 from services.runtime.shell import Shell
-from services.storage.pairing import LINK, Joined, read_pairing
 
 log = logging.getLogger("services")
 
@@ -38,7 +40,7 @@ SUPERVISOR_URL = os.environ.get("SUPERVISOR_SERVER_URL")
 
 
 class ServiceLog(RotatingFileHandler):
-    """Also takes what native libraries print."""
+    """A rotating log that also captures what native libraries print."""
 
     def _open(self) -> TextIOWrapper:
         stream = super()._open()
@@ -47,18 +49,19 @@ class ServiceLog(RotatingFileHandler):
         return stream
 
 
-def main(process: Process) -> NoReturn:
+def main(name: str) -> NoReturn:
     if SUPERVISOR_URL:
         end_with_parent()
     try:
         settings = load_settings()
-        if process not in wanted(settings):
-            print(f"The settings turn {process.name} off.")
+        process = next((it for it in wanted(settings) if it.name == name), None)
+        if process is None:
+            print(f"The settings turn {name} off.")
             sys.exit(0)
-        joined = read_pairing(settings.paths).joined
-        lock = claim(settings.paths, process.name)
+        role = machine_role(settings)
+        lock = claim(settings.paths, name)
     except (SettingsError, OSError) as error:
-        _refuse(process, error)
+        _exit_with_error(name, error)
 
     _open_log(process, settings)
     limit_thread_pools()
@@ -66,11 +69,11 @@ def main(process: Process) -> NoReturn:
     if SUPERVISOR_URL:
         with suppress(OSError):  # a full disk is no reason not to start
             write_private(settings.paths.run / SETTINGS_IN_USE, settings.model_dump_json())
-        if process.name == (LINK if joined else HUB_HOST):
-            _introduce_instance(Path(SUPERVISOR_URL.removeprefix("unix://")), settings)
-    work = _serve(process, settings, joined, lock)
+        if name == role.hub_host:
+            _link_control_socket(Path(SUPERVISOR_URL.removeprefix("unix://")), settings)
+    work = _serve(process, settings, role, lock)
     try:
-        # Not `asyncio.run`, and no ordinary exit: both would wait for a model to finish loading.
+        # `asyncio.run` and an ordinary exit would both wait for a model to finish loading.
         asyncio.new_event_loop().run_until_complete(_until_stopped(work))
     except Exception:
         log.exception("crashed")
@@ -80,10 +83,10 @@ def main(process: Process) -> NoReturn:
     os._exit(128 + signal.SIGTERM)
 
 
-def _refuse(process: Process, error: Exception) -> NoReturn:
+def _exit_with_error(name: str, error: Exception) -> NoReturn:
     print(error, file=sys.stderr, flush=True)
     if SUPERVISOR_URL:
-        if process.name == HUB_HOST:  # with no bus of their own, the others must not run on
+        if name == HUB_HOST:  # the other services cannot work without the bus, so stop them all
             os.kill(os.getppid(), signal.SIGTERM)
         time.sleep(BETWEEN_STARTS_S[0])
     sys.exit(1)
@@ -97,26 +100,17 @@ async def _until_stopped(work: Coroutine[None, None, None]) -> None:
         await task
 
 
-async def _serve(
-    process: Process, settings: Settings, joined: Joined | None, lock: BinaryIO
-) -> None:
+async def _serve(process: Process, settings: Settings, role: MachineRole, lock: BinaryIO) -> None:
     address = Address.ipc(settings.paths.run)
     hosting = hub(address) if process.name == HUB_HOST else nullcontext()
     with hosting, Bus(address, process.name) as bus:
         await back_off(lock, settings.paths, bus)
-        if joined and process.name == LINK:
-            await _link_up(settings, joined)
-        else:
+        if process.is_service:
             kind = await asyncio.to_thread(process.load)
-            # The optional ones hold devices, which stay off while the main machine is away.
-            await Shell(kind, settings, bus, loads_ahead=not process.optional).run()
-
-
-async def _link_up(settings: Settings, joined: Joined) -> None:
-    """This end of the link takes the hub's place, so it is not a service on the bus."""
-    from services.link.client import LinkClient
-
-    await LinkClient(settings.paths, joined).run()
+            # Optional services hold devices, which must stay off while the hub is unreachable.
+            await Shell(kind, settings, bus, loads_ahead=not process.optional, role=role).run()
+        else:
+            await pkgutil.resolve_name(process.entry_point)(settings)
 
 
 def _open_log(process: Process, settings: Settings) -> None:
@@ -134,8 +128,8 @@ def _open_log(process: Process, settings: Settings) -> None:
     faulthandler.enable()
 
 
-def _introduce_instance(socket: Path, settings: Settings) -> None:
-    """Commands know only the home, while a checkout's supervisord listens in the checkout."""
+def _link_control_socket(socket: Path, settings: Settings) -> None:
+    """Commands look for the socket in the home, but a checkout's supervisord listens elsewhere."""
     link = settings.paths.run / CONTROL_SOCKET
     if link.resolve() != socket.resolve():
         link.unlink(missing_ok=True)
@@ -145,4 +139,4 @@ def _introduce_instance(socket: Path, settings: Settings) -> None:
 if __name__ == "__main__":
     if len(sys.argv) != 2 or sys.argv[1] not in PROCESSES:
         sys.exit(f"usage: python -m services {'|'.join(PROCESSES)}")
-    main(PROCESSES[sys.argv[1]])
+    main(sys.argv[1])

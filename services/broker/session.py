@@ -21,7 +21,6 @@ from services.broker.erasure import Eraser
 from services.broker.interpreting import Interpreting
 from services.broker.replies.announcements import AnnouncementQueue
 from services.broker.replies.manager import ReplyManager
-from services.broker.roster import Roster
 from services.broker.saved_state import SavedConversation, SavedState
 from services.broker.tables.alerts import Alerts
 from services.broker.tables.facts import Facts
@@ -34,6 +33,7 @@ from services.broker.turn_taking.typed_queue import TypedQueue
 from services.broker.turn_taking.user_turn import PreemptiveGeneration
 from services.broker.usage import UsageMeter
 from services.runtime.clocks import Jump, in_local_zone
+from services.runtime.health import ServiceHealth
 from services.runtime.hosts import chat_place
 from services.runtime.service import Publish
 from services.runtime.settings import Settings
@@ -76,7 +76,7 @@ class Session:
         self._calendar = calendar
         self._publish = emit
         self._now = now
-        self._roster = Roster()
+        self._health = ServiceHealth()
         self._floor = AnnouncementQueue()
         for announcement in talk.untold:
             self._floor.queue(announcement, now)
@@ -258,7 +258,7 @@ class Session:
             facts=self._facts.rows,
             jobs=self._jobs.rows,
             drawings=self._jobs.drawings.rows,
-            ready=self._roster.all_ready(self._now),
+            ready=self._health.ready_services(self._now),
             people_in_view=self._people_in_view,
             began=self._began,
         )
@@ -271,7 +271,10 @@ class Session:
                 self._turns.listener_away(microphone=beat.service == "audio", now=now)
             if beat.service == "foreground":
                 self._speaker.writer_away(now)
-        if self._roster.note(beat, now):
+        became_ready = self._health.becomes_ready(beat)
+        self._health.discount_pause(now)
+        self._health.record(beat, now)
+        if became_ready:
             if beat.service in ("audio", "asr"):
                 self._turns.listener_restarted()
             if beat.service in ("audio", "tts"):
@@ -283,15 +286,15 @@ class Session:
                 self._speaker.set_omni_ready(False, now)  # its reply went with the old process
             if beat.service == "background":
                 self._jobs.worker_joined(self._calendar(now))
-        self._speaker.set_voiced(self._roster.ready("audio", "tts", now=now), now)
-        self._speaker.set_omni_ready(self._roster.ready("omni", now=now), now)
+        self._speaker.set_voiced(self._health.is_ready("audio", "tts", now=now), now)
+        self._speaker.set_omni_ready(self._health.is_ready("omni", now=now), now)
         self._follow_senses(now)
 
     def _follow_senses(self, now: float) -> None:
-        ready = self._roster.ready
+        ready = self._health.is_ready
         hung_up = self._is_on_the_page and not ready("audio", now=now)  # which is no mishap
         # Of a machine that is away, `link` has told.
-        can_say = ready("audio", "tts", now=now) and not self._roster.is_out_of_reach("asr")
+        can_say = ready("audio", "tts", now=now) and not self._health.is_unreachable("asr")
         self._hearing.follow(ready("audio", "asr", now=now), now, not hung_up, can_say)
         self._has_seen &= ready("vision", now=now)
         self._sight.follow(self._has_seen, now, self._triggers.need_sight and not hung_up)

@@ -11,7 +11,7 @@ from schemas.page import PageServed
 from schemas.system import HEARTBEAT_S, StateRequested
 from schemas.triggers import Alert, AlertsChanged, Trigger, TriggersChanged
 from services.cli.output import Failure
-from services.cli.roll import UNHEARD, Health, Roll
+from services.cli.service_status import NO_HEARTBEAT, ServiceStatus, StatusCollector
 from services.runtime.bus import Address, Bus
 from services.runtime.crash_backoff import last_words
 from services.runtime.paths import Paths
@@ -26,14 +26,14 @@ MOST_FAILED_STARTS = 2
 
 @dataclass(frozen=True)
 class Survey:
-    services: dict[str, Health]
+    services: dict[str, ServiceStatus]
     triggers: tuple[Trigger, ...] = ()
     alerts: tuple[Alert, ...] = ()
     page: str | None = None  # the link that lets the user in
     machines: tuple[Machine, ...] = ()
 
 
-def will_do(name: str, health: Health) -> bool:
+def will_do(name: str, health: ServiceStatus) -> bool:
     """An optional service may lack its device, but it must be there to say so."""
     does_without = health.state == "unavailable" and PROCESSES[name].optional
     return health.state == "ready" or (does_without and health.pid is not None)
@@ -46,24 +46,28 @@ def connect(paths: Paths, name: str) -> Bus:
 
 async def survey(paths: Paths) -> Survey:
     """Ask everyone once. Quick, unless someone does not answer."""
-    processes, roll = Supervisor(paths).processes(), Roll(paths)
+    processes, collector = Supervisor(paths).processes(), StatusCollector(paths)
     triggers: tuple[Trigger, ...] | None = None
     alerts: tuple[Alert, ...] | None = None
     page: str | None = None
 
     def is_complete() -> bool:
-        services = roll.call(processes)
-        if not roll.knows_machines or any(it.state == UNHEARD for it in services.values()):
+        services = collector.statuses(processes)
+        if not collector.knows_machines or any(
+            it.state == NO_HEARTBEAT for it in services.values()
+        ):
             return False
         serving = "web" in services and services["web"].state == "ready"
         has_tables = triggers is not None and alerts is not None
-        return bool(roll.joined) or (has_tables and (bool(page) or not serving))
+        return bool(collector.joined) or (has_tables and (bool(page) or not serving))
 
     with connect(paths, "status") as bus, suppress(TimeoutError):
         async with asyncio.timeout(SILENCE_S):
             if not is_complete():
-                of_the_talk = () if roll.joined else (TriggersChanged, AlertsChanged, PageServed)
-                await bus.join([*Roll.inputs, *of_the_talk])
+                of_the_talk = (
+                    () if collector.joined else (TriggersChanged, AlertsChanged, PageServed)
+                )
+                await bus.join([*StatusCollector.inputs, *of_the_talk])
                 bus.publish(StateRequested())
             while not is_complete():
                 match (await bus.receive()).event:
@@ -74,25 +78,27 @@ async def survey(paths: Paths) -> Survey:
                     case AlertsChanged() as fallen_due:
                         alerts = fallen_due.alerts
                     case event:
-                        roll.take(event)
-    return Survey(roll.call(processes), triggers or (), alerts or (), page, roll.machines)
+                        collector.handle(event)
+    return Survey(
+        collector.statuses(processes), triggers or (), alerts or (), page, collector.machines
+    )
 
 
-async def until_loaded(paths: Paths, *names: str) -> dict[str, Health]:
+async def until_loaded(paths: Paths, *names: str) -> dict[str, ServiceStatus]:
     """Wait until these services, or all that a typed turn needs, are ready or say why not."""
-    supervisor, roll = Supervisor(paths), Roll(paths)
-    if roll.joined and not names:
-        raise Failure(f"This machine only runs services for {roll.joined.host}. Talk there.")
+    supervisor, collector = Supervisor(paths), StatusCollector(paths)
+    if collector.joined and not names:
+        raise Failure(f"This machine only runs services for {collector.joined.host}. Talk there.")
     starts: set[tuple[str, int]] = set()
     deadline = asyncio.get_running_loop().time() + START_LIMIT_S
     with connect(paths, "wait") as bus:
-        listening = asyncio.create_task(_take_roll(bus, roll, news := asyncio.Event()))
+        listening = asyncio.create_task(_collect(bus, collector, news := asyncio.Event()))
         try:
             while True:
                 processes = supervisor.processes()
                 services = {
                     name: health
-                    for name, health in roll.call(processes).items()
+                    for name, health in collector.statuses(processes).items()
                     if (name in names if names else not PROCESSES[name].optional)
                 }
                 waiting = [n for n, it in services.items() if _is_coming(it, processes.get(n))]
@@ -110,20 +116,20 @@ async def until_loaded(paths: Paths, *names: str) -> dict[str, Health]:
             listening.cancel()
 
 
-async def _take_roll(bus: Bus, roll: Roll, news: asyncio.Event) -> None:
-    await bus.join(Roll.inputs)
+async def _collect(bus: Bus, collector: StatusCollector, news: asyncio.Event) -> None:
+    await bus.join(StatusCollector.inputs)
     bus.publish(StateRequested())
     async for envelope in bus:
-        roll.take(envelope.event)
+        collector.handle(envelope.event)
         if getattr(envelope.event, "state", None) != "starting":
             news.set()
 
 
-def _is_coming(health: Health, process: ProcessInfo | None) -> bool:
+def _is_coming(health: ServiceStatus, process: ProcessInfo | None) -> bool:
     """A process that has exited is started again, unless it was stopped on request."""
     if health.state == "stopped":
         return process is not None and process["statename"] != "STOPPED"
-    return health.state in ("starting", UNHEARD)
+    return health.state in ("starting", NO_HEARTBEAT)
 
 
 def _refuse_a_crash_loop(paths: Paths, starts: set[tuple[str, int]]) -> None:

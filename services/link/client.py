@@ -28,17 +28,32 @@ from services.runtime.bus import Address, frames_of, new_reader, new_socket, top
 from services.runtime.clocks import uptime
 from services.runtime.paths import Paths
 from services.runtime.processes import wanted
-from services.runtime.settings import SettingsError, load_settings
+from services.runtime.settings import Settings, SettingsError, load_settings
 from services.runtime.supervisor import ControlError, Supervisor
 from services.runtime.watchdog import Watchdog
 from services.storage.listening import keep_mute
-from services.storage.pairing import LINK, Joined, Pairing, write_pairing
+from services.storage.pairing import (
+    LINK,
+    Joined,
+    Pairing,
+    PairingError,
+    read_pairing,
+    write_pairing,
+)
 from services.storage.segment_numbers import follow_steady_time
 from services.storage.uplink import Uplink, uplink_file, write_uplink
 
 log = logging.getLogger(__name__)
 
 DRIFT_S = 0.5  # a smaller change in the main machine's lead is the network's doing
+
+
+async def run_client(settings: Settings) -> None:
+    """The entry point that the process table names."""
+    joined = read_pairing(settings.paths).joined
+    if joined is None:
+        raise PairingError("This machine was unpaired while `link` was starting.")
+    await LinkClient(settings.paths, joined).run()
 
 
 class LinkClient:
@@ -50,7 +65,7 @@ class LinkClient:
         self._lease = Lease(0)
         self._topics: set[bytes] = set()
         self._serving: tuple[str, ...] = ()  # as the main machine was last told
-        self._watchdog = Watchdog(LINK, None)  # beats get their machine's name at the other end
+        self._watchdog = Watchdog(LINK)  # local heartbeats get a machine name only at the other end
         self._restarting = asyncio.Lock()
         self._inbound = new_reader(zmq.SUB)
         self._inbound.subscribe(b"")
@@ -172,7 +187,7 @@ class LinkClient:
 
     def _note(self, beat: Event) -> None:
         assert isinstance(beat, Heartbeat)
-        self._watchdog.note(beat)
+        self._watchdog.handle(beat)
         if self._is_connected() and beat.service not in self._serving:  # it was turned on here
             self._tell_serving()
 
@@ -180,11 +195,11 @@ class LinkClient:
         """A service may be alone here, or the main machine away. They watch this one in turn."""
         beat = Heartbeat(service=LINK, pid=os.getpid(), state="ready")
         while True:
-            self._watchdog.note(beat)
+            self._watchdog.handle(beat)
             self._outbound.send_multipart(
                 _frames_of(beat.model_copy(update={"machine": self._joined.name}))
             )
-            for notice in self._watchdog.beat():
+            for notice in self._watchdog.check():
                 if self._is_connected():
                     self._send([wire.EVENT, *_frames_of(notice)])
             await asyncio.sleep(HEARTBEAT_S)

@@ -16,9 +16,9 @@ from schemas.codec import BadMessage, Envelope, decode
 from schemas.listening import ListeningChanged
 from schemas.system import Heartbeat
 from services.link import wire
-from services.link.attendance import Attendance
 from services.link.curve import listening
 from services.link.lease import PULSE_S, Lease
+from services.link.remote_services import RemoteServices
 from services.runtime.bus import Address, frames_of, new_reader, new_socket
 from services.runtime.clocks import uptime
 from services.runtime.processes import PROCESSES
@@ -37,7 +37,7 @@ class PeerConnection:
     def __init__(self, machine: Admitted, settings: Settings, changed: Callable[[], None]) -> None:
         self.machine = machine
         turned_on = [name for name in machine.services if PROCESSES[name].wanted(settings)]
-        self.attendance = Attendance(machine.name, turned_on, uptime())
+        self.remote = RemoteServices(machine.name, turned_on, uptime())
         self._orders = wire.Orders.of(machine.name, machine.services, settings)
         self._settings = settings
         self._changed = changed
@@ -67,12 +67,12 @@ class PeerConnection:
         self._orders = wire.Orders.of(self.machine.name, self.machine.services, settings)
         if self._is_connected(now):
             self._send(wire.frames_of(self._orders.model_copy(update={"restart": service})))
-            self.attendance.restarting(service, now)
+            self.remote.restarting(service, now)
             self._changed()
         self.stand_in(now)
 
     def stand_in(self, now: float) -> None:
-        for beat in self.attendance.stand_ins(now):
+        for beat in self.remote.substitute_beats(now):
             self._publish(Envelope(source=beat.service, seq=0, time=time.time(), event=beat))
 
     async def _listen(self) -> None:
@@ -86,7 +86,7 @@ class PeerConnection:
                 cure = f"Free it, or pair again after `deskmate unpair {it.name}`."
                 self._lose(f"{it.interface}:{it.port} cannot be opened: {error}. {cure}")
                 await asyncio.sleep(RETRY_UNAVAILABLE_S)
-                self.attendance.lose(uptime())  # that fault may be over
+                self.remote.set_disconnected(uptime())  # that fault may be over
 
     async def _take_messages(self) -> None:
         while True:
@@ -134,7 +134,7 @@ class PeerConnection:
             self._lease.take(note, now)
         elif isinstance(note, wire.Serving):
             given = self.machine.services
-            self.attendance.serving([name for name in given if name in note.services], now)
+            self.remote.set_running([name for name in given if name in note.services], now)
             self._changed()
 
     def _bring_in(self, envelope: Envelope, now: float) -> None:
@@ -142,7 +142,7 @@ class PeerConnection:
         event = envelope.event
         if isinstance(event, ListeningChanged) and event.muted != self._muted:
             self._keep_mute(event.muted)
-        if heard := self.attendance.hear(event, now) if isinstance(event, Heartbeat) else event:
+        if heard := self.remote.record(event, now) if isinstance(event, Heartbeat) else event:
             self._publish(envelope.model_copy(update={"time": time.time(), "event": heard}))
 
     def _keep_mute(self, muted: bool) -> None:
@@ -188,6 +188,6 @@ class PeerConnection:
         self._peer = None
         while self._topics:
             self._events.unsubscribe(self._topics.pop())
-        self.attendance.lose(now := uptime(), fault)
+        self.remote.set_disconnected(now := uptime(), fault)
         self.stand_in(now)
         self._changed()

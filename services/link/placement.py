@@ -5,13 +5,8 @@ from collections.abc import Iterable
 from services.chat.endpoint import on_one_machine
 from services.runtime.processes import PROCESSES
 from services.runtime.settings import Settings
-from services.storage.pairing import LINK, Pairing, PairingError
+from services.storage.pairing import Pairing, PairingError
 
-_STAYING = {
-    "broker": "it is what makes this the main machine",
-    "web": "it edits this machine's settings. To open the page elsewhere, set page_address",
-    LINK: "each machine has its own",
-}
 _BY_URL = "run Ollama, llama-server or vLLM there and set llm_url here"
 
 
@@ -24,10 +19,10 @@ def to_give(words: Iterable[str], settings: Settings, pairing: Pairing) -> tuple
     names = tuple(dict.fromkeys(" ".join(words).lower().replace(",", " ").split()))
     for name in names or [""]:
         if name not in PROCESSES:
-            movable = ", ".join(it for it in PROCESSES if it not in _STAYING)
+            movable = ", ".join(it.name for it in PROCESSES.values() if not it.cannot_move_because)
             raise PairingError(f"There is no service {name!r}. These can be given: {movable}.")
-        if name in _STAYING:
-            raise PairingError(f"{name} cannot move: {_STAYING[name]}.")
+        if reason := PROCESSES[name].cannot_move_because:
+            raise PairingError(f"{name} cannot move: {reason}.")
         if machine := pairing.machine_of(name):
             raise PairingError(f"{name} runs on {machine}. First `deskmate unpair {machine}`.")
     _check_chat_model(set(names), settings)

@@ -42,7 +42,7 @@ class Link(Service):
             await super().run()
 
     def _machines(self) -> tuple[Machine, ...]:
-        return tuple(branch.attendance.machine for branch in self._branches)
+        return tuple(branch.remote.machine for branch in self._branches)
 
     def _tell(self) -> None:
         machines = self._machines()

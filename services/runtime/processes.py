@@ -26,36 +26,54 @@ LOCAL_TRANSLATOR = "whisper-small"  # base often gives no usable English
 @dataclass(frozen=True)
 class Process:
     name: str
-    service: str  # module:class
+    entry_point: str  # `module:name` of a `Service`, unless `is_service` is False
     wanted: Callable[[Settings], bool] = lambda _: True
     models: Callable[[Settings], list[str]] = lambda _: []
     fetches_own_models: bool = False  # so that a failed download cannot hold up the start
-    optional: bool = False  # the talk goes on while it is unavailable
+    optional: bool = False  # the conversation continues while it is unavailable
     niceness: int = 0
+    cannot_move_because: str = ""  # if set, `deskmate pair` refuses to move it to another machine
+    # If False, the entry point is a coroutine function that takes the settings and needs no shell.
+    is_service: bool = True
 
     def load(self) -> "type[Service]":
-        """What is imported is never garbage, so no collection, now or later, pauses over it."""
+        """Imported objects are never garbage, so they are frozen to keep collections short."""
         # httpx would bring in rich, click and pygments for a command line of its own.
         sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
         gc.disable()
         try:
-            kind: type[Service] = pkgutil.resolve_name(self.service)
+            kind: type[Service] = pkgutil.resolve_name(self.entry_point)
         finally:
             gc.freeze()
             gc.enable()
         return kind
 
 
-def _spotter(settings: Settings) -> list[str]:
+@dataclass(frozen=True)
+class MachineRole:
+    """How this machine's processes reach the bus. The defaults describe the main machine."""
+
+    name: str | None = None  # the `machine` field of this machine's heartbeats
+    hub_host: str = HUB_HOST  # the process that binds the bus's sockets on this machine
+
+
+MAIN_MACHINE = MachineRole()
+
+
+def _wake_word_models(settings: Settings) -> list[str]:
     return [settings.wake_model] if settings.input == "wake-word" else []
 
 
-def _translator(settings: Settings) -> list[str]:
+def _translation_models(settings: Settings) -> list[str]:
     return [] if settings.translation_url else [settings.translation_model or LOCAL_TRANSLATOR]
 
 
 _TABLE = (
-    Process(HUB_HOST, "services.broker.service:Broker"),
+    Process(
+        HUB_HOST,
+        "services.broker.service:Broker",
+        cannot_move_because="it is what makes this the main machine",
+    ),
     Process(
         "llm",
         "services.llm.service:Llm",
@@ -71,7 +89,7 @@ _TABLE = (
         models=lambda settings: [
             *recogniser_models(settings),
             "smart-turn",
-            *_translator(settings),
+            *_translation_models(settings),
         ],
     ),
     Process(
@@ -84,7 +102,7 @@ _TABLE = (
         "audio",
         "services.audio.service:Audio",
         wanted=lambda settings: settings.audio,
-        models=lambda settings: ["silero-vad", *_spotter(settings)],
+        models=lambda settings: ["silero-vad", *_wake_word_models(settings)],
         optional=True,
     ),
     Process(
@@ -103,6 +121,9 @@ _TABLE = (
         fetches_own_models=True,
         optional=True,
         niceness=5,
+        cannot_move_because=(
+            "it edits this machine's settings. To open the page elsewhere, set page_address"
+        ),
     ),
     Process(
         "watchers",
@@ -121,15 +142,25 @@ _TABLE = (
         wanted=lambda settings: settings.robot_url is not None,
         optional=True,
     ),
-    Process(LINK, "services.link.service:Link"),
+    Process(LINK, "services.link.service:Link", cannot_move_because="each machine has its own"),
 )
 PROCESSES = {process.name: process for process in _TABLE}
+# On a machine that has joined another, `link` takes the place of the hub, so it is not on the bus.
+_ON_A_JOINED_MACHINE = PROCESSES | {
+    LINK: Process(LINK, "services.link.client:run_client", is_service=False)
+}
+
+
+def machine_role(settings: Settings) -> MachineRole:
+    joined = read_pairing(settings.paths).joined
+    return MachineRole(joined.name, hub_host=LINK) if joined else MAIN_MACHINE
 
 
 def wanted(settings: Settings) -> list[Process]:
-    """Those that the settings turn on, and that run on this machine."""
+    """The processes that the settings turn on and that run on this machine."""
     pairing = read_pairing(settings.paths)
-    return [it for it in PROCESSES.values() if it.wanted(settings) and pairing.runs_here(it.name)]
+    table = _ON_A_JOINED_MACHINE if pairing.joined else PROCESSES
+    return [it for it in table.values() if it.wanted(settings) and pairing.runs_here(it.name)]
 
 
 def limit_thread_pools() -> None:

@@ -13,11 +13,10 @@ from schemas.system import HEARTBEAT_S, Heartbeat, ServiceState, StateRequested
 from services.runtime.bus import Bus
 from services.runtime.main_thread import on_worker_thread
 from services.runtime.privacy import outflows
-from services.runtime.processes import HUB_HOST
+from services.runtime.processes import HUB_HOST, MAIN_MACHINE, MachineRole
 from services.runtime.service import Service, Unavailable
 from services.runtime.settings import Settings
 from services.runtime.watchdog import Watchdog
-from services.storage.pairing import read_pairing
 
 log = logging.getLogger(__name__)
 
@@ -32,15 +31,19 @@ class Shell:
     """
 
     def __init__(
-        self, kind: type[Service], settings: Settings, bus: Bus, loads_ahead: bool = False
+        self,
+        kind: type[Service],
+        settings: Settings,
+        bus: Bus,
+        loads_ahead: bool = False,
+        role: MachineRole = MAIN_MACHINE,
     ) -> None:
         self._kind = kind
         self._settings = settings
         self._bus = bus
         self._loads_ahead = loads_ahead
         self._outflows = outflows(settings, bus.source, kind.routes)
-        joined = read_pairing(settings.paths).joined
-        self._watchdog = Watchdog(bus.source, joined.name if joined else None)
+        self._watchdog = Watchdog(bus.source, role)
         self._connection: str | None = None
         self._joined = asyncio.Event()
         self._state: ServiceState = "starting"
@@ -55,7 +58,7 @@ class Shell:
         async with asyncio.TaskGroup() as self._tasks:
             self._tasks.create_task(self._keep_beating())  # first, as the hub's host may be frozen
             own = (Heartbeat, StateRequested, UplinkChanged)
-            await self._bus.join((*events, *own), meanwhile=self._watchdog.note)
+            await self._bus.join((*events, *own), meanwhile=self._watchdog.handle)
             self._joined.set()
             if len(events) < len(self._kind.inputs):
                 self._bus.take_work()
@@ -99,7 +102,7 @@ class Shell:
     async def _take_events(self) -> None:
         async for envelope in self._bus:
             event = envelope.event
-            self._watchdog.note(event)
+            self._watchdog.handle(event)
             if isinstance(event, StateRequested):
                 self._beat()
             elif envelope.source == self._bus.source:
@@ -154,7 +157,7 @@ class Shell:
     async def _keep_beating(self) -> None:
         while True:
             self._beat()
-            for notice in self._watchdog.beat():
+            for notice in self._watchdog.check():
                 self._bus.publish(notice)
             await asyncio.sleep(HEARTBEAT_S)
 

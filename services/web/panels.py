@@ -18,7 +18,7 @@ from schemas.translation import TranslateModeChanged, TranslationChunk
 from schemas.triggers import AlertsChanged, TriggersChanged
 from schemas.usage import UsageChanged
 from services.runtime.processes import HUB_HOST
-from services.web.roll import Roll
+from services.web.service_list import ServiceList
 from services.web.transcript import Transcript
 
 MOST_NOTICES = 5
@@ -33,8 +33,8 @@ class Panels:
         *(Heartbeat, MachinesChanged, SettingsChanged),
     )
 
-    def __init__(self, roll: Roll, token_cap: int) -> None:
-        self._roll = roll
+    def __init__(self, service_list: ServiceList, token_cap: int) -> None:
+        self._service_list = service_list
         self._talk = Transcript()
         self._notices: list[str] = []
         self._hub_pid: int | None = None
@@ -55,14 +55,16 @@ class Panels:
     @property
     def panels(self) -> dict[str, object]:
         mode, phrase = self._interpreting, self._phrase
-        on_call = {it: m for it, m in _MEDIA.items() if it in self._roll and self._calls.get(m)}
+        on_call = {
+            it: m for it, m in _MEDIA.items() if it in self._service_list and self._calls.get(m)
+        }
         return self._held | {
             "turns": self._talk.turns,
             "live": self._talk.live,
             "interpreting": {"language": mode.language, "phrase": phrase} if mode.on else None,
             "calls": {m: it if m in on_call.values() else None for m, it in self._calls.items()},
-            "health": self._roll.health(on_call),
-            "outflows": self._roll.outflows,
+            "health": self._service_list.health(on_call),
+            "outflows": self._service_list.outflows,
             "notices": self._notices,
         }
 
@@ -81,10 +83,10 @@ class Panels:
             case ListeningChanged():
                 self._held["listening"] = event
             case MachinesChanged():
-                self._roll.place(event.machines)
+                self._service_list.set_machines(event.machines)
             case SettingsChanged():
                 for name in event.stopping:
-                    self._roll.drop(name)
+                    self._service_list.drop(name)
             case CallChanged():
                 self._calls = self._calls | {event.medium: event}
             case TranslateModeChanged():
@@ -105,7 +107,7 @@ class Panels:
         self._notices = [text for text in self._notices if text != notice]
 
     def _note_heartbeat(self, beat: Heartbeat, now: float) -> None:
-        self._roll.note(beat, now)
+        self._service_list.record(beat, now)
         if beat.state == "starting" and (medium := _MEDIA.get(beat.service)) in self._calls:
             self._calls = self._calls | {medium: None}  # it may come back with another device
         if beat.service == HUB_HOST:

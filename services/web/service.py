@@ -30,8 +30,8 @@ from services.storage.page_key import LOOPBACK, read_key, write_key
 from services.web.connection import NoticeDismissed, PageConnection, Request
 from services.web.origin_guard import OriginGuard
 from services.web.panels import Panels
-from services.web.roll import Roll
 from services.web.server import listen, serve
+from services.web.service_list import ServiceList
 from services.web.settings.editor import Editor, SettingsOpened
 from services.web.settings.proposal import SettingsSubmitted
 
@@ -59,9 +59,9 @@ class Web(Service):
             cure = "Free some space, or set DESKMATE_HOME to a folder of your own."
             raise Unavailable(f"The page's token cannot be saved: {error}. {cure}") from None
         others = [process.name for process in wanted(settings) if process.name != "web"]
-        self._roll = Roll(others, outflows(settings, "web"), time.monotonic())
-        self._board = Panels(self._roll, settings.token_cap)
-        self._editor = Editor(settings, publish, self._roll)
+        self._service_list = ServiceList(others, outflows(settings, "web"), time.monotonic())
+        self._board = Panels(self._service_list, settings.token_cap)
+        self._editor = Editor(settings, publish, self._service_list)
         self._command = {"typed": command(), "mention": MENTION}
         self._lines: set[PageConnection] = set()
         self._chart_js: Path | None = None
@@ -69,7 +69,7 @@ class Web(Service):
 
     @property
     def due(self) -> float | None:
-        return self._roll.due
+        return self._service_list.due
 
     def handle(self, event: Event, now: float) -> None:
         match event:
@@ -84,7 +84,7 @@ class Web(Service):
                 self._refresh()
 
     def tick(self, now: float) -> None:
-        self._roll.tick(now)
+        self._service_list.tick(now)
         self._refresh()
 
     async def run(self) -> None:

@@ -13,7 +13,7 @@ from services.cli.commands.doctor.report import doctor
 from services.cli.commands.doctor.sound import check_sound
 from services.cli.health import Survey
 from services.cli.output import Failure
-from services.cli.roll import Health
+from services.cli.service_status import ServiceStatus
 from services.runtime.settings import Settings
 from services.storage.pairing import Admitted, Pairing, write_pairing
 from tests.audio.portaudio import PortAudio
@@ -109,7 +109,7 @@ async def test_the_devices_of_another_machine_are_not_looked_for_here(settings):
 @pytest.mark.parametrize(("device", "verdict"), [("browser", "note"), ("sound-card", "fault")])
 async def test_waiting_for_a_page_to_call_is_no_fault(monkeypatch, device, verdict):
     async def survey(_):
-        return Survey({"audio": Health(state="unavailable", detail="", pid=1)}, ())
+        return Survey({"audio": ServiceStatus(state="unavailable", detail="", pid=1)}, ())
 
     monkeypatch.setattr(report, "survey", survey)
     monkeypatch.setattr(report.Supervisor, "settings", lambda _: Settings(device=device))

@@ -4,16 +4,16 @@ import pytest
 
 from schemas.hearing import UserPaused
 from schemas.system import Heartbeat
-from services.link.attendance import Attendance
+from services.link.remote_services import RemoteServices
 from tests.broker.timeline import Timeline
 
 
 def lose(talk, service, seconds):
     talk.pids.pop(service, None)
-    attendance = Attendance("desktop", [service], talk.now)
-    attendance.lose(talk.now)
+    remote = RemoteServices("desktop", [service], talk.now)
+    remote.set_disconnected(talk.now)
     for _ in range(seconds):
-        talk.send(*attendance.stand_ins(talk.now))
+        talk.send(*remote.substitute_beats(talk.now))
         talk.wait(1)
 
 

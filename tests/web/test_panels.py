@@ -9,12 +9,12 @@ from schemas.conversation import History, TurnTraced
 from schemas.system import Heartbeat, Notice
 from schemas.translation import TranslationChunk
 from services.web.panels import MOST_NOTICES, Panels
-from services.web.roll import Roll
+from services.web.service_list import ServiceList
 from tests.web.samples import turn
 
 
 def after(*events):
-    board = Panels(Roll(["broker", "asr"], own=(), now=0), token_cap=1000)
+    board = Panels(ServiceList(["broker", "asr"], own=(), now=0), token_cap=1000)
     for event in events:
         board.take(event, 0)
     return board

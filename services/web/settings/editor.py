@@ -17,7 +17,7 @@ from services.runtime.service import Publish
 from services.runtime.settings import Settings, SettingsError, load_settings
 from services.runtime.supervisor import Supervisor
 from services.storage.pairing import read_pairing
-from services.web.roll import Roll
+from services.web.service_list import ServiceList
 from services.web.settings import writer
 from services.web.settings.form import FIELDS, describe
 from services.web.settings.proposal import MOST_CHARACTERS, Proposal, SettingsSubmitted, propose
@@ -32,11 +32,11 @@ class SettingsOpened(Value):
 
 
 class Editor:
-    def __init__(self, settings: Settings, publish: Publish, roll: Roll) -> None:
+    def __init__(self, settings: Settings, publish: Publish, service_list: ServiceList) -> None:
         self._running = settings
         self._file = settings.paths.settings_file
         self._publish = publish
-        self._roll = roll
+        self._service_list = service_list
         self._saving: asyncio.Task[None] | None = None
         self._suggesting: asyncio.Task[dict[str, list[str]]] | None = None
         self._tasks = asyncio.TaskGroup()
@@ -114,9 +114,9 @@ class Editor:
             else:
                 await asyncio.to_thread(supervisor.restart, name)
             if name in change.stopping:
-                self._roll.drop(name)
+                self._service_list.drop(name)
             else:
-                self._roll.expect(name, time.monotonic())
+                self._service_list.expect(name, time.monotonic())
 
 
 def _download(proposal: Proposal, report: Callable[[str], None]) -> None:
