@@ -27,6 +27,7 @@ from services.broker.tables.facts import Facts
 from services.broker.tables.jobs import Jobs
 from services.broker.tables.triggers import Triggers
 from services.broker.tool_calls import CallRunner, Table, WriteAhead, unsaved
+from services.broker.turn_state import TurnStatePublisher
 from services.broker.turn_taking.endpointing import Endpointing
 from services.broker.turn_taking.state_machine import TurnStateMachine
 from services.broker.turn_taking.typed_queue import TypedQueue
@@ -86,6 +87,7 @@ class Session:
         self._triggers = Triggers(memory.triggers, self._alerts, self._floor, self._emit)
         self._jobs = Jobs(talk.jobs, talk.drawings, self._context_for_a_job, self._emit)
         self._interpreting = Interpreting(talk.mode, self._emit)
+        self._turn_state = TurnStatePublisher(self._interpreting, self._publish)
         self._meter = UsageMeter(talk.usage, settings.prices, settings.token_cap, self._emit)
         self._facts = Facts(facts, self._emit)
         self._forgotten: list[FactsForgotten] = []  # by calls that are still being run
@@ -142,6 +144,7 @@ class Session:
 
     def handle(self, event: Event, now: float) -> None:
         self._now = now
+        self._turn_state.handle(event, now)
         reply = self._speaker.reply
         if not (isinstance(event, hearing.UserTyped) and self._typed_queue.holds(event, reply)):
             self._take(event, now)
@@ -205,6 +208,7 @@ class Session:
         while self._turns.is_idle and (typed := self._typed_queue.next()):
             self._take(typed, now)
             self._turns.advance(now)
+        self._turn_state.update(self._turns.user_turn, self._speaker.reply, now)
 
     def follow_jump(self, jump: Jump, now: float) -> None:
         """A timer counts sleep and a job does not. Neither heeds a clock that is set."""
@@ -219,6 +223,7 @@ class Session:
 
     def shut_down(self, now: float) -> None:
         self._turns.shut_down(now)
+        self._turn_state.update(None, None, now)
 
     def _emit(self, event: Event) -> None:
         match event:

@@ -57,6 +57,10 @@ class TurnStateMachine:
         return self._speaker.due or (self._speech.over_at if self._speech else None)
 
     @property
+    def user_turn(self) -> UserTurn | None:
+        return self._speech
+
+    @property
     def is_idle(self) -> bool:
         return not self._speaker.reply and not self._speech
 

@@ -36,6 +36,7 @@ from schemas.system import Heartbeat, Notice, Ping, StateRequested
 from schemas.tool_calls import CallsFinished
 from schemas.translation import TranslateModeChanged
 from schemas.triggers import AlertsChanged, TriggersChanged
+from schemas.turn_state import TurnStateChanged
 from schemas.usage import UsageChanged, UsageReported
 from schemas.vision import PersonCountChanged
 from services.cli.commands.tail import describe
@@ -90,8 +91,10 @@ class Rules:
 
 _RULES = {
     # Facts date from other talks. What this one does to them shows in its turns.
+    # The turn state only sums up events that are compared, and older recordings do not have it.
     "broker": Rules(
-        (History, FactsChanged, UsageChanged), ("at", "due", "next_at", "left_s", "start")
+        (History, FactsChanged, UsageChanged, TurnStateChanged),
+        ("at", "due", "next_at", "left_s", "start"),
     ),
     "asr": Rules((PartialTranscript,), works_aside=True),
     "tts": Rules(works_aside=True),
