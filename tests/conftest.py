@@ -1,6 +1,5 @@
 import os
 from contextlib import AsyncExitStack
-from pathlib import Path
 
 import hypothesis
 import pytest
@@ -12,12 +11,14 @@ from schemas.hearing import SPEECH_RATE
 from services.cli.harness.scripted_session import synthesised
 from services.runtime.settings import Settings
 from tests.chat_server import ChatServer
+from tests.clips import VOICES, generated_noises, recorded_clips, recorded_noises, synthesised_clips
 from tests.harness import alone
+from tests.tiers import BOTH_TIERS
+from tests.vision import toy_pose
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
 MODELS = Settings(_env_file=None).models
 
 
@@ -39,30 +40,43 @@ def settings():
 
 
 @pytest.fixture(scope="session")
-def store():
+def store(slow):
     return Store(MODELS)
 
 
 @pytest.fixture(scope="session")
-def speak():
-    def samples_of(text):
-        wav = synthesised(text, Settings(_env_file=None, models=MODELS), "en_US-ljspeech-medium")
+def speak(store):
+    """`speak(text, voice)` gives Piper's speech. It is cached, and the same in every run."""
+
+    def samples_of(text, voice=VOICES[0]):
+        wav = synthesised(text, Settings(_env_file=None, models=MODELS), voice)
         return soxr.resample(*soundfile.read(wav, dtype="float32"), SPEECH_RATE)
 
     return samples_of
 
 
+@pytest.fixture(params=BOTH_TIERS)
+def clips(request, speak):
+    if request.param == "generated":
+        return list(synthesised_clips(speak))
+    return list(recorded_clips(request.getfixturevalue("shared")))
+
+
+@pytest.fixture(params=BOTH_TIERS)
+def noises(request):
+    if request.param == "generated":
+        return generated_noises()
+    return recorded_noises(request.getfixturevalue("shared"))
+
+
 @pytest.fixture(scope="session")
-def shared():
-    """Recordings of real people, which are not ours to ship."""
-    if not SHARED.is_dir():
-        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-        give_up("needs the reference recordings in ../shared")
-    return SHARED
+def toy_pose_model(tmp_path_factory):
+    """The path of a pose model for the pictures of `tests.vision.toy_pose`."""
+    return str(toy_pose.write_model(tmp_path_factory.mktemp("pose") / "toy.onnx"))
 
 
 @pytest.fixture
-async def start():
+async def start(slow):
     """`probe = await start(SomeService, settings)` runs it alone on in-proc sockets."""
     async with AsyncExitStack() as stack:
         yield lambda kind, settings: stack.enter_async_context(alone(kind, settings))

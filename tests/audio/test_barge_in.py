@@ -10,7 +10,7 @@ from services.audio.voice_activity import VoiceActivity, VoiceActivityDetector
 from tests.audio.room import Room, echo_path
 
 
-def gave_way_at(room, began, story):
+def ducked_at(room, began, story):
     """The first frame at which the reply, begun at frame `began`, was 20 dB down."""
     played = np.array(room.loudspeaker[began:])[: len(story) // FRAME - 1].std(axis=1)
     meant = story[: len(played) * FRAME].reshape(-1, FRAME).std(axis=1)
@@ -25,12 +25,12 @@ def test_echo_alone_never_ducks_even_the_first_reply(vad, story, gain_db, delay_
     room.reply(story)
     room.wait(len(story) / SPEECH_RATE + 1)
     assert room.segments == []
-    assert gave_way_at(room, 50, story) is None
+    assert ducked_at(room, 50, story) is None
     assert room.all(PlaybackProgress)[-1].finished
 
 
 @pytest.mark.parametrize(("echo", "within"), [(None, 10), (echo_path(-10), 20)])
-def test_a_real_stop_gets_through(vad, story, clips, echo, within):
+def test_a_spoken_stop_gets_through(vad, story, clips, echo, within):
     room, lags = Room(vad, echo), []
     for index, clip in enumerate(clip for clip in clips if clip.words == "stop"):
         room.wait(1.3)
@@ -39,7 +39,7 @@ def test_a_real_stop_gets_through(vad, story, clips, echo, within):
         room.wait(1)
         room.say(clip.samples)
         assert room.segments[before].maybe_echo <= (echo is not None)
-        lags.append(gave_way_at(room, began, reply) - began - 110)
+        lags.append(ducked_at(room, began, reply) - began - 110)
         room.duplex.handle(ReplyCancelled(reply_id="r"))
     assert np.median(lags) <= within
 
@@ -107,7 +107,7 @@ def test_a_clatter_ducks_once_and_the_reply_recovers_by_itself(vad, story):
         room.say(clatter)
         room.wait(0.45)
     assert room.segments == []
-    assert 100 < gave_way_at(room, 0, story) <= 105
+    assert 100 < ducked_at(room, 0, story) <= 105
     assert np.allclose(
         np.concatenate(room.loudspeaker[145:]), story[145 * FRAME :][:32_800], atol=1e-3
     )
@@ -122,7 +122,7 @@ def test_carrying_on_goes_back_to_before_the_duck(vad, story, clips):
     room.wait(2)
     room.duplex.handle(ReplyReleased(reply_id="r"))
     room.wait(0.01)
-    assert 1 <= room.all(PlaybackProgress)[-1].played_s <= gave_way_at(room, 0, story) / 100
+    assert 1 <= room.all(PlaybackProgress)[-1].played_s <= ducked_at(room, 0, story) / 100
 
 
 def voices(vad, shared, pair):
@@ -130,9 +130,9 @@ def voices(vad, shared, pair):
     sides = [
         soundfile.read(folder / f"{pair}_{side}.wav", dtype="float32")[0] for side in ("mic", "ref")
     ]
-    ear, tracker = AudioFrontEnd(vad), VoiceActivityDetector()
+    front_end, detector = AudioFrontEnd(vad), VoiceActivityDetector()
     return [
-        tracker.step(ear.step(*(side[start : start + FRAME] for side in sides)))
+        detector.step(front_end.step(*(side[start : start + FRAME] for side in sides)))
         for start in range(0, min(map(len, sides)) - FRAME, FRAME)
     ]
 

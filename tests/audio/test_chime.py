@@ -11,7 +11,7 @@ from services.audio.frames import FRAME, FRAMES_PER_S
 from services.audio.player import LEAD_IN
 from services.broker.saved_state import SavedConversation, SavedState
 from tests.audio.room import Room, echo_path
-from tests.audio.test_barge_in import gave_way_at
+from tests.audio.test_barge_in import ducked_at
 from tests.broker.timeline import NOON, Timeline
 
 
@@ -36,7 +36,7 @@ def test_the_words_follow_it_and_only_they_count_as_played(vad, story):
 def test_the_brokers_orders_for_a_due_timer_sound_it(vad):
     timer = Trigger(id="tea", rule=Timer(seconds=2), description="", due=NOON + timedelta(0, 2))
     timeline = Timeline(
-        SavedState(triggers=(timer,), talk=SavedConversation(id="talk", began=NOON))
+        SavedState(triggers=(timer,), conversation=SavedConversation(id="talk", began=NOON))
     )
     timeline.wait(3)
     room = Room(vad)
@@ -67,7 +67,7 @@ def test_its_echo_interrupts_neither_the_first_telling_nor_the_next(vad, story, 
         began = room.now + LEAD_IN
         room.reply(words, chime=True)
         room.wait(LEAD_IN / FRAMES_PER_S + 3 + pause_s)
-        assert gave_way_at(room, began, words) is None
+        assert ducked_at(room, began, words) is None
         assert room.all(PlaybackProgress)[-1].finished
     assert room.segments == []
 

@@ -14,6 +14,8 @@ from services.speech.pcm import to_pcm
 from services.storage import segment_numbers
 from services.storage.segment_numbers import first_segment
 from tests.audio.room import HISS, Room, silence
+from tests.clips import VOICES, recorded_noises
+from tests.tiers import BOTH_TIERS
 
 
 def hears(room, samples):
@@ -40,8 +42,15 @@ def test_every_single_word_is_heard(vad, clips, gain):
     assert missed == []
 
 
-def test_a_short_hello_is_heard_at_any_offset(vad, shared):
-    hello, _ = soundfile.read(shared / "recordings" / "speech" / "phone_turn00.wav")
+@pytest.fixture(params=BOTH_TIERS)
+def hello(request, speak):
+    if request.param == "generated":
+        return speak("Hello?", VOICES[1])
+    shared = request.getfixturevalue("shared")
+    return soundfile.read(shared / "recordings/speech/phone_turn00.wav")[0]
+
+
+def test_a_short_hello_is_heard_at_any_offset(vad, hello):
     room = Room(vad)
     assert all(hears(room, np.r_[silence(1 + index * 0.0371), hello]) for index in range(50))
 
@@ -85,23 +94,18 @@ def test_the_pause_comes_at_the_end_of_speech_and_says_when_that_was(vad, clips)
     assert abs(np.median(errors)) <= 2
 
 
-def noise(file):
-    samples, _ = soundfile.read(file, 5 * SPEECH_RATE)
-    return samples / np.abs(samples).max() * 0.35
-
-
-def test_a_minute_of_typing_opens_nothing_and_speech_then_does(vad, shared, story):
+def test_a_minute_of_typing_opens_nothing_and_speech_then_does(vad, noises, story):
     room = Room(vad)
     for name in ("room_background", "typing") * 6:
-        room.say(noise(shared / "recordings" / "noise" / f"{name}.wav"))
+        room.say(noises[name])
     assert room.events == []
     assert hears(room, story[:12_000])
 
 
 def test_other_noises_seldom_open_a_segment(vad, shared):
-    files = sorted((shared / "recordings" / "noise").glob("*.wav"))
-    opened = [file.stem for file in files if hears(Room(vad), np.r_[silence(1), noise(file)])]
-    assert len(opened) < len(files) / 5
+    noises = recorded_noises(shared)
+    opened = [name for name, noise in noises.items() if hears(Room(vad), np.r_[silence(1), noise])]
+    assert len(opened) < len(noises) / 5
 
 
 def test_a_long_silence_leaves_hearing_and_memory_as_they_were(vad, story):

@@ -1,4 +1,4 @@
-"""Mute and the wake phrase with the real ear, the real Whisper and the real service."""
+"""Mute and the wake phrase with the real audio front end, the real Whisper and the real service."""
 
 import numpy as np
 import pytest
@@ -22,7 +22,7 @@ ASKED = "Hey Deskmate, what time is it?"
 
 
 @pytest.fixture(scope="module")
-def spotter():
+def spotter(store):
     return WakeWordSpotter(Settings(_env_file=None, models=MODELS))
 
 
@@ -85,9 +85,10 @@ def test_its_own_voice_does_not_wake_it_even_if_the_echo_passes_for_speech(aslee
     assert room.woke_at
 
 
-def test_real_people_saying_other_things_do_not_wake_it(asleep, clips):
+def test_people_saying_other_things_do_not_wake_it(asleep, clips):
     room = asleep()
-    for clip in [clip for clip in clips if clip.kind != "dialogue"][::16]:
+    others = [clip for clip in clips if clip.kind != "dialogue"]
+    for clip in others[:: max(3, len(others) // 9 + 1)]:
         room.say(np.r_[clip.samples[: 3 * SPEECH_RATE], silence(1.1)])
     assert room.events == []
 

@@ -70,7 +70,7 @@ def core_audio(portaudio, monkeypatch):
 
 
 @pytest.fixture
-def pactl(tmp_path, monkeypatch):
+def pactl(slow, tmp_path, monkeypatch):
     """The real PortAudio, with a PulseAudio server of the test's own as its only device."""
     if sys.platform != "linux" or not shutil.which("pulseaudio"):
         pytest.skip("needs pulseaudio and libasound2-plugins")

@@ -26,7 +26,7 @@ def contents(*turns, question="Go on.", turn_id=None, with_tools=False):
     return [message["content"] for message in prompt.messages(question, turn_id)]
 
 
-def test_faults_22_and_23_history_has_what_was_heard_and_no_more():
+def test_history_has_what_was_heard_and_no_more():
     cut = turn("1.1", "Let me see. The code is 4417.", interrupted=True, heard="Let me see.")
     assert contents(turn("1", "Code?"), cut) == ["Persona.", "Code?", "Let me see.\u2014", "Go on."]
 

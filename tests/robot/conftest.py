@@ -1,5 +1,3 @@
-import os
-
 import pytest
 
 from tests.conftest import MODELS
@@ -7,9 +5,9 @@ from tests.robot.simulator import Wire, simulated, what_is_missing
 
 
 @pytest.fixture(scope="session")
-def simulator():
+def simulator(slow):
     if missing := what_is_missing():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(missing)
+        pytest.skip(missing)
     with simulated(  # these are for the app, which is to load as little as it can
         DESKMATE_MODELS=str(MODELS),
         DESKMATE_AUDIO="false",

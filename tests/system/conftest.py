@@ -16,11 +16,12 @@ BIN = Path(sys.executable).parent
 
 
 @pytest.fixture(autouse=True)
-def smallest_models(own_home, monkeypatch):
+def smallest_models(own_home, toy_pose_model, monkeypatch):
     smallest = {
         "ASR_MODEL": "whisper-tiny.en",
         "TRANSLATION_MODEL": "whisper-tiny",
         "LLM_MODEL": "smollm2-135m",
+        "POSE_MODEL": toy_pose_model,
         "CAM": "false",
         "PORT": "0",
     }
@@ -76,7 +77,7 @@ class Terminal:
 
 
 @pytest.fixture
-async def terminal():
+async def terminal(slow):
     terminal = Terminal()
     yield terminal
     for process in terminal.started:

@@ -23,7 +23,7 @@ from tests.caller import (
     until_state,
 )
 from tests.chat_server import saying
-from tests.system.test_watching import FPS, someone_walks_in
+from tests.vision.toy_pose import FPS, someone_walks_in
 
 STORY = "Once upon a time there was a fox, who lived in a very deep wood. "
 
@@ -49,15 +49,14 @@ async def bound_addresses(settings, service):
     return [socket.laddr.ip for socket in process.net_connections("inet")]
 
 
-async def test_a_talk_through_the_page(chat_server, shared, speak, monkeypatch):
+async def test_a_talk_through_the_page(chat_server, speak, monkeypatch):
     """One instance and one browser for all of it, as starting them is what takes the time."""
     monkeypatch.setenv("DESKMATE_LLM_URL", chat_server.url)
     monkeypatch.setenv("DESKMATE_DEVICE", "browser")
     monkeypatch.setenv("DESKMATE_CAM", "true")
-    monkeypatch.setenv("DESKMATE_POSE_MODEL", str(shared / "models/yolo11n-pose-256x320.onnx"))
     settings = load_settings()
     set_microphone(1, speak("What is the capital of France?"), 3)
-    set_camera(someone_walks_in(shared / "recordings/vision"), FPS)
+    set_camera(someone_walks_in(), FPS)
 
     async with instance(settings) as (probe, link), chromium() as profile:
         # With no page, it talks in text.

@@ -11,9 +11,11 @@ import sys
 import tempfile
 from pathlib import Path
 
+import cv2
 import pytest
 
 from tests.chat_server import saying
+from tests.vision.toy_pose import picture
 
 CONF = Path(__file__).parents[2] / "supervisord.conf"
 FREEZE_FIRST_START = """
@@ -152,12 +154,12 @@ async def test_no_service_outlives_a_killed_supervisord(terminal, in_text, conf)
 
 
 async def test_record_then_replay_into_the_services_beside_the_talk(
-    terminal, in_text, settings, shared, monkeypatch
+    terminal, in_text, settings, tmp_path, monkeypatch
 ):
-    photo = min(shared.glob("recordings/vision/posture/*.jpg"))
+    photo = tmp_path / "user.jpg"
+    cv2.imwrite(str(photo), picture("upright"))
     monkeypatch.setenv("DESKMATE_CAM", "true")
     monkeypatch.setenv("DESKMATE_CAMERA", str(photo))
-    monkeypatch.setenv("DESKMATE_POSE_MODEL", str(shared / "models/yolo11n-pose-256x320.onnx"))
     settings.paths.watchers.mkdir(parents=True)
     watcher = settings.paths.watchers / "echo.py"
     watcher.write_text("def on_user_typed(event):\n    return 'I saw that.'\n")

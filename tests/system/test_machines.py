@@ -31,7 +31,7 @@ SLEEP = "import select, time; time.sleep = lambda seconds: select.select([], [],
 
 
 @pytest.fixture
-def network():
+def network(slow):
     try:
         with Network().entered() as network:
             yield network

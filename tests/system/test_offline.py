@@ -18,6 +18,7 @@ from services.runtime.processes import LOCAL_TRANSLATOR
 from services.runtime.settings import Settings, load_settings
 from tests.harness import PATIENCE_S, Probe
 from tests.network import OTHER, Network, NoNamespaces
+from tests.vision.toy_pose import someone_walks_in, write_video
 
 OTHER_V6 = "fd00:77::2"
 # Any other resolver could be reached through a Unix socket, which no namespace counts.
@@ -35,7 +36,7 @@ DEFAULT_MODELS = {
 
 
 @pytest.fixture
-def unplug(monkeypatch):
+def unplug(slow, monkeypatch):
     """Call it once all is fetched. The test's other machine is then there, but out of reach."""
 
     def unplug():
@@ -85,14 +86,14 @@ def test_an_attempt_that_fails_in_silence_is_noticed(unplug, kind, attempt):
 
 
 async def test_a_whole_conversation_attempts_nothing_beyond_loopback(
-    unplug, terminal, shared, store, monkeypatch
+    unplug, terminal, store, tmp_path, monkeypatch
 ):
     for name, model in DEFAULT_MODELS.items():
         if not store.missing([model]):  # else its smallest sibling will do
             monkeypatch.delenv(f"DESKMATE_{name}")
     monkeypatch.delenv("DESKMATE_CAM")
-    monkeypatch.setenv("DESKMATE_CAMERA", str(shared / "recordings/vision/enter_leave.mp4"))
-    monkeypatch.setenv("DESKMATE_POSE_MODEL", str(shared / "models/yolo11n-pose-256x320.onnx"))
+    video = write_video(tmp_path / "film.avi", someone_walks_in())
+    monkeypatch.setenv("DESKMATE_CAMERA", str(video))
     store.get(Settings().chart_js)
     with staged(load_settings(), [Cue("Tell me a joke.", leads_to=[ANSWER])]) as stage:
         paths = stage.settings.paths

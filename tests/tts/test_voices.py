@@ -58,7 +58,9 @@ class Engine:
     ends: dict
 
 
-@pytest.fixture(scope="module", params=["piper", "kokoro"])
+@pytest.fixture(
+    scope="module", params=["piper", pytest.param("kokoro", marks=pytest.mark.recordings)]
+)
 def engine(request, voice_file, tmp_path_factory):
     if request.param == "piper":
         name = steady(voice_file, tmp_path_factory.mktemp("voice"))

@@ -1,37 +1,29 @@
-import cv2
+import json
+
 import pytest
 
-
-@pytest.fixture
-def recordings(shared):
-    return shared / "recordings/vision"
+from services.cli.commands.see import see
+from tests.vision.toy_pose import FPS, write_video
 
 
 @pytest.fixture
-def settings(settings, shared):
-    model = shared / "models/yolo11n-pose-256x320.onnx"
-    return settings.model_copy(update={"pose_model": str(model)})
+def settings(settings, toy_pose_model):
+    return settings.model_copy(update={"pose_model": toy_pose_model})
 
 
 @pytest.fixture
 def film(tmp_path):
-    """`film(images, fps)` writes them as a video."""
-
-    def write(images, fps):
-        file = tmp_path / "film.avi"
-        writer = cv2.VideoWriter(str(file), cv2.VideoWriter.fourcc(*"MJPG"), fps, (224, 224))
-        for image in images:
-            writer.write(image)
-        writer.release()
-        return file
-
-    return write
+    """`film(images, fps)` writes the images as a video and gives its path."""
+    return lambda images, fps=FPS: write_video(tmp_path / "film.avi", images, fps)
 
 
 @pytest.fixture
-def photos(recordings):
-    def load(session, label):
-        files = sorted(recordings.glob(f"posture/session{session}_{label}_*.jpg"))
-        return [cv2.imread(str(file)) for file in files]
+def seen(settings, capsys):
+    """`seen(file)` gives the events that `deskmate see` prints for the file."""
 
-    return load
+    def run(file, kind=None, **changes):
+        see(file, settings.model_copy(update=changes))
+        events = map(json.loads, capsys.readouterr().out.splitlines())
+        return [event for event in events if kind in (None, event["type"])]
+
+    return run

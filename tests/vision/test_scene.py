@@ -1,36 +1,12 @@
 """The decisions, on stick figures."""
 
-import math
-
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from schemas.hearing import UserPaused
-from schemas.replies import PlaybackProgress
 from schemas.vision import PersonCountChanged, PoseStateChanged
-from services.vision import body as joints
-from services.vision.body import Body
 from services.vision.scene import Scene
-from services.vision.throttle import LONGEST_BLIND_S, InferenceThrottle
-
-
-def figure(x=0.65, breadth=0.55, sunk=0.0, profile=None, score=0.9):
-    """Head and shoulders. `profile` is the neck's lean in degrees, seen from the side."""
-    points = np.zeros((joints.KEYPOINTS, 3), np.float32)
-    lean, y = math.radians(profile or 0), 0.7 + sunk * breadth
-    head_x, head_y = x + 0.6 * breadth * math.sin(lean), y - 0.6 * breadth * math.cos(lean)
-    spread = breadth * (1 if profile is None else 0.1)
-    points[0] = head_x + (0 if profile is None else 0.2 * breadth), head_y, 1
-    for pair, (middle, height), half in (
-        (joints.EYES, (head_x, head_y), 0.1),
-        (joints.EARS, (head_x, head_y), 0.2),
-        (joints.SHOULDERS, (x, y), 0.5),
-    ):
-        points[list(pair)] = [(middle + side * half * spread, height, 1) for side in (1, -1)]
-    box = [x - 0.6 * breadth, y - breadth, x + 0.6 * breadth, y + 0.5 * breadth]
-    return Body(score, np.array(box, np.float32), points)
-
+from tests.vision.figures import figure
 
 USER, SUNK, FRIEND = figure(), figure(sunk=0.2), figure(x=1.25, breadth=0.25)
 
@@ -170,25 +146,3 @@ def test_whatever_happens_an_emptied_room_counts_nobody(shots):
         assert talk.scene.room.primary in (None, *talk.scene.room.people)
         assert [(0,), *talk.counts][-1][0] == len(talk.scene.room.people)
     assert [event.count for event in talk.show(0.5).scene.state()] == [0]
-
-
-def test_vision_waits_from_a_pause_until_the_new_reply_sounds():
-    courtesy = InferenceThrottle()
-    courtesy.hear(PlaybackProgress(reply_id="old", played_s=0), 0)
-    assert courtesy.take_turn(1)
-    courtesy.hear(UserPaused(segment=1, silence_s=0.06), 1.1)
-    courtesy.hear(PlaybackProgress(reply_id="old", played_s=1), 1.2)
-    assert not courtesy.take_turn(1.25)
-    courtesy.hear(PlaybackProgress(reply_id="new", played_s=0), 1.4)
-    assert courtesy.take_turn(1.5)
-
-
-@given(st.lists(st.booleans(), min_size=20))
-def test_no_run_of_pauses_starves_vision(pauses):
-    courtesy, looked = InferenceThrottle(), 0
-    for tick, paused in enumerate(pauses):
-        if paused:
-            courtesy.hear(UserPaused(segment=tick, silence_s=0.06), tick / 4)
-        if courtesy.take_turn(tick / 4):
-            looked = tick / 4
-        assert tick / 4 - looked < LONGEST_BLIND_S

@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import cv2
-import numpy as np
 import pytest
 
 from models.store import ModelError
@@ -24,8 +23,9 @@ from services.vision.scene import Scene
 from services.vision.service import Vision, yield_to_everything
 from services.vision.weights import pose_model
 from services.vision.window import Window
+from tests.vision.toy_pose import picture
 
-EMPTY = np.zeros((224, 224, 3), np.uint8)
+EMPTY = picture()
 
 
 @pytest.fixture(autouse=True)
@@ -60,8 +60,8 @@ def webcam(monkeypatch):
     return device
 
 
-async def test_a_file_is_looped_and_state_is_restated(start, settings, film, photos):
-    video = film(photos("A", "upright")[:1], fps=2)
+async def test_a_file_is_looped_and_state_is_restated(start, settings, film):
+    video = film([picture("upright")], fps=2)
     probe = await start(Vision, settings.model_copy(update={"camera": str(video)}))
     pose = await probe.expect(PoseStateChanged)
     assert pose.at_s > 0.5 and not pose.restated
@@ -72,18 +72,18 @@ async def test_a_file_is_looped_and_state_is_restated(start, settings, film, pho
     assert (again.state, again.restated) == ("upright", True)
 
 
-async def test_a_reset_takes_the_slouch_as_upright(start, settings, webcam, photos):
-    webcam.image = photos("B", "upright")[0]
+async def test_a_reset_takes_the_slouch_as_upright(start, settings, webcam):
+    webcam.image = picture("upright")
     probe = await start(Vision, settings)
     await probe.expect(PoseStateChanged)
-    webcam.image = photos("B", "slouching")[0]
+    webcam.image = picture("slouching")
     assert (await probe.expect(PoseStateChanged)).state == "slouching"
     probe.send(PostureResetRequested())
     assert (await probe.expect(PoseStateChanged)).state == "upright"
 
 
-async def test_nothing_fires_on_an_old_frame(start, settings, webcam, photos, monkeypatch):
-    person, detect = photos("A", "upright")[0], Detector.__call__
+async def test_nothing_fires_on_an_old_frame(start, settings, webcam, monkeypatch):
+    person, detect = picture("upright"), Detector.__call__
     looks, caught_up = [], threading.Event()
 
     def stall_on_the_deciding_frame(detector, image):
@@ -166,12 +166,12 @@ def test_only_the_worker_gives_way():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="macOS always has a display")
-async def test_vision_runs_on_without_a_display(start, settings, webcam, photos, monkeypatch):
+async def test_vision_runs_on_without_a_display(start, settings, webcam, monkeypatch):
     for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"):
         monkeypatch.delenv(name, raising=False)
     probe = await start(Vision, settings.model_copy(update={"cam_debug": True}))
     assert "DISPLAY" in (await probe.expect(Notice)).text
-    webcam.image = photos("A", "upright")[0]
+    webcam.image = picture("upright")
     await probe.expect(PersonCountChanged, lambda event: event.count == 1)
 
 
@@ -187,8 +187,8 @@ async def test_the_window_imports_nothing_from_the_current_folder(tmp_path, monk
     assert not (tmp_path / "imported").exists()
 
 
-def test_the_overlay_marks_people_on_a_copy(settings, photos):
-    image, scene = photos("A", "upright")[0], Scene()
+def test_the_overlay_marks_people_on_a_copy(settings):
+    image, scene = picture("upright"), Scene()
     original, bare = image.copy(), draw(image, scene)
     scene.observe(Detector(pose_model(settings))(image), 0)
     assert (draw(image, scene) != bare).any()

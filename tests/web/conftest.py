@@ -1,4 +1,3 @@
-import os
 import shutil
 
 import pytest
@@ -20,11 +19,10 @@ def any_port(own_home, monkeypatch):
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
-async def browser():
+async def browser(slow):
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if not chromium:
-        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-        give_up("needs Chromium on PATH")
+        pytest.skip("needs Chromium on PATH")
     expect.set_options(timeout=1000 * PATIENCE_S / 4)
     async with async_playwright() as playwright:
         yield await playwright.chromium.launch(executable_path=chromium, args=OFF_THE_NETWORK)

@@ -8,7 +8,9 @@ from schemas.vision import PersonCountChanged
 from services.vision import service
 
 
-async def test_vision_sends_a_frame_only_when_asked(start, settings, shared, tmp_path, monkeypatch):
+async def test_vision_sends_a_frame_only_when_asked(
+    start, settings, toy_pose_model, tmp_path, monkeypatch
+):
     # At its real priority, vision would get no time on a busy test machine.
     monkeypatch.setattr(service, "yield_to_everything", lambda: None)
     video = cv2.VideoWriter(
@@ -16,8 +18,7 @@ async def test_vision_sends_a_frame_only_when_asked(start, settings, shared, tmp
     )
     video.write(np.full((48, 64, 3), 200, np.uint8))
     video.release()
-    model = shared / "models/yolo11n-pose-256x320.onnx"
-    camera = {"camera": str(tmp_path / "room.avi"), "pose_model": str(model)}
+    camera = {"camera": str(tmp_path / "room.avi"), "pose_model": toy_pose_model}
     probe = await start(service.Vision, settings.model_copy(update=camera))
 
     await probe.expect(PersonCountChanged)  # so it has looked
