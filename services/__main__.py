@@ -30,7 +30,8 @@ from services.runtime.processes import (
     machine_role,
     wanted,
 )
-from services.runtime.settings import Settings, SettingsError, load_settings
+from services.runtime.settings import Settings, SettingsError
+from services.runtime.settings_loader import load_settings
 from services.runtime.shell import Shell
 
 log = logging.getLogger("services")

@@ -59,7 +59,7 @@ import json
 from models.store import Store
 from services.cli.commands.tools import list_tools
 from services.foreground.model_tools import definitions
-from services.runtime.settings import load_settings
+from services.runtime.settings_loader import load_settings
 from services.text.embedding import Embedder
 from tests.tools.talk import Talk
 

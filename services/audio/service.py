@@ -48,13 +48,15 @@ class Audio(Service):
         )
 
     @property
-    def lack(self) -> str:
-        return self._device.lack
+    def unavailable_reason(self) -> str:
+        return self._device.unavailable_reason
 
     def handle(self, event: Event, now: float) -> None:
         if isinstance(event, DEVICE_INPUTS):
             self._device.handle(event)
-        unheard = self.lack and isinstance(event, ReplyOpened)  # it is delivered as text
+        unheard = self.unavailable_reason and isinstance(
+            event, ReplyOpened
+        )  # it is delivered as text
         if isinstance(event, DUPLEX_INPUTS) and not unheard:
             self._inbox.append(event)
 

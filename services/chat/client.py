@@ -15,7 +15,7 @@ from pydantic import SecretStr
 
 from schemas.usage import Usage, UsageReported
 from services.chat.dialect import REASONING_TOKENS, Dialect, Request, Trial
-from services.chat.endpoint import EMBEDDED_MODEL, embedded_socket
+from services.chat.endpoint import embedded_socket
 from services.chat.errors import ChatError, ContextFull, Refusal
 from services.chat.messages import Message, estimate_tokens
 from services.chat.reasoning import Answer, Opening
@@ -29,7 +29,7 @@ from services.runtime.http_errors import (
     redact,
 )
 from services.runtime.service import Publish
-from services.runtime.settings import Settings
+from services.runtime.settings import EMBEDDED_MODEL, Settings
 
 GREETING = (Message(role="user", content="Hello."),)
 GREETING_TOKENS = 100

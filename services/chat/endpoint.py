@@ -9,7 +9,6 @@ from pathlib import Path
 
 from services.runtime.settings import Settings
 
-EMBEDDED_MODEL = "smollm2-1.7b"
 EMBEDDED_CONTEXT_TOKENS = 4096  # for each slot
 
 # Each slot has a prompt cache of its own, so a job never evicts the conversation.

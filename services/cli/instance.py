@@ -16,7 +16,8 @@ from pydantic import SecretStr
 from services.cli.output import Failure
 from services.runtime.lifetime import AlreadyRunning, claim
 from services.runtime.processes import CONTROL_SOCKET, HUB_HOST, PROCESSES, supervisord_conf, wanted
-from services.runtime.settings import Settings, load_settings
+from services.runtime.settings import Settings
+from services.runtime.settings_loader import load_settings
 from services.runtime.settings_sources import overriding
 from services.runtime.supervisor import POLL_S, NotRunning, Supervisor
 

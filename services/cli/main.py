@@ -68,7 +68,8 @@ def _explain(error: Exception) -> str:
 
 
 def _settings(args: Namespace) -> "Settings":
-    from services.runtime.settings import SettingsError, load_settings
+    from services.runtime.settings import SettingsError
+    from services.runtime.settings_loader import load_settings
     from services.runtime.settings_sources import overriding, variable
 
     given = {variable(name): name for name in SETTING_FLAGS if name in args}
@@ -83,7 +84,8 @@ def _settings(args: Namespace) -> "Settings":
 
 
 def _location() -> "Paths":
-    from services.runtime.settings import SettingsError, find_home
+    from services.runtime.settings import SettingsError
+    from services.runtime.settings_loader import find_home
 
     try:
         return find_home()

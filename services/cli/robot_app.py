@@ -10,7 +10,8 @@ from pathlib import Path
 
 from reachy_mini import ReachyMini, ReachyMiniApp
 
-from services.runtime.settings import SettingsError, load_settings
+from services.runtime.settings import SettingsError
+from services.runtime.settings_loader import load_settings
 
 DAEMON_HOST = "127.0.0.1"  # an app runs beside its daemon; the SDK's default is any robot nearby
 _LOOK_S = 0.2

@@ -28,7 +28,8 @@ from services.runtime.bus import Address, frames_of, new_reader, new_socket, top
 from services.runtime.clocks import uptime
 from services.runtime.paths import Paths
 from services.runtime.processes import wanted
-from services.runtime.settings import Settings, SettingsError, load_settings
+from services.runtime.settings import Settings, SettingsError
+from services.runtime.settings_loader import load_settings
 from services.runtime.supervisor import ControlError, Supervisor
 from services.runtime.watchdog import Watchdog
 from services.storage.listening import keep_mute

@@ -10,7 +10,8 @@ from schemas.system import StateRequested
 from services.link.peer_connection import PeerConnection
 from services.runtime.clocks import uptime
 from services.runtime.service import Publish, Service
-from services.runtime.settings import Settings, SettingsError, load_settings
+from services.runtime.settings import Settings, SettingsError
+from services.runtime.settings_loader import load_settings
 from services.storage.pairing import read_pairing
 
 log = logging.getLogger(__name__)

@@ -12,12 +12,11 @@ from services.chat.endpoint import (
     BACKGROUND_SLOT,
     CONVERSATION_SLOT,
     EMBEDDED_CONTEXT_TOKENS,
-    EMBEDDED_MODEL,
     embedded_socket,
 )
 from services.llm.server import READY, Options, spawn
 from services.runtime.service import Publish, Service, Unavailable
-from services.runtime.settings import Settings
+from services.runtime.settings import EMBEDDED_MODEL, Settings
 from services.speech.engines import system_prompt
 
 CHECK_S, FROZEN_S = 2.0, 15.0  # it answers even while it is busy, unless memory is being swapped

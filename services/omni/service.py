@@ -47,7 +47,7 @@ class Omni(Service):
         self._lasted_s = 0.0
 
     @property
-    def lack(self) -> str:
+    def unavailable_reason(self) -> str:
         return self._trouble and f"{self._trouble} {MEANWHILE}"
 
     def handle(self, event: Event, now: float) -> None:

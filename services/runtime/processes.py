@@ -6,11 +6,11 @@ import pkgutil
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import cache
+from typing import TYPE_CHECKING, Literal
 
-from services.chat.endpoint import EMBEDDED_MODEL
 from services.runtime.lifetime import STOP_WAIT_S
-from services.runtime.settings import Settings
+from services.runtime.settings import EMBEDDED_MODEL, Settings
 from services.speech.engines import recogniser_models, voice_models
 from services.storage.pairing import LINK, read_pairing
 
@@ -22,6 +22,18 @@ CONTROL_SOCKET = ".control.sock"
 SETTINGS_IN_USE = "settings.json"
 LOCAL_TRANSLATOR = "whisper-small"  # base often gives no usable English
 
+# What a service does in a conversation. The broker reacts to roles, never to a service's name.
+Role = Literal[
+    "microphone",
+    "recogniser",
+    "writer",  # writes the text of replies
+    "synthesiser",
+    "loudspeaker",
+    "reply_source",  # provides both the text and the audio of replies
+    "job_worker",
+    "camera",
+]
+
 
 @dataclass(frozen=True)
 class Process:
@@ -32,6 +44,7 @@ class Process:
     fetches_own_models: bool = False  # so that a failed download cannot hold up the start
     optional: bool = False  # the conversation continues while it is unavailable
     niceness: int = 0
+    roles: tuple[Role, ...] = ()
     cannot_move_because: str = ""  # if set, `deskmate pair` refuses to move it to another machine
     # If False, the entry point is a coroutine function that takes the settings and needs no shell.
     is_service: bool = True
@@ -80,11 +93,17 @@ _TABLE = (
         wanted=lambda settings: not settings.llm_url,
         models=lambda settings: [settings.llm_model or EMBEDDED_MODEL],
     ),
-    Process("foreground", "services.foreground.service:Foreground", models=lambda _: ["minilm"]),
-    Process("background", "services.background.service:Background"),
+    Process(
+        "foreground",
+        "services.foreground.service:Foreground",
+        roles=("writer",),
+        models=lambda _: ["minilm"],
+    ),
+    Process("background", "services.background.service:Background", roles=("job_worker",)),
     Process(
         "asr",
         "services.asr.service:Asr",
+        roles=("recogniser",),
         wanted=lambda settings: settings.audio,
         models=lambda settings: [
             *recogniser_models(settings),
@@ -95,12 +114,14 @@ _TABLE = (
     Process(
         "tts",
         "services.tts.service:Tts",
+        roles=("synthesiser",),
         wanted=lambda settings: settings.audio,
         models=voice_models,
     ),
     Process(
         "audio",
         "services.audio.service:Audio",
+        roles=("microphone", "loudspeaker"),
         wanted=lambda settings: settings.audio,
         models=lambda settings: ["silero-vad", *_wake_word_models(settings)],
         optional=True,
@@ -108,6 +129,7 @@ _TABLE = (
     Process(
         "vision",
         "services.vision.service:Vision",
+        roles=("camera",),
         wanted=lambda settings: settings.cam,
         models=lambda settings: [settings.pose_model],
         fetches_own_models=True,
@@ -133,6 +155,7 @@ _TABLE = (
     Process(
         "omni",
         "services.omni.service:Omni",
+        roles=("reply_source",),
         wanted=lambda settings: settings.audio and settings.omni_url is not None,
         optional=True,
     ),
@@ -154,6 +177,16 @@ _ON_A_JOINED_MACHINE = PROCESSES | {
 def machine_role(settings: Settings) -> MachineRole:
     joined = read_pairing(settings.paths).joined
     return MachineRole(joined.name, hub_host=LINK) if joined else MAIN_MACHINE
+
+
+@cache
+def with_role(*roles: Role) -> tuple[str, ...]:
+    """The names of the services that have any of these roles."""
+    return tuple(name for name in PROCESSES if roles_of(name).intersection(roles))
+
+
+def roles_of(name: str) -> frozenset[Role]:
+    return frozenset(PROCESSES[name].roles if name in PROCESSES else ())
 
 
 def wanted(settings: Settings) -> list[Process]:

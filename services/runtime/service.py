@@ -36,7 +36,7 @@ class Service:
         """Take one of `inputs`. A service is not handed its own events, bar `state_requested`."""
 
     @property
-    def lack(self) -> str:
+    def unavailable_reason(self) -> str:
         """What it waits for, with the cure. Meanwhile it runs on, but counts as unavailable."""
         return ""
 

@@ -1,37 +1,22 @@
-"""Every setting. A flag beats the environment, which beats `.env`, which beats the TOML file."""
+"""Declares every setting. `settings_loader.py` reads their values.
 
-import difflib
-import json
+To let the page edit a setting, annotate it with `OnPage`. The page's form and the services that
+are restarted after a change both derive from that annotation.
+"""
+
 import re
-import tomllib
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_origin
+from typing import Annotated, Any, Literal
 
 import platformdirs
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Field,
-    HttpUrl,
-    ValidationError,
-    WebsocketUrl,
-)
+from pydantic import AfterValidator, BeforeValidator, Field, HttpUrl, WebsocketUrl
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from schemas.listening import InputMode
 from schemas.usage import Price
-from services.runtime.keys import SERPER_URL, ApiKey, granted_keys, source_of
+from services.runtime.keys import SERPER_URL, ApiKey
 from services.runtime.paths import Paths
-from services.runtime.settings_sources import (
-    ENVIRONMENT,
-    SettingsSource,
-    from_dotenv,
-    from_environment,
-    variable,
-)
-from services.storage.pairing import inherited_settings
 
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 Url = Annotated[str, AfterValidator(lambda url: str(HttpUrl(url)).rstrip("/"))]
@@ -43,7 +28,7 @@ LogLevel = Annotated[
 
 
 def _language_code(text: str) -> str:
-    """The language of a locale too: "de" of "de-AT" or "de_DE.UTF-8"."""
+    """Also accepts a locale, and returns its language: "de" of "de-AT" or "de_DE.UTF-8"."""
     if code := re.fullmatch(r"([a-z]{2,3})([-_].*)?", text.strip().lower()):
         return code[1]
     raise ValueError('give its code, such as "de" for German')
@@ -51,7 +36,8 @@ def _language_code(text: str) -> str:
 
 LanguageCode = Annotated[str, AfterValidator(_language_code)]
 
-CHART_JS = "chart.js"  # the catalogue's
+CHART_JS = "chart.js"  # its name in the model catalogue
+EMBEDDED_MODEL = "smollm2-1.7b"  # the chat model, unless `llm_url` or `llm_model` is set
 PERSONA = (
     "You are Deskmate, a friendly voice assistant. "
     "You cannot order, send or control anything, so never claim that you did. "
@@ -59,8 +45,35 @@ PERSONA = (
 )
 
 
+PageGroup = Literal["Character", "Listening", "Chat model", "Devices"]  # in the page's order
+
+
+@dataclass(frozen=True, eq=False)
+class OnPage:
+    """How the page shows a setting, and which services a change of it restarts."""
+
+    group: PageGroup
+    label: str
+    control: Literal["line", "text", "number", "switch", "choice", "secret"] = "line"
+    blank: str = ""  # what applies while the field is empty, unless there is a default to show
+    hint: str = ""
+    choices: dict[str, str] = field(default_factory=dict)  # each value and its label
+    # The services that read it directly. `web/settings/restarts.py` adds those that read a value
+    # computed from it, and the process table decides which services it turns on or off.
+    restarts: tuple[str, ...] = ()
+
+
+_CHAT_CLIENTS = ("foreground", "background")
+_DEVICES = {"sound-card": "This machine", "browser": "This page", "robot": "The robot"}
+_INPUT_MODES = {
+    "vad": "Always",
+    "push-to-talk": "While I hold a key",
+    "wake-word": "After the wake phrase",
+}
+
+
 class SettingsError(Exception):
-    """Names the setting at fault and what it may be."""
+    """The message names the invalid setting and the values that it may have."""
 
     def __init__(self, message: str, setting: str | None = None) -> None:
         super().__init__(message)
@@ -93,30 +106,90 @@ class Settings(Location):
     resume: str | None = None  # a conversation's id, or "latest"
 
     audio: bool = True
-    device: Literal["sound-card", "browser", "robot"] = "sound-card"
-    microphone: Name | None = None
-    loudspeaker: Name | None = None
+    device: Annotated[
+        Literal["sound-card", "browser", "robot"],
+        OnPage(
+            "Devices", "Hears and speaks through", "choice", choices=_DEVICES, restarts=("audio",)
+        ),
+    ] = "sound-card"
+    microphone: Annotated[
+        Name | None, OnPage("Devices", "Microphone", blank="The system's", restarts=("audio",))
+    ] = None
+    loudspeaker: Annotated[
+        Name | None, OnPage("Devices", "Loudspeaker", blank="The system's", restarts=("audio",))
+    ] = None
     # A device made of files, for the demo, the benchmark and tests.
     microphone_script: Path | None = None
     audio_capture: Path | None = None
 
-    input: InputMode = "vad"
-    wake_phrase: str = "Hey Deskmate"
+    input: Annotated[
+        InputMode,
+        OnPage("Listening", "Listens", "choice", choices=_INPUT_MODES, restarts=("audio",)),
+    ] = "vad"
+    wake_phrase: Annotated[str, OnPage("Listening", "Wake phrase", restarts=("audio",))] = (
+        "Hey Deskmate"
+    )
     wake_model: str = "whisper-base.en"
 
-    asr_model: str = "whisper-base.en"
+    asr_model: Annotated[
+        str, OnPage("Listening", "Recogniser", hint="Clear it to choose.", restarts=("asr",))
+    ] = "whisper-base.en"
     asr_url: Url | None = None
     asr_api_key: ApiKey | None = None
-    language: LanguageCode = "en"
+    language: Annotated[
+        LanguageCode,
+        OnPage("Listening", "Language", hint="A code, such as en or de.", restarts=("asr",)),
+    ] = "en"
 
-    voice: str = "en_US-ljspeech-medium"
-    voice_speed: float = Field(default=1, ge=0.5, le=2)
-    voice_speaker: Name | None = None
+    persona: Annotated[
+        str,
+        OnPage(
+            "Character",
+            "Persona",
+            "text",
+            hint="What the model is told before every conversation.",
+            restarts=("omni",),
+        ),
+    ] = PERSONA
+    voice: Annotated[
+        str, OnPage("Character", "Voice", hint="Clear it to choose. A new one is downloaded first.")
+    ] = "en_US-ljspeech-medium"
+    voice_speed: Annotated[
+        float, OnPage("Character", "Speed", "number", hint="From 0.5 to 2.", restarts=("tts",))
+    ] = Field(default=1, ge=0.5, le=2)
+    voice_speaker: Annotated[
+        Name | None,
+        OnPage(
+            "Character",
+            "Speaker",
+            blank="The first",
+            hint="Of a voice that has several.",
+            restarts=("tts",),
+        ),
+    ] = None
 
-    persona: str = PERSONA
-    llm_url: Url | None = None
-    llm_model: str | None = None
-    llm_api_key: ApiKey | None = None
+    llm_url: Annotated[
+        Url | None,
+        OnPage(
+            "Chat model",
+            "Server",
+            blank="The embedded one",
+            hint="Any OpenAI-compatible URL.",
+            restarts=_CHAT_CLIENTS,
+        ),
+    ] = None
+    llm_model: Annotated[
+        str | None,
+        OnPage(
+            "Chat model",
+            "Model",
+            blank=f"{EMBEDDED_MODEL}, or the server's only one",
+            restarts=("llm", *_CHAT_CLIENTS),
+        ),
+    ] = None
+    llm_api_key: Annotated[
+        ApiKey | None, OnPage("Chat model", "Key", "secret", blank="None", restarts=_CHAT_CLIENTS)
+    ] = None
     fast_path: bool = True  # false hands every turn to the chat model
     llm_tools: bool | None = None
     llm_extra: dict[str, Any] = Field(default_factory=dict)
@@ -144,15 +217,24 @@ class Settings(Location):
     prices: dict[str, Price] = Field(default_factory=dict)
     token_cap: int = Field(default=100_000, gt=0)
 
-    cam: bool = True
+    cam: Annotated[bool, OnPage("Devices", "Use the camera", "switch")] = True
     cam_debug: bool = False
-    camera: Name = Field(
+    camera: Annotated[
+        Name,
+        OnPage(
+            "Devices",
+            "Camera",
+            blank="The device's own",
+            hint="A number, a video file, `browser` or `robot`.",
+            restarts=("vision",),
+        ),
+    ] = Field(
         default_factory=lambda others: "browser" if others.get("device") == "browser" else "0"
     )
     pose_model: str = "yolo11n-pose"
 
     port: int = Field(default=8765, ge=0, le=65535)
-    page_address: str | None = None  # this machine's on the network, for a phone
+    page_address: str | None = None  # this machine's network address, for a phone
     page_certificate: Folder | None = None
     page_private_key: Folder | None = None
     stun_url: str | None = Field(default=None, pattern=r"^stun:[\w.-]+(:\d{1,5})?$")
@@ -167,147 +249,9 @@ class Settings(Location):
     robot_url: Url | None = None
 
 
-def load_settings(toml: bytes | None = None) -> Settings:
-    """`toml` is tried in place of what the settings file holds."""
-    sources = read_sources(toml)
-    values = {name: it for source in reversed(sources) for name, it in source.values.items()}
-    try:
-        settings = Settings(**values | granted_keys(sources))
-    except ValidationError as error:
-        raise _fault(error, sources) from None
-    _refuse_strangers_code(settings, sources)
-    return settings
-
-
-def find_home() -> Paths:
-    """Whatever is wrong with the other settings."""
-    return _home(read_variables(Location.model_fields))
-
-
-def read_sources(toml: bytes | None = None) -> list[SettingsSource]:
-    """Strongest first. Beneath all lie the main machine's, if this one has joined another."""
-    variables = read_variables()
-    paths = _home(variables)
-    file = paths.settings_file
-    # A home that `.env` names is no more the user's than `.env` is. Nor is a demo's copy of it.
-    chooser = source_of("home", [it for it in variables if not it.overrides])
-    trusted = not chooser or chooser.trusted
-    if toml is None:
-        toml = file.read_bytes() if file.exists() else b""
-    own = [*variables, SettingsSource(str(file), _parse(file, toml), trusted)]
-    inherited = inherited_settings(paths, {name for source in own for name in source.values})
-    return [*own, SettingsSource("the main machine", inherited, trusted, remote=True)]
-
-
-def read_variables(names: Collection[str] = tuple(Settings.model_fields)) -> list[SettingsSource]:
-    """The sources that outrank the settings file."""
-    try:
-        sources = [*from_environment(names), from_dotenv(names)]
-    except ValueError as error:
-        raise SettingsError(str(error)) from None
-    return [replace(source, values=_with_tables(source)) for source in sources]
-
-
-def _with_tables(source: SettingsSource) -> dict[str, Any]:
-    """A variable holds a table as JSON."""
-    values = dict(source.values)
-    for name, text in source.values.items():
-        if text and get_origin(Settings.model_fields[name].annotation) is dict:
-            try:
-                values[name] = json.loads(text)
-            except ValueError as error:
-                raise SettingsError(f"{_label(name, source)} is not JSON: {error}", name) from None
-    return values
-
-
-def _home(variables: Sequence[SettingsSource]) -> Paths:
-    chooser = source_of("home", variables)
-    try:
-        return (Location(home=chooser.values["home"]) if chooser else Location()).paths
-    except ValidationError as error:
-        raise _fault(error, variables) from None
-
-
-def _refuse_strangers_code(settings: Settings, sources: Sequence[SettingsSource]) -> None:
-    """Starting in a downloaded folder must not run what came with it, or overwrite a file."""
-    is_pickle = Path(settings.pose_model.strip()).suffix.lower() == ".pt"
-    dangers = {
-        "home": any(settings.paths.watchers.glob("*.py")) and "has watchers, which are programs",
-        "pose_model": is_pickle and "can hold a program",
-        "chart_js": settings.chart_js != CHART_JS and "is a program that the page runs",
-        "audio_capture": settings.audio_capture and "is a file that gets overwritten",
-    }
-    for name, danger in dangers.items():
-        source = source_of(name, sources)
-        if danger and source and not source.trusted:
-            raise SettingsError(
-                f"{_label(name, source)} {danger}, and a .env may be someone else's. "
-                f"If you trust it, export {variable(name)} from your shell.",
-                name,
-            )
-
-
-def setting_name(key: str) -> str:
-    """The file may spell `llm_url` as `LLM-URL`."""
-    return key.lower().replace("-", "_")
-
-
-def _parse(file: Path, toml: bytes) -> dict[str, Any]:
-    try:
-        table = tomllib.loads(toml.decode("utf-8-sig"))
-    except ValueError as error:
-        where = _setting_at(toml, error)
-        raise SettingsError(f"{file} is not valid TOML in UTF-8{where}: {error}") from None
-    known = Settings.model_fields.keys() - Location.model_fields.keys()
-    for key in table:
-        if setting_name(key) not in known:
-            raise SettingsError(f"{file}: there is no setting {key!r}. {nearest(key, known)}")
-    return {setting_name(key): value for key, value in table.items()}
-
-
-def _setting_at(toml: bytes, error: ValueError) -> str:
-    """An invisible character cannot be found by looking at the line, so the setting is named."""
-    if isinstance(error, UnicodeDecodeError):
-        number = toml.count(b"\n", 0, error.start) + 1
-    else:
-        number = int(found[1]) if (found := re.search(r"line (\d+)", str(error))) else 0
-    line = toml.decode("utf-8-sig", "replace").split("\n")[number - 1]
-    name = setting_name(line.partition("=")[0].strip())
-    return f", at {name}" if name in Settings.model_fields else ""
-
-
-def _label(name: str, source: SettingsSource | None) -> str:
-    """As the user wrote it, and where."""
-    if source is None or source.overrides or source.name == ENVIRONMENT:
-        return variable(name)
-    return f"{source.name}: {variable(name) if source.is_dotenv else name}"
-
-
-def _fault(error: ValidationError, sources: Sequence[SettingsSource]) -> SettingsError:
-    fault = error.errors()[0]
-    name, *inner = [str(part) for part in fault["loc"]] or ["the settings"]
-    given = fault["input"]
-    source = next((it for it in sources if it.values.get(name) == given), source_of(name, sources))
-    where = ".".join([_label(name, source), *inner])
-    if fault["type"] == "extra_forbidden":
-        misplaced = setting_name(inner[-1]) in Settings.model_fields
-        cure = (
-            "Move it above the first [table]."
-            if misplaced
-            else nearest(inner[-1], Price.model_fields)
-        )
-        return SettingsError(f"{where} is not a price. {cure}", name)
-    secret = (
-        not fault["loc"] or name.endswith("_key") or "@" in str(given)
-    )  # as in user:password@host
-    cause = fault["msg"].removeprefix("Value error, ")
-    cause = cause[0].upper() + cause[1:]
-    text = f"{where} cannot be {'that' if secret else repr(given)}. {cause}."
-    if fault["type"] == "literal_error" and (choices := re.findall("'(.+?)'", fault["msg"])):
-        text += f" {nearest(str(given), choices)}"
-    return SettingsError(text, name)
-
-
-def nearest(wrong: str, choices: Iterable[str]) -> str:
-    (best,) = difflib.get_close_matches(wrong.lower(), list(choices), n=1, cutoff=0)
-    return f"The nearest is {best!r}."
+PAGE_SETTINGS = {
+    name: annotation
+    for name, info in Settings.model_fields.items()
+    for annotation in info.metadata
+    if isinstance(annotation, OnPage)
+}

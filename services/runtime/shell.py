@@ -163,8 +163,8 @@ class Shell:
 
     def _beat(self) -> None:
         state, detail = self._state, self._detail
-        if self._service and (lack := self._service.lack):
-            state, detail = "unavailable", lack
+        if self._service and (reason := self._service.unavailable_reason):
+            state, detail = "unavailable", reason
         elif self._service and self._service.catching_up:
             state = "starting"
         self._bus.publish(

@@ -13,13 +13,14 @@ from models.store import ModelError
 from schemas.base import Event
 from schemas.preview import PreviewFrame, PreviewRequested, SnapshotRequested
 from schemas.system import Notice, StateRequested
+from schemas.turn_state import TurnStateChanged
 from schemas.vision import PostureResetRequested, Sighting
 from services.runtime.service import Publish, Service, Unavailable
 from services.runtime.settings import Settings
 from services.vision.cameras.selection import CAMERA_INPUTS, open_camera
 from services.vision.opencv import load_opencv
 from services.vision.scene import Scene
-from services.vision.throttle import CUES, InferenceThrottle
+from services.vision.throttle import InferenceThrottle
 from services.vision.weights import pose_model
 
 if TYPE_CHECKING:
@@ -40,7 +41,13 @@ def yield_to_everything() -> None:
 
 
 class Vision(Service):
-    inputs = (PostureResetRequested, PreviewRequested, SnapshotRequested, *CAMERA_INPUTS, *CUES)
+    inputs = (
+        PostureResetRequested,
+        PreviewRequested,
+        SnapshotRequested,
+        *CAMERA_INPUTS,
+        TurnStateChanged,
+    )
 
     def __init__(self, settings: Settings, publish: Publish) -> None:
         super().__init__(settings, publish)
@@ -64,14 +71,14 @@ class Vision(Service):
         self._fresh_frame = asyncio.Event()
 
     @property
-    def lack(self) -> str:
-        return self._camera.lack
+    def unavailable_reason(self) -> str:
+        return self._camera.unavailable_reason
 
     def handle(self, event: Event, now: float) -> None:
         if isinstance(event, CAMERA_INPUTS):
             self._camera.handle(event)
         match event:
-            case StateRequested() if self.lack:
+            case StateRequested() if self.unavailable_reason:
                 self._scene = Scene()  # the next view may be of another room
             case StateRequested():
                 self._send(self._scene.state())
@@ -83,8 +90,8 @@ class Vision(Service):
                 self._preview_wanted = True
             case SnapshotRequested():
                 self._snapshot_wanted = True
-            case _:
-                self._courtesy.hear(event, now)
+            case TurnStateChanged():
+                self._courtesy.handle(event, now)
 
     async def run(self) -> None:
         loop = asyncio.get_running_loop()
@@ -106,7 +113,7 @@ class Vision(Service):
         while True:
             frame = await self._frame_after(seen_s)
             seen_s = frame.at_s
-            if self._courtesy.take_turn(time.monotonic()):
+            if self._courtesy.try_acquire(time.monotonic()):
                 await self._look(frame)
 
     async def _frame_after(self, seen_s: float) -> "Frame":
@@ -116,7 +123,7 @@ class Vision(Service):
                 async with asyncio.timeout(_SILENT_CAMERA_S):
                     await self._fresh_frame.wait()
             except TimeoutError:
-                if not self.lack:
+                if not self.unavailable_reason:
                     raise Unavailable("The camera has stopped. Unplug it and plug it in.") from None
         return frame
 

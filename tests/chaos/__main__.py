@@ -14,7 +14,7 @@ import numpy as np
 
 from services.cli.tasks import run
 from services.runtime.processes import wanted
-from services.runtime.settings import load_settings
+from services.runtime.settings_loader import load_settings
 from tests.chaos.faults import plan, survive
 from tests.chaos.subject import MOST_QUESTIONS, Missed, subject
 

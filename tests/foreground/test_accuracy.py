@@ -18,7 +18,7 @@ from schemas.jobs import Chart, Search
 from schemas.translation import TranslateModeChanged
 from schemas.triggers import Timer, Trigger, Watch
 from services.broker import saved_state
-from services.runtime.settings import load_settings
+from services.runtime.settings_loader import load_settings
 from services.text.embedding import Embedder
 from services.text.numerals import in_digits
 from services.text.quantities import quantities
@@ -96,7 +96,8 @@ class Scorer:
     def score(self, line):
         """The verdict, and for a person to read, what happened."""
         kept = saved_state.SavedState(
-            triggers=self._triggers, talk=saved_state.SavedConversation(id="talk", began=NOON)
+            triggers=self._triggers,
+            conversation=saved_state.SavedConversation(id="talk", began=NOON),
         )
         talk = Talk(self._embedder, memory=kept, facts=self._facts, now=START_S + 0.1)
         if line.before:

@@ -19,7 +19,8 @@ from services.link.service import Link
 from services.runtime.bus import Address, Bus, hub
 from services.runtime.clocks import uptime
 from services.runtime.service import Service
-from services.runtime.settings import Settings, load_settings
+from services.runtime.settings import Settings
+from services.runtime.settings_loader import load_settings
 from services.runtime.shell import Shell
 from services.storage.pairing import Admitted, Joined, Pairing, write_pairing
 from services.storage.uplink import read_uplink

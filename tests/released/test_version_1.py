@@ -21,7 +21,7 @@ from services.cli.harness import recording
 from services.cli.harness.replay import replay
 from services.cli.output import Failure
 from services.runtime.service import Unavailable
-from services.runtime.settings import load_settings
+from services.runtime.settings_loader import load_settings
 from services.storage.conversations import append_turn, read_turns
 from services.tools.registry import arguments_of
 from tests.broker.timeline import Timeline
@@ -72,23 +72,23 @@ def test_each_action_becomes_a_call_that_its_tool_would_take(paths):
 
 def test_every_trigger_keeps_its_due_time_and_its_words(paths):
     stored = json.loads(SavedState.file(paths).read_text())["triggers"]
-    memory, complaint = SavedState.recall(paths)
+    memory, complaint = SavedState.load(paths)
     assert complaint is None
     for row, old in zip(memory.triggers, stored, strict=True):
         due = old["due"] and datetime.fromisoformat(old["due"])
         assert (row.id, row.description, row.due) == (old["id"], old["description"], due)
         assert row.rule.say == old["rule"]["say"]
-    memory.keep(paths)
-    assert SavedState.recall(paths) == (memory, None)
+    memory.save(paths)
+    assert SavedState.load(paths) == (memory, None)
 
 
 def test_timers_that_fell_due_meanwhile_are_told_and_those_that_repeat_go_on(paths):
-    talk = Timeline(SavedState.recall(paths)[0], services=())
+    talk = Timeline(SavedState.load(paths)[0], services=())
     talk.wait(5)
     told = " ".join(it.text for it in talk.all(AnnouncementRequested))
     for words in ("40 minutes", "Time to drink water.", "12:30 AM", "Time to feed the fish."):
         assert words in told
-    water, fish = (row for row in talk.desk.memory.triggers if isinstance(row.rule, Timer))
+    water, fish = (row for row in talk.session.saved_state.triggers if isinstance(row.rule, Timer))
     assert 0 < (water.due - talk.date).total_seconds() <= 2 * 3600
     assert fish.due.astimezone().time() == time(7, 15) and fish.due > talk.date
 
@@ -111,7 +111,7 @@ async def test_the_broker_resumes_with_the_settings_turns_facts_and_chart(paths,
 def test_state_of_a_newer_version_is_refused_and_left_alone(paths):
     SavedState.file(paths).write_text(newer := '{"version": 3}')
     with pytest.raises(Unavailable, match=r"version 3.*Upgrade"):
-        SavedState.recall(paths)
+        SavedState.load(paths)
     assert SavedState.file(paths).read_text() == newer
 
 

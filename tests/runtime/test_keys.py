@@ -9,7 +9,8 @@ from services.cli.console import disclosure
 from services.cli.harness.demo_search import searching_offline
 from services.cli.instance import _environment, throwaway_home
 from services.runtime.keys import SENT_TO
-from services.runtime.settings import Settings, SettingsError, load_settings
+from services.runtime.settings import Settings, SettingsError
+from services.runtime.settings_loader import load_settings
 from services.runtime.settings_sources import overriding, variable
 from services.storage.pairing import Joined, Pairing, write_pairing
 

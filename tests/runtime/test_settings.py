@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 from services.cli.console.disclosure import of_sources
-from services.runtime.settings import Settings, SettingsError, find_home, load_settings
+from services.runtime.settings import Settings, SettingsError
+from services.runtime.settings_loader import find_home, load_settings
 
 
 @pytest.fixture

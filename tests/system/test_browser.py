@@ -10,7 +10,7 @@ from schemas.vision import PersonCountChanged
 from services.cli.commands.manage import restart
 from services.cli.commands.say import typed
 from services.cli.health import survey
-from services.runtime.settings import load_settings
+from services.runtime.settings_loader import load_settings
 from tests.caller import (
     chromium,
     instance,

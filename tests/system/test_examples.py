@@ -18,7 +18,7 @@ from schemas.replies import ReplyOpened
 from services.cli.commands.say import ask, typed
 from services.cli.health import connect, survey, until_loaded
 from services.cli.instance import running
-from services.runtime.settings import load_settings
+from services.runtime.settings_loader import load_settings
 from services.text.words import words
 from services.tools.registry import tools
 from tests.background.search_server import PAGES, Page, SearchServer

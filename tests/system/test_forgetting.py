@@ -1,6 +1,6 @@
 """The real processes, and every file that they write."""
 
-from services.runtime.settings import load_settings
+from services.runtime.settings_loader import load_settings
 from tests.chat_server import saying
 
 

@@ -10,12 +10,12 @@ import httpx
 import pytest
 
 from schemas.jobs import JobFinished
-from services.chat.endpoint import EMBEDDED_MODEL
 from services.cli.harness.outcomes import ANSWER
 from services.cli.harness.scripted_session import Cue, converse, staged
 from services.cli.health import connect, survey
 from services.runtime.processes import LOCAL_TRANSLATOR
-from services.runtime.settings import Settings, load_settings
+from services.runtime.settings import EMBEDDED_MODEL, Settings
+from services.runtime.settings_loader import load_settings
 from tests.harness import PATIENCE_S, Probe
 from tests.network import OTHER, Network, NoNamespaces
 from tests.vision.toy_pose import someone_walks_in, write_video

@@ -7,7 +7,7 @@ from schemas.replies import SpeechAudio
 from services.cli.harness.outcomes import ANNOUNCEMENT, ANSWER, every
 from services.cli.harness.scripted_session import Cue, converse, staged
 from services.cli.instance import running
-from services.runtime.settings import load_settings
+from services.runtime.settings_loader import load_settings
 from tests.omni.conftest import certify, gateway  # noqa: F401
 from tests.omni.gateway import STORY
 

@@ -12,7 +12,8 @@ from services.cli.harness.scenes import SEARCH
 from services.cli.harness.scripted_session import converse, staged
 from services.cli.health import survey, until_all_ready
 from services.cli.instance import running
-from services.runtime.settings import Settings, load_settings
+from services.runtime.settings import Settings
+from services.runtime.settings_loader import load_settings
 from services.tools.search.engines import choose_engine
 from tests.background.search_server import PAGES, SearchServer
 

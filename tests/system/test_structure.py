@@ -7,6 +7,7 @@ from services.runtime.processes import PROCESSES, checkout_conf
 
 ROOT = Path(__file__).parents[2]
 OURS = ("schemas", "models", "services", "tests")
+RUNTIME = ("schemas", "models.store", "services.runtime")
 BASE = ("schemas", "models", "services.text", "services.runtime", "services.storage")
 LIBRARIES = tuple(f"services.{name}" for name in ("chat", "speech", "webrtc", "reachy"))
 SHARED = (*BASE, *LIBRARIES, "services.tools")
@@ -16,12 +17,16 @@ MAY_IMPORT = {
     "models": (),
     "services.__init__": (),
     "services.text": ("schemas", "models"),
-    "services.runtime": (*BASE, *LIBRARIES),
-    "services.storage": BASE,
+    # The first match counts. Pairing decides where a process runs and supplies some settings, and
+    # the process table names the speech models to download. The rest of `runtime` needs neither.
+    "services.runtime.processes": (*RUNTIME, "services.storage.pairing", "services.speech.engines"),
+    "services.runtime.settings_loader": (*RUNTIME, "services.storage.pairing"),
+    "services.runtime": RUNTIME,
+    "services.storage": RUNTIME,
     **dict.fromkeys(LIBRARIES, BASE),
     "services.tools": (*BASE, "services.chat"),
     **dict.fromkeys(SERVICES, SHARED),
-    "services.__main__": (*SHARED, "services.link"),
+    "services.__main__": RUNTIME,
     "services.cli": (*SHARED, *SERVICES),
 }
 
@@ -64,6 +69,7 @@ def test_every_module_imports_only_what_lies_beneath_it():
         ("services.asr.service", "from ..tts import service"),
         ("services.web.panels", "import services.cli.output"),
         ("services.runtime.bus", "import services.link.wire"),
+        ("services.runtime.shell", "from services.storage.pairing import read_pairing"),
         ("services.cli.harness.demo", "from tests.harness import Probe"),
         ("schemas.base", "from models import store"),
     ],

@@ -14,7 +14,7 @@ from services.cli.harness import recording
 from services.cli.harness.scripted_session import Cue, perform, staged
 from services.cli.health import connect, until_all_ready
 from services.cli.instance import running
-from services.runtime.settings import load_settings
+from services.runtime.settings_loader import load_settings
 from tests.chat_server import saying
 from tests.harness import PATIENCE_S, Probe
 

@@ -6,7 +6,7 @@ from schemas.conversation import TurnRecorded
 from schemas.triggers import TriggersChanged
 from services.cli.harness.outcomes import ANNOUNCEMENT, every
 from services.cli.harness.scripted_session import Cue, perform, staged
-from services.runtime.settings import load_settings
+from services.runtime.settings_loader import load_settings
 from tests.vision.toy_pose import someone_walks_in, the_user_slumps, write_video
 
 

@@ -25,7 +25,7 @@ class Device(ABC):
     format: Format  # its latencies may change while it runs, but not its rate
 
     @property
-    def lack(self) -> str:
+    def unavailable_reason(self) -> str:
         """Why nobody can hear it or be heard for now, with the cure."""
         return ""
 

@@ -41,7 +41,7 @@ class BrowserDevice(Device):
         self._heard_at = -math.inf
 
     @property
-    def lack(self) -> str:
+    def unavailable_reason(self) -> str:
         return "" if self._answerer.present else "To speak and listen, press Talk on the page."
 
     def handle(self, event: Event) -> None:

@@ -17,7 +17,8 @@ from services.cli.output import Failure, tell
 from services.runtime.command_name import STARTED_AS, program
 from services.runtime.files import write_private
 from services.runtime.paths import Paths
-from services.runtime.settings import Location, Settings, read_sources, read_variables
+from services.runtime.settings import Location, Settings
+from services.runtime.settings_loader import read_sources, read_variables
 from services.runtime.settings_sources import variable
 
 _UNIT = """\

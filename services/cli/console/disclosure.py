@@ -7,7 +7,8 @@ from services.cli.console.dialogue import ConsoleLine
 from services.runtime.keys import Grant, grants, origin
 from services.runtime.privacy import outflows, to_machine
 from services.runtime.processes import PROCESSES, wanted
-from services.runtime.settings import Settings, read_sources
+from services.runtime.settings import Settings
+from services.runtime.settings_loader import read_sources
 from services.runtime.settings_sources import DOTENV, from_dotenv
 from services.storage.pairing import read_pairing
 

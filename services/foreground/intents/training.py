@@ -14,7 +14,7 @@ from services.foreground.intents.fitting import fit
 from services.foreground.intents.measuring import outcomes, table
 from services.foreground.intents.network import Network
 from services.foreground.intents.templates import draw_examples
-from services.runtime.settings import load_settings
+from services.runtime.settings_loader import load_settings
 from services.text.embedding import Embedder
 
 SEED = 0

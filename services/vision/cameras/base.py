@@ -19,7 +19,7 @@ class Camera:
         self._on_frame: Callable[[], object] = lambda: None
 
     @property
-    def lack(self) -> str:
+    def unavailable_reason(self) -> str:
         """Why no picture is expected for now, with the cure."""
         return ""
 

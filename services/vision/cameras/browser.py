@@ -22,7 +22,7 @@ class BrowserCamera(Camera):
         self._answerer = Answerer("video", self._attend, settings, publish)
 
     @property
-    def lack(self) -> str:
+    def unavailable_reason(self) -> str:
         """Until the exposure has settled, a page that is there has still shown nothing."""
         frame = self.newest()
         seeing = frame and time.monotonic() < self.started + frame.at_s + GRACE_S

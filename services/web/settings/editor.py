@@ -14,12 +14,13 @@ from schemas.machines import RestartRequested
 from schemas.settings import SettingsChanged
 from services.runtime.processes import HUB_HOST, wanted
 from services.runtime.service import Publish
-from services.runtime.settings import Settings, SettingsError, load_settings
+from services.runtime.settings import PAGE_SETTINGS, Settings, SettingsError
+from services.runtime.settings_loader import load_settings
 from services.runtime.supervisor import Supervisor
 from services.storage.pairing import read_pairing
 from services.web.service_list import ServiceList
 from services.web.settings import writer
-from services.web.settings.form import FIELDS, describe
+from services.web.settings.form import describe
 from services.web.settings.proposal import MOST_CHARACTERS, Proposal, SettingsSubmitted, propose
 from services.web.settings.restarts import concerned
 from services.web.settings.suggestions import suggestions
@@ -125,7 +126,7 @@ def _download(proposal: Proposal, report: Callable[[str], None]) -> None:
         try:
             store.get(name)
         except ModelError as error:
-            key = next((key for key in FIELDS if getattr(proposal.after, key) == name), None)
+            key = next((key for key in PAGE_SETTINGS if getattr(proposal.after, key) == name), None)
             raise SettingsError(str(error), key) from None
 
 

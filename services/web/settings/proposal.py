@@ -7,10 +7,11 @@ from schemas.base import Value
 from services.chat.endpoint import on_one_machine
 from services.runtime.keys import SENT_TO, grants, origin, server_of
 from services.runtime.service import Unavailable
-from services.runtime.settings import Settings, SettingsError, load_settings, nearest, read_sources
+from services.runtime.settings import PAGE_SETTINGS, Settings, SettingsError
+from services.runtime.settings_loader import load_settings, nearest, read_sources
 from services.runtime.settings_sources import SettingsSource
 from services.storage.pairing import read_pairing
-from services.web.settings.form import FIELDS, HIDDEN_LOGIN, Entry, fixed, shown
+from services.web.settings.form import HIDDEN_LOGIN, Entry, fixed, shown
 from services.web.settings.writer import edited
 
 MOST_CHARACTERS = 4_000  # of one value. As a persona, a quarter of the embedded model's context
@@ -48,8 +49,8 @@ def propose(toml: bytes, changes: dict[str, Change]) -> Proposal:
 
 
 def _checked(key: str, change: Change, current: Settings) -> Entry:
-    if key not in FIELDS:
-        raise SettingsError(f"The page cannot set {key!r:.60}. {nearest(key, FIELDS)}")
+    if key not in PAGE_SETTINGS:
+        raise SettingsError(f"The page cannot set {key!r:.60}. {nearest(key, PAGE_SETTINGS)}")
     if source := fixed().get(key):
         raise SettingsError(f"{key} is fixed by {source}.", key)
     if change.was != (now := shown(current, key)):
@@ -105,6 +106,6 @@ def _key_would_follow(key: str) -> SettingsError:
     cause = "could be sent to a server that it was not given for"
     if source := fixed().get(key):
         return SettingsError(f"The key from {source} {cause}. Set the server there too.", "llm_url")
-    if key in FIELDS:
+    if key in PAGE_SETTINGS:
         return SettingsError(f"The saved key {cause}. Type this server's, or remove it.", key)
     return SettingsError(f"`{key}` {cause}. Remove it from the settings file first.", "llm_url")

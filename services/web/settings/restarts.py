@@ -1,28 +1,27 @@
 """Which services a change concerns: those that would now read something else, and no others."""
 
 from collections.abc import Callable
-from operator import attrgetter
 
 from schemas.settings import SettingsChanged
 from services.runtime.hosts import chat_place
 from services.runtime.processes import PROCESSES
-from services.runtime.settings import Settings
+from services.runtime.settings import PAGE_SETTINGS, Settings
 from services.speech.engines import system_prompt, voice_name
 
-_chat_server = attrgetter("llm_url", "llm_model", "llm_api_key")
-
-# What each service takes from the settings that the page can change.
-READS: dict[str, Callable[[Settings], object]] = {
+# The values that a service computes from several settings. A setting that a service reads directly
+# names that service in its `OnPage` annotation instead.
+_COMPUTED: dict[str, Callable[[Settings], object]] = {
     "broker": lambda it: (chat_place(it), it.language == "en"),
-    "llm": attrgetter("llm_model"),  # it only warms up on the persona, which is not worth a reload
-    "foreground": lambda it: (_chat_server(it), system_prompt(it)),
-    "background": _chat_server,
-    "asr": lambda it: (it.asr_model, it.language, chat_place(it) == "local"),
-    "tts": lambda it: (voice_name(it), it.voice_speed, it.voice_speaker),
-    "audio": attrgetter("device", "microphone", "loudspeaker", "input", "wake_phrase"),
-    "vision": attrgetter("camera"),
-    "omni": attrgetter("persona"),
+    "foreground": system_prompt,  # `llm` only warms up on the prompt, which is not worth a reload
+    "asr": lambda it: chat_place(it) == "local",
+    "tts": voice_name,
 }
+
+
+def values_read(service: str, settings: Settings) -> list[object]:
+    """Everything that the service takes from the settings that the page can change."""
+    values = [getattr(settings, key) for key, it in PAGE_SETTINGS.items() if service in it.restarts]
+    return [*values, _COMPUTED[service](settings)] if service in _COMPUTED else values
 
 
 def concerned(running: Settings, on_file: Settings, after: Settings) -> SettingsChanged:
@@ -30,8 +29,8 @@ def concerned(running: Settings, on_file: Settings, after: Settings) -> Settings
     were, are = _turned_on(running), _turned_on(after)
     stale = {
         name
-        for name, reads in READS.items()
-        if not reads(running) == reads(on_file) == reads(after)
+        for name in PROCESSES
+        if not values_read(name, running) == values_read(name, on_file) == values_read(name, after)
     }
     return SettingsChanged(
         restarting=tuple(name for name in are if name in were and name in stale),

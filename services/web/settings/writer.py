@@ -10,7 +10,8 @@ import tomlkit
 from tomlkit.items import AoT, Comment, Null, Table, Trivia
 
 from services.runtime.files import replacing
-from services.runtime.settings import SettingsError, setting_name
+from services.runtime.settings import SettingsError
+from services.runtime.settings_loader import setting_name
 from services.web.settings.form import Entry
 
 

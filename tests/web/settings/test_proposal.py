@@ -3,9 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from services.runtime.settings import SettingsError, load_settings
+from services.runtime.settings import PAGE_SETTINGS, SettingsError
+from services.runtime.settings_loader import load_settings
 from services.storage.pairing import Admitted, Pairing, write_pairing
-from services.web.settings.form import FIELDS, describe, fixed, shown
+from services.web.settings.form import describe, fixed, shown
 from services.web.settings.proposal import MOST_CHARACTERS, Change, propose
 
 KEYED = b'llm_url = "https://one.example/v1"\nllm_api_key = "sk-secret"\n'
@@ -55,7 +56,7 @@ def test_a_fixed_value_says_what_fixed_it_and_cannot_be_changed(monkeypatch):
     monkeypatch.setenv("DESKMATE_LANGUAGE", "fr")
     monkeypatch.setenv("DESKMATE_CAM", "False")
     monkeypatch.setenv("DESKMATE_CAM_SET_BY", "the flag `--no-cam`")
-    assert {key: source for key, source in fixed().items() if key in FIELDS} == {
+    assert {key: source for key, source in fixed().items() if key in PAGE_SETTINGS} == {
         "voice": "`DESKMATE_VOICE` in `.env`",
         "language": "`DESKMATE_LANGUAGE` in the environment",
         "cam": "the flag `--no-cam`",

@@ -4,9 +4,8 @@ from pathlib import Path
 import pytest
 
 from services.runtime.processes import PROCESSES
-from services.runtime.settings import Settings
-from services.web.settings.form import FIELDS
-from services.web.settings.restarts import READS, concerned
+from services.runtime.settings import PAGE_SETTINGS, Settings
+from services.web.settings.restarts import concerned, values_read
 
 NEAR, FAR = "http://localhost:1", "https://far.example"
 CHAT = "broker foreground background"
@@ -59,6 +58,6 @@ class Spy:
 def test_the_table_knows_of_every_setting_that_a_service_names(name, settings):
     files = (Path(__file__).parents[3] / "services" / name).rglob("*.py")
     source = "".join(file.read_text() for file in files if file.parent.name != "settings")
-    named = set(re.findall(r"settings\.(\w+)", source)) & FIELDS.keys()
-    READS.get(name, id)(spy := Spy(settings))
+    named = set(re.findall(r"settings\.(\w+)", source)) & PAGE_SETTINGS.keys()
+    values_read(name, spy := Spy(settings))
     assert named - spy.read == set()
