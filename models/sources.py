@@ -36,7 +36,7 @@ class Source(ABC):
         with weights.open("rb") as file:
             if self.sha256 and hashlib.file_digest(file, "sha256").hexdigest() != self.sha256:
                 raise SourceError(f"{weights.name} arrived with the wrong checksum")
-        if self.loader and (fault := trial.fault(self.loader, folder)):
+        if self.loader and (fault := trial.load_error(self.loader, folder)):
             raise SourceError(f"it arrived but does not load: {fault}")
 
     def probe(self) -> None:  # noqa: B027 (a source with no cheap test just tries to download)

@@ -16,7 +16,7 @@ from models.sources import Source, SourceError
 log = logging.getLogger(__name__)
 
 LAYOUT = "v1"  # raise it when a converter's output or a pinned file changes
-MENDING = "`deskmate models fetch` mends a damaged download."
+DAMAGED_DOWNLOAD_FIX = "`deskmate models fetch` mends a damaged download."
 
 
 class ModelError(Exception):

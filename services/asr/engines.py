@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from models.store import MENDING, Store
+from models.store import DAMAGED_DOWNLOAD_FIX, Store
 from schemas.hearing import SPEECH_RATE
 from schemas.usage import Usage, UsageReported
 from services.asr.audio_server import AudioServer, ServerError
@@ -77,6 +77,6 @@ def load_recogniser(settings: Settings, publish: Publish) -> Recogniser:
         choices = " or ".join(sorted(engine.usage for engine in RECOGNISER_ENGINES))
         raise Unavailable(
             f"The recogniser {name} cannot be used: {error}. Check language, and set asr_model to "
-            f"a catalogue name, or to the folder of {choices}. {MENDING}"
+            f"a catalogue name, or to the folder of {choices}. {DAMAGED_DOWNLOAD_FIX}"
         ) from error
     return recogniser

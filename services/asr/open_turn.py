@@ -13,7 +13,7 @@ from schemas.hearing import SPEECH_RATE, FinalTranscript, PartialTranscript
 from services.speech.pcm import Samples
 
 FIRST_PARTIAL_AT = int(0.9 * SPEECH_RATE)  # a single word is over by then, and needs none
-SETTLE_PAST = 7 * SPEECH_RATE
+COMMIT_PAST = 7 * SPEECH_RATE
 SHORTEST_HEAD, SHORTEST_TAIL = 3 * SPEECH_RATE, 1 * SPEECH_RATE  # fewer words are heard worse
 LONGEST_HEAD = 20 * SPEECH_RATE
 GAP = int(0.16 * SPEECH_RATE)  # a lull this long is between words, not inside one
@@ -81,8 +81,8 @@ class OpenTurn:
             return self._job(Purpose.FINAL)
         if others_running:
             return None
-        if length > (SETTLE_PAST if self._speaking else LONGEST_HEAD):
-            return self._job(Purpose.SETTLE)
+        if length > (COMMIT_PAST if self._speaking else LONGEST_HEAD):
+            return self._job(Purpose.COMMIT)
         if self._speaking and self._unread >= self._partial_every and length >= FIRST_PARTIAL_AT:
             self._unread = 0
             return self._job(Purpose.PARTIAL)
@@ -92,7 +92,7 @@ class OpenTurn:
         if job.first_segment != self._first_segment:
             return None
         text = f"{job.settled} {words}".strip()
-        if job.purpose is Purpose.SETTLE:
+        if job.purpose is Purpose.COMMIT:
             self._settled = text
             self._drop(len(job.speech))
             return None
@@ -110,7 +110,7 @@ class OpenTurn:
         if self._first_segment is None:
             return None
         speech = np.concatenate([samples for _, samples in self._pieces])
-        if purpose is Purpose.SETTLE:
+        if purpose is Purpose.COMMIT:
             speech = speech[: quietest_point(speech)]
         return RecognitionJob(
             purpose, speech, self._first_segment, self._pieces[-1][0], self._settled

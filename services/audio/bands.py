@@ -1,4 +1,6 @@
-"""Sound as power in a few bands: enough to tell a voice from noise and echo, and cheap."""
+"""Measures sound as power in a few frequency bands, which is cheap and enough to tell a voice from
+noise and echo.
+"""
 
 import numpy as np
 
@@ -6,7 +8,8 @@ from schemas.hearing import SPEECH_RATE
 from services.audio.frames import FRAME, frames, power
 from services.speech.pcm import Samples
 
-# A band spans several harmonics, so that a room's ripple averages out. Rumble is left out.
+# Each band spans several harmonics, so that the peaks and dips of a room's response average out.
+# Rumble below 100 Hz is left out.
 EDGES_HZ = np.array(
     [100, 350, 600, 850, 1100, 1400, 1750, 2150, 2600, 3150, 3800, 4500, 5300, 6300, 7500]
 )
@@ -20,12 +23,12 @@ _PADDED = 4 * FRAME
 _CENTRES_HZ = (EDGES_HZ[1:] + EDGES_HZ[:-1]) / 2
 _BINS_HZ = np.fft.rfftfreq(_PADDED, 1 / SPEECH_RATE)
 
-_FLOOR_MEMORY = frames(1.5)  # nobody talks for longer without a dip in each band
+_FLOOR_MEMORY = frames(1.5)  # within this time, speech has a dip in every band
 _QUIETEST = power(-88)  # so that digital silence behaves as a very good microphone does
 
 
 def band_powers(sound: Samples) -> Samples:
-    """Of the last 20 ms."""
+    """The power in each band of the last 20 ms of `sound`."""
     spectrum = np.abs(np.fft.rfft(sound[-_SPAN:] * _TAPER))
     return np.add.reduceat(spectrum * spectrum, _EDGE_BINS)[:-1] * _SCALE
 
@@ -43,7 +46,7 @@ def shift_in(history: Samples, new: Samples) -> None:
 
 
 class NoiseFloor:
-    """The least that each band has held of late."""
+    """Estimates background noise as the lowest recent power in each band."""
 
     def __init__(self) -> None:
         self._recent = np.ones((BANDS, _FLOOR_MEMORY), np.float32)

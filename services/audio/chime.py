@@ -17,7 +17,7 @@ _ATTACK_S, _DECAY_S = 0.005, 0.12
 
 
 def wake_cue(rate: int) -> list[Samples]:
-    """The wake phrase was heard: two short notes that rise."""
+    """Two short rising notes, which signal that the wake phrase was heard."""
     times = _times(CUE_NOTE, rate)
     swell = CUE_PEAK * np.hanning(len(times))
     notes = np.array([swell * np.sin(2 * np.pi * hz * times) for hz in CUE_NOTES_HZ], np.float32)
@@ -25,14 +25,14 @@ def wake_cue(rate: int) -> list[Samples]:
 
 
 def chime(rate: int) -> list[Samples]:
-    """A timer is due: three bells that ring into each other."""
+    """Three overlapping bell notes, which signal that a timer is due."""
     times = _times(CHIME, rate)
     sound = np.zeros_like(times)
     for index, hz in enumerate(CHIME_NOTES_HZ):
         age = np.maximum(times - index * _BETWEEN_STRIKES_S, 0)
         strike = np.minimum(age / _ATTACK_S, 1) * np.exp(-age / _DECAY_S)
         sound += strike * np.sin(2 * np.pi * hz * age)
-    sound *= np.minimum((times[-1] - times) / _DECAY_S, 1)  # or its end would click
+    sound *= np.minimum((times[-1] - times) / _DECAY_S, 1)  # fades out, to avoid a click
     sound *= CHIME_PEAK / np.abs(sound).max()
     return list(sound.astype(np.float32).reshape(-1, rate // FRAMES_PER_S))
 

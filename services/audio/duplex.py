@@ -1,4 +1,4 @@
-"""Everything between a device and the bus, stepped a frame at a time and free of I/O."""
+"""The audio pipeline between a device and the bus. It runs one frame at a time, without I/O."""
 
 from pathlib import Path
 
@@ -30,17 +30,17 @@ class Duplex:
         publish: Publish,
         listening: ListeningChanged = OPEN_MICROPHONE,
     ) -> None:
-        self._player = Player(device.rate, device.output_latency_s, publish, self._ring_chime)
+        self._player = Player(device.rate, device.output_latency_s, publish, self._play_chime)
         self._gate = MicrophoneGate(
-            listening, first_segment, device.input_latency_s, publish, self._ring_cue
+            listening, first_segment, device.input_latency_s, publish, self._play_cue
         )
-        self._ear = AudioFrontEnd(vad)
-        self._tracker = VoiceActivityDetector()
+        self._front_end = AudioFrontEnd(vad)
+        self._detector = VoiceActivityDetector()
         self._convert_microphone = ToSpeechRate(device.rate)
         self._convert_loudspeaker = ToSpeechRate(device.rate)
         self._played = np.zeros(FRAME, np.float32)
         self._cue, self._chime = wake_cue(device.rate), chime(device.rate)
-        self._ringing: list[Samples] = []
+        self._tone_frames: list[Samples] = []
 
     def set_latencies(self, device: Format) -> None:
         self._gate.set_latency(device.input_latency_s)
@@ -52,26 +52,30 @@ class Duplex:
             self._player.handle(event)
 
     def step(self, microphone: Samples) -> Samples:
-        """Listen first, so that the very frame that goes out can give way."""
-        heard = self._ear.step(self._convert_microphone(microphone), self._played)
-        voice = self._tracker.step(heard)
-        speaking, silent_for = voice is VoiceActivity.SPEAKING, self._tracker.silent_for
-        moment = Moment(heard.samples, self._played, speaking, silent_for, heard.maybe_echo)
+        """Takes a microphone frame and returns a loudspeaker frame.
+
+        The input is processed first, so that a barge-in already affects the frame that is returned.
+        """
+        clean = self._front_end.step(self._convert_microphone(microphone), self._played)
+        voice = self._detector.step(clean)
+        speaking, silent_for = voice is VoiceActivity.SPEAKING, self._detector.silent_for
+        moment = Moment(clean.samples, self._played, speaking, silent_for, clean.maybe_echo)
         self._gate.step(moment, self._player.has_reply)
         loudspeaker = self._player.step(voice if self._gate.is_open else VoiceActivity.NONE)
-        # The ear is not told of cue or chime: a pure tone would teach it a wrong echo delay.
+        # The cue and the chime are left out of the echo reference, because a pure tone would make
+        # the front end estimate a wrong echo delay.
         self._played = self._convert_loudspeaker(loudspeaker)
-        return loudspeaker + self._ringing.pop(0) if self._ringing else loudspeaker
+        return loudspeaker + self._tone_frames.pop(0) if self._tone_frames else loudspeaker
 
     def next_search(self) -> WakeWordSearch | None:
         return self._gate.next_search()
 
     def end(self) -> None:
-        """The device is gone."""
+        """Closes any open segment, because the device has been closed."""
         self._gate.end()
 
-    def _ring_cue(self) -> None:
-        self._ringing = self._ringing or list(self._cue)
+    def _play_cue(self) -> None:
+        self._tone_frames = self._tone_frames or list(self._cue)
 
-    def _ring_chime(self) -> None:
-        self._ringing = list(self._chime)
+    def _play_chime(self) -> None:
+        self._tone_frames = list(self._chime)

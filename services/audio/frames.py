@@ -1,4 +1,4 @@
-"""Sound moves in frames of 10 ms, the only size that AEC3 takes. Time is counted in them."""
+"""Audio is processed in 10 ms frames, the only size that AEC3 takes. Durations are in frames."""
 
 from typing import Final
 
@@ -10,9 +10,8 @@ from services.speech.pcm import Samples
 FRAMES_PER_S: Final = 100
 FRAME: Final = SPEECH_RATE // FRAMES_PER_S  # samples, at the rate of speech
 
-_FILTER_S = (
-    0.003  # half of it is delay; soxr's streams hold back up to 20 ms, or 40 at best quality
-)
+# The resampler delays sound by half of this. soxr would add up to 20 ms, or 40 at best quality.
+_FILTER_S = 0.003
 _CUTOFF_HZ = 7_500
 
 
@@ -25,7 +24,7 @@ def power(decibels: float) -> float:
 
 
 class ToSpeechRate:
-    """Turns each frame at a device's rate into exactly one frame at the rate of speech."""
+    """Resamples each frame at a device's rate into exactly one frame at `SPEECH_RATE`."""
 
     def __init__(self, rate: int) -> None:
         taps = round(_FILTER_S * rate)
@@ -40,7 +39,7 @@ class ToSpeechRate:
     def __call__(self, frame: Samples) -> Samples:
         joined = np.concatenate((self._past, frame))
         self._past = joined[len(frame) :]
-        if not joined.any():  # as the loudspeaker is, most of the day
+        if not joined.any():  # a shortcut, because the loudspeaker is silent most of the time
             return np.zeros(FRAME, np.float32)
         converted: Samples = np.vecdot(joined.take(self._windows), self._kernels)
         return converted

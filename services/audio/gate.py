@@ -1,14 +1,14 @@
-"""Decides when the microphone counts.
+"""Decides when microphone audio is passed on, according to the input mode.
 
-Frames reach the segments only while the gate is open. So what is said while it is shut is in no
-event and no look-back, and does not make a reply give way.
+Frames reach the segments only while the gate is open. Speech while it is closed appears in no
+event and no look-back, and does not interrupt a reply.
 
-    mode           opens                          shuts
+    mode           opens                          closes
     vad            at once                        never
     push-to-talk   at a press                     at the release, or at the key's deadline
-    wake-word      after the phrase, or a press   once the talk has lapsed
+    wake-word      after the phrase, or a press   when the conversation times out
 
-Muting shuts it and keeps it shut.
+Muting closes the gate and keeps it closed.
 """
 
 from collections import deque
@@ -23,10 +23,11 @@ from services.audio.wake_word.buffer import WakeWordBuffer, WakeWordResult, Wake
 from services.runtime.bus import QUEUE_LIMIT
 from services.runtime.service import Publish
 
-KEY_SILENCE = frames(12)  # a key left down is lifted before the broker gives up on the turn
-KEY_LONGEST = frames(120)  # however much is said: it may be a radio
-FOLLOW_UP = frames(8)  # awake after the last word of either side
-THINKING = frames(60)  # and meanwhile for a reply that makes no sound yet
+# After this much silence a held key is released, before the broker abandons the turn.
+KEY_SILENCE = frames(12)
+KEY_LONGEST = frames(120)  # the limit even if speech goes on, since the speech may be a radio
+FOLLOW_UP = frames(8)  # how long the gate stays open after either side's last word
+REPLY_WAIT = frames(60)  # how long a reply that is still silent can delay the timeout
 
 
 class MicrophoneGate:
@@ -43,9 +44,9 @@ class MicrophoneGate:
         self._publish = publish
         self._chime = chime
         self._requests: deque[tuple[int, ListeningRequested]] = deque(maxlen=QUEUE_LIMIT)
-        self._now = self._opened_at = self._lapses_at = self._sounded_at = 0
-        self._vigil: WakeWordBuffer | None = None
-        self._rest()
+        self._now = self._opened_at = self._closes_at = self._sounded_at = 0
+        self._wake_buffer: WakeWordBuffer | None = None
+        self._reset()
 
     @property
     def is_open(self) -> bool:
@@ -57,50 +58,51 @@ class MicrophoneGate:
     def handle(self, event: Event | WakeWordResult) -> None:
         match event:
             case ListeningRequested():
-                # Sound arrives late, and is judged by how things stood when it was made.
+                # Audio arrives late by the input latency. The request is delayed by as much, so
+                # that each frame is gated by the state at the time when it was recorded.
                 self._requests.append((self._now + frames(self._segments.latency_s), event))
             case StateRequested():
                 self._publish(self._state)
             case WakePhraseRepeated() if self.is_open:
                 self._chime()
-            case WakeWordResult() if self._vigil:
-                if (moments := self._vigil.after_phrase(event)) is not None:
+            case WakeWordResult() if self._wake_buffer:
+                if (moments := self._wake_buffer.after_phrase(event)) is not None:
                     self._wake(moments)
 
     def step(self, moment: Moment, replying: bool) -> None:
         while self._requests and self._requests[0][0] <= self._now:
-            self._grant(self._requests.popleft()[1])
+            self._apply(self._requests.popleft()[1])
         self._now += 1
-        if self._vigil:
-            self._vigil.hear(moment)
+        if self._wake_buffer:
+            self._wake_buffer.add(moment)
         elif self._state.open:
             self._segments.step(moment)
-            if self._state.mode != "vad" and self._has_lapsed(moment, replying):
-                self._rest()
+            if self._state.mode != "vad" and self._has_timed_out(moment, replying):
+                self._reset()
                 self._publish(self._state)
 
     def next_search(self) -> WakeWordSearch | None:
-        """Its `WakeWordResult` is to be handed back."""
-        return self._vigil.next_search() if self._vigil else None
+        """The next audio to search for the wake phrase. Pass the result to `handle`."""
+        return self._wake_buffer.next_search() if self._wake_buffer else None
 
     def end(self) -> None:
-        """The device is gone, and no pause or release will come."""
-        was = self._state
-        self._rest()
-        if self._state != was:
+        """Resets the gate when the device closes, since no pause or key release will follow."""
+        previous = self._state
+        self._reset()
+        if self._state != previous:
             self._publish(self._state)
 
-    def _grant(self, request: ListeningRequested) -> None:
-        was = self._state
-        self._state = was.model_copy(
+    def _apply(self, request: ListeningRequested) -> None:
+        previous = self._state
+        self._state = previous.model_copy(
             update=request.model_dump(include={"mode", "muted"}, exclude_none=True)
         )
-        if self._state != was:
-            self._rest()
+        if self._state != previous:
+            self._reset()
         if request.talking is False and self._state.key_is_down:
-            self._rest()
+            self._reset()
         elif request.talking and not self.is_open and not self._state.muted:
-            if self._vigil:
+            if self._wake_buffer:
                 self._chime()
             self._open()
         self._publish(self._state)
@@ -115,29 +117,30 @@ class MicrophoneGate:
 
     def _open(self) -> None:
         self._state = self._state.model_copy(update={"open": True})
-        self._vigil = None
+        self._wake_buffer = None
         self._opened_at = self._now
-        self._put_off_lapse()
+        self._extend_deadline()
 
-    def _rest(self) -> None:
-        """Be as the mode is when nobody has done anything."""
+    def _reset(self) -> None:
+        """Returns to the idle state of the current mode."""
         self._segments.end()
         mode = None if self._state.muted else self._state.mode
         self._state = self._state.model_copy(update={"open": mode == "vad"})
-        self._vigil = WakeWordBuffer() if mode == "wake-word" else None
+        self._wake_buffer = WakeWordBuffer() if mode == "wake-word" else None
 
-    def _put_off_lapse(self) -> None:
+    def _extend_deadline(self) -> None:
         self._sounded_at = self._now
-        self._lapses_at = self._now + (KEY_SILENCE if self._state.key_is_down else FOLLOW_UP)
+        self._closes_at = self._now + (KEY_SILENCE if self._state.key_is_down else FOLLOW_UP)
 
-    def _has_lapsed(self, moment: Moment, replying: bool) -> bool:
+    def _has_timed_out(self, moment: Moment, replying: bool) -> bool:
         if moment.speaking:
-            self._put_off_lapse()
+            self._extend_deadline()
         if self._state.key_is_down:
-            return self._now >= min(self._lapses_at, self._opened_at + KEY_LONGEST)
-        # A reply only stops the clock. If it wound it back, a repeating timer would keep it awake.
+            return self._now >= min(self._closes_at, self._opened_at + KEY_LONGEST)
+        # A reply pauses the timeout but does not restart it. Otherwise a repeating timer would keep
+        # the gate open for ever.
         if replying and moment.played.any():
             self._sounded_at = self._now
-        if replying and self._now - self._sounded_at < THINKING:
-            self._lapses_at += 1
-        return self._now >= self._lapses_at
+        if replying and self._now - self._sounded_at < REPLY_WAIT:
+            self._closes_at += 1
+        return self._now >= self._closes_at

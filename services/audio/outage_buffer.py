@@ -1,4 +1,4 @@
-"""Keeps a reply whole across a break in the line. Free of I/O."""
+"""Keeps a reply complete across a break in the browser's connection. It does no I/O."""
 
 from collections import deque
 
@@ -8,31 +8,35 @@ from services.audio.devices.base import Step
 from services.audio.frames import frames
 from services.speech.pcm import Samples
 
-# What was sent last is still in the browser's buffers when it goes, and a word is best heard whole.
-SENT_AGAIN = frames(0.5)
+# This much is sent again after a break. The latest audio was still in the browser's buffers when
+# the connection dropped, and a word is easier to understand from its start.
+RESENT_FRAMES = frames(0.5)
 
 
 class OutageBuffer:
     def __init__(self, step: Step, frame: int) -> None:
         self._step = step
         self._silence = np.zeros(frame, np.float32)
-        self._sent: deque[Samples] = deque(maxlen=SENT_AGAIN)
-        self._owed: deque[Samples] = deque()
-        self._broken = False
+        self._sent: deque[Samples] = deque(maxlen=RESENT_FRAMES)
+        self._to_resend: deque[Samples] = deque()
+        self._interrupted = False
 
     def exchange(self, microphone: Samples) -> Samples:
-        """A frame came from the page, and gets one in return."""
-        if self._broken:
-            self._broken = False
-            self._owed = deque(self._sent if self._sounding else ())
-        return self._owed.popleft() if self._owed else self._advance(microphone)
+        """Takes a frame from the page and returns the frame to send back."""
+        if self._interrupted:
+            self._interrupted = False
+            self._to_resend = deque(self._sent if self._sounding else ())
+        return self._to_resend.popleft() if self._to_resend else self._advance(microphone)
 
     def interrupt(self) -> None:
-        """What was sent lately may not have been heard."""
-        self._broken = True
+        """Marks a break, after which the most recent audio is sent again."""
+        self._interrupted = True
 
     def wait(self, expected_back: bool) -> None:
-        """No frame came. Time goes on in silence, but stands for a reply that can yet be heard."""
+        """Handles a frame that did not arrive, by feeding silence to the pipeline.
+
+        If the page is expected back while a reply is playing, the pipeline is paused instead.
+        """
         self.interrupt()
         if not expected_back:
             self._step(self._silence)

@@ -1,4 +1,4 @@
-"""Plays the one reply that exists, and gives way to the user without losing a word of it."""
+"""Plays the current reply. It ducks or pauses for the user, and resumes without losing a word."""
 
 import logging
 from collections import deque
@@ -26,25 +26,27 @@ from services.speech.pcm import Samples, from_pcm
 
 log = logging.getLogger(__name__)
 
-DUCKED_GAIN = 0.03  # -30 dB, which also sinks the echo far enough to tell it from the user
-RECOVERY_PER_FRAME = 0.2  # of full gain; going down takes one frame
+DUCKED_GAIN = 0.03  # -30 dB, which also lowers the echo enough to tell it from the user
+RECOVERY_PER_FRAME = 0.2  # as a share of full gain; ducking takes only one frame
 PROGRESS_EVERY = frames(0.1)
-# The broker answers a segment with a pause within milliseconds, unless the event was lost.
-BROKER_PATIENCE = frames(1)
-# Words wait out the chime's echo too. The ear does not expect it, and they would give way to it.
+# The broker pauses the reply within milliseconds of a segment's start. If that event is lost,
+# playback resumes this long after the user stops.
+BROKER_TIMEOUT = frames(1)
+# Speech starts only after the chime and its echo. The front end does not predict that echo, so the
+# player would take it for the user and yield.
 LEAD_IN = CHIME + LONGEST_DELAY
-MAX_WAITING = frames(600)  # 115 MB at 48 kHz; what comes on top of it is dropped
+MAX_WAITING = frames(600)  # 115 MB at 48 kHz; audio beyond this is dropped
 MIN_RATE, MAX_RATE = 8_000, 192_000
 
 
-class _Sound:
+class _ReplyAudio:
     """The unplayed part of a reply, as frames at the device's rate."""
 
     def __init__(self, rate: int) -> None:
         self.waiting: deque[Samples] = deque()
         self.complete = False
         self._rate = rate
-        self._rest = np.zeros(0, np.float32)
+        self._partial_frame = np.zeros(0, np.float32)
         self._source_rate = 0
         self._resampler: soxr.ResampleStream | None = None
 
@@ -55,7 +57,9 @@ class _Sound:
             self._convert(piece)
         if piece.last:
             self._flush()
-            self._cut(np.zeros(-len(self._rest) % (self._rate // FRAMES_PER_S), np.float32))
+            self._append(
+                np.zeros(-len(self._partial_frame) % (self._rate // FRAMES_PER_S), np.float32)
+            )
             self.complete = True
 
     def _convert(self, piece: SpeechAudio) -> None:
@@ -68,41 +72,46 @@ class _Sound:
                 self._flush()
                 self._source_rate = piece.sample_rate
                 self._resampler = soxr.ResampleStream(piece.sample_rate, self._rate, 1)
-            self._cut(self._resampler.resample_chunk(from_pcm(piece.pcm)))
+            self._append(self._resampler.resample_chunk(from_pcm(piece.pcm)))
 
     def _flush(self) -> None:
         if self._resampler:
-            self._cut(self._resampler.resample_chunk(np.zeros(0, np.float32), last=True))
+            self._append(self._resampler.resample_chunk(np.zeros(0, np.float32), last=True))
 
-    def _cut(self, samples: Samples) -> None:
+    def _append(self, samples: Samples) -> None:
         size = self._rate // FRAMES_PER_S
-        joined = np.concatenate((self._rest, samples))
+        joined = np.concatenate((self._partial_frame, samples))
         whole = len(joined) // size * size
         self.waiting.extend(joined[:whole].reshape(-1, size))
-        self._rest = joined[whole:]
+        self._partial_frame = joined[whole:]
 
 
 @dataclass
 class _Reply:
     id: str
-    sound: _Sound
+    sound: _ReplyAudio
     lead_in: int = 0  # frames still to leave for the chime, which do not count as played
     over_user: bool = False
     released: bool = False
-    held_for: int = 0  # frames still to wait for the broker's word on a segment
+    held_for: int = 0  # frames left to wait for the broker's decision on a segment
     running: bool = False
     played: int = 0  # frames
-    ducked: list[Samples] = field(default_factory=list)  # played too softly to count as heard
+    # Too quiet to count as heard, so replayed after a pause.
+    ducked: list[Samples] = field(default_factory=list)
 
 
 class Player:
     def __init__(
-        self, rate: int, latency_s: float, publish: Publish, ring: Callable[[], None] = lambda: None
+        self,
+        rate: int,
+        latency_s: float,
+        publish: Publish,
+        play_chime: Callable[[], None] = lambda: None,
     ) -> None:
         self._rate = rate
         self.latency_s = latency_s
         self._publish = publish
-        self._ring = ring
+        self._play_chime = play_chime
         self._ramp = np.linspace(0, 1, rate // FRAMES_PER_S + 1, dtype=np.float32)[1:]
         self._silence = np.zeros_like(self._ramp)
         self._fading = self._silence  # the last frame of a reply that was cut off
@@ -119,14 +128,14 @@ class Player:
             case ReplyOpened():
                 self._drop()
                 lead_in = LEAD_IN if event.chime else 0
-                self._reply = _Reply(event.reply_id, _Sound(self._rate), lead_in)
+                self._reply = _Reply(event.reply_id, _ReplyAudio(self._rate), lead_in)
             case SpeechAudio() if reply and event.reply_id == reply.id:
                 reply.sound.add(event)
             case ReplyReleased() if reply and event.reply_id == reply.id:
                 reply.released, reply.over_user, reply.held_for = True, event.over_user, 0
             case ReplyPaused() if reply and event.reply_id == reply.id:
                 reply.released = reply.over_user = False
-                self._halt(reply)
+                self._pause(reply)
             case ReplyCancelled() if reply and event.reply_id == reply.id:
                 self._drop()
 
@@ -139,14 +148,14 @@ class Player:
     def _advance(self, reply: _Reply, voice: VoiceActivity) -> Samples:
         voice = VoiceActivity.NONE if reply.over_user else voice
         reply.held_for = (
-            BROKER_PATIENCE if voice is VoiceActivity.SPEAKING else max(0, reply.held_for - 1)
+            BROKER_TIMEOUT if voice is VoiceActivity.SPEAKING else max(0, reply.held_for - 1)
         )
         if reply.held_for or not reply.released:
-            self._halt(reply)
+            self._pause(reply)
             return self._silence
         if reply.lead_in:
             if reply.lead_in == LEAD_IN:
-                self._ring()
+                self._play_chime()
             reply.lead_in -= 1
             return self._silence
         frame = (
@@ -171,14 +180,14 @@ class Player:
         else:
             reply.ducked.clear()
             gain = min(1, self._gain + RECOVERY_PER_FRAME) if self._gain else 1
-        # With nothing to follow it, a frame has to end in silence or it would click.
+        # The last available frame fades to silence, to avoid a click.
         return self._faded(frame, gain if reply.sound.waiting else 0)
 
     def _faded(self, frame: Samples, gain: float) -> Samples:
         start, self._gain = self._gain, gain
         return frame * (np.float32(start) + np.float32(gain - start) * self._ramp)
 
-    def _halt(self, reply: _Reply) -> None:
+    def _pause(self, reply: _Reply) -> None:
         if not reply.running:
             return
         if reply.sound.waiting:
@@ -191,7 +200,7 @@ class Player:
 
     def _drop(self) -> None:
         if self._reply:
-            self._halt(self._reply)
+            self._pause(self._reply)
         self._reply = None
 
     def _report(self, reply: _Reply, finished: bool = False) -> None:

@@ -1,4 +1,7 @@
-"""Sends what the user says as segments, each with its look-back, and nothing in between."""
+"""Publishes the user's speech as segments, and no audio between them.
+
+Each segment starts with a look-back: the audio from just before speech was detected.
+"""
 
 from collections import deque
 from typing import NamedTuple
@@ -15,7 +18,7 @@ PIECE = frames(0.06)
 
 
 class Moment(NamedTuple):
-    """One frame, and what was made of it."""
+    """One frame of input and output, with the voice detector's result for it."""
 
     heard: Samples
     played: Samples
@@ -33,7 +36,7 @@ class Segments:
         self._open = False
 
     def step(self, moment: Moment, age: int = 0) -> None:
-        """`age` is how many frames the moment was held back for."""
+        """`age` is the number of frames for which the moment was buffered."""
         self._unsent.append(moment.heard)
         if not moment.speaking:
             self._pause(moment.silent_for + age)
@@ -46,7 +49,7 @@ class Segments:
             self._send()
 
     def end(self) -> None:
-        """Close the segment, if one is open, and leave nothing to look back on."""
+        """Closes any open segment, and discards the look-back."""
         self._pause(0)
         self._unsent.clear()
 

@@ -1,4 +1,7 @@
-"""Joins a device to the bus. All sound is handled on the device's thread, so nothing is locked."""
+"""Connects an audio device to the bus.
+
+All audio is processed on the device's thread, so no locks are needed.
+"""
 
 import asyncio
 from collections import deque
@@ -31,14 +34,14 @@ class Audio(Service):
     def __init__(self, settings: Settings, publish: Publish) -> None:
         super().__init__(settings, publish)
         vad = Store(settings.models).get("silero-vad")
-        self._inbox: deque[Event | WakeWordResult] = deque(
-            maxlen=QUEUE_LIMIT
-        )  # emptied every frame
+        # The device's thread empties the inbox on every frame.
+        self._inbox: deque[Event | WakeWordResult] = deque(maxlen=QUEUE_LIMIT)
         self._outbox: list[Event] = []
-        self._searcher = WakeWordWorker(settings, self._inbox.append, publish)
-        choice, self._complaint = recall(settings)
-        # What the setting overruled is not left on disk, to come back with the old setting.
-        self._kept: tuple[InputMode, bool] | None = None
+        self._wake_worker = WakeWordWorker(settings, self._inbox.append, publish)
+        choice, self._load_problem = recall(settings)
+        # Starting at None forces the first state to be saved. A saved choice that the setting
+        # overrode is thus replaced, and cannot return if the setting is changed back.
+        self._saved: tuple[InputMode, bool] | None = None
         listening = ListeningChanged(
             mode=choice.mode, muted=choice.muted, open=False, wake_phrase=settings.wake_phrase
         )
@@ -54,58 +57,59 @@ class Audio(Service):
     def handle(self, event: Event, now: float) -> None:
         if isinstance(event, DEVICE_INPUTS):
             self._device.handle(event)
-        unheard = self.unavailable_reason and isinstance(
+        text_only = self.unavailable_reason and isinstance(
             event, ReplyOpened
-        )  # it is delivered as text
-        if isinstance(event, DUPLEX_INPUTS) and not unheard:
+        )  # the reply is shown as text instead
+        if isinstance(event, DUPLEX_INPUTS) and not text_only:
             self._inbox.append(event)
 
     async def run(self) -> None:
         self._loop = asyncio.get_running_loop()
-        if self._complaint:
-            self.publish(Notice(text=self._complaint))
-        # Not a task group, which would hide the device's `Unavailable` from the shell.
-        both = [
-            asyncio.create_task(it) for it in (self._device.run(self._step), self._searcher.run())
+        if self._load_problem:
+            self.publish(Notice(text=self._load_problem))
+        # A task group would wrap the device's `Unavailable` and hide it from the shell.
+        tasks = [
+            asyncio.create_task(it)
+            for it in (self._device.run(self._step), self._wake_worker.run())
         ]
         try:
-            await asyncio.gather(*both)
+            await asyncio.gather(*tasks)
         finally:
-            for task in both:
+            for task in tasks:
                 task.cancel()
-            await asyncio.wait(both)
+            await asyncio.wait(tasks)
 
     def close(self) -> None:
         self._device.close()
-        self._duplex.end()  # or the turn would wait for a pause that never comes
-        self._hand_over()
+        self._duplex.end()  # otherwise the turn would wait for a pause that never comes
+        self._flush_outbox()
 
     def _step(self, microphone: Samples) -> Samples:
         self._duplex.set_latencies(self._device.format)
         while self._inbox:
             self._duplex.handle(self._inbox.popleft())
         loudspeaker = self._duplex.step(microphone)
-        self._hand_over()
+        self._flush_outbox()
         if search := self._duplex.next_search():
-            self._loop.call_soon_threadsafe(self._searcher.take, search)
+            self._loop.call_soon_threadsafe(self._wake_worker.submit, search)
         return loudspeaker
 
-    def _hand_over(self) -> None:
+    def _flush_outbox(self) -> None:
         for event in self._outbox:
             self._loop.call_soon_threadsafe(self._send, event)
         self._outbox.clear()
 
     def _send(self, event: Event) -> None:
         if isinstance(event, ListeningChanged):
-            self._keep(event)  # first, so that a mute that was shown is a mute that lasts
-            self._searcher.want(event.mode == "wake-word")
+            self._save(event)  # saved first, so that a mute shown to the user survives a crash
+            self._wake_worker.set_enabled(event.mode == "wake-word")
         self.publish(event)
 
-    def _keep(self, state: ListeningChanged) -> None:
-        if (state.mode, state.muted) != self._kept:
-            self._kept = state.mode, state.muted
+    def _save(self, state: ListeningChanged) -> None:
+        if (state.mode, state.muted) != self._saved:
+            self._saved = state.mode, state.muted
             try:
                 keep(self.settings, state.mode, state.muted)
             except OSError as error:
-                text = f"Mute and the input mode will not outlast a restart: {error}. Mend that."
+                text = f"Mute and the input mode will not outlast a restart: {error}. Fix that."
                 self.publish(Notice(text=text))

@@ -7,7 +7,7 @@ from pathlib import Path
 import httpx
 
 from models.catalogue import find
-from models.store import MENDING, Store
+from models.store import DAMAGED_DOWNLOAD_FIX, Store
 from services.chat.endpoint import (
     BACKGROUND_SLOT,
     CONVERSATION_SLOT,
@@ -68,7 +68,7 @@ class Llm(Service):
             raise Unavailable(
                 outcome
                 or f"llama.cpp cannot load {model}: it is damaged, not a GGUF file, or too big for "
-                f"the memory. Download it again, or set DESKMATE_LLM_MODEL to another. {MENDING}"
+                f"the memory. Download it again, or set DESKMATE_LLM_MODEL to another. {DAMAGED_DOWNLOAD_FIX}"
             )
 
     def _warm_up(self, model: Path) -> None:

@@ -1,4 +1,4 @@
-"""Where the robot is, and its sound and pictures through the makers' SDK, which is an extra."""
+"""The robot's address, and its audio and video through the makers' SDK, an optional extra."""
 
 from typing import Any
 from urllib.parse import urlsplit
@@ -7,7 +7,7 @@ from services.runtime.hosts import is_loopback
 from services.runtime.service import Unavailable
 from services.runtime.settings import Settings
 
-MEDIA_CURE = (
+MEDIA_FIX = (
     "Check that the robot is on, that its daemon was not started with --no-media, "
     "and that GStreamer is installed as docs/robot.md says."
 )
@@ -30,7 +30,8 @@ def open_media(settings: Settings) -> Any:
     url = robot_url(settings)
     try:
         from reachy_mini import ReachyMini
-    except (ImportError, ValueError) as error:  # the second is a missing part of GStreamer
+    # A ValueError means that part of GStreamer is missing.
+    except (ImportError, ValueError) as error:
         raise Unavailable(
             f"The robot's SDK cannot be loaded: {error}. "
             "Install Deskmate's `robot` extra and GStreamer, as docs/robot.md says."
@@ -45,6 +46,6 @@ def open_media(settings: Settings) -> Any:
         )
     except Exception as error:  # its failures have no narrower common base
         cause = str(error).partition(". ")[0].rstrip(".")
-        raise Unavailable(f"The robot cannot be opened: {cause}. {MEDIA_CURE}") from error
-    robot.client.disconnect()  # a hundred reports of motion a second, which media has no use for
+        raise Unavailable(f"The robot cannot be opened: {cause}. {MEDIA_FIX}") from error
+    robot.client.disconnect()  # stops 100 motion reports a second, which media does not need
     return robot.media

@@ -5,7 +5,7 @@ import pkgutil
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 
-from models.store import MENDING, Store
+from models.store import DAMAGED_DOWNLOAD_FIX, Store
 from schemas.base import Event
 from schemas.replies import (
     PlaybackProgress,
@@ -35,7 +35,7 @@ def load_voice(settings: Settings) -> Voice:
     except (OSError, ValueError, KeyError, ImportError) as error:
         choices = ", or to ".join(engine.usage for engine in VOICE_ENGINES)
         raise Unavailable(
-            f"The voice {name} cannot be used: {error}. Set DESKMATE_VOICE to {choices}. {MENDING}"
+            f"The voice {name} cannot be used: {error}. Set DESKMATE_VOICE to {choices}. {DAMAGED_DOWNLOAD_FIX}"
         ) from error
     return voice
 

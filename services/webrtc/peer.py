@@ -23,7 +23,7 @@ from services.storage.page_key import LOOPBACK
 
 _CODECS = {"audio": ("audio/opus",), "video": ("video/VP8", "video/rtx")}  # every browser has them
 
-for _library in ("aiortc", "aioice"):  # whatever our level is: at debug they log every packet
+for _library in ("aiortc", "aioice"):  # at debug level they would log every packet
     logging.getLogger(_library).setLevel(logging.WARNING)
 
 
@@ -37,7 +37,7 @@ class Peer:
         self._connection = RTCPeerConnection(RTCConfiguration(servers))
 
     async def accept(self) -> RTCRtpTransceiver:
-        """Read the offer. What is to be sent back is set on the result, before `answer`."""
+        """Reads the offer. Set any outgoing track on the result before calling `answer`."""
         medium = self._offer.medium
         if re.findall(r"^m=(\w*)", self._offer.sdp, re.MULTILINE) != [medium]:
             raise ValueError(f"it must offer {medium} and nothing else")
@@ -67,7 +67,11 @@ class Peer:
         await self._connection.close()
 
     def _is_wanted(self, line: str) -> bool:
-        """Only a browser behind another router has to be called first, to open the way."""
+        """Filters the offer's SDP.
+
+        Candidates are kept only for a browser behind another router, which must be contacted first
+        to open a path through NAT.
+        """
         if line.startswith("a=candidate"):
             return self._stun_url is not None and " typ srflx" in line
         return not line.startswith("a=end-of-candidates")

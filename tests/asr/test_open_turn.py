@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from schemas.hearing import SPEECH_RATE, FinalTranscript
-from services.asr.open_turn import SETTLE_PAST, OpenTurn, Purpose
+from services.asr.open_turn import COMMIT_PAST, OpenTurn, Purpose
 from services.asr.phrases import LONGEST_PHRASE, Phrases
 
 PIECE = SPEECH_RATE // 2
@@ -26,7 +26,7 @@ def test_every_sample_is_recognised_once_and_the_final_piece_stays_short(segment
         ((job, final),) = drain(turn)
     assert isinstance(final, FinalTranscript)
     assert final.text.count("x") == PIECE * sum(segments)
-    assert len(job.speech) <= SETTLE_PAST
+    assert len(job.speech) <= COMMIT_PAST
 
 
 def test_speech_that_began_as_the_turn_closed_opens_the_next():

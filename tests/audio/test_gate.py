@@ -130,7 +130,7 @@ def test_it_stays_awake_through_a_reply_and_its_follow_up_then_sleeps():
     bench.run(gate.FOLLOW_UP - 1)
     bench.run(100, speaking=True)
     bench.run(2 * gate.FOLLOW_UP, replying=True)
-    bench.run(2 * gate.THINKING, replying=True, sounding=True)
+    bench.run(2 * gate.REPLY_WAIT, replying=True, sounding=True)
     bench.run(gate.FOLLOW_UP - 1)
     assert bench.gate.is_open
     bench.run(1)
@@ -139,7 +139,7 @@ def test_it_stays_awake_through_a_reply_and_its_follow_up_then_sleeps():
 
 def test_neither_a_stalled_reply_nor_a_repeating_timer_keeps_it_awake():
     stalled, timed = woken(), woken()
-    stalled.run(gate.THINKING + gate.FOLLOW_UP, replying=True)
+    stalled.run(gate.REPLY_WAIT + gate.FOLLOW_UP, replying=True)
     for _ in range(3):
         timed.run(gate.FOLLOW_UP // 2)
         timed.run(100, replying=True, sounding=True)

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from services.audio.outage_buffer import SENT_AGAIN, OutageBuffer
+from services.audio.outage_buffer import RESENT_FRAMES, OutageBuffer
 
 QUIET = np.zeros(1, np.float32)
 
@@ -24,7 +24,7 @@ def holding(sounds):
 @given(
     lead_in=st.integers(0, 200),
     breaks=st.lists(st.tuples(st.integers(0, 120), st.integers(1, 300)), max_size=6),
-    in_flight=st.integers(0, SENT_AGAIN),
+    in_flight=st.integers(0, RESENT_FRAMES),
 )
 def test_no_break_loses_a_frame_of_the_reply(lead_in, breaks, in_flight):
     reply = range(1, 300)

@@ -91,7 +91,7 @@ def test_a_release_that_crosses_a_new_segment_plays_nothing_until_the_next():
 def test_a_reply_carries_on_if_the_broker_never_hears_of_the_segment():
     stage = Stage(OPENED, tone(1), RELEASED)
     assert not stage.play(20, VoiceActivity.SPEAKING).any()
-    assert stage.play(player.BROKER_PATIENCE + 1).any()
+    assert stage.play(player.BROKER_TIMEOUT + 1).any()
 
 
 @pytest.mark.parametrize("between_phrases", [VoiceActivity.SPEAKING, VoiceActivity.NONE])

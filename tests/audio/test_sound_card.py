@@ -15,7 +15,7 @@ from schemas.replies import PlaybackProgress, ReplyOpened, ReplyReleased, Speech
 from schemas.system import Heartbeat, Notice
 from services.audio.devices import buffering, sound_card, system_defaults
 from services.audio.devices.buffering import EXTRA_S, Buffering
-from services.audio.devices.sound_card import SoundCard, sound_card_fault
+from services.audio.devices.sound_card import SoundCard, sound_card_problem
 from services.audio.service import Audio
 from services.runtime import shell
 from services.runtime.settings import Settings
@@ -116,16 +116,16 @@ async def test_a_replugged_card_is_found_by_name(portaudio, start, story):
 async def test_with_no_card_the_service_and_the_early_check_say_the_same(
     portaudio, start, settings
 ):
-    assert sound_card_fault(settings) is None
+    assert sound_card_problem(settings) is None
     portaudio.plugged = []
     probe = await start(Audio, settings)
-    assert probe.seen[-1].detail == sound_card_fault(settings)
+    assert probe.seen[-1].detail == sound_card_problem(settings)
     assert "There is no microphone" in probe.seen[-1].detail
 
 
 @pytest.mark.parametrize("choice", ["hdmi", "7"])
 def test_a_wrong_choice_lists_the_right_ones(portaudio, choice):
-    fault = sound_card_fault(Settings(loudspeaker=choice))
+    fault = sound_card_problem(Settings(loudspeaker=choice))
     assert "DESKMATE_LOUDSPEAKER to one of: 0 (USB Headset)" in fault
 
 
@@ -133,7 +133,7 @@ def test_missing_portaudio_names_the_package(monkeypatch, tmp_path, settings):
     (tmp_path / "sounddevice.py").write_text("raise OSError('PortAudio library not found')")
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.delitem(sys.modules, "sounddevice", raising=False)
-    assert "libportaudio2" in sound_card_fault(settings)
+    assert "libportaudio2" in sound_card_problem(settings)
 
 
 async def test_an_error_in_the_callback_reaches_the_process(portaudio, settings):
@@ -203,7 +203,7 @@ async def test_a_raised_buffer_counts_in_what_was_heard(portaudio, start, settin
 def test_the_slips_of_drifting_clocks_do_not_raise_the_buffer():
     drifting = Buffering()
     for now in range(0, 36_000, 40):  # a 20 ms buffer, and clocks 500 parts in a million apart
-        drifting.note_dropout(now)
+        drifting.record_dropout(now)
     assert drifting.extra_s == 0
 
 
@@ -215,7 +215,7 @@ async def test_with_the_largest_buffer_only_a_long_lag_reopens_the_card(
     async with Running(settings) as running:
         running.stall_s = 0.5
         await until(lambda: len(portaudio.opened) > 1)
-    assert not Buffering().calls_for_reopening(lag_s=0.1)
+    assert not Buffering().should_reopen(lag_s=0.1)
 
 
 async def test_harmless_flags_and_an_unchanged_default_leave_the_stream_alone(

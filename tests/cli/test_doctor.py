@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from schemas.hearing import SPEECH_RATE
-from services.audio.devices.microphone_check import microphone_fault
+from services.audio.devices.microphone_check import microphone_problem
 from services.cli.commands.doctor import report, setup
 from services.cli.commands.doctor.report import doctor
 from services.cli.commands.doctor.sound import check_sound
@@ -43,8 +43,8 @@ async def found(check, **settings):
 )
 def test_a_broken_microphone_is_told_from_a_sound_one(speak, spoil, fault):
     speech = speak("Good morning, how are you?")
-    assert microphone_fault(speech) is microphone_fault(HISS) is None
-    assert fault in microphone_fault(spoil(speech))
+    assert microphone_problem(speech) is microphone_problem(HISS) is None
+    assert fault in microphone_problem(spoil(speech))
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The seam between Deskmate and whatever hears and sounds for it."""
+"""The interface of an audio device: a microphone together with a loudspeaker."""
 
 import os
 from abc import ABC, abstractmethod
@@ -22,15 +22,15 @@ class Format:
 
 
 class Device(ABC):
-    format: Format  # its latencies may change while it runs, but not its rate
+    format: Format  # the latencies may change while the device runs, but the rate may not
 
     @property
     def unavailable_reason(self) -> str:
-        """Why nobody can hear it or be heard for now, with the cure."""
+        """Why the device cannot be used at present, with the fix. Empty if it can be used."""
         return ""
 
     def handle(self, event: Event) -> None:  # noqa: B027 (most devices need none)
-        """Take one of `DEVICE_INPUTS`, on the event loop."""
+        """Handles one of `DEVICE_INPUTS`. It is called on the event loop."""
 
     @abstractmethod
     async def run(self, step: Step) -> None:
@@ -40,7 +40,10 @@ class Device(ABC):
     def close(self) -> None: ...
 
 
-def favour_this_thread() -> None:
-    """Recognition fills every core just when a reply is due. Few users may raise a priority."""
+def raise_thread_priority() -> None:
+    """Keeps audio running while recognition uses every core, just when a reply is due.
+
+    Most users are not permitted to raise a priority, so a refusal is ignored.
+    """
     with suppress(PermissionError):
         os.setpriority(os.PRIO_PROCESS, 0, NICENESS)

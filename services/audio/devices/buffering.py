@@ -1,13 +1,16 @@
-"""How much to buffer, and whether to open the stream afresh after a dropout. Free of I/O.
+"""Decides the buffer size, and whether to reopen the stream after a dropout. It does no I/O.
 
-After a dropout a sound server keeps what it missed, and stays that late until it is opened afresh.
+After a dropout, a sound server keeps the audio that was missed, and lags by that much until the
+stream is reopened.
 """
 
-# Added to the device's lowest latency, each way. More would put an echo beyond the ear's reach.
+# Added to the device's lowest latency in each direction. With more, an echo would arrive later than
+# the longest delay that `EchoPath` searches.
 EXTRA_S = (0.0, 0.03, 0.07)
-# Two devices' clocks drift apart by a buffer in minutes, and no larger one would cure that.
+# The buffer grows only after this many dropouts within the window. Rarer ones come from clock drift
+# between two devices, which a larger buffer would not fix.
 REPEATED, WINDOW_S = 3, 60.0
-LONGEST_LAG_S = 0.2  # with the largest buffers, an echo is then still within reach
+LONGEST_LAG_S = 0.2  # with the largest buffers, an echo this late can still be found
 
 
 class Buffering:
@@ -19,12 +22,12 @@ class Buffering:
     def extra_s(self) -> float:
         return EXTRA_S[self._step]
 
-    def calls_for_reopening(self, lag_s: float) -> bool:
-        """With the largest buffer, dropouts are ridden out until it hears too far in the past."""
+    def should_reopen(self, lag_s: float) -> bool:
+        """Once the buffer is at its largest, the stream is reopened only if it lags too far."""
         return self.extra_s < EXTRA_S[-1] or lag_s > LONGEST_LAG_S
 
-    def note_dropout(self, now: float) -> None:
-        """One for which the stream is now reopened."""
+    def record_dropout(self, now: float) -> None:
+        """Counts a dropout for which the stream is being reopened."""
         self._dropouts = [at for at in self._dropouts if at > now - WINDOW_S] + [now]
         if len(self._dropouts) >= REPEATED and self.extra_s < EXTRA_S[-1]:
             self._step += 1

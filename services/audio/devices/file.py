@@ -1,4 +1,4 @@
-"""A device made of files: a script speaks into the microphone, and a WAV keeps both sides."""
+"""An audio device backed by files: a script supplies the microphone, and a WAV records both sides."""
 
 import asyncio
 import itertools
@@ -28,14 +28,14 @@ MAX_CAPTURE = frames(12 * 3600)  # a WAV ends at 4 GB
 _SILENCE = np.zeros(RATE // FRAMES_PER_S, np.float32)
 
 # Yields frames for the microphone, and is told after each whether the loudspeaker sounded.
-Performance = Generator[Samples, bool, None]
+MicrophoneFrames = Generator[Samples, bool, None]
 
 
 class FileDevice(Device):
     format = Format(RATE)
 
     def __init__(self, script_file: Path, capture: Path | None) -> None:
-        self._performance = perform(script_file)
+        self._microphone_frames = perform(script_file)
         self._states: dict[str, ServiceState] = {}
         self._begun = False
         self._capture: wave.Wave_write | None = None
@@ -46,17 +46,21 @@ class FileDevice(Device):
                 raise Unavailable(
                     f"{capture} cannot be written: {error.strerror}. Choose another audio_capture."
                 ) from error
-            # `wave` mends the header at each write, so the file is valid however the process ends.
+            # `wave` updates the header at each write, so the file is valid however the process
+            # ends.
             self._capture = wave.Wave_write(self._file)
             self._capture.setparams((2, 2, RATE, 0, "NONE", ""))
             self._capture.writeframes(b"")
 
     def handle(self, event: Event) -> None:
         if isinstance(event, Heartbeat):
-            self._note(event)
+            self._handle_heartbeat(event)
 
-    def _note(self, beat: Heartbeat) -> None:
-        """Wait for all that are loading, but not for a camera, say, that will never come."""
+    def _handle_heartbeat(self, beat: Heartbeat) -> None:
+        """The script begins once the needed services are ready and no other is still starting.
+
+        A service that is unavailable, such as `vision` without a camera, is not waited for.
+        """
         self._states[beat.service] = beat.state
         needed = NEEDED | ({"llm"} & self._states.keys())
         self._begun |= "starting" not in self._states.values() and all(
@@ -65,14 +69,14 @@ class FileDevice(Device):
 
     async def run(self, step: Step) -> None:
         start = time.monotonic()
-        microphone = next(self._performance)
+        microphone = next(self._microphone_frames)
         for count in itertools.count(1):
             await asyncio.sleep(start + count / FRAMES_PER_S - time.monotonic())
             loudspeaker = step(microphone)
             if self._begun:
                 if self._capture and count < MAX_CAPTURE:
                     self._capture.writeframes(to_pcm(np.column_stack((microphone, loudspeaker))))
-                microphone = self._performance.send(bool(np.mean(loudspeaker**2) > AUDIBLE))
+                microphone = self._microphone_frames.send(bool(np.mean(loudspeaker**2) > AUDIBLE))
 
     def close(self) -> None:
         if self._capture:
@@ -80,24 +84,24 @@ class FileDevice(Device):
             self._file.close()
 
 
-def perform(script_file: Path) -> Performance:
-    """Read the script and its WAVs now, so that a fault in them shows at once."""
+def perform(script_file: Path) -> MicrophoneFrames:
+    """Reads the script and its WAV files now, so that an error in them is reported at once."""
     try:
         plan = script.Script.model_validate_json(script_file.read_text(encoding="utf-8-sig"))
         files = [script_file.parent / step.wav for step in plan.steps]
         if sum(soundfile.info(file).duration for file in files) > MAX_SCRIPT_S:
             raise ValueError(f"it has over {MAX_SCRIPT_S} s of speech")
-        return _perform(plan, [_read(file) for file in files])
+        return _script_frames(plan, [_read(file) for file in files])
     except (OSError, ValueError, soundfile.SoundFileError) as error:
         raise Unavailable(
             f"The microphone script {script_file} cannot be used: {_cause(error)}. "
-            "Mend it, or unset microphone_script."
+            "Fix it, or unset microphone_script."
         ) from error
 
 
 def _cause(error: Exception) -> str:
     if isinstance(error, ValidationError):
-        fault = error.errors()[0]
+        first = error.errors()[0]
         return f"{'.'.join(map(str, fault['loc']))} {fault['msg']}".strip()
     return str(error).rstrip(".")
 
@@ -108,7 +112,7 @@ def _read(file: Path) -> Samples:
     return np.pad(samples, (0, -len(samples) % len(_SILENCE))).reshape(-1, len(_SILENCE))
 
 
-def _perform(plan: script.Script, clips: list[Samples]) -> Performance:
+def _script_frames(plan: script.Script, clips: list[Samples]) -> MicrophoneFrames:
     yield _SILENCE  # repeated until the other services are ready
     for step, clip in zip(plan.steps, clips, strict=True):
         yield from _await_cue(step, plan.patience_s)
@@ -118,7 +122,7 @@ def _perform(plan: script.Script, clips: list[Samples]) -> Performance:
         yield _SILENCE
 
 
-def _await_cue(step: script.Step, patience_s: float) -> Performance:
+def _await_cue(step: script.Step, patience_s: float) -> MicrophoneFrames:
     if step.after != "last_step":
         for _ in range(frames(patience_s)):
             if (yield _SILENCE):

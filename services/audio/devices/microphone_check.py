@@ -1,4 +1,4 @@
-"""Tells a broken microphone from a quiet room, by a few seconds of what it gives."""
+"""Tells a broken microphone from a quiet room, using a few seconds of its signal."""
 
 import numpy as np
 
@@ -14,8 +14,8 @@ MOST_CLIPPED = 0.01  # of the samples; a knock on the desk clips fewer
 _ANOTHER = "or choose another with DESKMATE_MICROPHONE."
 
 
-def microphone_fault(sound: Samples) -> str | None:
-    """What is wrong, with the cure."""
+def microphone_problem(sound: Samples) -> str | None:
+    """What is wrong with the microphone and how to fix it, or None if it works."""
     if abs(offset := float(sound.mean())) > OFFSET:
         return (
             f"The microphone is stuck at a DC level of {offset:+.0%}. "

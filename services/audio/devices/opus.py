@@ -19,13 +19,16 @@ from services.speech.pcm import Samples, from_pcm
 
 RATE: Final = 48_000  # Hz: Opus's own
 FRAME: Final = RATE // FRAMES_PER_S
-SHORT_PACKETS: Final = "a=ptime:10\r\n"  # asks the browser for them
+SHORT_PACKETS: Final = "a=ptime:10\r\n"  # asks the browser for 10 ms packets
 _BITS_PER_S = 64_000
-_MOST_UNSENT = frames(1)  # what comes on top is dropped
+_MAX_UNSENT = frames(1)  # packets beyond this are dropped
 
 
 class NoBuffer(JitterBuffer):
-    """A packet is a whole frame, and nothing here plays it: a late one is as good as lost."""
+    """Passes each packet on at once and drops late ones.
+
+    No buffer is needed, because each packet is a whole frame and the audio is not played here.
+    """
 
     def __init__(self) -> None:
         self._latest: int | None = None
@@ -53,7 +56,7 @@ class Loudspeaker(MediaStreamTrack):
 
     def __init__(self) -> None:
         super().__init__()
-        self._packets: asyncio.Queue[av.Packet[Any]] = asyncio.Queue(_MOST_UNSENT)
+        self._packets: asyncio.Queue[av.Packet[Any]] = asyncio.Queue(_MAX_UNSENT)
         self._codec = av.CodecContext.create("libopus", "w")
         self._codec.sample_rate, self._codec.bit_rate = RATE, _BITS_PER_S
         self._codec.format, self._codec.layout = "flt", "mono"
@@ -64,7 +67,7 @@ class Loudspeaker(MediaStreamTrack):
         }
 
     def play(self, samples: Samples, at: int) -> None:
-        """`at` counts samples on the page's clock, so a gap on the way in is one on the way out."""
+        """`at` counts samples on the page's clock, so a gap in the input is also one in the output."""
         sound = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples[None]), "flt", "mono")
         sound.sample_rate = RATE
         for packet in self._codec.encode(sound):

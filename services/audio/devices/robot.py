@@ -13,26 +13,30 @@ import numpy as np
 
 from services.audio.devices.base import Device, Format, Step
 from services.audio.frames import FRAME, FRAMES_PER_S
-from services.reachy.sdk import MEDIA_CURE, open_media
+from services.reachy.sdk import MEDIA_FIX, open_media
 from services.runtime.service import Unavailable
 from services.runtime.settings import Settings
 from services.speech.pcm import Samples
 
 STALLED_S = 5.0  # a call over the network takes seconds to bring its first sound
-OPENING_S = 0.3  # the first frames come in a bunch, which would make all that follows late
-MOST_AHEAD_S = 0.1  # just over the lateness that the SDK's mixer absorbs
+OPENING_S = 0.3  # the first frames arrive in a burst, which would delay all later audio
+MAX_AHEAD_S = 0.1  # just over the lateness that the SDK's mixer absorbs
 
 
 class Backlog:
-    """After a stall the frames come all at once, and the SDK would stay that late for good."""
+    """Drops silent frames from a burst.
+
+    After a stall the frames arrive all at once. If all were queued, the SDK would lag by that much
+    from then on.
+    """
 
     def __init__(self, opened_at: float) -> None:
         self._opened_at = self._plays_until = opened_at
 
     def admits(self, frame: Samples, now: float) -> bool:
-        """Only silence is left out."""
-        is_bunched = now < self._opened_at + OPENING_S or self._plays_until > now + MOST_AHEAD_S
-        if is_bunched and not frame.any():
+        """Whether to send the frame. A frame with sound in it is always sent."""
+        is_burst = now < self._opened_at + OPENING_S or self._plays_until > now + MAX_AHEAD_S
+        if is_burst and not frame.any():
             return False
         self._plays_until = max(self._plays_until, now) + 1 / FRAMES_PER_S
         return True
@@ -46,10 +50,12 @@ class RobotDevice(Device):
         self._closed = threading.Event()
         self._in_use = threading.Lock()
         if not self._media.audio:
-            raise Unavailable(f"The robot offers no sound. {MEDIA_CURE}")
-        if self._media.camera not in (None, self._media.audio):  # a call carries both as one
-            self._media.camera.close()  # or every picture would be converted, for nobody
-        # There is no public way to stop it holding the microphone back by the loudspeaker's 150 ms.
+            raise Unavailable(f"The robot offers no sound. {MEDIA_FIX}")
+        # Over WebRTC, one object carries both.
+        if self._media.camera not in (None, self._media.audio):
+            self._media.camera.close()  # otherwise every picture would be converted and never used
+        # The SDK delays the microphone by the loudspeaker's 150 ms, and has no public option to
+        # turn that off.
         self._media.audio._appsink_audio.set_property("sync", False)
 
     async def run(self, step: Step) -> None:
@@ -70,7 +76,7 @@ class RobotDevice(Device):
                 if (piece := self._media.get_audio_sample()) is not None:
                     heard, heard_at = np.concatenate((heard, piece[:, 0])), time.monotonic()
                 elif time.monotonic() - heard_at > STALLED_S:
-                    raise Unavailable(f"The robot's microphone gives no sound. {MEDIA_CURE}")
+                    raise Unavailable(f"The robot's microphone gives no sound. {MEDIA_FIX}")
                 while len(heard) >= FRAME:
                     frame, heard = step(heard[:FRAME]), heard[FRAME:]
                     if backlog.admits(frame, time.monotonic()):

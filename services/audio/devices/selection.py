@@ -1,4 +1,4 @@
-"""Which device the settings name."""
+"""Opens the audio device that the settings select."""
 
 from schemas.call import CallEnded, CallOffered
 from schemas.system import Heartbeat, StateRequested
@@ -9,7 +9,8 @@ from services.audio.devices.sound_card import SoundCard
 from services.runtime.service import Publish
 from services.runtime.settings import Settings
 
-DEVICE_INPUTS = (Heartbeat, StateRequested, CallOffered, CallEnded)  # all that any device handles
+# The events that devices handle.
+DEVICE_INPUTS = (Heartbeat, StateRequested, CallOffered, CallEnded)
 
 
 def open_device(settings: Settings, publish: Publish) -> Device:

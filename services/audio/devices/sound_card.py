@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from schemas.system import Notice
-from services.audio.devices.base import Device, Format, Step, favour_this_thread
+from services.audio.devices.base import Device, Format, Step, raise_thread_priority
 from services.audio.devices.buffering import Buffering
-from services.audio.devices.microphone_check import SAMPLE_S, microphone_fault
+from services.audio.devices.microphone_check import SAMPLE_S, microphone_problem
 from services.audio.devices.system_defaults import Direction, default_device
 from services.audio.frames import FRAMES_PER_S
 from services.runtime.service import Publish, Unavailable
@@ -24,8 +24,8 @@ log = logging.getLogger(__name__)
 RATES = (48_000, 44_100, 32_000, 24_000, 96_000, 88_200, 192_000, 16_000, 8_000)
 STALLED_S = 2.0  # a Bluetooth headset can take over a second to switch to its microphone
 WATCH_S = 0.5
-PRIMING_FRAMES = 10  # some cards flag their first buffers, which is no dropout
-MOST_FAILED_STARTS = 3
+PRIMING_FRAMES = 10  # some cards flag an underflow in their first buffers, which is not a dropout
+MAX_FAILED_STARTS = 3
 STOPPED = (
     "The microphone or the loudspeaker stopped. Plug it back in, and Deskmate will find it again."
 )
@@ -37,12 +37,12 @@ ANOTHER_RATE = "The new default sound device has another sample rate. It will be
 ROLES: dict[Direction, str] = {"input": "microphone", "output": "loudspeaker"}
 
 
-def sound_card_fault(settings: Settings) -> str | None:
-    """Why no sound card can be used, with the cure, or None if one can. Records nothing."""
+def sound_card_problem(settings: Settings) -> str | None:
+    """Why no sound card can be used and how to fix that, or None if one can. Records nothing."""
     try:
         _negotiate(_portaudio(), settings)
-    except Unavailable as fault:
-        return str(fault)
+    except Unavailable as problem:
+        return str(problem)
     return None
 
 
@@ -56,31 +56,31 @@ class SoundCard(Device):
         self._step: Step | None = None
         self._error: Exception | None = None
         self._frames, self._dropped_out = 0, False
-        self._began_at = 0.0  # as reckoned from the last frame of the priming
+        self._began_at = 0.0  # when the stream started, calculated from the last priming frame
         self._buffering = Buffering()
         self._choose_devices()
         self._open()
 
     async def run(self, step: Step) -> None:
         self._step = step
-        favour_this_thread()  # it shares the interpreter's lock with the callback
+        raise_thread_priority()  # this thread shares the GIL with the audio callback
         failed_starts = 0
         while True:
-            await self._run_until_disturbed()
+            await self._run_until_reopen_needed()
             self._stream.close()
             if self._defaults_now() != self._defaults:
-                self._follow_the_defaults()
+                self._switch_to_defaults()
                 continue
             failed_starts = 0 if self._frames > PRIMING_FRAMES else failed_starts + 1
-            if failed_starts >= MOST_FAILED_STARTS:
+            if failed_starts >= MAX_FAILED_STARTS:
                 raise Unavailable(STOPPED)
-            self._recover_from_a_dropout()
+            self._recover_from_dropout()
 
     def close(self) -> None:
         self._stream.close()
 
     def _defaults_now(self) -> list[int]:
-        """Of the directions for which the user has named no device."""
+        """The system's default device for each direction in which the user has named none."""
         followed = [it for it, role in ROLES.items() if not getattr(self._settings, role)]
         return [default_device(direction) for direction in followed]
 
@@ -94,10 +94,10 @@ class SoundCard(Device):
             microphone["default_low_input_latency"],
             loudspeaker["default_low_output_latency"],
         )
-        self._first_frames: list[Samples] | None = []  # until they have been examined
+        self._first_frames: list[Samples] | None = []  # None once the microphone has been checked
 
     def _open(self) -> None:
-        favour_this_thread()  # the sound server's client thread starts now, and inherits it
+        raise_thread_priority()  # the sound server's client thread starts now, and inherits it
         try:
             self._stream = self._portaudio.Stream(
                 **self._options,
@@ -106,44 +106,45 @@ class SoundCard(Device):
                 callback=self._exchange,
             )
         except self._portaudio.PortAudioError as error:
-            raise _refused(error) from error
+            raise _cannot_open(error) from error
         self.format = Format(self._options["samplerate"], *self._stream.latency)
         log.info("opened %r and %r as %s", self.microphone, self.loudspeaker, self.format)
 
-    def _follow_the_defaults(self) -> None:
+    def _switch_to_defaults(self) -> None:
         self._choose_devices()
         if self._options["samplerate"] != self.format.rate:
-            raise Unavailable(ANOTHER_RATE)  # the service is loaded anew, for that rate
+            raise Unavailable(ANOTHER_RATE)  # the service is then reloaded at the new rate
         self._open()
 
-    def _recover_from_a_dropout(self) -> None:
+    def _recover_from_dropout(self) -> None:
         log.warning("the sound dropped out, so the card is opened afresh")
         was_raised = self._buffering.extra_s
-        self._buffering.note_dropout(time.monotonic())
+        self._buffering.record_dropout(time.monotonic())
         try:
             self._open()
-        except Unavailable as refusal:  # it was ours a moment ago, so no other program has it
-            raise Unavailable(STOPPED) from refusal
+        # The card was open a moment ago, so no other program can be holding it.
+        except Unavailable as error:
+            raise Unavailable(STOPPED) from error
         if self._buffering.extra_s and not was_raised:
             self._publish(Notice(text=BUFFER_RAISED))
 
-    async def _run_until_disturbed(self) -> None:
-        """By a dropout, or by a change of default device."""
+    async def _run_until_reopen_needed(self) -> None:
+        """Returns after a dropout, or when the default device changes."""
         self._frames, self._dropped_out, silent_s = 0, False, 0.0
         try:
             self._stream.start()
         except self._portaudio.PortAudioError as error:
-            raise _refused(error) from error
+            raise _cannot_open(error) from error
         while True:
             frames = self._frames
             await asyncio.sleep(WATCH_S)
             if self._error:
                 raise self._error
-            self._examine_the_microphone()
+            self._check_microphone()
             # On a busy machine PortAudio sometimes gives up on a stream that opens well again.
             if not self._stream.active or self._defaults_now() != self._defaults:
                 return
-            if self._dropped_out and self._buffering.calls_for_reopening(self._lag_s):
+            if self._dropped_out and self._buffering.should_reopen(self._lag_s):
                 return
             silent_s = silent_s + WATCH_S if self._frames == frames else 0
             if silent_s >= STALLED_S:
@@ -153,13 +154,15 @@ class SoundCard(Device):
     def _lag_s(self) -> float:
         return time.monotonic() - self._began_at - self._frames / FRAMES_PER_S
 
-    def _examine_the_microphone(self) -> None:
+    def _check_microphone(self) -> None:
         if self._first_frames and len(self._first_frames) >= SAMPLE_S * FRAMES_PER_S:
             sound, self._first_frames = np.concatenate(self._first_frames), None
-            if fault := microphone_fault(sound):
-                self._publish(Notice(text=fault))
+            if problem := microphone_problem(sound):
+                self._publish(Notice(text=problem))
 
-    def _exchange(self, heard: Samples, out: Samples, _count: int, _time: Any, flags: Any) -> None:
+    def _exchange(
+        self, recorded: Samples, out: Samples, _count: int, _time: Any, flags: Any
+    ) -> None:
         assert self._step
         if self._frames <= PRIMING_FRAMES:
             self._began_at = time.monotonic() - self._frames / FRAMES_PER_S
@@ -167,7 +170,7 @@ class SoundCard(Device):
         # A late callback always starves the loudspeaker. The other flags also rise when ALSA has
         # only one direction ready, and when two devices' clocks drift apart.
         self._dropped_out |= flags.output_underflow and self._frames > PRIMING_FRAMES
-        mono = heard.sum(axis=1)  # an interface often has its microphone on only one channel
+        mono = recorded.sum(axis=1)  # an interface often has its microphone on only one channel
         if (first_frames := self._first_frames) is not None:
             first_frames.append(mono)
         try:
@@ -204,7 +207,7 @@ def _negotiate(portaudio: Any, settings: Settings) -> dict[str, Any]:
         if all(channels):
             devices = microphone["index"], loudspeaker["index"]
             return {"device": devices, "channels": channels, "samplerate": rate}
-    raise _refused(f"{microphone['name']!r} and {loudspeaker['name']!r} share no sample rate")
+    raise _cannot_open(f"{microphone['name']!r} and {loudspeaker['name']!r} share no sample rate")
 
 
 def _find(portaudio: Any, wanted: str | None, direction: Direction) -> Any:
@@ -239,7 +242,7 @@ def _fewest_channels(portaudio: Any, device: Any, direction: Direction, rate: in
     return None
 
 
-def _refused(cause: object) -> Unavailable:
+def _cannot_open(cause: object) -> Unavailable:
     return Unavailable(
         f"The sound card cannot be opened: {cause}. Close any program that holds it, "
         "or choose another with DESKMATE_MICROPHONE and DESKMATE_LOUDSPEAKER."

@@ -32,7 +32,8 @@ def default_device(direction: Direction) -> int:
 def _core_audio() -> ctypes.CDLL | None:
     core_audio = ctypes.CDLL(_FRAMEWORK) if sys.platform == "darwin" else None
     if core_audio:
-        # Otherwise it may wait to hear of changes on the main run loop, which nothing here runs.
+        # Otherwise Core Audio may deliver changes on the main run loop, which this process never
+        # runs.
         none = ctypes.c_void_p()
         core_audio.AudioObjectSetPropertyData(
             _SYSTEM_OBJECT, _address(_RUN_LOOP), 0, None, ctypes.sizeof(none), ctypes.byref(none)

@@ -1,4 +1,4 @@
-"""Searches for the wake phrase on a thread of its own. The model is loaded only for that mode."""
+"""Searches for the wake phrase on its own thread. The model loads only in wake-word mode."""
 
 import asyncio
 import os
@@ -23,30 +23,29 @@ class WakeWordWorker:
         self._settings = settings
         self._report = report
         self._publish = publish
-        self._wanted = False
-        self._search: WakeWordSearch | None = (
-            None  # a newer one is of a newer vigil, and replaces it
-        )
+        self._enabled = False
+        # Only the latest search matters, because an earlier one belongs to a discarded buffer.
+        self._search: WakeWordSearch | None = None
         self._changed = asyncio.Event()
 
-    def want(self, wanted: bool) -> None:
-        self._wanted = wanted
+    def set_enabled(self, enabled: bool) -> None:
+        self._enabled = enabled
         self._changed.set()
 
-    def take(self, search: WakeWordSearch) -> None:
+    def submit(self, search: WakeWordSearch) -> None:
         self._search = search
         self._changed.set()
 
     async def run(self) -> None:
-        thread = ThreadPoolExecutor(1, initializer=_give_up_priority)
+        thread = ThreadPoolExecutor(1, initializer=_reset_priority)
         try:
             while True:
-                await self._until(lambda: self._wanted)
+                await self._until(lambda: self._enabled)
                 try:
                     await self._serve(thread)
-                except (Unavailable, ModelError) as fault:
-                    self._publish(Notice(text=f"Only the key can wake it. {fault}"))
-                    await self._until(lambda: not self._wanted)
+                except (Unavailable, ModelError) as error:
+                    self._publish(Notice(text=f"Only the key can wake it. {error}"))
+                    await self._until(lambda: not self._enabled)
                 self._search = None
         finally:
             thread.shutdown(wait=False)
@@ -54,16 +53,15 @@ class WakeWordWorker:
     async def _serve(self, thread: ThreadPoolExecutor) -> None:
         loop = asyncio.get_running_loop()
         spotter = await loop.run_in_executor(thread, self._load)
-        while self._wanted:
+        while self._enabled:
             if search := self._search:
                 self._search = None
                 self._report(await loop.run_in_executor(thread, spotter.search, search))
-            await self._until(lambda: self._search is not None or not self._wanted)
+            await self._until(lambda: self._search is not None or not self._enabled)
 
     def _load(self) -> "WakeWordSpotter":
-        from services.audio.wake_word.spotter import (
-            WakeWordSpotter,
-        )  # its libraries alone take 60 MB
+        # Imported on use, because its libraries alone take 60 MB.
+        from services.audio.wake_word.spotter import WakeWordSpotter
 
         try:
             return WakeWordSpotter(self._settings)
@@ -79,6 +77,6 @@ class WakeWordWorker:
             await self._changed.wait()
 
 
-def _give_up_priority() -> None:
-    """A thread inherits the sound card's, with which Whisper would starve the sound itself."""
+def _reset_priority() -> None:
+    """A new thread inherits the raised audio priority, at which Whisper would cause dropouts."""
     os.nice(max(0, -os.nice(0)))

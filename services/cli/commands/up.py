@@ -37,7 +37,7 @@ def up(settings: Settings) -> None:
         show(*disclosure.of_sources(), *disclosure.of_hosts(settings))
         settings = resumed(settings)
         _check_input(settings)
-        if fault := _sound_card_fault(settings):
+        if fault := _sound_card_problem(settings):
             settings = _without_sound_card(settings, fault)
         threading.Thread(target=_tell_of_other_servers, args=(settings,), daemon=True).start()
         fetch(settings, needed(settings, to_start=True))
@@ -75,15 +75,15 @@ def _without_sound_card(settings: Settings, fault: str) -> Settings:
     return on_page
 
 
-def _sound_card_fault(settings: Settings) -> str | None:
+def _sound_card_problem(settings: Settings) -> str | None:
     if not settings.audio or settings.microphone_script or settings.device != "sound-card":
         return None
     if read_pairing(settings.paths).machine_of("audio"):
         return None
-    from services.audio.devices.sound_card import sound_card_fault
+    from services.audio.devices.sound_card import sound_card_problem
 
     with libraries_silenced():
-        return sound_card_fault(settings)
+        return sound_card_problem(settings)
 
 
 async def _converse(settings: Settings) -> None:

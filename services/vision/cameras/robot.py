@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from services.reachy.sdk import MEDIA_CURE, open_media
+from services.reachy.sdk import MEDIA_FIX, open_media
 from services.runtime.service import Unavailable
 from services.runtime.settings import Settings
 from services.vision.cameras.base import Camera
@@ -21,7 +21,7 @@ class RobotCamera(Camera):
         self._reader = threading.Thread(target=self._read, daemon=True)
         if not self._media.camera:
             self._media.close()
-            raise Unavailable(f"The robot offers no camera. {MEDIA_CURE}")
+            raise Unavailable(f"The robot offers no camera. {MEDIA_FIX}")
 
     def start(self, on_frame: Callable[[], object]) -> None:
         super().start(on_frame)
@@ -41,5 +41,5 @@ class RobotCamera(Camera):
                 seen_s = at_s
                 self._deliver(Frame(at_s, image))
             elif at_s - seen_s > STALLED_S:
-                self._deliver(Unavailable(f"The robot's camera gives no pictures. {MEDIA_CURE}"))
+                self._deliver(Unavailable(f"The robot's camera gives no pictures. {MEDIA_FIX}"))
                 return

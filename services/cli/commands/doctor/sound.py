@@ -7,7 +7,7 @@ import numpy as np
 import soxr
 
 from schemas.hearing import SPEECH_RATE
-from services.audio.devices.microphone_check import SAMPLE_S, microphone_fault
+from services.audio.devices.microphone_check import SAMPLE_S, microphone_problem
 from services.audio.devices.sound_card import ROLES, SoundCard, device_names
 from services.audio.echo_path import COMPARED, LONGEST_DELAY, SPAN, find_delay
 from services.audio.frames import FRAME, FRAMES_PER_S, frames, power
@@ -39,7 +39,7 @@ async def check_sound(settings: Settings) -> AsyncIterator[Finding]:
         yield Finding("fault", "sound card", str(fault))
         return
     yield Finding("ok", "loudspeaker", f"{card.loudspeaker}, at {card.format.rate:,} Hz")
-    if problem := microphone_fault(room):
+    if problem := microphone_problem(room):
         yield Finding("fault", "microphone", f"{card.microphone}: {problem}")
     else:
         level = 10 * np.log10(room.var())
