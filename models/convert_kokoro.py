@@ -11,19 +11,24 @@ from pathlib import Path
 import onnx
 from onnx import TensorProto, helper
 
-# The names hold, as the file is pinned.
+# These node names are stable, because the model file is pinned.
 _DURATIONS = "/encoder/Clip_output_0"
 _FRAMES = "/decoder/decoder/decode.3/Div_4_output_0"
-_BUZZ = "/decoder/decoder/generator/Squeeze_output_0"  # made whole, so that it keeps its phase
+# Computed for the whole phrase, so that its phase is continuous.
+_EXCITATION = "/decoder/decoder/generator/Squeeze_output_0"
 
 
 def convert(source: Path, target: Path) -> None:
     whole = onnx.load(source / "model_quantized.onnx")
     del whole.graph.value_info[:]
-    whole.graph.value_info.extend([_floats(_DURATIONS, 2), _floats(_FRAMES, 3), _floats(_BUZZ, 2)])
+    whole.graph.value_info.extend(
+        [_floats(_DURATIONS, 2), _floats(_FRAMES, 3), _floats(_EXCITATION, 2)]
+    )
     extractor = onnx.utils.Extractor(whole)
-    encoder = extractor.extract_model(["input_ids", "style", "speed"], [_DURATIONS, _FRAMES, _BUZZ])
-    decoder = extractor.extract_model([_FRAMES, _BUZZ, "style"], ["waveform"])
+    encoder = extractor.extract_model(
+        ["input_ids", "style", "speed"], [_DURATIONS, _FRAMES, _EXCITATION]
+    )
+    decoder = extractor.extract_model([_FRAMES, _EXCITATION, "style"], ["waveform"])
     _expose_statistics(decoder.graph)
     onnx.save(encoder, target / "encoder.onnx")
     onnx.save(decoder, target / "decoder.onnx")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import onnxruntime
 
-from models.store import DAMAGED_DOWNLOAD_FIX, ModelError
+from models.store import REFETCH_HINT, ModelError
 
 
 def onnx_session(model: Path | bytes, threads: int = 1) -> onnxruntime.InferenceSession:
@@ -19,5 +19,5 @@ def onnx_session(model: Path | bytes, threads: int = 1) -> onnxruntime.Inference
     except Exception as error:  # onnxruntime's errors share no narrower base
         raise ModelError(
             f"{model if isinstance(model, Path) else 'A model'} cannot be loaded: {error!s:.400} "
-            f"{DAMAGED_DOWNLOAD_FIX} If the file is your own, replace it."
+            f"{REFETCH_HINT} If the file is your own, replace it."
         ) from error

@@ -29,15 +29,15 @@ class Source(ABC):
     megabytes: int
     sha256: str | None = None  # of the weights, where known
     convert: Callable[[Path, Path], None] | None = None  # from one folder into another
-    loader: trial.Loader | None = None  # tries out a download that no checksum vouches for
+    loader: trial.Loader | None = None  # test-loads a download that has no checksum
 
     def fetch(self, folder: Path) -> None:
         weights = self._download(folder)
         with weights.open("rb") as file:
             if self.sha256 and hashlib.file_digest(file, "sha256").hexdigest() != self.sha256:
                 raise SourceError(f"{weights.name} arrived with the wrong checksum")
-        if self.loader and (fault := trial.load_error(self.loader, folder)):
-            raise SourceError(f"it arrived but does not load: {fault}")
+        if self.loader and (problem := trial.load_error(self.loader, folder)):
+            raise SourceError(f"it arrived but does not load: {problem}")
 
     def probe(self) -> None:  # noqa: B027 (a source with no cheap test just tries to download)
         """Raise `SourceError` quickly if a download would be refused."""
@@ -57,7 +57,7 @@ class Hub(Source):
         return f"{self.repository} on Hugging Face"
 
     def probe(self) -> None:
-        """One request, where a download would go on retrying."""
+        """Makes a single request, whereas a download would keep retrying."""
         self._served_revision()
 
     def _served_revision(self) -> str | None:

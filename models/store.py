@@ -16,11 +16,11 @@ from models.sources import Source, SourceError
 log = logging.getLogger(__name__)
 
 LAYOUT = "v1"  # raise it when a converter's output or a pinned file changes
-DAMAGED_DOWNLOAD_FIX = "`deskmate models fetch` mends a damaged download."
+REFETCH_HINT = "`deskmate models fetch` fixes a damaged download."
 
 
 class ModelError(Exception):
-    """The message gives the cause and the cure."""
+    """The message gives the cause and the fix."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,10 @@ class Listing:
 
 
 class Store:
-    """`report` hears of each slow step. Progress bars go to stderr, if that is a terminal."""
+    """`report` is called before each slow step.
+
+    Progress bars go to stderr, if that is a terminal.
+    """
 
     def __init__(self, root: Path, report: Callable[[str], None] = log.info) -> None:
         self._root = root / LAYOUT
@@ -60,15 +63,18 @@ class Store:
         models = dict.fromkeys(map(_resolve, names))
         return [m.name for m in models if isinstance(m, Model) and self._size(m) is None]
 
-    def examine(self, names: Iterable[str]) -> None:
-        """Read these and all that was made locally. What has decayed then counts as missing."""
+    def verify(self, names: Iterable[str]) -> None:
+        """Verifies the checksums of these models and all derived files.
+
+        Damaged ones count as missing.
+        """
         models = [model for model in map(_resolve, names) if isinstance(model, Model)]
         for folder in (*(self._root / it.name for it in models), *self._root.glob("derived/[!.]*")):
             if atomic_cache.size_if_whole(folder) is not None:
                 atomic_cache.is_undamaged(folder, thorough=True)
 
     def download_megabytes(self, names: Iterable[str]) -> int:
-        """Asks which sources answer, as a second choice can be three times the size of a first."""
+        """Probes the sources, because a fallback can be three times the size of the first choice."""
         return sum(_likely_source(_named(name)).megabytes for name in self.missing(names))
 
     def listing(self) -> list[Listing]:
@@ -77,7 +83,10 @@ class Store:
         return [self._describe(model) for model in dict.fromkeys((*CATALOGUE.values(), *held))]
 
     def remove(self, name: str) -> bool:
-        """Say whether it was installed. Takes only names, so it never deletes a user's own file."""
+        """Returns whether the model was installed.
+
+        It takes no paths, so it spares the user's files.
+        """
         folder = self._root / _named(name).name
         installed = folder.exists()
         with self._writing():
@@ -110,10 +119,10 @@ class Store:
                 failures.append(f"{source}: {error}.")
                 if has_begun and source is not model.sources[-1]:
                     self._report(f"Passing over {failures[-1]}")
-        cure = "Check the connection and try again, or give the path of your own copy."
+        fix = "Check the connection and try again, or give the path of your own copy."
         if model.name.lower() not in CATALOGUE:
-            cure = f"Check the name: the nearest known is {_nearest(model.name)!r}. {cure}"
-        raise ModelError(f"{damage}Cannot download {model.name}. {' '.join(failures)} {cure}")
+            fix = f"Check the name: the nearest known is {_nearest(model.name)!r}. {fix}"
+        raise ModelError(f"{damage}Cannot download {model.name}. {' '.join(failures)} {fix}")
 
     def _install(self, model: Model, source: Source, folder: Path) -> None:
         with tempfile.TemporaryDirectory(dir=folder) as scratch:

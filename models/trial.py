@@ -1,6 +1,6 @@
-"""Loads a download once, so that one that cannot be used gives way to the next source.
+"""Loads a download once as a test, so that the next source is tried if it is unusable.
 
-It is done in a child process, as some loaders end the process when they meet a bad file.
+The test runs in a child process, because some loaders end the process on a bad file.
 """
 
 import os
@@ -13,12 +13,13 @@ from typing import Literal
 
 Loader = Literal["whisper", "gguf"]
 
-_NO_FAULT = "no fault"
-# Want of memory, or a CPU that is too old. Another download would fare no better.
-_NOT_THE_FILES_FAULT = (-signal.SIGKILL, -signal.SIGILL)
+_LOADED = "no fault"
+# These signals mean too little memory or too old a CPU, which another download would not fix.
+_MACHINE_FAILURES = (-signal.SIGKILL, -signal.SIGILL)
 
 
-def fault(loader: Loader, folder: Path) -> str | None:
+def load_error(loader: Loader, folder: Path) -> str | None:
+    """Why the model in `folder` does not load, or None if its files are not to blame."""
     with tempfile.TemporaryDirectory() as scratch:
         child = subprocess.run(
             [sys.executable, "-P", __file__, loader, folder.absolute()],
@@ -28,7 +29,7 @@ def fault(loader: Loader, folder: Path) -> str | None:
             text=True,
             errors="replace",
         )
-    if child.stdout.endswith(_NO_FAULT) or child.returncode in _NOT_THE_FILES_FAULT:
+    if child.stdout.endswith(_LOADED) or child.returncode in _MACHINE_FAILURES:
         return None
     return child.stderr.strip().rpartition("\n")[2][:200].rstrip(".") or "its loader crashed"
 
@@ -58,8 +59,8 @@ def _try(loader: str, folder: str) -> None:
     try:
         _held = {"whisper": _load_whisper, "gguf": _load_gguf}[loader](Path(folder))
     except (ImportError, MemoryError):
-        _held = None  # this machine's fault, which the service reports with its cure
-    print(_NO_FAULT, end="", flush=True)
+        _held = None  # a problem of this machine, which the service reports with its fix
+    print(_LOADED, end="", flush=True)
     os._exit(0)  # llama.cpp is slow to stop in good order
 
 

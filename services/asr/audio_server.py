@@ -21,7 +21,7 @@ _PLAIN = {"response_format": "json"}
 
 
 class ServerError(Exception):
-    """What the server did, and the cure. It follows "The server" in a sentence."""
+    """The failure and its fix, worded to follow "The server" in a sentence."""
 
 
 class _Language(BaseModel):
@@ -45,7 +45,7 @@ class AudioServer:
     def __init__(
         self, url: str, model: str, key: SecretStr | None, setting: str, timeout_s: float
     ) -> None:
-        """`setting` is how the names of its settings begin, for the cures."""
+        """`setting` is the prefix of this server's settings, which error messages name."""
         self._model = model
         self._key = key
         self._setting = setting
@@ -54,7 +54,8 @@ class AudioServer:
         self._http = httpx.AsyncClient(
             base_url=url,
             headers=bearer(key),
-            timeout=None,  # one deadline covers it all, as a trickle would reset each of httpx's
+            # `post` sets one deadline, as a trickle of bytes would reset httpx's timeouts.
+            timeout=None,
             limits=httpx.Limits(keepalive_expiry=120),  # spares most turns a TLS handshake
             trust_env=not is_loopback(url),
         )
@@ -80,7 +81,7 @@ class AudioServer:
     async def _send_in_a_known_format(
         self, route: str, speech: Samples, fields: dict[str, str]
     ) -> httpx.Response:
-        """The plain format is kept to once it has been accepted in place of another."""
+        """Falls back to plain JSON if the format is refused, and then keeps using plain JSON."""
         fields = {**_PLAIN, **fields, **self._overrides}
         response = await self._send(route, speech, fields)
         if response.status_code in (400, 422) and fields != fields | _PLAIN:

@@ -1,4 +1,4 @@
-"""Whisper and a transcription server as recognisers, and the choice between the engines."""
+"""Loads the recogniser that the settings select, and adapts Whisper and a server to that role."""
 
 import asyncio
 import pkgutil
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from models.store import DAMAGED_DOWNLOAD_FIX, Store
+from models.store import REFETCH_HINT, Store
 from schemas.hearing import SPEECH_RATE
 from schemas.usage import Usage, UsageReported
 from services.asr.audio_server import AudioServer, ServerError
@@ -23,9 +23,10 @@ from services.speech.engines import (
 from services.speech.pcm import Samples
 from services.speech.whisper import Whisper
 
-# One thread recognises as quickly as two, and a second worker spares a final from waiting.
+# One thread recognises as quickly as two. The second worker lets a final transcript start while a
+# partial is still running.
 WORKERS = 2
-REMOTE_TIMEOUT_S = 7.0  # two in a row still end before the broker gives the turn up
+REMOTE_TIMEOUT_S = 7.0  # two timeouts in a row still end before the broker abandons the turn
 
 
 class WhisperRecogniser:
@@ -36,7 +37,7 @@ class WhisperRecogniser:
         self._language = language
         if not self._whisper.knows(language):
             raise ValueError(f"it does not know the language {language!r}")
-        self._whisper.transcribe(np.zeros(SPEECH_RATE, np.float32), language)  # the first is slow
+        self._whisper.transcribe(np.zeros(SPEECH_RATE, np.float32), language)  # a warm-up
 
     async def recognise(self, speech: Samples, purpose: Purpose) -> str:
         return await asyncio.to_thread(self._whisper.transcribe, speech, self._language)
@@ -56,12 +57,16 @@ class RemoteRecogniser:
         if purpose is Purpose.PARTIAL:
             return ""
         try:
-            heard = await self._server.post("transcriptions", speech, **self._language)
+            transcription = await self._server.post("transcriptions", speech, **self._language)
         except ServerError as error:
             raise RecognitionError(f"The transcription server {error}") from error
         usage = Usage(name=self._name, audio_s=len(speech) / SPEECH_RATE)
         self._publish(UsageReported(usage=usage))
-        return heard.text if any(character.isalnum() for character in heard.text) else ""
+        return (
+            transcription.text
+            if any(character.isalnum() for character in transcription.text)
+            else ""
+        )
 
 
 def load_recogniser(settings: Settings, publish: Publish) -> Recogniser:
@@ -77,6 +82,6 @@ def load_recogniser(settings: Settings, publish: Publish) -> Recogniser:
         choices = " or ".join(sorted(engine.usage for engine in RECOGNISER_ENGINES))
         raise Unavailable(
             f"The recogniser {name} cannot be used: {error}. Check language, and set asr_model to "
-            f"a catalogue name, or to the folder of {choices}. {DAMAGED_DOWNLOAD_FIX}"
+            f"a catalogue name, or to the folder of {choices}. {REFETCH_HINT}"
         ) from error
     return recogniser

@@ -16,7 +16,7 @@ from services.runtime.service import Publish
 from services.runtime.settings import Settings
 from services.speech.pcm import from_pcm
 
-MOST_FAILURES = 3  # in a row: without recognition there is no way out of the mode by voice
+MAX_FAILURES = 3  # in a row; the mode then ends, because the user could not leave it by voice
 
 
 class Interpreter:
@@ -28,7 +28,7 @@ class Interpreter:
         self._changed = asyncio.Event()
         self._failures = 0
 
-    def hear(self, event: Event, now: float) -> None:
+    def handle(self, event: Event, now: float) -> None:
         match event:
             case UserAudio():
                 self._phrases.add(event.segment, from_pcm(event.pcm), now)
@@ -37,7 +37,7 @@ class Interpreter:
         self._changed.set()
 
     async def run(self) -> None:
-        """The model is loaded for the mode alone, as it doubles the memory of this process."""
+        """The model is loaded only while the mode is on, as it doubles this process's memory."""
         try:
             translator = await asyncio.to_thread(
                 load_translator, self._settings, self.mode.language
@@ -48,13 +48,14 @@ class Interpreter:
 
     async def _interpret(self, translator: Translator) -> None:
         ahead: tuple[Phrase, Translation | None] | None = None
-        works_ahead = self._settings.translation_url is None  # a server charges for each guess
+        # A server would charge for each speculative translation.
+        works_ahead = self._settings.translation_url is None
         while True:
             now = time.monotonic()
             self._phrases.tick(now)
             if phrase := self._phrases.take():
                 early = ahead[1] if ahead and ahead[0] is phrase else None
-                self._tell(phrase, early or await self._translate(translator, phrase))
+                self._publish_chunk(phrase, early or await self._translate(translator, phrase))
             elif phrase := self._phrases.take_early(now):
                 ahead = (phrase, await self._translate(translator, phrase) if works_ahead else None)
             else:
@@ -71,7 +72,7 @@ class Interpreter:
             translation = await translator.translate(phrase.speech)
         except TranslationError as error:
             self._failures += 1
-            if self._failures >= MOST_FAILURES:
+            if self._failures >= MAX_FAILURES:
                 raise
             self._publish(Notice(text=str(error)))
             self._publish(AnnouncementRequested(text="Sorry, I missed that part."))
@@ -81,7 +82,7 @@ class Interpreter:
         self._publish(UsageReported(usage=usage))
         return translation
 
-    def _tell(self, phrase: Phrase, translation: Translation) -> None:
+    def _publish_chunk(self, phrase: Phrase, translation: Translation) -> None:
         if dropped_s := self._phrases.dropped_s:
             self._phrases.dropped_s = 0
             text = f"I fell ten minutes behind, and skipped {dropped_s:.0f} seconds."

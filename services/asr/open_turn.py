@@ -1,7 +1,7 @@
 """The audio of the turn in progress, and which piece of it to recognise next.
 
-The start of a long turn is settled into text while the user talks on, so the piece left to
-recognise at its end is never longer than a short turn.
+The start of a long turn is committed to text while the user is still speaking, so the piece left to
+recognise at the end is never longer than a short turn.
 """
 
 from dataclasses import dataclass
@@ -12,16 +12,17 @@ import numpy as np
 from schemas.hearing import SPEECH_RATE, FinalTranscript, PartialTranscript
 from services.speech.pcm import Samples
 
-FIRST_PARTIAL_AT = int(0.9 * SPEECH_RATE)  # a single word is over by then, and needs none
+FIRST_PARTIAL_AT = int(0.9 * SPEECH_RATE)  # a one-word turn has ended by then, and needs no partial
 COMMIT_PAST = 7 * SPEECH_RATE
-SHORTEST_HEAD, SHORTEST_TAIL = 3 * SPEECH_RATE, 1 * SPEECH_RATE  # fewer words are heard worse
+# Shorter pieces are recognised less accurately.
+SHORTEST_HEAD, SHORTEST_TAIL = 3 * SPEECH_RATE, 1 * SPEECH_RATE
 LONGEST_HEAD = 20 * SPEECH_RATE
-GAP = int(0.16 * SPEECH_RATE)  # a lull this long is between words, not inside one
+WORD_GAP = int(0.16 * SPEECH_RATE)  # a silence this long is between words, not inside one
 
 
 class Purpose(Enum):
     PARTIAL = auto()
-    SETTLE = auto()
+    COMMIT = auto()
     FINAL = auto()
 
 
@@ -31,13 +32,13 @@ class RecognitionJob:
     speech: Samples
     first_segment: int
     segment: int
-    settled: str  # the words before `speech`
+    committed: str  # the words before `speech`
 
 
 def quietest_point(speech: Samples) -> int:
     """Where to cut a long stretch without cutting a word."""
     energy = np.cumsum(np.square(speech[:-SHORTEST_TAIL][SHORTEST_HEAD:LONGEST_HEAD], dtype=float))
-    return SHORTEST_HEAD + int(np.argmin(energy[GAP:] - energy[:-GAP])) + GAP // 2
+    return SHORTEST_HEAD + int(np.argmin(energy[WORD_GAP:] - energy[:-WORD_GAP])) + WORD_GAP // 2
 
 
 class OpenTurn:
@@ -45,11 +46,11 @@ class OpenTurn:
         self._partial_every = partial_every_s * SPEECH_RATE
         self._pieces: list[tuple[int, Samples]] = []  # with the segment of each
         self._first_segment: int | None = None
-        self._settled = ""
+        self._committed = ""
         self._closed_through = self._final_through = -1
         self._final_wanted = False
         self._speaking = False
-        self._unread = 0  # samples since the last job
+        self._new_samples = 0  # samples since the last job
 
     def add(self, segment: int, samples: Samples) -> None:
         if segment <= self._closed_through:
@@ -57,7 +58,7 @@ class OpenTurn:
         if self._first_segment is None:
             self._first_segment = segment
         self._pieces.append((segment, samples))
-        self._unread += len(samples)
+        self._new_samples += len(samples)
         self._speaking, self._final_wanted = True, False
 
     def pause(self) -> None:
@@ -70,34 +71,38 @@ class OpenTurn:
             return
         self._pieces = [piece for piece in self._pieces if piece[0] > through_segment]
         self._first_segment = self._pieces[0][0] if self._pieces else None
-        self._settled = ""
-        self._unread = self._length()
+        self._committed = ""
+        self._new_samples = self._length()
 
     def next_job(self, others_running: bool) -> RecognitionJob | None:
         """Only a final starts beside another job, so that one worker is always free for it."""
         length = self._length()
         if self._final_wanted and length <= LONGEST_HEAD:
-            self._final_wanted, self._unread = False, 0
+            self._final_wanted, self._new_samples = False, 0
             return self._job(Purpose.FINAL)
         if others_running:
             return None
         if length > (COMMIT_PAST if self._speaking else LONGEST_HEAD):
             return self._job(Purpose.COMMIT)
-        if self._speaking and self._unread >= self._partial_every and length >= FIRST_PARTIAL_AT:
-            self._unread = 0
+        if (
+            self._speaking
+            and self._new_samples >= self._partial_every
+            and length >= FIRST_PARTIAL_AT
+        ):
+            self._new_samples = 0
             return self._job(Purpose.PARTIAL)
         return None
 
     def finish(self, job: RecognitionJob, words: str) -> PartialTranscript | FinalTranscript | None:
         if job.first_segment != self._first_segment:
             return None
-        text = f"{job.settled} {words}".strip()
+        text = f"{job.committed} {words}".strip()
         if job.purpose is Purpose.COMMIT:
-            self._settled = text
+            self._committed = text
             self._drop(len(job.speech))
             return None
         if job.segment <= self._final_through:
-            return None  # overtaken
+            return None  # a final transcript already covers this segment
         if job.purpose is Purpose.FINAL:
             self._final_through = job.segment
         kind = FinalTranscript if job.purpose is Purpose.FINAL else PartialTranscript
@@ -113,7 +118,7 @@ class OpenTurn:
         if purpose is Purpose.COMMIT:
             speech = speech[: quietest_point(speech)]
         return RecognitionJob(
-            purpose, speech, self._first_segment, self._pieces[-1][0], self._settled
+            purpose, speech, self._first_segment, self._pieces[-1][0], self._committed
         )
 
     def _length(self) -> int:

@@ -9,12 +9,13 @@ from schemas.hearing import SPEECH_RATE
 from services.asr.open_turn import quietest_point
 from services.speech.pcm import Samples
 
-WORK_AHEAD_S = 0.15  # of silence: translating starts, in case this is the end of the phrase
+WORK_AHEAD_S = 0.15  # after this much silence translation starts, in case the phrase has ended
 PHRASE_PAUSE_S = 0.4
 # A word or two alone translate badly, so they wait longer for the rest of their phrase.
 FRAGMENT, FRAGMENT_PAUSE_S = 2 * SPEECH_RATE, 0.8
 LONGEST_PHRASE = 11 * SPEECH_RATE
-LONGEST_CATCH_UP = 20 * SPEECH_RATE  # phrases that wait are taken together, which costs less
+# Queued phrases are merged up to this length, which is cheaper to translate.
+LONGEST_CATCH_UP = 20 * SPEECH_RATE
 LONGEST_BACKLOG = 600 * SPEECH_RATE
 
 
@@ -27,7 +28,7 @@ class Phrase:
 
 class Phrases:
     def __init__(self) -> None:
-        self._cut: deque[Phrase] = deque()
+        self._ready: deque[Phrase] = deque()
         self._open: list[Samples] = []
         self._segment = -1
         self._paused: Phrase | None = None  # the open phrase, if the silence goes on
@@ -36,9 +37,10 @@ class Phrases:
 
     @property
     def due(self) -> float | None:
+        """The time at which there is next something to do, if the silence continues."""
         if not self._paused:
             return None
-        if self._taken_early is not self._paused and not self._cut:
+        if self._taken_early is not self._paused and not self._ready:
             return self._paused.ended_at + WORK_AHEAD_S
         return self._cut_at(self._paused)
 
@@ -49,7 +51,8 @@ class Phrases:
             speech = np.concatenate(self._open)
             head = quietest_point(speech)
             self._open = [speech[head:]]
-            # Numbered short of this segment, the rest of which is still to come.
+            # The phrase gets the previous segment's number, because the rest of this segment is
+            # still to come.
             ended_at = now - (len(speech) - head) / SPEECH_RATE
             self._queue(Phrase(speech[:head], segment - 1, ended_at))
 
@@ -63,9 +66,9 @@ class Phrases:
             self._open, self._paused = [], None
 
     def take_early(self, now: float) -> Phrase | None:
-        """A phrase that may yet grow. If it does not, `take` gives the very same object."""
+        """A phrase that may still grow. If it does not, `take` later returns the same object."""
         phrase = self._paused
-        if self._cut or not phrase or phrase is self._taken_early:
+        if self._ready or not phrase or phrase is self._taken_early:
             return None
         if now < phrase.ended_at + WORK_AHEAD_S:
             return None
@@ -73,14 +76,16 @@ class Phrases:
         return phrase
 
     def take(self) -> Phrase | None:
-        if not self._cut:
+        if not self._ready:
             return None
-        phrase = self._cut.popleft()
-        # The newest stays apart, as it may be the English that ends the mode.
+        phrase = self._ready.popleft()
+        # The newest phrase is never merged, because it may be the English command that ends the
+        # mode.
         while (
-            len(self._cut) > 1 and len(phrase.speech) + len(self._cut[0].speech) <= LONGEST_CATCH_UP
+            len(self._ready) > 1
+            and len(phrase.speech) + len(self._ready[0].speech) <= LONGEST_CATCH_UP
         ):
-            later = self._cut.popleft()
+            later = self._ready.popleft()
             speech = np.concatenate([phrase.speech, later.speech])
             phrase = Phrase(speech, later.segment, later.ended_at)
         return phrase
@@ -90,6 +95,6 @@ class Phrases:
         return phrase.ended_at + (FRAGMENT_PAUSE_S if is_fragment else PHRASE_PAUSE_S)
 
     def _queue(self, phrase: Phrase) -> None:
-        self._cut.append(phrase)
-        while sum(len(waiting.speech) for waiting in self._cut) > LONGEST_BACKLOG:
-            self.dropped_s += len(self._cut.popleft().speech) / SPEECH_RATE
+        self._ready.append(phrase)
+        while sum(len(waiting.speech) for waiting in self._ready) > LONGEST_BACKLOG:
+            self.dropped_s += len(self._ready.popleft().speech) / SPEECH_RATE

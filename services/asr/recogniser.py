@@ -1,4 +1,4 @@
-"""The seam between the open turn and the engine that puts it into words."""
+"""The interface that every speech recognition engine implements."""
 
 from typing import Protocol
 
@@ -7,16 +7,16 @@ from services.speech.pcm import Samples
 
 
 class RecognitionError(Exception):
-    """This speech could not be recognised, though the next may be. Has the cause and the cure."""
+    """Recognition failed for this speech only. The message gives the cause and the fix."""
 
 
 class Recogniser(Protocol):
     is_metered: bool  # each request may cost money, and reports its own usage
 
     async def recognise(self, speech: Samples, purpose: Purpose) -> str:
-        """The words as they would be written, or nothing if it was not speech.
+        """The words in written form, or an empty string if the audio was not speech.
 
-        A partial may lack any of its last words. Any other result is whole, and is the same
-        whatever was asked before. Two calls may run at once.
+        A partial result may lack its last words. Any other result is complete, and does not depend
+        on earlier calls. Two calls may run at once.
         """
         ...

@@ -32,13 +32,16 @@ from services.runtime.settings import Settings
 from services.speech.engines import recogniser_name
 from services.speech.pcm import from_pcm
 
-# A partial from the last tenth of a second mostly has the last word right, and a local chat server
-# is asked on it. That takes a core, which the embedded model needs for reading the prompt.
+# With a chat server on this machine, a partial is made every 0.1 s. It then usually has the last
+# word right, so a speculative reply can start from it. That takes a whole core, which the embedded
+# model needs for reading the prompt, so other setups use the longer interval.
 EAGER_PARTIALS_S, SPARING_PARTIALS_S = 0.1, 0.3
-METERED_PARTIALS_S = 3.0  # these have no new words, and only show the broker that speech goes on
-FORGOTTEN_S = 20.0  # a turn left open this long was lost with a broker that restarted
-METERED_WAIT_S = 0.15  # into a pause, so that a gap between two words is not paid for
-APOLOGY_EVERY_S = 30.0  # at most, or the echo of one apology would fail and bring on the next
+# These partials have no new words, and only show the broker that speech continues.
+METERED_PARTIALS_S = 3.0
+STALE_TURN_S = 20.0  # a turn left open this long was lost with a broker that restarted
+# Waited after a pause begins, so that a gap between two words is not paid for.
+METERED_WAIT_S = 0.15
+APOLOGY_EVERY_S = 30.0  # otherwise the echo of one apology would fail too, and cause the next
 
 
 class Asr(Service):
@@ -59,7 +62,7 @@ class Asr(Service):
         eager = chat_place(settings) == "local"
         every_s = EAGER_PARTIALS_S if eager else SPARING_PARTIALS_S
         self._turn = OpenTurn(METERED_PARTIALS_S if self._recogniser.is_metered else every_s)
-        self._salutation = WakePhraseStripper(publish)
+        self._stripper = WakePhraseStripper(publish)
         self._changed = asyncio.Event()
         self._mode = TranslateModeChanged(on=False)
         self._mode_changed = asyncio.Event()
@@ -72,7 +75,7 @@ class Asr(Service):
     def handle(self, event: Event, now: float) -> None:
         match event:
             case ListeningChanged():
-                self._salutation.follow(event)
+                self._stripper.handle(event)
             case TranslateModeChanged():
                 if event != self._mode:
                     self._mode = event
@@ -81,9 +84,9 @@ class Asr(Service):
                     )
                     self._mode_changed.set()
             case UserAudio() | UserPaused() if self._interpreter:
-                self._interpreter.hear(event, now)
+                self._interpreter.handle(event, now)
             case UserAudio():
-                if now - self._heard_at > FORGOTTEN_S:
+                if now - self._heard_at > STALE_TURN_S:
                     self._turn.close(event.segment - 1)
                 self._heard_at = now
                 samples = from_pcm(event.pcm)
@@ -119,15 +122,16 @@ class Asr(Service):
             words = await self._recognise(job)
             self._running -= 1
             if words is not None and (transcript := self._turn.finish(job, words)):
-                self._salutation.publish(transcript)
+                self._stripper.publish(transcript)
             self._changed.set()
-            # After the words, which the model is waiting for; the verdict is needed later.
+            # Smart Turn runs after the transcript is published, because the chat model is waiting
+            # for the words, while the end-of-turn probability is needed only later.
             if job.purpose is Purpose.FINAL and words and self._turn.ends_with(job):
                 over = await asyncio.to_thread(self._smart_turn.probability_over, job.speech)
                 self.publish(EndingJudged(segment=job.segment, probability=over))
 
     async def _recognise(self, job: RecognitionJob) -> str | None:
-        """None if the speaker went on, and a later job will cover it. A failure has no words."""
+        """The words, or "" after a failure. None if the user spoke on, so a later job covers it."""
         if job.purpose is Purpose.FINAL and self._recogniser.is_metered:
             await asyncio.sleep(METERED_WAIT_S)
             if not self._turn.ends_with(job):
@@ -137,10 +141,10 @@ class Asr(Service):
         except RecognitionError as error:
             if job.purpose is Purpose.FINAL and not self._turn.ends_with(job):
                 return None
-            self._tell_of(error)
+            self._report_failure(error)
             return ""
 
-    def _tell_of(self, error: RecognitionError) -> None:
+    def _report_failure(self, error: RecognitionError) -> None:
         self.publish(Notice(text=str(error)))
         if (now := time.monotonic()) >= self._next_apology_at:
             self._next_apology_at = now + APOLOGY_EVERY_S

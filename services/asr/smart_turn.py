@@ -10,7 +10,8 @@ from services.speech.features import log_mel
 from services.speech.pcm import Samples
 
 WINDOW = 8 * SPEECH_RATE
-# As in its training. Without it, twice as many real endings score under a half.
+# The model was trained with this much trailing silence. Without it, twice as many real endings
+# score under 0.5.
 TRAILING_SILENCE = int(0.15 * SPEECH_RATE)
 
 

@@ -48,7 +48,10 @@ class Transducer:
         return self._as_written(text, purpose)
 
     def _read(self, speech: Samples, to_the_end: bool) -> str:
-        """Only what is new is decoded. Padding would split a word, so a padded stream is spent."""
+        """Decodes only the audio that is new since the last call.
+
+        A stream that has been padded cannot be continued, because the padding might split a word.
+        """
         fed = self._fed
         if fed is None or not np.array_equal(speech[: len(fed)], fed):
             self._stream, fed = self._model.create_stream(), _NOTHING
@@ -63,7 +66,8 @@ class Transducer:
             text = text.capitalize()
             if self._language == "en":
                 text = re.sub(r"\bi\b", "I", text)
-        # The broker takes a missing stop for a broken-off sentence, and would wait at every turn.
+        # The broker treats text without a full stop as an unfinished sentence, and would wait
+        # longer at every turn.
         return f"{text}." if purpose is Purpose.FINAL and not self._has_stops else text
 
 
@@ -71,7 +75,7 @@ def _load_model(folder: Path) -> sherpa_onnx.OnlineRecognizer:
     return sherpa_onnx.OnlineRecognizer.from_transducer(
         tokens=str(folder / "tokens.txt"),
         encoder=_part(folder, "encoder", eight_bit=True),
-        decoder=_part(folder, "decoder", eight_bit=False),  # too small to gain by it
+        decoder=_part(folder, "decoder", eight_bit=False),  # too small to benefit from 8 bits
         joiner=_part(folder, "joiner", eight_bit=True),
         num_threads=1,
     )
@@ -86,7 +90,7 @@ def _part(folder: Path, name: str, eight_bit: bool) -> str:
 
 
 def _check_tokens(folder: Path, tokens: str) -> None:
-    """Or the first word past the end of the table would fail in the middle of a turn."""
+    """Checks that the token table is complete, so that recognition cannot fail in mid-turn."""
     decoder = onnx_session(Path(_part(folder, "decoder", eight_bit=False)))
     needed = int(decoder.get_modelmeta().custom_metadata_map.get("vocab_size", 0))
     if len(tokens.splitlines()) < needed:
@@ -94,7 +98,10 @@ def _check_tokens(folder: Path, tokens: str) -> None:
 
 
 def _tail_padding(model: sherpa_onnx.OnlineRecognizer) -> Samples:
-    """A new stream is ready at one chunk with its look-ahead: the most that an end can lack."""
+    """The silence that flushes the last words: one chunk and its look-ahead.
+
+    That is how much audio a new stream needs before it is ready, so it is measured on one.
+    """
     stream = model.create_stream()
     for frames in range(1, 100 * LONGEST_CHUNK_S):
         stream.accept_waveform(SPEECH_RATE, _FRAME)
@@ -113,7 +120,7 @@ def _decode(
 
 
 def _try_in_another_process(folder: Path) -> None:
-    """On a model that it does not like, sherpa-onnx ends the process without an exception."""
+    """sherpa-onnx ends the process, without an exception, when it cannot load a model."""
     command = [sys.executable, "-P", "-m", __name__, str(folder)]
     trial = subprocess.run(command, capture_output=True, text=True, errors="replace")
     if trial.returncode:

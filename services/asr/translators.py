@@ -12,15 +12,16 @@ from services.speech.engines import REMOTE_WHISPER
 from services.speech.pcm import Samples
 from services.speech.whisper import Whisper
 
-# Short phrases fool the language detector both ways, so it is backed by how well the phrase decodes
-# as English. The two added together were over 0 for English, and under -0.45 for other languages.
+# Language detection is unreliable on short phrases, so it is combined with how well the phrase
+# decodes as English. The sum of the two scores was over 0 for English, and under -0.45 for other
+# languages.
 MAYBE_ENGLISH, SURELY_ENGLISH = 0.2, -0.3
-MEMORY = 0.5  # of the evidence from earlier phrases: a short one alone is often misjudged
+EVIDENCE_DECAY = 0.5  # the weight of earlier phrases, since one short phrase is often misjudged
 REMOTE_TIMEOUT_S = 15
 
 
 class TranslationError(Exception):
-    """Has the cause and the cure."""
+    """The message gives the cause and the fix."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class LocalTranslator:
             raise TranslationError(str(error)) from error
         if not self._whisper.is_multilingual:
             raise TranslationError(f"{self.name} knows only English. Unset translation_model.")
-        self._named = language
+        self._requested_language = language
         self._evidence: dict[str, float] = {}
 
     async def translate(self, speech: Samples) -> Translation:
@@ -58,13 +59,18 @@ class LocalTranslator:
             english = self._whisper.decode(encoding)
             if odds_of_english + english.log_probability >= SURELY_ENGLISH:
                 return Translation("en", english.words)
-        language = self._named if self._named in odds else self._likeliest(odds)
+        language = (
+            self._requested_language if self._requested_language in odds else self._likeliest(odds)
+        )
         decoding = self._whisper.decode(encoding, language, "translate")
-        # Whisper doubts one real Hindi phrase in four, and a poor translation beats a silent gap.
+        # Whisper has low confidence in one real Hindi phrase in four, and a poor translation is
+        # better than none. So only single words are filtered by confidence.
         return Translation(language, decoding.words if decoding.is_lone_word else decoding.text)
 
     def _likeliest(self, odds: dict[str, float]) -> str:
-        self._evidence = {code: odds[code] + MEMORY * self._evidence.get(code, 0) for code in odds}
+        self._evidence = {
+            code: odds[code] + EVIDENCE_DECAY * self._evidence.get(code, 0) for code in odds
+        }
         return max(odds, key=self._evidence.__getitem__)
 
 
@@ -75,18 +81,18 @@ class RemoteTranslator:
         self._server = AudioServer(url, self.name, key, "translation", REMOTE_TIMEOUT_S)
 
     async def translate(self, speech: Samples) -> Translation:
-        """A translation's `language` is always English; a transcription's tells what was said."""
+        """A translation always reports English, so a transcription supplies the spoken language."""
         try:
-            translated, heard = await asyncio.gather(
+            translated, transcribed = await asyncio.gather(
                 self._server.post("translations", speech),
                 self._server.post("transcriptions", speech, response_format="verbose_json"),
             )
         except ServerError as error:
             raise TranslationError(f"The translation server {error}") from error
-        language = heard.spoken_language
-        is_unchanged = heard.text.casefold() == translated.text.casefold()
+        language = transcribed.spoken_language
+        is_unchanged = transcribed.text.casefold() == translated.text.casefold()
         if language in ("en", "english") or (is_unchanged and not language):
-            return Translation("en", heard.text)
+            return Translation("en", transcribed.text)
         return Translation(language, translated.text)
 
 

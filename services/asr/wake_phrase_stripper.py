@@ -1,6 +1,7 @@
-"""The wake phrase is no part of a turn, even when it is said to one who is already awake.
+"""Removes the wake phrase from a transcript when the user says it while Deskmate is awake.
 
-`audio` cuts off the phrase that wakes it. It cannot cut off later ones without holding speech back.
+`audio` cuts off the phrase that wakes Deskmate, but could not cut off later ones without delaying
+all speech.
 """
 
 from contextlib import suppress
@@ -19,12 +20,12 @@ class WakePhraseStripper:
         self._publish = publish
         self._phrase: WakePhrase | None = None
 
-    def follow(self, listening: ListeningChanged) -> None:
+    def handle(self, listening: ListeningChanged) -> None:
         self._phrase = None
         if listening.mode == "wake-word":
             from services.speech.wake_phrase import WakePhrase
 
-            with suppress(Unavailable):  # `audio` tells the user
+            with suppress(Unavailable):  # `audio` reports an unusable phrase
                 self._phrase = WakePhrase(listening.wake_phrase)
 
     def publish(self, transcript: PartialTranscript | FinalTranscript) -> None:

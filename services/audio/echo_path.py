@@ -132,7 +132,7 @@ class EchoPath:
         self._until_search = 2 if self._delay is None else RECHECK_EVERY
 
     def _estimate_gains(self, delay: int) -> None:
-        """No band gets less than the average gain, because little may have been played in it yet."""
+        """No band gets less than the average gain, as little may have been played in it yet."""
         sources = np.sum([self._source(delay + age) for age in range(COMPARED)], axis=0)
         microphone = self._microphone_bands.sum(axis=0)
         self._source_sum = sources + np.float32(MIN_PLAYED_POWER)

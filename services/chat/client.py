@@ -63,8 +63,9 @@ class Server:
             key = settings.llm_api_key
             return cls(settings.llm_url, settings.llm_model, key, None, extra, timeout_s)
         model = Path(settings.llm_model or EMBEDDED_MODEL).name
-        # Progress reports make it notice a closed connection while it reads the prompt. Reuse
-        # shifts the cache over a trimmed history, where reading that again would take seconds.
+        # Progress reports make llama.cpp notice a closed connection while it reads the prompt.
+        # Cache reuse lets it shift its cache when the history is trimmed, instead of spending
+        # seconds on reading the history again.
         extra = {"id_slot": slot, "return_progress": True, "n_cache_reuse": 16, **extra}
         return cls("http://embedded/v1", model, None, embedded_socket(settings), extra, timeout_s)
 
@@ -76,7 +77,7 @@ class _Reply:
 
     @property
     def ran_out(self) -> bool:
-        """It reached the cap with nothing to show."""
+        """Whether the reply reached the token limit without any words or tool calls."""
         has_something = self.answer.has_words or self.stream.tool_calls
         return self.stream.finish_reason == "length" and not has_something
 
@@ -87,7 +88,7 @@ class Chat:
         self._publish = publish
         self._model = server.model
         self._dialect = Dialect(server.extra)
-        # llama.cpp reads the chat template, and so parts the reasoning from the answer itself.
+        # llama.cpp reads the chat template, so it separates the reasoning from the answer itself.
         self._opening: Opening = "answer" if server.socket else "unknown"
         self._http = httpx.AsyncClient(
             base_url=server.url,
@@ -99,17 +100,21 @@ class Chat:
 
     @property
     def takes_tools(self) -> bool:
-        """As far as is known."""
+        """Whether the server accepts tools. This is assumed until it refuses them."""
         return self._dialect.takes_tools
 
     @property
     def reasons(self) -> bool:
-        """As far as is known, the model reasons though it is asked not to."""
+        """Whether the model is known to reason even though it is asked not to."""
         return self._dialect.reasoning_tokens(self._dialect.choice) > 0
 
     async def warm_up(self, messages: Sequence[Message] = GREETING, **fields: Any) -> None:
-        """Loads the model and fills its cache. A whole reply shows how another server reasons."""
-        if self.server.socket:  # the opening of a reply would be read only to be thrown away
+        """Makes the server load the model and cache the prompt.
+
+        A server other than the embedded one is asked for a whole reply, which shows whether and how
+        its model reasons.
+        """
+        if self.server.socket:  # a generation prompt would be read only to be discarded
             await self._ask(Request(messages, 1, {**fields, "add_generation_prompt": False}))
             return
         for max_tokens in (GREETING_TOKENS, REASONING_TOKENS):
@@ -117,7 +122,8 @@ class Chat:
             self._dialect.reasons |= reply.ran_out and not reply.answer.held
             if not reply.answer.held or self._opening != "unknown":
                 return
-        self._opening = "answer"  # it rambles, as no model reasons so long about a greeting
+        # No model reasons this long about a greeting, so the text was an answer.
+        self._opening = "answer"
 
     async def complete(
         self,
@@ -127,15 +133,15 @@ class Chat:
         **fields: Any,
     ) -> ChatStream:
         """Streams one reply into `on_text`, without its reasoning."""
-        had_room = self.reasons
+        had_reasoning_budget = self.reasons
         reply = await self._ask(Request(messages, max_tokens, fields), on_text)
         if reply.answer.held and await self._begins_with_answers():
             on_text(reply.answer.held)
             return reply.stream
-        if reply.ran_out and not had_room:
+        if reply.ran_out and not had_reasoning_budget:
             # Ollama also sends nothing for half a call, so this is no proof of reasoning.
-            room = 0 if self.reasons else REASONING_TOKENS
-            reply = await self._ask(Request(messages, max_tokens + room, fields), on_text)
+            extra_tokens = 0 if self.reasons else REASONING_TOKENS
+            reply = await self._ask(Request(messages, max_tokens + extra_tokens, fields), on_text)
         if reply.ran_out:
             raise ChatError(
                 "The model used up its tokens before it began to answer. "
@@ -187,8 +193,8 @@ class Chat:
                 if reply.stream.chunks:
                     raise
                 if refusal.status != 429 and _TOO_LONG.search(refusal.cause):
-                    cure = "The prompt is too long for the model. Lower history_tokens."
-                    raise ContextFull(cure) from None
+                    fix = "The prompt is too long for the model. Lower history_tokens."
+                    raise ContextFull(fix) from None
                 if _CAP_REACHED in refusal.cause:
                     reply.stream.finish_reason = "length"
                     return reply
@@ -202,7 +208,10 @@ class Chat:
         on_text: OnText,
         deadline: asyncio.Timeout,
     ) -> bool:
-        """False if the request is to be made again. Its first event shows that it was accepted."""
+        """Streams the response into `reply`. Returns False if the request must be sent again.
+
+        The first event of the stream shows that the server accepted this form of the request.
+        """
         is_first = True
         async for data in events(response.aiter_bytes()):
             deadline.reschedule(asyncio.get_running_loop().time() + self.server.timeout_s)
@@ -216,7 +225,8 @@ class Chat:
         return True
 
     async def _post(self, fields: Mapping[str, Any]) -> httpx.Response:
-        # As ASCII, which can carry back half of a character that the server sent.
+        # JSON is escaped to ASCII, so that half of a surrogate pair from the server can be sent
+        # back.
         body = json.dumps({"model": self._model, "stream": True, **fields})
         request = self._http.build_request("POST", "chat/completions", content=body)
         response = await RETRIES.run(lambda: self._http.send(request, stream=True))
@@ -259,7 +269,7 @@ def model_names(response: httpx.Response) -> list[str] | None:
 
 
 def _direct_transport(server: Server) -> httpx.AsyncHTTPTransport | None:
-    """For a server on this machine: no proxy, and no reuse, which llama.cpp fails at."""
+    """A server on this machine gets no proxy, and no connection reuse, which llama.cpp mishandles."""
     if not server.socket and not is_loopback(server.url):
         return None
     socket = str(server.socket) if server.socket else None

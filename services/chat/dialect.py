@@ -1,8 +1,9 @@
-"""Learns by trial which form of a request a server takes.
+"""Learns by trial which form of a request a server accepts.
 
-Each optional part of a request has its forms, from the best down to leaving it out. A refusal moves
-one part to its next form. Nothing is remembered until a request is accepted, so an error that no
-form avoids, such as a wrong model name, changes nothing and is reported as itself.
+Each optional part of a request has a list of forms, from the preferred one down to leaving the part
+out. After a refusal, one part falls back to its next form. Nothing is remembered until a request is
+accepted, so an error that no form avoids, such as a wrong model name, changes nothing and is
+reported as it is.
 """
 
 import logging
@@ -16,12 +17,14 @@ from services.chat.messages import Message, without_calls
 
 log = logging.getLogger(__name__)
 
-REASONING_TOKENS = 2000  # added to the cap of a model that reasons, which counts against it
+# Added to a reasoning model's token limit, because reasoning counts against it.
+REASONING_TOKENS = 2000
 
 Fields = Mapping[str, Any]
-Choice = dict[str, int]  # the place of each part's form; a part that is absent has its best
+Choice = dict[str, int]  # the index of each part's form; a part that is absent uses its first
 
-# How a refusal may name each part. They are given up in this order, the least useful first.
+# The words by which an error message may refer to each part. Parts fall back in this order, the
+# least useful first.
 _PARTS = {
     "chat_template_kwargs": "chat_template_kwargs|enable_thinking",
     "reasoning_effort": "reasoning|think",
@@ -35,7 +38,7 @@ _PARTS = {
 _EFFORTS = ("none", "minimal", "low")
 _INVALID = (400, 422)  # any part may be the cause
 _NO_ROUTE = (404, 405, 501)  # how a router says that none of its providers takes tools
-_FAILED = 500  # may pass by itself, so only a part that it names is suspected
+_FAILED = 500  # may be transient, so a part is suspected only if the message names it
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ class Dialect:
     def __init__(self, extra: Fields) -> None:
         self.extra = extra  # the user's own fields, which are never changed
         self.choice: Choice = {}
-        self.reasons = False  # as a reply has shown
+        self.reasons = False  # set once a reply has shown reasoning
         self._accepted: set[str] = set()
 
     @property
@@ -61,11 +64,15 @@ class Dialect:
         return REASONING_TOKENS if self.reasons or must_reason else 0
 
     def learn(self, choice: Choice, sent: Sequence[str]) -> None:
-        """A part that was accepted before is kept, as only this one request was at fault."""
-        for part, place in choice.items():
-            if part not in self._accepted and place != self.choice.get(part, 0):
+        """Remembers the forms that worked.
+
+        A part that the server accepted earlier keeps its form, since the refusal was specific to
+        this request.
+        """
+        for part, index in choice.items():
+            if part not in self._accepted and index != self.choice.get(part, 0):
                 log.info("the chat server refuses the usual form of %s", part)
-                self.choice[part] = place
+                self.choice[part] = index
         self._accepted.update(sent)
 
 
@@ -76,8 +83,8 @@ class Trial:
         self._dialect = dialect
         self._request = request
         self._needed = dict(dialect.choice)  # every earlier form is known to be refused
-        self._choice = dict(dialect.choice)  # and the guesses on top of that
-        self._moved = ""
+        self._choice = dict(dialect.choice)  # also includes fallbacks that may prove unnecessary
+        self._last_changed = ""
         self._error: Refusal | None = None
 
     def body(self) -> dict[str, Any]:
@@ -90,38 +97,41 @@ class Trial:
 
     def refuse(self, refusal: Refusal) -> None:
         """Moves on to another form, or raises the error if there is none worth trying."""
-        movable = self._movable()
-        named = [part for part in movable if re.search(_PARTS[part], refusal.cause, re.IGNORECASE)]
-        # The plainest request shows the real cause, but few servers know the cap's other name.
+        candidates = self._parts_with_fallback()
+        named = [
+            part for part in candidates if re.search(_PARTS[part], refusal.cause, re.IGNORECASE)
+        ]
+        # The error for the plainest request shows the real cause, so the latest error is kept. The
+        # exception is one about `max_completion_tokens`, which few servers know.
         if not self._error or "max_completion_tokens" not in refusal.cause:
             self._error = refusal
         if refusal.status in _INVALID:
-            suspects = named or movable
+            suspects = named or candidates
         elif refusal.status in _NO_ROUTE:
-            suspects = named or [part for part in movable if part == "tools"]
+            suspects = named or [part for part in candidates if part == "tools"]
         elif refusal.status == _FAILED:
             suspects = named
         else:
             raise refusal
         if not suspects:
             raise self._error
-        part = self._moved = suspects[0]
-        place = self._choice.get(part, 0)
-        self._choice[part] = place + 1
-        if named == [part] and place == self._needed.get(part, 0):
-            self._needed[part] = place + 1
+        part = self._last_changed = suspects[0]
+        index = self._choice.get(part, 0)
+        self._choice[part] = index + 1
+        if named == [part] and index == self._needed.get(part, 0):
+            self._needed[part] = index + 1
 
     def accept(self) -> bool:
-        """False if parts were given up on a guess: the request is to be made again with them."""
-        if self._moved:
-            self._needed[self._moved] = self._choice[self._moved]
+        """Returns False if some fallbacks may be unnecessary, so that the request is sent again."""
+        if self._last_changed:
+            self._needed[self._last_changed] = self._choice[self._last_changed]
         if self._choice != self._needed:
-            self._choice, self._moved = dict(self._needed), ""
+            self._choice, self._last_changed = dict(self._needed), ""
             return False
-        self._dialect.learn(self._choice, self._movable())
+        self._dialect.learn(self._choice, self._parts_with_fallback())
         return True
 
-    def _movable(self) -> list[str]:
+    def _parts_with_fallback(self) -> list[str]:
         forms = self._forms()
         return [it for it in _PARTS if self._choice.get(it, 0) + 1 < len(forms.get(it, ()))]
 

@@ -2,7 +2,7 @@
 
 
 class ChatError(Exception):
-    """The model gave no whole answer. The message has the cause and the cure."""
+    """The model gave no complete answer. The message gives the cause and the fix."""
 
 
 class ContextFull(ChatError):
@@ -15,4 +15,4 @@ class Refusal(ChatError):
     def __init__(self, status: int, cause: str, message: str) -> None:
         super().__init__(message)
         self.status = status
-        self.cause = cause  # in the server's words, and whole
+        self.cause = cause  # the server's own message, in full

@@ -32,7 +32,10 @@ def alternating(messages: Iterable[Message]) -> list[Message]:
 
 
 def without_calls(messages: Iterable[Message]) -> list[Message]:
-    """Each result becomes a note on the user's side, where the model will not copy its form."""
+    """Rewrites tool calls for a server that does not accept them.
+
+    Each result becomes a note in a user message, where the model will not imitate its form.
+    """
     plain: list[Message] = []
     names: dict[str, str] = {}
     for message in messages:

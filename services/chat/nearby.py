@@ -10,7 +10,8 @@ from services.chat.client import model_names
 from services.runtime.settings import Settings
 
 WAIT_S = 1.0
-_UNSUITABLE = re.compile(r"embed|[:-]cloud$")  # it cannot chat, or does not run on this machine
+# Models that cannot chat, or that do not run on this machine.
+_UNSUITABLE = re.compile(r"embed|[:-]cloud$")
 
 
 def suggestions(settings: Settings) -> Iterator[str]:

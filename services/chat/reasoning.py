@@ -1,8 +1,8 @@
-"""Takes a model's reasoning out of its text.
+"""Removes a model's reasoning from its text.
 
-Some chat templates put the opening tag in the prompt, so that the text begins in mid-thought, and
-only the closing tag tells it from an answer. Text is therefore held back unless the server is known
-not to do that.
+Some chat templates put the opening tag in the prompt. The text then begins inside the reasoning,
+and only the closing tag shows that it was not the answer. Text is therefore held back, unless the
+server is known not to do this.
 """
 
 from typing import Literal
@@ -17,7 +17,8 @@ class Answer:
 
     def __init__(self, opening: Opening) -> None:
         self.has_words = False
-        self.held = ""  # at the end: text that was cut off before it showed what it was
+        # Set by `finish`: text that was cut off before it proved to be reasoning or an answer.
+        self.held = ""
         self._holding = opening != "answer"
         self._text = ""
         self._first_tag = ""
@@ -29,7 +30,7 @@ class Answer:
 
     def feed(self, text: str) -> str:
         if self._first_tag:
-            return self._noted(self._speakable.feed(text))
+            return self._track_words(self._speakable.feed(text))
         searched = max(len(self._text) - LONGEST_MARK, 0)
         self._text += text
         if tag := REASONING_TAG.search(self._text, searched):
@@ -37,7 +38,7 @@ class Answer:
             if self._holding:
                 self._holding = False
                 text = self._text[tag.end() :] if self._began_in_thought else self._text
-        return "" if self._holding else self._noted(self._speakable.feed(text))
+        return "" if self._holding else self._track_words(self._speakable.feed(text))
 
     def finish(self, is_whole: bool) -> str:
         """A whole reply with no closing tag had no reasoning."""
@@ -46,18 +47,22 @@ class Answer:
         if self._holding and not is_whole:
             self.held = text
             return ""
-        return self._noted(text)
+        return self._track_words(text)
 
-    def opening(self, believed: Opening) -> Opening:
-        """What to believe after this reply. A model that may skip its reasoning is still held."""
+    def opening(self, assumed: Opening) -> Opening:
+        """How to assume that the server's text begins, given this reply.
+
+        Once a reply has begun with reasoning, text is always held, even if the model sometimes
+        skips its reasoning.
+        """
         if self._began_in_thought:
             return "thought"
-        return "answer" if believed == "unknown" and (self.has_words or self.has_tag) else believed
+        return "answer" if assumed == "unknown" and (self.has_words or self.has_tag) else assumed
 
     @property
     def _began_in_thought(self) -> bool:
         return self._first_tag.startswith("</")
 
-    def _noted(self, text: str) -> str:
+    def _track_words(self, text: str) -> str:
         self.has_words = self.has_words or bool(text.strip())
         return text

@@ -91,7 +91,7 @@ async def events(wire: AsyncIterable[bytes]) -> AsyncIterator[str]:
             yield data
             if (unread := unread + len(data)) > LONGEST_EVENT:
                 raise ChatError("The chat server sent an event of over 1 MB. Check llm_url.")
-        yield b"\n\n"  # some leave the last event open
+        yield b"\n\n"  # some servers do not terminate the last event
 
     response = httpx.Response(200, headers={"content-type": "text/event-stream"}, content=bounded())
     async for event in EventSource(response).aiter_sse():
@@ -105,7 +105,7 @@ class ChatStream:
         self.finish_reason: str | None = None
         self.tokens = TokenCount()
         self.chunks = 0
-        self.has_reasoned = False  # apart from its text
+        self.has_reasoned = False  # the server sent reasoning in a separate field
         self._calls: list[_Call] = []
         self._echoed: dict[str, Any] = {}
         self._length = 0
@@ -165,7 +165,7 @@ class ChatStream:
         return self._read_delta(choice.delta) if choice.delta else ""
 
     def _read_delta(self, delta: _Delta) -> str:
-        self._keep(delta, self._echoed)
+        self._accumulate(delta, self._echoed)
         self.has_reasoned |= any(name in self._echoed for name in _REASONING)
         for piece in delta.tool_calls or ():
             self._read_call(piece)
@@ -185,7 +185,7 @@ class ChatStream:
         arguments = "" if function.arguments is None else function.arguments
         text = arguments if isinstance(arguments, str) else json.dumps(arguments)
         call.arguments += self._counted(text)
-        self._keep(piece, call.echoed)
+        self._accumulate(piece, call.echoed)
 
     def _continued_by(self, piece: _CallPiece, name: str | None) -> _Call | None:
         """Some servers give no index, and some give 0 to all. A name then begins the next call."""
@@ -196,8 +196,8 @@ class ChatStream:
             return None
         return calls[0]
 
-    def _keep(self, part: _Open, kept: dict[str, Any]) -> None:
-        """Text and lists come in pieces."""
+    def _accumulate(self, part: _Open, kept: dict[str, Any]) -> None:
+        """Collects the fields to send back, joining text and lists that arrive in pieces."""
         for name, value in (part.model_extra or {}).items():
             if name in _ECHOED and value:
                 self._counted(value if isinstance(value, str) else " ")

@@ -33,7 +33,7 @@ class Options:
 
 
 def spawn(options: Options) -> subprocess.Popen[str]:
-    """The child prints one line: `READY`, or a cause and a cure. A bad model just ends it."""
+    """The child prints one line: `READY`, or a cause and a fix. On a bad model it only exits."""
     return subprocess.Popen(
         [sys.executable, "-P", __file__, json.dumps(asdict(options))],
         stdin=subprocess.PIPE,

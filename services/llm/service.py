@@ -7,7 +7,7 @@ from pathlib import Path
 import httpx
 
 from models.catalogue import find
-from models.store import DAMAGED_DOWNLOAD_FIX, Store
+from models.store import REFETCH_HINT, Store
 from services.chat.endpoint import (
     BACKGROUND_SLOT,
     CONVERSATION_SLOT,
@@ -19,7 +19,8 @@ from services.runtime.service import Publish, Service, Unavailable
 from services.runtime.settings import EMBEDDED_MODEL, Settings
 from services.speech.engines import system_prompt
 
-CHECK_S, FROZEN_S = 2.0, 15.0  # it answers even while it is busy, unless memory is being swapped
+# The server answers health checks even while busy, unless memory is being swapped.
+CHECK_S, FROZEN_S = 2.0, 15.0
 _NO_REUSE = httpx.Limits(max_keepalive_connections=0)
 
 
@@ -68,7 +69,7 @@ class Llm(Service):
             raise Unavailable(
                 outcome
                 or f"llama.cpp cannot load {model}: it is damaged, not a GGUF file, or too big for "
-                f"the memory. Download it again, or set DESKMATE_LLM_MODEL to another. {DAMAGED_DOWNLOAD_FIX}"
+                f"the memory. Download it again, or set DESKMATE_LLM_MODEL to another. {REFETCH_HINT}"
             )
 
     def _warm_up(self, model: Path) -> None:

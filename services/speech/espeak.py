@@ -1,4 +1,4 @@
-"""The way to Piper's one espeak, which must not be started twice."""
+"""Access to Piper's espeak, of which a process must start only one."""
 
 import hashlib
 import os
@@ -18,7 +18,8 @@ class Espeak:
         self._piper = PiperVoice(None, config)  # it needs no model to phonemise
 
     def phonemize(self, text: str) -> list[list[str]]:
-        # Each time, as espeak reads its files for every text, and /tmp may have been swept.
+        # The path is renewed on every call, because espeak reads its files for every text, and the
+        # temporary folder may have been cleaned.
         self._piper.espeak_data_dir = _short_path(ESPEAK_DATA_DIR)
         return self._piper.phonemize(text)
 

@@ -19,8 +19,8 @@ ALIKE = (
     *("pb", "tdɾʔ", "kɡ", "fvθ", "vb", "dð", "sz", "ʃʒ", "mnŋ", "ɹrɚ"),
 )
 FAINT = "hʔɹəj"  # easily lost, or heard where there was none
-SLIP, OTHER_VOWEL = 0.4, 0.7  # of the cost of a wrong sound
-TOLERANCE = 0.15  # wrong sounds for each in the phrase; "is my deskmate" has 0.16
+SIMILAR_SOUND, OTHER_VOWEL = 0.4, 0.7  # as shares of the cost of a wrong sound
+TOLERANCE = 0.15  # wrong sounds per sound of the phrase; "is my deskmate" scores 0.16
 FEWEST_SOUNDS, MOST_SOUNDS = 5, 30
 
 _ENGLISH = Espeak(PiperConfig(0, 1, 0, "en-us", {}, PhonemeType.ESPEAK))
@@ -36,9 +36,9 @@ class Match(NamedTuple):
 class WakePhrase:
     def __init__(self, text: str) -> None:
         self._sounds = [sound for word in text.split() for sound in _sounds(word)]
-        if fault := _fault(text, self._sounds):
+        if problem := _phrase_problem(text, self._sounds):
             raise Unavailable(
-                f"The wake phrase {text[:80]!r} {fault}. Set wake_phrase to three to eight "
+                f"The wake phrase {text[:80]!r} {problem}. Set wake_phrase to three to eight "
                 'syllables in Latin letters, such as "Hey Deskmate".'
             )
 
@@ -75,7 +75,7 @@ class WakePhrase:
         return row
 
 
-def _fault(text: str, sounds: Sequence[str]) -> str | None:
+def _phrase_problem(text: str, sounds: Sequence[str]) -> str | None:
     if any(it.isalpha() and "LATIN" not in unicodedata.name(it, "") for it in text):
         return "cannot be read as English"
     if len(sounds) > MOST_SOUNDS:
@@ -92,7 +92,7 @@ def _sounds(word: str) -> list[str]:
 
 
 def _gap(sound: str) -> float:
-    return SLIP if sound in FAINT else 1
+    return SIMILAR_SOUND if sound in FAINT else 1
 
 
 @functools.cache
@@ -100,5 +100,5 @@ def _swap(one: str, other: str) -> float:
     if one == other:
         return 0
     if any(one[0] in group and other[0] in group for group in ALIKE):
-        return SLIP
+        return SIMILAR_SOUND
     return OTHER_VOWEL if one[0] in VOWELS and other[0] in VOWELS else 1

@@ -27,21 +27,21 @@ from services.speech.pcm import Samples
 FULL_WINDOW_S = 30
 MARGIN_S = 2.0  # of real padding after the speech; accuracy is that of the full window
 SILENCE_STRIDE = 4  # every 4th frame of the stored silence is enough; with every 24th it loops
-MOST_TOKENS_PER_S = 9  # brisk English has 6
-MOST_FOREIGN_TOKENS_PER_S = 24  # in many scripts each letter is a token or more
-MOST_TOKENS = 420  # the decoder has 448 positions, the prompt included
+MAX_TOKENS_PER_S = 9  # brisk English has 6
+MAX_FOREIGN_TOKENS_PER_S = 24  # in many scripts each letter is a token or more
+MAX_TOKENS = 420  # the decoder has 448 positions, the prompt included
 LOOP_COMPRESSION = 2.4  # text that shrinks more than this is repeating itself
 PEAK = 0.5  # quiet speech is raised to this
 
-# A lone word gives the model nothing to go by, and "stop" comes out as "start" or "duck". Given
-# these as what was said before, it hears them, and still hears other words as they are.
+# A single word gives the model no context, and "stop" comes out as "start" or "duck". With these
+# words as the prompt it recognises them, and still recognises other words correctly.
 LONE_WORD_S = 1.6  # look-back included
 LIKELY_WORDS = " Yes. No. Stop. Okay. Yeah. Uh-huh. Right. Wait."
 
 # Real words score above -1.4, and what Whisper makes of sneezes and music mostly below -1.6.
-LEAST_BELIEF = -1.5
-LEAST_BELIEF_IF_SUGGESTED = -1.0  # those score above -0.5 when they were really said
-MOST_NO_SPEECH = 0.6
+MIN_LOG_PROBABILITY = -1.5
+MIN_LOG_PROBABILITY_IF_HINTED = -1.0  # hinted words score above -0.5 when they were really said
+MAX_NO_SPEECH = 0.6
 
 _SILENCE = "silence.npy"
 
@@ -65,13 +65,13 @@ class Decoding:
 
     @property
     def words(self) -> str:
-        """The text, if the model believed both that there was speech and that this was it."""
-        # The noises that pass for speech are short, so doubt weighs more on short speech, and
-        # most on one word: real ones left it under 0.05, and sneezes over 0.15.
+        """The text, or nothing if the model has low confidence in the speech or in the words."""
+        # Noises that pass for speech are short, so the no-speech probability weighs more on short
+        # audio, and most on a single word. Real words scored under 0.05, and sneezes over 0.15.
         weight = (2 if " " in self.text else 4) if self.is_lone_word else 0.7
         belief = self.log_probability - weight * self.no_speech
         suggested = self.is_lone_word and self.text in LIKELY_WORDS
-        least = LEAST_BELIEF_IF_SUGGESTED if suggested else LEAST_BELIEF
+        least = MIN_LOG_PROBABILITY_IF_HINTED if suggested else MIN_LOG_PROBABILITY
         is_speech = belief > least and any(character.isalnum() for character in self.text)
         return self.text if is_speech else ""
 
@@ -92,7 +92,7 @@ class Whisper:
         )
         self.is_multilingual: bool = self._model.is_multilingual
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
-        self._silence = self._kept_silence(folder, cache) if cache else self._encode_silence()
+        self._silence = self._cached_silence(folder, cache) if cache else self._encode_silence()
 
     def knows(self, language: str) -> bool:
         if not self.is_multilingual:
@@ -124,16 +124,16 @@ class Whisper:
             before = map(self._tokenizer.id_to_token, self._tokens(hint or LIKELY_WORDS))
             prompt = ["<|startofprev|>", *map(str, before), *prompt]
         writes_english = language == "en" or task == "translate"
-        per_s = MOST_TOKENS_PER_S if writes_english else MOST_FOREIGN_TOKENS_PER_S
-        most_tokens = min(8 + round(per_s * speech_s), MOST_TOKENS)
-        decoding = self._generate(encoding.frames, prompt, speech_s, most_tokens)
-        if decoding.looped and decoding.no_speech < MOST_NO_SPEECH:
+        per_s = MAX_TOKENS_PER_S if writes_english else MAX_FOREIGN_TOKENS_PER_S
+        max_tokens = min(8 + round(per_s * speech_s), MAX_TOKENS)
+        decoding = self._generate(encoding.frames, prompt, speech_s, max_tokens)
+        if decoding.looped and decoding.no_speech < MAX_NO_SPEECH:
             full = self._encode(encoding.speech, FULL_WINDOW_S)
-            return self._generate(full, prompt, speech_s, most_tokens, no_repeat_ngram_size=4)
+            return self._generate(full, prompt, speech_s, max_tokens, no_repeat_ngram_size=4)
         return decoding
 
     def align(self, encoding: Encoding, pieces: Sequence[str]) -> list[Aligned]:
-        """Have the model read these pieces of English, with no hint, and see where it attends."""
+        """Force-aligns these pieces of English text with the audio, without a hint."""
         tokens = [self._tokens(piece) for piece in pieces]
         (result,) = self._model.align(
             ctranslate2.StorageView.from_array(encoding.frames),
@@ -148,15 +148,15 @@ class Whisper:
             for first, end in pairwise(accumulate(map(len, tokens), initial=0))
         ]
 
-    def _kept_silence(self, folder: Path, cache: Store) -> Samples:
-        """Encoding it is most of a load: 0.6 s of a core for base, and over 2 s for small."""
+    def _cached_silence(self, folder: Path, cache: Store) -> Samples:
+        """Encoding silence is most of the load time: 0.6 s for base, and over 2 s for small."""
         weights = (folder / "model.bin").resolve()
         status = weights.stat()
         made_from = f"{weights} {status.st_size} {status.st_ctime_ns} {ctranslate2.__version__}"
         name = f"silence-{hashlib.sha256(os.fsencode(made_from)).hexdigest()[:16]}"
-        with suppress(ModelError):  # a full disk is no reason not to hear
-            kept = cache.derived(name, lambda to: np.save(to / _SILENCE, self._encode_silence()))
-            return np.asarray(np.load(kept / _SILENCE))
+        with suppress(ModelError):  # recognition still works if the cache cannot be written
+            cached = cache.derived(name, lambda to: np.save(to / _SILENCE, self._encode_silence()))
+            return np.asarray(np.load(cached / _SILENCE))
         return self._encode_silence()
 
     def _encode_silence(self) -> Samples:
@@ -176,13 +176,13 @@ class Whisper:
         return np.array(self._model.encode(features))
 
     def _generate(
-        self, encoded: Samples, prompt: list[str], speech_s: float, most_tokens: int, **options: int
+        self, encoded: Samples, prompt: list[str], speech_s: float, max_tokens: int, **options: int
     ) -> Decoding:
         (result,) = self._model.generate(
             ctranslate2.StorageView.from_array(encoded),
             [prompt],
             beam_size=1,
-            max_length=2 * most_tokens + len(prompt),  # CTranslate2 generates half of this at most
+            max_length=2 * max_tokens + len(prompt),  # CTranslate2 generates half of this at most
             return_scores=True,
             return_no_speech_prob=True,
             **options,
@@ -190,7 +190,7 @@ class Whisper:
         tokens = result.sequences_ids[0]
         text = self._tokenizer.decode(tokens).strip()
         repetitive = len(text) > LOOP_COMPRESSION * len(zlib.compress(text.encode()))
-        looped = repetitive or len(tokens) >= most_tokens
+        looped = repetitive or len(tokens) >= max_tokens
         return Decoding(
             text, result.no_speech_prob, result.scores[0], looped, speech_s < LONE_WORD_S
         )

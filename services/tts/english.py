@@ -14,13 +14,13 @@ _TITLES = {
     "St": "saint", "Mt": "mount", "Capt": "captain", "Lt": "lieutenant", "Sgt": "sergeant",
     "Gov": "governor", "Sen": "senator", "Rev": "reverend",
 }  # fmt: skip
-# These lead on to something, so their stop does not end a sentence.
+# These abbreviations introduce something, so their full stop does not end a sentence.
 _LEADING = {"e.g": "for example", "i.e": "that is", "vs": "versus", "approx": "approximately"}
 _TRAILING = {
     "etc": "et cetera", "Jr": "junior", "Sr": "senior", "Inc": "incorporated", "Ltd": "limited",
     "Ave": "avenue", "Rd": "road", "St": "street", "Dr": "drive",
 }  # fmt: skip
-# One, many; and the same for a hundredth.
+# The singular and plural of each currency, and then those of its hundredth.
 _CURRENCIES = {
     "$": ("dollar", "dollars", "cent", "cents"),
     "€": ("euro", "euros", "cent", "cents"),

@@ -1,7 +1,7 @@
-"""Kokoro, decoded in windows.
+"""The Kokoro voice engine, decoded in windows so that audio starts early.
 
-A phrase is encoded between its neighbours and cut out, as Piper's are. But the buzz that the
-decoder shapes into a voice starts afresh with each phrase, so a join is faded.
+As with Piper, a phrase is encoded together with its neighbours and then cut out. The decoder's
+excitation signal restarts with each phrase, so phrases are joined by a crossfade.
 """
 
 import json
@@ -28,7 +28,7 @@ _HOP = 600  # samples in a frame: 25 ms
 _CONTEXT = 4  # frames on each side of a window; the decoder sees no further
 _FIRST_WINDOW, _LARGEST_WINDOW = 14, 60  # frames
 _GROWTH = 1.5  # each window must be ready before the last has been played
-_LEAD_IN = 2  # frames kept of the silence that it opens with, as a first sound can begin there
+_LEAD_IN = 2  # frames kept of the opening silence, because the first sound can begin there
 _FADE = 240  # samples
 _STYLES = (510, 1, 256)  # one for each length of text, in phonemes
 _TIMBRE = np.s_[..., :128]  # the half of a style that the decoder reads
@@ -68,7 +68,8 @@ class KokoroVoice:
         self._encoder = onnx_session(model / "encoder.onnx", THREADS)
         self._decoder = _Decoder(model / "decoder.onnx", *self._encode(CALIBRATION)[1:])
         self._window = _FIRST_WINDOW
-        self._overhang: Samples | None = None  # how the last window would have gone on
+        # The audio past the end of the last window, for the crossfade.
+        self._overlap: Samples | None = None
         self._loudness = Loudness()
         self._loudness.calibrate(self.say)
 
@@ -76,7 +77,7 @@ class KokoroVoice:
         (start, *ends, length), *tracks = self._encode(phrase)
         yield Sound(np.empty(0, np.float32))
         if not phrase.before:
-            start, self._overhang = max(0, start - _LEAD_IN), None
+            start, self._overlap = max(0, start - _LEAD_IN), None
             self._window = _FIRST_WINDOW
         until = length if phrase.words[-1].mark else ends[-1]
         pending = [(frame, word.end) for frame, word in zip(ends, phrase.words, strict=True)]
@@ -88,25 +89,30 @@ class KokoroVoice:
             start = stop
 
     def _encode(self, phrase: Phrase) -> tuple[list[int], Samples, Samples, Samples]:
-        """The frames at which it begins, its words end and all ends; then the decoder's inputs."""
+        """The frame numbers of the start, each word's end and the end, then the decoder's inputs."""
         phonemes, edges = self._phonemes.around(phrase)
         phonemes = phonemes[: len(self._styles)]  # only a number of some forty digits has more
         style = self._styles[max(0, len(phonemes) - 1)]
         ids = np.array([[0, *(self._ids[sound] for sound in phonemes), 0]])
         inputs = {"input_ids": ids, "style": style, "speed": self._speed}
-        durations, frames, buzz = self._encoder.run(None, inputs)
+        durations, frames, excitation = self._encoder.run(None, inputs)
         after_phonemes = np.cumsum(durations.ravel().astype(int))
-        return after_phonemes[[*np.minimum(edges, len(phonemes)), -1]].tolist(), frames, buzz, style
+        return (
+            after_phonemes[[*np.minimum(edges, len(phonemes)), -1]].tolist(),
+            frames,
+            excitation,
+            style,
+        )
 
     def _window_of(self, tracks: list[Samples], start: int, stop: int) -> Samples:
         if start == stop:
             return np.empty(0, np.float32)
         self._window = min(round(_GROWTH * self._window), _LARGEST_WINDOW)
         decoded = self._decoder.decode(tracks, start, stop)
-        samples, overhang = np.split(decoded, [(stop - start) * _HOP])
-        if self._overhang is not None:
-            samples[:_FADE] += (self._overhang - samples[:_FADE]) * np.linspace(1, 0, _FADE)
-        self._overhang = overhang[:_FADE] if len(overhang) else None
+        samples, overlap = np.split(decoded, [(stop - start) * _HOP])
+        if self._overlap is not None:
+            samples[:_FADE] += (self._overlap - samples[:_FADE]) * np.linspace(1, 0, _FADE)
+        self._overlap = overlap[:_FADE] if len(overlap) else None
         return self._loudness.level(samples)
 
 
@@ -129,9 +135,13 @@ class _Decoder:
 
     def decode(self, tracks: list[Samples], start: int, stop: int) -> Samples:
         """From `start` on, through the context that follows `stop`."""
-        frames, buzz, style = tracks
+        frames, excitation, style = tracks
         first, last = max(0, start - _CONTEXT), stop + _CONTEXT
-        window = [frames[..., 2 * first : 2 * last], buzz[..., first * _HOP : last * _HOP], style]
+        window = [
+            frames[..., 2 * first : 2 * last],
+            excitation[..., first * _HOP : last * _HOP],
+            style,
+        ]
         inputs = dict(zip(self._names, [*window, np.array(True), *self._statistics], strict=True))
         samples: Samples = self._session.run(["waveform"], inputs)[0].ravel()
         return samples[(start - first) * _HOP :]

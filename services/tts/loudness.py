@@ -1,4 +1,4 @@
-"""One gain for a voice's life, so that loudness never jumps and every voice is as loud."""
+"""Gives each voice one fixed gain, so that loudness never jumps and all voices are equally loud."""
 
 from collections.abc import Callable, Iterator
 

@@ -14,7 +14,8 @@ from services.tts.voice import Word
 
 _TOKEN_LIMIT = 300  # characters kept of a run without spaces; a long URL fits
 _WORD_LIMIT = 80  # characters read of one word, which bounds the work of one phrase
-_CONTEXT_WORDS = 10  # looked back on, which costs no wait, to tell an oven's "175C" from a seat
+# Earlier words used as context, for example to tell an oven's "175C" from a seat number.
+_CONTEXT_WORDS = 10
 
 _MARKUP = [
     (re.compile(pattern), replacement)
@@ -30,16 +31,17 @@ _MARKUP = [
         (r"\N{EM DASH}|--+|\||…|\.\.+(?=\w)", ", "),
     ]
 ]
-# Those of Chinese, Hindi and Arabic. No space need follow them.
+# The punctuation of Chinese, Hindi and Arabic, which need not be followed by a space.
 _OTHER_MARKS = dict(
     zip("\u3002\uff01\uff1f\uff0c\u3001\uff1b\uff1a\u0964\u061f\u060c", ".!?,,,,.?,", strict=True)
 )
 _DASHES = ("-", "\N{EN DASH}")
 _SIGNS = "'-.,:%+"
-_FOREIGN_SIGNS = "$€£¥₹°&="  # nothing has spelt them out, and espeak has each language's word
+_FOREIGN_SIGNS = "$€£¥₹°&="  # kept in other languages, where espeak knows the word for each
 _LINE_MARKER = re.compile(r"[-+*•>#]+")
 _ITEM_NUMBER = re.compile(r"(\d{1,3})[.)]")
-# Three plain words and a stop. No line of code looks so, but what follows a stray fence does.
+# Three plain words and a full stop. Code does not look like this, so a match shows that a code
+# fence was stray and that prose has resumed.
 _SENTENCE = re.compile(r"(?:[\w'\u2019,:%$-]+[.?!]? ){2,}[\w'\u2019%$-]+[.?!]")
 _JSON_OPENING = re.compile(r"\{[\"']|\{$")
 _WORD_OPENING = re.compile(r"[$€£(\"*]*([^\W_]+)")
@@ -97,17 +99,17 @@ class TextNormaliser:
         line, self._code_line = self._code_line, []
         if _SENTENCE.fullmatch(" ".join(token.text for token in line)):
             for token in line:
-                self._take(token.text, token.end)
-        self._settle("")
+                self._add_token(token.text, token.end)
+        self._finalise("")
         self._mark(".")
         self._line_start = True
 
     def _end_token(self) -> None:
         raw, self._partial = self._partial, ""
         if raw and (raw := self._prose(raw)):
-            self._take(raw, self.length)
+            self._add_token(raw, self.length)
 
-    def _take(self, raw: str, end: int) -> None:
+    def _add_token(self, raw: str, end: int) -> None:
         text = raw if raw == "*" else _without_markup(raw)
         if self._line_start and self._is_line_marker(raw, text):
             return
@@ -116,10 +118,10 @@ class TextNormaliser:
         waiting = self._waiting
         if waiting and len(waiting.text) < _WORD_LIMIT and english.bonded(waiting.text, text):
             text, self._waiting = f"{waiting.text} {text}", None
-        self._settle(text)
+        self._finalise(text)
         self._waiting = _Token(text, end)
         if not (self._in_english and english.depends_on_next(text)):
-            self._settle(text)
+            self._finalise(text)
 
     def _prose(self, raw: str) -> str:
         """What is left of a token outside fenced code and JSON."""
@@ -147,7 +149,7 @@ class TextNormaliser:
             return not self.finished  # with nothing after it, it numbers no item
         return bool(_LINE_MARKER.fullmatch(raw))
 
-    def _settle(self, following: str) -> None:
+    def _finalise(self, following: str) -> None:
         token, self._waiting = self._waiting, None
         if token is None:
             return

@@ -40,7 +40,11 @@ class Phonemes:
         return phonemes, [0, *ends[:spoken]][len(phrase.before) :]
 
     def of(self, words: Sequence[str]) -> tuple[list[str], list[int]]:
-        """Espeak runs words together ("in the"), so ends are found by matching each said alone."""
+        """The phonemes of `words`, and where each word ends.
+
+        espeak runs words together ("in the"), so each end is found by matching the word's phonemes
+        when it is read alone.
+        """
         together = self._read(" ".join(words))
         alone = [[*self._alone(word), " "] for word in words]
         matcher = difflib.SequenceMatcher(

@@ -1,7 +1,7 @@
-"""Piper, decoded in windows.
+"""The Piper voice engine, decoded in windows so that audio starts early.
 
-Phrases are joined as latent frames, before the decoder, which therefore draws one unbroken
-waveform through the join, in phase on both sides.
+Phrases are joined as latent frames, before the decoder. The waveform is therefore continuous and in
+phase across a join.
 """
 
 import difflib
@@ -31,19 +31,20 @@ HEAVY_THREADS = 2  # for the decoder of a voice of high quality, which is severa
 _CONTEXT = 12  # on each side of a window; with this many its samples equal a whole run's
 _FIRST_WINDOW = 16
 _LARGEST_WINDOW = 64
-_HELD = 5  # of an unfinished clause, until what really follows them is known
-# Frames further off than that still sway a window's last samples, at up to -16 dB.
-_BLEND = 128  # samples
+_HELD = 5  # frames held back from an unfinished clause until the next words are known
+# Frames beyond those still affect a window's last samples, by up to -16 dB, so windows are
+# crossfaded.
+_CROSSFADE = 128  # samples
 
 
 @dataclass
-class _Tape:
+class _Latents:
     """The latent frames of the phrases that are being joined."""
 
     frames: Samples  # [1, channels, time], from the decoder's left context on
-    position: int = 0  # in `frames`, of the first that has not been sounded
+    position: int = 0  # the index in `frames` of the first frame not yet decoded
     window: int = _FIRST_WINDOW
-    overhang: Samples | None = None  # how the last window would have gone on
+    overlap: Samples | None = None  # the audio past the end of the last window, for the crossfade
     word_ends: list[tuple[int, int]] = field(default_factory=list)  # (in `frames`, `Word.end`)
 
 
@@ -67,28 +68,28 @@ class PiperVoice:
         self._decoder = onnx_session(
             folder / piper_graph.DECODER, HEAVY_THREADS if is_heavy else THREADS
         )
-        self._tape: _Tape | None = None
+        self._latents: _Latents | None = None
         self._loudness = Loudness()
         self._loudness.calibrate(self.say)
 
     def say(self, phrase: Phrase) -> Iterator[Sound]:
         frames, begin, ends = self._encode(phrase)
         yield Sound(np.empty(0, np.float32))
-        earlier = self._tape if phrase.before else None
-        self._tape = tape = earlier or _Tape(frames[..., :0])
-        shift = tape.frames.shape[-1] - begin
-        tape.frames = np.concatenate([tape.frames, frames[..., begin:]], axis=-1)
-        tape.word_ends += [
+        earlier = self._latents if phrase.before else None
+        self._latents = latents = earlier or _Latents(frames[..., :0])
+        shift = latents.frames.shape[-1] - begin
+        latents.frames = np.concatenate([latents.frames, frames[..., begin:]], axis=-1)
+        latents.word_ends += [
             (shift + frame, word.end) for frame, word in zip(ends, phrase.words, strict=True)
         ]
         if phrase.words[-1].mark:
-            yield from self._sound(tape, tape.frames.shape[-1])
+            yield from self._decode_until(latents, latents.frames.shape[-1])
         else:
-            yield from self._sound(tape, shift + ends[-1] - _HELD)
-            used = max(0, tape.position - _CONTEXT)
-            tape.frames = tape.frames[..., used : shift + ends[-1]]
-            tape.position -= used
-            tape.word_ends = [(frame - used, end) for frame, end in tape.word_ends]
+            yield from self._decode_until(latents, shift + ends[-1] - _HELD)
+            used = max(0, latents.position - _CONTEXT)
+            latents.frames = latents.frames[..., used : shift + ends[-1]]
+            latents.position -= used
+            latents.word_ends = [(frame - used, end) for frame, end in latents.word_ends]
 
     def _encode(self, phrase: Phrase) -> tuple[Samples, int, list[int]]:
         """The frames of a phrase amid its neighbours, where it begins, and where its words end."""
@@ -105,19 +106,23 @@ class PiperVoice:
         begin, *ends = after_phonemes[edges].tolist()
         return frames, begin if phrase.before else 0, ends
 
-    def _sound(self, tape: _Tape, until: int) -> Iterator[Sound]:
+    def _decode_until(self, latents: _Latents, until: int) -> Iterator[Sound]:
         hop = self._config.hop_length
-        while (start := tape.position) < until:
-            stop = min(start + tape.window, until)
-            decoded = self._decode(tape.frames, start, stop)
-            samples, overhang = np.split(decoded, [(stop - start) * hop])
-            if tape.overhang is not None:
-                samples[:_BLEND] += (tape.overhang - samples[:_BLEND]) * np.linspace(1, 0, _BLEND)
-            tape.overhang = overhang[:_BLEND]
-            ends = [((frame - start) * hop, end) for frame, end in tape.word_ends if frame <= stop]
-            del tape.word_ends[: len(ends)]
-            tape.position = stop
-            tape.window = min(2 * tape.window, _LARGEST_WINDOW)
+        while (start := latents.position) < until:
+            stop = min(start + latents.window, until)
+            decoded = self._decode(latents.frames, start, stop)
+            samples, overlap = np.split(decoded, [(stop - start) * hop])
+            if latents.overlap is not None:
+                samples[:_CROSSFADE] += (latents.overlap - samples[:_CROSSFADE]) * np.linspace(
+                    1, 0, _CROSSFADE
+                )
+            latents.overlap = overlap[:_CROSSFADE]
+            ends = [
+                ((frame - start) * hop, end) for frame, end in latents.word_ends if frame <= stop
+            ]
+            del latents.word_ends[: len(ends)]
+            latents.position = stop
+            latents.window = min(2 * latents.window, _LARGEST_WINDOW)
             yield Sound(self._loudness.level(samples), tuple(ends))
 
     def _decode(self, frames: Samples, start: int, stop: int) -> Samples:

@@ -1,7 +1,8 @@
-"""One reply: which words to synthesise next, and which have been heard. No I/O.
+"""Tracks one reply: which words to synthesise next, and which have been heard. It does no I/O.
 
-Everything follows from the lead: the seconds of sound made but not yet played. With little lead,
-whatever words are at hand are said; with plenty, there is time to wait for a whole sentence.
+Decisions depend on the lead, the seconds of audio that are synthesised but not yet played. With
+little lead, the available words are spoken at once. With plenty, there is time to wait for a whole
+sentence.
 """
 
 import bisect
@@ -12,11 +13,11 @@ from services.tts.voice import Pace, Phrase, Sound, Word
 
 TEXT_LIMIT = 100_000  # characters: about two hours of speech
 
-LEAD_BEFORE_PLAYBACK_S = 0.8  # most replies are guesses that will be thrown away
+LEAD_BEFORE_PLAYBACK_S = 0.8  # most replies are speculative, and will be discarded
 LEAD_S = 3.0
 
 _LETTER_S = 0.06  # the default voice says about 16 letters a second
-_FLEETING = {"the", "a", "an", "of", "to"}  # over in well under 0.1 s
+_SHORT_WORDS = {"the", "a", "an", "of", "to"}  # over in well under 0.1 s
 _TOKENS_TO_NEXT_WORD = 2.5  # most words are one token, and few are over three
 
 # Letters in a phrase. Its encoding, about 1 ms a letter, must end well within the lead.
@@ -58,7 +59,7 @@ class SpokenReply:
         self._made_s += len(sound.samples) / self._rate
 
     def progress(self, event: PlaybackProgress) -> ReplyHeard | None:
-        """What has now been heard, if that is news."""
+        """How much of the reply has been heard, or None if that has not changed."""
         self._played_s = event.played_s
         if event.finished:
             characters = self._script.length
@@ -120,7 +121,7 @@ class SpokenReply:
     def _outlasts_wait(self, words: list[Word]) -> bool:
         """Whether saying these takes longer than getting the next word ready."""
         needed_s = self._pace.next_phrase_s + _TOKENS_TO_NEXT_WORD * self._token_gap_s
-        letters = sum(len(word.text) for word in words if word.text.lower() not in _FLEETING)
+        letters = sum(len(word.text) for word in words if word.text.lower() not in _SHORT_WORDS)
         return bool(words[-1].mark) or _LETTER_S * letters / self._pace.speed >= needed_s
 
 

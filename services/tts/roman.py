@@ -52,7 +52,7 @@ _NUMERALS = re.compile(
     r"(?=$|'s\b|-[a-z]|[)/,]|(?<![A-Z]))"
 )
 _VALUES = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100, "D": 500, "M": 1000}
-_ALSO_LETTERS = re.compile(r".|IV|X+|.*L.*")  # an initial, a drip, kisses, a size
+_ALSO_LETTERS = re.compile(r".|IV|X+|.*L.*")  # an initial, an IV drip, kisses, a clothing size
 
 
 def read_numerals(text: str, before: str, ends_clause: bool) -> str:
@@ -70,7 +70,7 @@ def read_numerals(text: str, before: str, ends_clause: bool) -> str:
 
 
 def _form(numeral: str, before: str, is_closed: bool) -> str | None:
-    """How it is counted, or None if it is only letters."""
+    """Whether to read a cardinal or an ordinal, or None if the text is only letters."""
     may_be_pronoun = not is_closed or _JOINED.search(before)
     if numeral == "I" and may_be_pronoun and not _BEFORE_ONE.search(before):
         return None

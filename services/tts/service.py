@@ -5,7 +5,7 @@ import pkgutil
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 
-from models.store import DAMAGED_DOWNLOAD_FIX, Store
+from models.store import REFETCH_HINT, Store
 from schemas.base import Event
 from schemas.replies import (
     PlaybackProgress,
@@ -24,7 +24,8 @@ from services.tts.pauses import Pauses
 from services.tts.reply import SpokenReply
 from services.tts.voice import Phrase, Sound, Voice
 
-_REMEMBERED_REPLIES = 4  # word of where a reply was cut can come after the next has opened
+# The report of where a reply was cut can arrive after the next one has opened.
+_REMEMBERED_REPLIES = 4
 
 
 def load_voice(settings: Settings) -> Voice:
@@ -35,7 +36,7 @@ def load_voice(settings: Settings) -> Voice:
     except (OSError, ValueError, KeyError, ImportError) as error:
         choices = ", or to ".join(engine.usage for engine in VOICE_ENGINES)
         raise Unavailable(
-            f"The voice {name} cannot be used: {error}. Set DESKMATE_VOICE to {choices}. {DAMAGED_DOWNLOAD_FIX}"
+            f"The voice {name} cannot be used: {error}. Set DESKMATE_VOICE to {choices}. {REFETCH_HINT}"
         ) from error
     return voice
 
@@ -74,7 +75,7 @@ class Tts(Service):
                 reply.finish_text()
             case ReplyCancelled() if reply:
                 reply.closed = True
-            case ReplyHandedOver() if reply:  # its text comes with its own sound
+            case ReplyHandedOver() if reply:  # another service supplies this reply's audio
                 reply.closed = True
                 self._replies.remove(reply)
             case PlaybackProgress() if reply and (heard := reply.progress(event)):

@@ -1,4 +1,4 @@
-"""The seam between what is said and the engine that says it."""
+"""The interface that every speech synthesis engine implements, and the text that it is given."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from services.speech.pcm import Samples
 
 @dataclass(frozen=True)
 class Word:
-    """What is never cut: one word, or a group such as "Dr. Wu" or "$12.50 million"."""
+    """The smallest unit of speech: one word, or a group such as "Dr. Wu" or "$12.50 million"."""
 
     text: str  # as it is to be read, with no markup
     end: int  # characters of the raw reply, up to and including this word
@@ -25,7 +25,7 @@ class Word:
 
 @dataclass(frozen=True)
 class Phrase:
-    """Part or all of one sentence. Its neighbours shape its melody but are not sounded."""
+    """Part or all of one sentence. The words around it shape its intonation but are not spoken."""
 
     words: tuple[Word, ...]
     before: tuple[Word, ...] = ()  # just said; empty after punctuation

@@ -1,4 +1,4 @@
-"""Holds the WebRTC connection for one medium: answers offers, and tracks whether a page is there."""
+"""Holds one medium's WebRTC connection: answers offers, and tracks whether a page is there."""
 
 import asyncio
 import logging

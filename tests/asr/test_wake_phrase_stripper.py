@@ -8,7 +8,7 @@ from services.asr.wake_phrase_stripper import WakePhraseStripper
 def published(text, mode="wake-word", phrase="Hey Deskmate", kind=FinalTranscript):
     events = []
     salutation = WakePhraseStripper(events.append)
-    salutation.follow(ListeningChanged(mode=mode, muted=False, open=True, wake_phrase=phrase))
+    salutation.handle(ListeningChanged(mode=mode, muted=False, open=True, wake_phrase=phrase))
     salutation.publish(kind(first_segment=1, segment=1, text=text))
     return [getattr(event, "text", event) for event in events]
 

@@ -278,5 +278,5 @@ def test_silent_decay_is_found_by_an_examination(host, offer, monkeypatch):
     store = offer(Url(f"{host.url}/toy.bin", megabytes=1))
     overwrite(store.get("toy"))
     assert store.missing(["toy"]) == []
-    store.examine(["toy"])
+    store.verify(["toy"])
     assert store.get("toy").read_bytes() == WEIGHTS

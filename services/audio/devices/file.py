@@ -1,4 +1,4 @@
-"""An audio device backed by files: a script supplies the microphone, and a WAV records both sides."""
+"""A device made of files: a script supplies the microphone, and a WAV records both sides."""
 
 import asyncio
 import itertools
@@ -102,7 +102,7 @@ def perform(script_file: Path) -> MicrophoneFrames:
 def _cause(error: Exception) -> str:
     if isinstance(error, ValidationError):
         first = error.errors()[0]
-        return f"{'.'.join(map(str, fault['loc']))} {fault['msg']}".strip()
+        return f"{'.'.join(map(str, first['loc']))} {first['msg']}".strip()
     return str(error).rstrip(".")
 
 

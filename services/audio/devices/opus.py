@@ -67,7 +67,7 @@ class Loudspeaker(MediaStreamTrack):
         }
 
     def play(self, samples: Samples, at: int) -> None:
-        """`at` counts samples on the page's clock, so a gap in the input is also one in the output."""
+        """`at` is in samples on the page's clock, so a gap in the input recurs in the output."""
         sound = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples[None]), "flt", "mono")
         sound.sample_rate = RATE
         for packet in self._codec.encode(sound):

@@ -42,7 +42,7 @@ def manage(settings: Settings, verb: str, names: Sequence[str]) -> None:
     if verb == "fetch":
         names = names or needed(settings)
         with store(settings) as cache:
-            cache.examine(names)
+            cache.verify(names)
         fetch(settings, names)
         print("All are installed.")
     elif verb == "remove":
