@@ -83,10 +83,7 @@ class Store:
         return [self._describe(model) for model in dict.fromkeys((*CATALOGUE.values(), *held))]
 
     def remove(self, name: str) -> bool:
-        """Returns whether the model was installed.
-
-        It takes no paths, so it spares the user's files.
-        """
+        """Returns whether it was installed. It takes only names, so it deletes no user's file."""
         folder = self._root / _named(name).name
         installed = folder.exists()
         with self._writing():

@@ -13,7 +13,7 @@ from typing import Literal
 
 Loader = Literal["whisper", "gguf"]
 
-_LOADED = "no fault"
+_LOADED = "model loaded"
 # These signals mean too little memory or too old a CPU, which another download would not fix.
 _MACHINE_FAILURES = (-signal.SIGKILL, -signal.SIGILL)
 

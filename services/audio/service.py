@@ -57,9 +57,8 @@ class Audio(Service):
     def handle(self, event: Event, now: float) -> None:
         if isinstance(event, DEVICE_INPUTS):
             self._device.handle(event)
-        text_only = self.unavailable_reason and isinstance(
-            event, ReplyOpened
-        )  # the reply is shown as text instead
+        # While the device is unavailable, a reply is shown as text and not played.
+        text_only = self.unavailable_reason and isinstance(event, ReplyOpened)
         if isinstance(event, DUPLEX_INPUTS) and not text_only:
             self._inbox.append(event)
 

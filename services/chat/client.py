@@ -269,7 +269,7 @@ def model_names(response: httpx.Response) -> list[str] | None:
 
 
 def _direct_transport(server: Server) -> httpx.AsyncHTTPTransport | None:
-    """A server on this machine gets no proxy, and no connection reuse, which llama.cpp mishandles."""
+    """A local server gets no proxy, and no connection reuse, which llama.cpp mishandles."""
     if not server.socket and not is_loopback(server.url):
         return None
     socket = str(server.socket) if server.socket else None

@@ -21,7 +21,7 @@ def embedded_socket(settings: Settings) -> Path:
 
 
 def on_one_machine(settings: Settings) -> list[str]:
-    """The services that must run on one machine, because they share the embedded server's socket."""
+    """The services that must share a machine, because they use the embedded server's socket."""
     if settings.llm_url:
         return []
     return ["llm", "foreground", *([] if settings.background_url else ["background"])]

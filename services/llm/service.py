@@ -69,7 +69,8 @@ class Llm(Service):
             raise Unavailable(
                 outcome
                 or f"llama.cpp cannot load {model}: it is damaged, not a GGUF file, or too big for "
-                f"the memory. Download it again, or set DESKMATE_LLM_MODEL to another. {REFETCH_HINT}"
+                f"the memory. Download it again, or set DESKMATE_LLM_MODEL to another. "
+                f"{REFETCH_HINT}"
             )
 
     def _warm_up(self, model: Path) -> None:

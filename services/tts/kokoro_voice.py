@@ -89,7 +89,7 @@ class KokoroVoice:
             start = stop
 
     def _encode(self, phrase: Phrase) -> tuple[list[int], Samples, Samples, Samples]:
-        """The frame numbers of the start, each word's end and the end, then the decoder's inputs."""
+        """The frames of the start, each word's end and the end, then the decoder's inputs."""
         phonemes, edges = self._phonemes.around(phrase)
         phonemes = phonemes[: len(self._styles)]  # only a number of some forty digits has more
         style = self._styles[max(0, len(phonemes) - 1)]

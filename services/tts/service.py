@@ -36,7 +36,8 @@ def load_voice(settings: Settings) -> Voice:
     except (OSError, ValueError, KeyError, ImportError) as error:
         choices = ", or to ".join(engine.usage for engine in VOICE_ENGINES)
         raise Unavailable(
-            f"The voice {name} cannot be used: {error}. Set DESKMATE_VOICE to {choices}. {REFETCH_HINT}"
+            f"The voice {name} cannot be used: {error}. Set DESKMATE_VOICE to {choices}. "
+            f"{REFETCH_HINT}"
         ) from error
     return voice
 
