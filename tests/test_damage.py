@@ -15,8 +15,9 @@ from schemas.codec import BadMessage, Envelope, decode, encode
 from schemas.conversation import History, Source, Turn, TurnRecorded
 from schemas.hearing import PartialTranscript, UserFinishedSpeaking
 from schemas.jobs import JobFinished
-from schemas.replies import ReplyOpened, ReplyReleased, ReplyText
+from schemas.replies import ReplyOpened, ReplyText
 from schemas.tool_calls import Call, CallResult
+from schemas.turn_state import TurnStateChanged
 from services.broker.saved_state import SavedState
 from services.cli.commands.tail import as_text
 from services.cli.commands.transcript import for_terminal
@@ -27,7 +28,7 @@ from services.link import wire
 from services.omni import protocol
 from services.runtime.paths import Paths
 from services.runtime.service import Unavailable
-from services.storage.conversations import Header, read_turns, settled
+from services.storage.conversations import Header, final_turns, read_turns
 from services.web.connection import read_message
 from tests.web.samples import drawing
 
@@ -40,8 +41,8 @@ TURN_OF_VERSION_1 = TURN.model_dump(exclude={"calls", "notice"}) | {"action": TI
 ENVELOPE = Envelope(source="broker", seq=1, time=0, event=History(turns=(TURN,)))
 NOTES = [
     wire.Hello(vocabulary="v"),
-    wire.Orders(name="den", services=("asr",), settings={"language": "en"}),
-    wire.Serving(services=("asr",)),
+    wire.Assignment(name="den", services=("asr",), settings={"language": "en"}),
+    wire.RunningServices(services=("asr",)),
     wire.Pulse(sent=1, echo=2, at=NOON),
 ]
 FROM_THE_GATEWAY = [
@@ -97,7 +98,7 @@ def test_an_event_that_is_taken_can_be_passed_on(message):
 @given(damaged(NOTES))
 def test_a_note_from_another_machine(frame):
     with suppress(BadMessage):
-        assert isinstance(wire.note_in([wire.NOTE, frame]), wire.Note)
+        assert isinstance(wire.parse_control([wire.CONTROL, frame]), wire.ControlMessage)
 
 
 @given(damaged(FROM_THE_GATEWAY))
@@ -134,7 +135,7 @@ def test_a_damaged_line_of_a_conversation_costs_no_other(tmp_path_factory, versi
     first, last = (TURN.model_copy(update={"id": name}) for name in ("first", "last"))
     header = Header(version=version)
     file.write_bytes(b"\n".join([to_json(header), to_json(first), line, to_json(last)]))
-    turns = settled(read_turns(file))
+    turns = final_turns(read_turns(file))
     assert (turns[0], turns[-1]) == (first, last)
     assert all(turn.at.astimezone() for turn in turns)  # as each is when it is shown
 
@@ -146,7 +147,7 @@ def test_damaged_state_of_version_1_is_set_aside_or_refused(tmp_path_factory, sa
     paths = Paths(tmp_path_factory.getbasetemp() / "damaged-home")
     SavedState.file(paths).write_bytes(saved)
     with suppress(Unavailable):
-        _, complaint = SavedState.recall(paths)
+        _, complaint = SavedState.load(paths)
         assert SavedState.file(paths).exists() == (complaint is None)
 
 
@@ -161,12 +162,12 @@ def test_no_transcript_result_or_label_can_steer_the_terminal(text):
         UserFinishedSpeaking(segment=1, text=text),
         ReplyOpened(reply_id="r"),
         ReplyText(reply_id="r", text=text),
-        ReplyReleased(reply_id="r"),
+        TurnStateChanged(agent="thinking", reply_id="r"),
         TurnRecorded(turn=turn),
         JobFinished(job_id="j", text=text, drawing=drawing(title=text, labels=(text,), unit=text)),
     ]
     dialogue, shown = Dialogue(), list(for_terminal([turn]))
     for event in events:
-        shown += [*map(str, dialogue.take(event)), *map(str, dialogue.live)]
+        shown += [*map(str, dialogue.handle(event)), *map(str, dialogue.live)]
         shown.append(as_text(ENVELOPE.model_copy(update={"event": event})))
     assert all(line.isprintable() for line in shown)

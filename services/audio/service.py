@@ -19,7 +19,7 @@ from services.runtime.bus import QUEUE_LIMIT
 from services.runtime.service import Publish, Service
 from services.runtime.settings import Settings
 from services.speech.pcm import Samples
-from services.storage.listening import keep, recall
+from services.storage.listening import load_choice, save_choice
 from services.storage.segment_numbers import first_segment
 
 DUPLEX_INPUTS = (
@@ -38,7 +38,7 @@ class Audio(Service):
         self._inbox: deque[Event | WakeWordResult] = deque(maxlen=QUEUE_LIMIT)
         self._outbox: list[Event] = []
         self._wake_worker = WakeWordWorker(settings, self._inbox.append, publish)
-        choice, self._load_problem = recall(settings)
+        choice, self._load_problem = load_choice(settings)
         # Starting at None forces the first state to be saved. A saved choice that the setting
         # overrode is thus replaced, and cannot return if the setting is changed back.
         self._saved: tuple[InputMode, bool] | None = None
@@ -108,7 +108,7 @@ class Audio(Service):
         if (state.mode, state.muted) != self._saved:
             self._saved = state.mode, state.muted
             try:
-                keep(self.settings, state.mode, state.muted)
+                save_choice(self.settings, state.mode, state.muted)
             except OSError as error:
                 text = f"Mute and the input mode will not outlast a restart: {error}. Fix that."
                 self.publish(Notice(text=text))

@@ -10,7 +10,7 @@ from schemas.facts import FactsForgotten
 from services.broker.erasure import Eraser
 from services.broker.replies.reply import Reply
 from services.runtime.service import Publish
-from services.storage.conversations import settled
+from services.storage.conversations import final_turns
 
 Calendar = Callable[[float], datetime]  # the date and time at a reading of the monotonic clock
 
@@ -36,10 +36,10 @@ class Conversation:
         """For speech that answers no turn. Made from the talk so far, so it repeats in a replay."""
         return f"u{zlib.crc32(' '.join(turn.id for turn in self._turns).encode()):08x}"
 
-    def user_said(self, turn_id: str, text: str, now: float) -> None:
+    def record_user_turn(self, turn_id: str, text: str, now: float) -> None:
         self._record(Turn(id=turn_id, at=self._calendar(now), role="user", text=text))
 
-    def replied(self, reply: Reply, interrupted: bool, now: float) -> None:
+    def record_reply(self, reply: Reply, interrupted: bool, now: float) -> None:
         self._record(
             Turn(
                 id=reply.id,
@@ -50,7 +50,7 @@ class Conversation:
                 heard=reply.text[: reply.heard] if interrupted else None,
                 calls=tuple(reply.results),
                 notice=reply.notice,
-                sources=reply.unasked.announcement.sources if reply.unasked else (),
+                sources=reply.announcement.request.sources if reply.announcement else (),
             )
         )
 
@@ -68,7 +68,7 @@ class Conversation:
 
 
 def _latest(written: Iterable[Turn]) -> tuple[Turn, ...]:
-    turns = settled(written)[-HISTORY_TURNS:]
+    turns = final_turns(written)[-HISTORY_TURNS:]
     sizes = accumulate(len(turn.text) for turn in reversed(turns))
     fitting = sum(size <= HISTORY_CHARACTERS for size in sizes)
     return tuple(turns[len(turns) - fitting :])

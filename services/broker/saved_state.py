@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import ClassVar, Literal, Self
 
-from pydantic import AwareDatetime, ValidationError
+from pydantic import AwareDatetime, ConfigDict, Field, ValidationError
 from pydantic_core import from_json
 
 from schemas.base import Value
@@ -13,16 +13,22 @@ from schemas.replies import AnnouncementRequested
 from schemas.translation import TranslateModeChanged
 from schemas.triggers import Alert, Trigger
 from schemas.usage import Usage
-from services.broker.tables.jobs import Queued
+from services.broker.tables.jobs import QueuedJob
 from services.runtime.files import write_private
 from services.runtime.paths import Paths
 from services.runtime.service import Unavailable
-from services.storage.migrations import Json, upgrade_memory
+from services.storage.migrations import Json, upgrade_broker_state
 
 
-class SavedFile(Value):
+class _Saved(Value):
+    """A field's alias is its key on disk."""
+
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+
+class SavedFile(_Saved):
     file_name: ClassVar[str]
-    holds: ClassVar[str]  # as the user knows it
+    contents: ClassVar[str]  # as the user knows it
 
     version: int = 1
 
@@ -31,7 +37,7 @@ class SavedFile(Value):
         return paths.state / cls.file_name
 
     @classmethod
-    def recall(cls, paths: Paths) -> tuple[Self, str | None]:
+    def load(cls, paths: Paths) -> tuple[Self, str | None]:
         """What was kept, and what to tell the user if it could not be read.
 
         A newer Deskmate's file is not damaged, so it is refused and stays where it is.
@@ -40,67 +46,67 @@ class SavedFile(Value):
         if not file.exists():
             return cls(), None
         try:
-            kept = from_json(file.read_text("utf-8-sig", "replace"))
-            match kept:
+            data = from_json(file.read_text("utf-8-sig", "replace"))
+            match data:
                 case {"version": int(version)} if version > cls().version:
                     raise Unavailable(
                         f"{file} is of version {version}, which a newer Deskmate wrote. "
-                        f"Upgrade, or move it away to start without its {cls.holds}."
+                        f"Upgrade, or move it away to start without its {cls.contents}."
                     )
                 case {"version": 1}:
-                    kept = cls._from_version_1(kept)
-            return cls.model_validate(kept), None
+                    data = cls._from_version_1(data)
+            return cls.model_validate(data), None
         except ValueError as error:
             aside = file.rename(file.with_suffix(f".{file.stat().st_mtime_ns}.unread"))
             return cls(), (
-                f"The saved {cls.holds} cannot be read ({_fault(error)}). "
-                f"Give them again, or mend {aside} and rename it to {file.name}."
+                f"The saved {cls.contents} cannot be read ({_describe(error)}). "
+                f"Give them again, or fix {aside} and rename it to {file.name}."
             )
 
-    def keep(self, paths: Paths) -> None:
+    def save(self, paths: Paths) -> None:
         write_private(self.file(paths), self.model_dump_json())
 
     @staticmethod
-    def _from_version_1(kept: Json) -> Json:
-        return kept
+    def _from_version_1(data: Json) -> Json:
+        return data
 
 
-def _fault(error: ValueError) -> str:
+def _describe(error: ValueError) -> str:
     if not isinstance(error, ValidationError):
         return f"Invalid JSON: {error}"
-    fault = error.errors()[0]
-    return f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
+    first = error.errors()[0]
+    return f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
 
 
-class SavedConversation(Value):
+class SavedConversation(_Saved):
     """What belongs to one conversation, and is left behind when another begins."""
 
     id: str
     began: AwareDatetime
-    jobs: tuple[Queued, ...] = ()
+    jobs: tuple[QueuedJob, ...] = ()
     drawings: tuple[Drawing, ...] = ()
-    untold: tuple[AnnouncementRequested, ...] = ()
+    pending: tuple[AnnouncementRequested, ...] = Field(default=(), alias="untold")
     mode: TranslateModeChanged = TranslateModeChanged(on=False)
     usage: tuple[Usage, ...] = ()
 
 
 class SavedState(SavedFile):
     file_name = "broker.json"
-    holds = "triggers"
+    contents = "triggers"
 
     version: Literal[2] = 2
     triggers: tuple[Trigger, ...] = ()
     alerts: tuple[Alert, ...] = ()
-    talk: SavedConversation | None = None
+    conversation: SavedConversation | None = Field(default=None, alias="talk")
 
     @staticmethod
-    def _from_version_1(kept: Json) -> Json:
-        return upgrade_memory(kept)
+    def _from_version_1(data: Json) -> Json:
+        return upgrade_broker_state(data)
 
 
 class SavedFacts(SavedFile):
     file_name = "facts.json"
-    holds = "facts"
+    contents = "facts"
 
     version: Literal[1] = 1
     facts: tuple[Fact, ...] = ()
@@ -110,7 +116,7 @@ class SavedRun(SavedFile):
     """Which conversation a supervisor's run is holding. It is chosen once, at the start."""
 
     file_name = "run.json"
-    holds = "ids of the last run"
+    contents = "ids of the last run"
 
     version: Literal[1] = 1
     id: str = ""

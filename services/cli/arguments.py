@@ -1,7 +1,7 @@
 """The command line's grammar. Imports nothing heavy, so that `--help` is instant."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NoReturn
 
@@ -28,6 +28,9 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
 
 
+_AddCommand = Callable[..., _Parser]
+
+
 def _count(text: str) -> int:
     if not text.isdecimal():
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number")
@@ -35,13 +38,13 @@ def _count(text: str) -> int:
 
 
 def _settings_flags() -> _Parser:
-    """Taken before or after a command's name. One that is not given leaves no trace."""
+    """Accepted before or after a command's name. An absent flag is left out of the result."""
     parser = _Parser(add_help=False, argument_default=argparse.SUPPRESS)
     flag = parser.add_argument_group("settings").add_argument
     flag("--no-audio", dest="audio", action="store_false", help="type at you> instead of speaking")
     flag("--device", metavar="KIND", help="what hears and speaks: sound-card, browser or robot")
     flag("--input", metavar="MODE", help="when it listens: vad, push-to-talk or wake-word")
-    flag("--resume", nargs="?", const="latest", metavar="ID", help="go on with an earlier talk")
+    flag("--resume", nargs="?", const="latest", metavar="ID", help="continue a conversation")
     flag("--no-cam", dest="cam", action="store_false", help="leave the camera off")
     flag("--cam-debug", action="store_true", help="show what the camera sees")
     flag("--camera", metavar="INDEX|FILE", help="which camera, or a video in its place")
@@ -68,9 +71,18 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         return commands.add_parser(name, help=does, description=does, parents=parents)
 
     command("up", "run everything and show the conversation", flags)
+    _add_demo(command, flags)
+    _add_instance_commands(command)
+    _add_debugging_commands(command, flags)
+    _add_storage_commands(command, flags)
+    _add_pairing_commands(command, flags)
+    _add_diagnostic_commands(command, flags)
+    return parser.parse_args(argv)
 
+
+def _add_demo(command: _AddCommand, flags: _Parser) -> None:
     add = command(
-        "demo", "hold a scripted talk, with no microphone or loudspeaker", flags
+        "demo", "hold a scripted conversation, with no microphone or loudspeaker", flags
     ).add_argument
     add(
         "--wav",
@@ -83,6 +95,8 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     add("--translate", type=Path, metavar="RECORDING", help="interpret this into English instead")
     add("--language", metavar="NAME", help="the recording's, such as Hindi (default: detected)")
 
+
+def _add_instance_commands(command: _AddCommand) -> None:
     add = command("say", "type one turn to the running instance and print the reply").add_argument
     add("text", nargs="+", metavar="TEXT")
     add("--json", action="store_true", help="print the reply and the tools called")
@@ -99,6 +113,8 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         "state", choices=("on", "off")
     )
 
+
+def _add_debugging_commands(command: _AddCommand, flags: _Parser) -> None:
     add = command("logs", "show what the services logged").add_argument
     add("services", nargs="*", metavar="SERVICE")
     add("-n", "--lines", type=_count, default=100, metavar="N", help="how many (default: 100)")
@@ -121,15 +137,21 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         "video", type=Path, metavar="VIDEO"
     )
 
+
+def _add_storage_commands(command: _AddCommand, flags: _Parser) -> None:
     add = command("models", "list, fetch or remove weights", flags).add_argument
     add("verb", nargs="?", choices=("list", "fetch", "remove"), default="list")
     add("names", nargs="*", metavar="NAME", help="for fetch, the default is all that are in use")
 
-    add = command("conversations", "list, show, search, export or delete talks").add_argument
+    add = command(
+        "conversations", "list, show, search, export or delete conversations"
+    ).add_argument
     verbs = ("list", "show", "search", "export", "delete")
     add("verb", nargs="?", choices=verbs, default="list")
     add("words", nargs="*", metavar="ID|TEXT", help="an id, its start or `latest`; what to find")
 
+
+def _add_pairing_commands(command: _AddCommand, flags: _Parser) -> None:
     add = command("pair", "give services to another machine", flags).add_argument
     add("services", nargs="+", metavar="SERVICE", help="such as: asr tts")
     add("--name", metavar="NAME", help="what to call that machine (default: its host name)")
@@ -142,11 +164,11 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     add = command("unpair", "revoke a machine's key and bring its services home").add_argument
     add("name", nargs="?", metavar="NAME", help="needed only if there are several")
 
-    command("doctor", "check devices, models and servers, with the cure for each fault", flags)
+
+def _add_diagnostic_commands(command: _AddCommand, flags: _Parser) -> None:
+    command("doctor", "check devices, models and servers, with a fix for each problem", flags)
 
     add = command("bench", "measure how fast it answers, or what it costs", flags).add_argument
     add("recordings", nargs="?", type=Path, metavar="FOLDER", help="default: synthesised speech")
     add("-n", "--turns", type=_count, metavar="N", help="default: each recording once")
     add("--system", action="store_true", help="bus hop, start time, idle CPU and memory instead")
-
-    return parser.parse_args(argv)

@@ -13,15 +13,15 @@ from schemas.triggers import Alert, AlertsChanged, Trigger, TriggersChanged
 from services.cli.output import Failure
 from services.cli.service_status import NO_HEARTBEAT, ServiceStatus, StatusCollector
 from services.runtime.bus import Address, Bus
-from services.runtime.crash_backoff import last_words
+from services.runtime.crash_backoff import last_error
 from services.runtime.paths import Paths
 from services.runtime.processes import PROCESSES
 from services.runtime.supervisor import ProcessInfo, Supervisor
 from services.storage.page_key import read_key
 
-SILENCE_S = 2 * HEARTBEAT_S  # a service that is alive has been heard by then, asked or not
+SILENCE_S = 2 * HEARTBEAT_S  # a live service has sent a heartbeat by then
 START_LIMIT_S = 300  # models take long to load on a slow or busy machine
-MOST_FAILED_STARTS = 2
+MAX_FAILED_STARTS = 2
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,10 @@ class Survey:
     machines: tuple[Machine, ...] = ()
 
 
-def will_do(name: str, health: ServiceStatus) -> bool:
-    """An optional service may lack its device, but it must be there to say so."""
-    does_without = health.state == "unavailable" and PROCESSES[name].optional
-    return health.state == "ready" or (does_without and health.pid is not None)
+def is_acceptable(name: str, status: ServiceStatus) -> bool:
+    """An optional service may be unavailable, as long as its process runs."""
+    is_excused = status.state == "unavailable" and PROCESSES[name].optional
+    return status.state == "ready" or (is_excused and status.pid is not None)
 
 
 def connect(paths: Paths, name: str) -> Bus:
@@ -45,7 +45,7 @@ def connect(paths: Paths, name: str) -> Bus:
 
 
 async def survey(paths: Paths) -> Survey:
-    """Ask everyone once. Quick, unless someone does not answer."""
+    """Asks every service once. It returns quickly unless a service does not answer."""
     processes, collector = Supervisor(paths).processes(), StatusCollector(paths)
     triggers: tuple[Trigger, ...] | None = None
     alerts: tuple[Alert, ...] | None = None
@@ -64,10 +64,8 @@ async def survey(paths: Paths) -> Survey:
     with connect(paths, "status") as bus, suppress(TimeoutError):
         async with asyncio.timeout(SILENCE_S):
             if not is_complete():
-                of_the_talk = (
-                    () if collector.joined else (TriggersChanged, AlertsChanged, PageServed)
-                )
-                await bus.join([*StatusCollector.inputs, *of_the_talk])
+                main_only = () if collector.joined else (TriggersChanged, AlertsChanged, PageServed)
+                await bus.join([*StatusCollector.inputs, *main_only])
                 bus.publish(StateRequested())
             while not is_complete():
                 match (await bus.receive()).event:
@@ -75,8 +73,8 @@ async def survey(paths: Paths) -> Survey:
                         page = read_key(paths).link(address)
                     case TriggersChanged() as table:
                         triggers = table.triggers
-                    case AlertsChanged() as fallen_due:
-                        alerts = fallen_due.alerts
+                    case AlertsChanged() as changed:
+                        alerts = changed.alerts
                     case event:
                         collector.handle(event)
     return Survey(
@@ -85,63 +83,63 @@ async def survey(paths: Paths) -> Survey:
 
 
 async def until_loaded(paths: Paths, *names: str) -> dict[str, ServiceStatus]:
-    """Wait until these services, or all that a typed turn needs, are ready or say why not."""
+    """Waits until these services, or all that a typed turn needs, are ready or unavailable."""
     supervisor, collector = Supervisor(paths), StatusCollector(paths)
     if collector.joined and not names:
         raise Failure(f"This machine only runs services for {collector.joined.host}. Talk there.")
     starts: set[tuple[str, int]] = set()
     deadline = asyncio.get_running_loop().time() + START_LIMIT_S
     with connect(paths, "wait") as bus:
-        listening = asyncio.create_task(_collect(bus, collector, news := asyncio.Event()))
+        listening = asyncio.create_task(_collect(bus, collector, updated := asyncio.Event()))
         try:
             while True:
                 processes = supervisor.processes()
                 services = {
-                    name: health
-                    for name, health in collector.statuses(processes).items()
+                    name: status
+                    for name, status in collector.statuses(processes).items()
                     if (name in names if names else not PROCESSES[name].optional)
                 }
-                waiting = [n for n, it in services.items() if _is_coming(it, processes.get(n))]
+                waiting = [n for n, it in services.items() if _is_starting(it, processes.get(n))]
                 if not waiting:
                     return services
                 starts.update((name, processes[name]["pid"]) for name in processes.keys() & waiting)
-                _refuse_a_crash_loop(paths, starts)
+                _fail_on_crash_loop(paths, starts)
                 if asyncio.get_running_loop().time() > deadline:
                     name = waiting[0]
                     raise Failure(f"{name} is not starting. See `deskmate logs {name}`.")
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(news.wait(), HEARTBEAT_S / 2)
-                news.clear()
+                    await asyncio.wait_for(updated.wait(), HEARTBEAT_S / 2)
+                updated.clear()
         finally:
             listening.cancel()
 
 
-async def _collect(bus: Bus, collector: StatusCollector, news: asyncio.Event) -> None:
+async def _collect(bus: Bus, collector: StatusCollector, updated: asyncio.Event) -> None:
     await bus.join(StatusCollector.inputs)
     bus.publish(StateRequested())
     async for envelope in bus:
         collector.handle(envelope.event)
         if getattr(envelope.event, "state", None) != "starting":
-            news.set()
+            updated.set()
 
 
-def _is_coming(health: ServiceStatus, process: ProcessInfo | None) -> bool:
+def _is_starting(status: ServiceStatus, process: ProcessInfo | None) -> bool:
     """A process that has exited is started again, unless it was stopped on request."""
-    if health.state == "stopped":
+    if status.state == "stopped":
         return process is not None and process["statename"] != "STOPPED"
-    return health.state in ("starting", NO_HEARTBEAT)
+    return status.state in ("starting", NO_HEARTBEAT)
 
 
-def _refuse_a_crash_loop(paths: Paths, starts: set[tuple[str, int]]) -> None:
+def _fail_on_crash_loop(paths: Paths, starts: set[tuple[str, int]]) -> None:
     for name, count in Counter(name for name, pid in starts if pid).items():
-        if count > MOST_FAILED_STARTS:
-            raise Failure(f"{name} keeps crashing as it starts: {last_words(paths, name)}")
+        if count > MAX_FAILED_STARTS:
+            raise Failure(f"{name} keeps crashing as it starts: {last_error(paths, name)}")
 
 
 async def until_all_ready(paths: Paths) -> dict[str, int]:
-    """Gives the process id of each service on this machine."""
+    """Waits for every service, and returns the process id of each one on this machine."""
     services = await until_loaded(paths, *PROCESSES)
-    for name, health in services.items():
-        if health.state != "ready":
-            raise Failure(f"{name} is {health.state}. {health.detail}")
-    return {name: health.pid or 0 for name, health in services.items() if not health.machine}
+    for name, status in services.items():
+        if status.state != "ready":
+            raise Failure(f"{name} is {status.state}. {status.detail}")
+    return {name: status.pid or 0 for name, status in services.items() if not status.machine}

@@ -1,4 +1,4 @@
-"""Starts an instance under supervisord, and leaves nothing of it behind."""
+"""Starts an instance under supervisord, and stops all its processes afterwards."""
 
 import asyncio
 import json
@@ -23,11 +23,14 @@ from services.runtime.supervisor import POLL_S, NotRunning, Supervisor
 
 
 def _environment(settings: Settings) -> dict[str, str]:
-    """Adds what a service would not find by itself. The settings file stays free to be edited."""
+    """The services' environment, with an override for each setting that they would not load.
+
+    Other settings are not passed on, so that later edits of the settings file take effect.
+    """
     found, environment = load_settings(), dict(os.environ)
     for name, value in settings.model_dump(mode="json").items():
         ours = getattr(settings, name)
-        # The camera's default follows the device, so a changed device must not drag it along.
+        # The camera's default follows the device, so pin the camera if the device is overridden.
         if ours != getattr(found, name) or (name == "camera" and settings.device != found.device):
             given = ours.get_secret_value() if isinstance(ours, SecretStr) else value
             text = given if isinstance(given, str) else json.dumps(given)
@@ -35,8 +38,8 @@ def _environment(settings: Settings) -> dict[str, str]:
     return environment
 
 
-def plain(user: Settings) -> Settings:
-    """For a scripted talk: always listening, through the usual services, with nothing moving."""
+def scripted_settings(user: Settings) -> Settings:
+    """Settings for a scripted conversation: always listening, with no camera, robot or omni."""
     usual = {"input": "vad", "device": "sound-card", "omni_url": None, "robot_url": None}
     return user.model_copy(update=usual | {"cam": False})
 
@@ -45,7 +48,7 @@ def plain(user: Settings) -> Settings:
 def throwaway_home(user: Settings) -> Iterator[Settings]:
     """The user's settings, but not their conversations, triggers, watchers or page."""
     with tempfile.TemporaryDirectory(prefix="deskmate-") as home:
-        # An empty home has no latest conversation, so this overrules any that the user named.
+        # An empty home has no latest conversation, so "latest" cancels the user's `resume`.
         own = {"home": Path(home), "port": 0, "page_address": None, "resume": "latest"}
         settings = user.model_copy(update=own)
         settings.paths.settings_file.symlink_to(user.paths.settings_file)
@@ -64,10 +67,10 @@ def sole_instance(settings: Settings) -> Iterator[None]:
 
 @asynccontextmanager
 async def running(settings: Settings) -> AsyncIterator[Supervisor]:
-    """The services are being started when the block begins, and are gone after it."""
+    """The services are starting when the block begins, and have stopped when it ends."""
     supervisor = Supervisor(settings.paths)
     log = settings.paths.logs / "supervisord.log"
-    with _spawn(settings, log) as child:  # leaving closes its lifeline, and waits for it
+    with _spawn(settings, log) as child:  # on exit, closes its stdin and waits for it
         try:
             while not supervisor.answers():
                 if child.poll() is not None:
@@ -84,13 +87,13 @@ async def running(settings: Settings) -> AsyncIterator[Supervisor]:
 def _spawn(settings: Settings, log: Path) -> subprocess.Popen[bytes]:
     (settings.paths.run / CONTROL_SOCKET).unlink(missing_ok=True)
     conf = settings.paths.run / "supervisord.conf"
-    # Paths go by way of the environment, as the file's syntax gives "%" and ";" a meaning.
+    # Paths are passed in the environment, because "%" and ";" are special in the file's syntax.
     places = {"RUN_FOLDER": str(settings.paths.run), "RUN_PYTHON": shlex.quote(sys.executable)}
     text = supervisord_conf(PROCESSES.values(), "%(ENV_RUN_FOLDER)s", "%(ENV_RUN_PYTHON)s")
-    # Those that are off cost nothing at the start, but can be turned on later.
+    # Services that are off are listed but not started, so that they can be turned on later.
     off = sorted(PROCESSES.keys() - {process.name for process in wanted(settings)})
     conf.write_text(text + "".join(f"\n[program:{name}]\nautostart=false\n" for name in off))
-    log.write_text("\n")  # a full disk shows here: supervisord could not say so
+    log.write_text("\n")  # fails here if the disk is full, which supervisord could not report
     with log.open("wb") as output:
         return subprocess.Popen(
             [sys.executable, "-P", "-m", "services.cli.supervise", "-c", conf],
@@ -98,5 +101,5 @@ def _spawn(settings: Settings, log: Path) -> subprocess.Popen[bytes]:
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,
-            start_new_session=True,  # Ctrl-C is ours to act on
+            start_new_session=True,  # so that Ctrl-C reaches only this command
         )

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from services.runtime.paths import Paths
     from services.runtime.settings import Settings
 
-_FOR_AN_INSTANCE = (
+_INSTANCE_COMMANDS = (
     "say",
     "status",
     "restart",
@@ -28,9 +28,10 @@ _FOR_AN_INSTANCE = (
     "unpair",
     "autostart",
 )
-_REACH_SERVERS = ("demo", "bench", "replay", "doctor")  # as does `up`, which says more
-# These run until they are stopped, so being stopped is their success.
-_ENDLESS = ("up", "tail", "record", "logs")
+# `up` does too, and prints its own disclosure
+_NETWORK_COMMANDS = ("demo", "bench", "replay", "doctor")
+# These run until they are stopped, so Ctrl-C counts as success.
+_ENDLESS_COMMANDS = ("up", "tail", "record", "logs")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -38,18 +39,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if sys.stdout:
         sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
-    gc.disable()  # nothing that an import makes is garbage, and looking costs `status` a tenth
+    gc.disable()  # imports make no garbage, and collecting would slow `status` by a tenth
     from services.runtime.service import Unavailable
 
     gc.freeze()
     gc.enable()
     try:
-        if args.command in _FOR_AN_INSTANCE:
-            _reach(args, _location())
+        if args.command in _INSTANCE_COMMANDS:
+            _run_instance_command(args, _find_home())
         else:
             _run(args, _settings(args))
     except KeyboardInterrupt:
-        return 0 if args.command in _ENDLESS else 128 + signal.SIGINT
+        return 0 if args.command in _ENDLESS_COMMANDS else 128 + signal.SIGINT
     except BrokenPipeError:  # as in `deskmate tail | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     except (Failure, Unavailable, OSError) as error:
@@ -79,11 +80,11 @@ def _settings(args: Namespace) -> "Settings":
     try:
         return load_settings()
     except SettingsError as error:
-        culprit, _, fault = str(error).partition(" ")
-        raise Failure(f"{SETTING_FLAGS.get(given.get(culprit, ''), culprit)} {fault}") from None
+        setting, _, problem = str(error).partition(" ")
+        raise Failure(f"{SETTING_FLAGS.get(given.get(setting, ''), setting)} {problem}") from None
 
 
-def _location() -> "Paths":
+def _find_home() -> "Paths":
     from services.runtime.settings import SettingsError
     from services.runtime.settings_loader import find_home
 
@@ -93,7 +94,7 @@ def _location() -> "Paths":
         raise Failure(str(error)) from None
 
 
-def _reach(args: Namespace, paths: "Paths") -> None:
+def _run_instance_command(args: Namespace, paths: "Paths") -> None:
     """Commands for a running instance. They work even while its settings file is broken."""
     from services.cli.tasks import run
 
@@ -148,7 +149,7 @@ def _run(args: Namespace, settings: "Settings") -> None:
     from services.storage.pairing import read_pairing
 
     limit_thread_pools()
-    if args.command in _REACH_SERVERS:
+    if args.command in _NETWORK_COMMANDS:
         from services.cli.console.disclosure import of_sources
 
         for line in of_sources():
@@ -170,15 +171,6 @@ def _run(args: Namespace, settings: "Settings") -> None:
             from services.cli.commands.up import up
 
             up(settings)
-        case "demo":
-            from services.cli.harness.demo import demo
-            from services.cli.harness.scenes import chosen
-
-            demo(settings, chosen(args.only, args.translate, args.language), args.wav)
-        case "replay":
-            from services.cli.harness.replay import replay
-
-            replay(settings, args.file, args.into, args.paced)
         case "see":
             from services.cli.commands.see import see
 
@@ -200,6 +192,21 @@ def _run(args: Namespace, settings: "Settings") -> None:
             from services.cli.commands.conversations import conversations
 
             conversations(settings, args.verb, args.words)
+        case _:
+            _run_harness_command(args, settings)
+
+
+def _run_harness_command(args: Namespace, settings: "Settings") -> None:
+    match args.command:
+        case "demo":
+            from services.cli.harness.demo import demo
+            from services.cli.harness.scenes import chosen
+
+            demo(settings, chosen(args.only, args.translate, args.language), args.wav)
+        case "replay":
+            from services.cli.harness.replay import replay
+
+            replay(settings, args.file, args.into, args.paced)
         case "bench":
             from services.cli.harness.bench import bench
 

@@ -1,4 +1,4 @@
-"""What reaches the terminal is text, whoever wrote it."""
+"""Prints to the terminal, without any control character that untrusted text may contain."""
 
 import os
 import re
@@ -12,7 +12,7 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\
 
 
 class Failure(Exception):
-    """Ends a command. The message is one line: the cause and the cure."""
+    """Ends a command. The message is one line: the cause and the fix."""
 
 
 def printable(text: str) -> str:
@@ -28,7 +28,7 @@ def advice(message: str) -> str:
     return one_line(with_command(message))
 
 
-def tell(message: str) -> None:
+def print_advice(message: str) -> None:
     print(advice(message), flush=True)
 
 

@@ -1,4 +1,4 @@
-"""How a command waits, and how it is stopped."""
+"""Runs a command's coroutines, and stops them on a signal."""
 
 import asyncio
 import signal

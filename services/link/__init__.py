@@ -1,1 +1,1 @@
-"""The line to other machines: one process at each end, which carries the bus between them."""
+"""The connection to paired machines: a process at each end carries the bus between them."""

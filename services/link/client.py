@@ -1,8 +1,8 @@
-"""The `link` of a machine that has joined another.
+"""The `link` process of a machine that has joined another.
 
-It stands where the hub would, so the services here do not know that they are remote. All that they
-publish goes through the main machine's hub, which keeps the one order of events. While there is no
-connection, it is dropped.
+It takes the place of the hub, so the services here do not know that they are remote. Everything
+that they publish goes through the main machine's hub, which keeps all events in one order. While
+there is no connection, their events are dropped.
 """
 
 import asyncio
@@ -22,7 +22,7 @@ from schemas.codec import BadMessage, Envelope, decode
 from schemas.machines import UplinkChanged
 from schemas.system import HEARTBEAT_S, Heartbeat
 from services.link import wire
-from services.link.curve import dialling
+from services.link.curve import connecting
 from services.link.lease import LEASE_S, PULSE_S, Lease
 from services.runtime.bus import Address, frames_of, new_reader, new_socket, topic_of
 from services.runtime.clocks import uptime
@@ -32,7 +32,7 @@ from services.runtime.settings import Settings, SettingsError
 from services.runtime.settings_loader import load_settings
 from services.runtime.supervisor import ControlError, Supervisor
 from services.runtime.watchdog import Watchdog
-from services.storage.listening import keep_mute
+from services.storage.listening import save_mute
 from services.storage.pairing import (
     LINK,
     Joined,
@@ -46,7 +46,7 @@ from services.storage.uplink import Uplink, uplink_file, write_uplink
 
 log = logging.getLogger(__name__)
 
-DRIFT_S = 0.5  # a smaller change in the main machine's lead is the network's doing
+DRIFT_S = 0.5  # a smaller change in the main machine's clock offset is network jitter
 
 
 async def run_client(settings: Settings) -> None:
@@ -65,7 +65,7 @@ class LinkClient:
         self._connection: str | None = None
         self._lease = Lease(0)
         self._topics: set[bytes] = set()
-        self._serving: tuple[str, ...] = ()  # as the main machine was last told
+        self._running: tuple[str, ...] = ()  # as last reported to the main machine
         self._watchdog = Watchdog(LINK)  # local heartbeats get a machine name only at the other end
         self._restarting = asyncio.Lock()
         self._inbound = new_reader(zmq.SUB)
@@ -82,39 +82,39 @@ class LinkClient:
             self._work.bind(address.work_outbound)
             try:
                 async with asyncio.TaskGroup() as self._tasks:
-                    self._tasks.create_task(self._pass_on_events())
-                    self._tasks.create_task(self._pass_on_subscriptions())
-                    self._tasks.create_task(self._keep_pulsing())
-                    self._tasks.create_task(self._keep_watch())
+                    self._tasks.create_task(self._forward_events())
+                    self._tasks.create_task(self._forward_subscriptions())
+                    self._tasks.create_task(self._pulse_loop())
+                    self._tasks.create_task(self._watchdog_loop())
                     while True:
-                        await self._call()
+                        await self._connect_once()
             finally:
                 uplink_file(self._paths).unlink(missing_ok=True)
 
-    async def _call(self) -> None:
+    async def _connect_once(self) -> None:
         """Each connection has a socket of its own, so nothing queued for one reaches the next."""
         it = self._joined
         refusal = None
-        with dialling(it.host, it.port, it.our_secret_key, it.their_public_key) as self._socket:
+        with connecting(it.host, it.port, it.our_secret_key, it.their_public_key) as self._socket:
             admission = zmq.asyncio.Poller()
             admission.register(self._socket, zmq.POLLOUT)
             if await admission.poll(round(1000 * LEASE_S)):
                 self._lease = Lease(uptime())
-                self._send(wire.frames_of(wire.Hello(vocabulary=wire.vocabulary())))
-                refusal = await self._take_messages()
+                self._send(wire.frames_of(wire.Hello(vocabulary=wire.schema_digest())))
+                refusal = await self._receive_messages()
         self._connection = None
-        self._tell_services()
-        out_of_reach = (
+        self._publish_connection()
+        unreachable = (
             f"The main machine does not answer at {it.host}:{it.port}. Check the network and that "
             "`deskmate` runs there. If it has unpaired this one, run `deskmate unpair` here too."
         )
-        known = self._uplink or Uplink()  # the main machine's time runs on meanwhile
-        self._record(known.model_copy(update={"fault": refusal or out_of_reach}))
+        known = self._uplink or Uplink()  # its clock offset stays valid while disconnected
+        self._save_uplink(known.model_copy(update={"fault": refusal or unreachable}))
         if refusal:
             await asyncio.sleep(LEASE_S)
 
-    async def _take_messages(self) -> str | None:
-        """Until the lease runs out, or with the reason for a refusal."""
+    async def _receive_messages(self) -> str | None:
+        """Receives until the lease expires. Returns the reason if the connection was refused."""
         while True:
             has_message = await self._socket.poll(round(1000 * PULSE_S))
             if not self._lease.holds(now := uptime()):
@@ -127,40 +127,44 @@ class LinkClient:
             elif kind == wire.WORK:
                 with suppress(zmq.Again):  # the broker sends it again once a worker is ready
                     self._work.send_multipart(frames, zmq.DONTWAIT)
-            elif isinstance(note := wire.note_in(frames), wire.Pulse):
-                self._lease.take(note, now)
-                self._follow_clock(note.at, now)
-            elif isinstance(note, wire.Handover):
-                self._take_over(note)
-            elif isinstance(note, wire.Orders):
-                self._obey(note)
-            elif isinstance(note, wire.Refusal):
-                return note.reason
+            elif isinstance(message := wire.parse_control(frames), wire.Pulse):
+                self._lease.renew(message, now)
+                self._sync_clock(message.at, now)
+            elif isinstance(message, wire.AudioHandover):
+                self._apply_handover(message)
+            elif isinstance(message, wire.Assignment):
+                self._apply_assignment(message)
+            elif isinstance(message, wire.Refusal):
+                return message.reason
 
-    def _take_over(self, handover: wire.Handover) -> None:
-        """It never unmutes: news of a mute here may have been lost in a break."""
+    def _apply_handover(self, handover: wire.AudioHandover) -> None:
+        """Never unmutes, because the main machine may have missed a mute during an outage."""
         follow_steady_time(self._paths, handover.steady_time_s)
         if handover.muted:
-            keep_mute(self._paths, True)
+            save_mute(self._paths, True)
 
-    def _obey(self, orders: wire.Orders) -> None:
+    def _apply_assignment(self, assignment: wire.Assignment) -> None:
         before = self._joined
-        self._joined = before.model_copy(update=orders.model_dump(exclude={"note", "restart"}))
+        self._joined = before.model_copy(update=assignment.model_dump(exclude={"note", "restart"}))
         if changed := self._joined != before:
             write_pairing(self._paths, Pairing(joined=self._joined))
-        if orders.restart or changed:
-            names = [orders.restart] if orders.restart else {*before.services, *orders.services}
+        if assignment.restart or changed:
+            names = (
+                [assignment.restart]
+                if assignment.restart
+                else {*before.services, *assignment.services}
+            )
             self._tasks.create_task(self._restart(names))
-        self._tell_serving()
+        self._report_running()
         if self._connection is None:
             self._connection = uuid.uuid4().hex
             for topic in self._topics:
                 self._send([wire.SUBSCRIBE, topic])
-            self._tell_services()
+            self._publish_connection()
 
-    def _tell_serving(self) -> None:
-        self._serving = self._turned_on()
-        self._send(wire.frames_of(wire.Serving(services=self._serving)))
+    def _report_running(self) -> None:
+        self._running = self._turned_on()
+        self._send(wire.frames_of(wire.RunningServices(services=self._running)))
 
     def _turned_on(self) -> tuple[str, ...]:
         try:
@@ -177,23 +181,23 @@ class LinkClient:
                 except ControlError as error:
                     log.warning("cannot restart %s: %s", name, error)
 
-    async def _pass_on_events(self) -> None:
+    async def _forward_events(self) -> None:
         while True:
             frames = await self._inbound.recv_multipart()
             if frames[0] == topic_of(Heartbeat):
                 with suppress(BadMessage):  # the main machine logs it
-                    self._note(decode(frames[-1]).event)
+                    self._handle_heartbeat(decode(frames[-1]).event)
             if self._is_connected():
                 self._send([wire.EVENT, *frames])
 
-    def _note(self, beat: Event) -> None:
+    def _handle_heartbeat(self, beat: Event) -> None:
         assert isinstance(beat, Heartbeat)
         self._watchdog.handle(beat)
-        if self._is_connected() and beat.service not in self._serving:  # it was turned on here
-            self._tell_serving()
+        if self._is_connected() and beat.service not in self._running:  # it was turned on here
+            self._report_running()
 
-    async def _keep_watch(self) -> None:
-        """A service may be alone here, or the main machine away. They watch this one in turn."""
+    async def _watchdog_loop(self) -> None:
+        """Runs a watchdog, as the services here may have no other. They watch `link` in turn."""
         beat = Heartbeat(service=LINK, pid=os.getpid(), state="ready")
         while True:
             self._watchdog.handle(beat)
@@ -205,8 +209,8 @@ class LinkClient:
                     self._send([wire.EVENT, *_frames_of(notice)])
             await asyncio.sleep(HEARTBEAT_S)
 
-    async def _pass_on_subscriptions(self) -> None:
-        """Only what someone here listens to crosses the network."""
+    async def _forward_subscriptions(self) -> None:
+        """Forwards subscriptions, so that only the events wanted here cross the network."""
         while True:
             change = await self._outbound.recv()
             is_new, topic = change[0], change[1:]
@@ -214,33 +218,35 @@ class LinkClient:
             if self._is_connected():
                 self._send([wire.SUBSCRIBE if is_new else wire.UNSUBSCRIBE, topic])
 
-    async def _keep_pulsing(self) -> None:
+    async def _pulse_loop(self) -> None:
         while True:
             if self._is_connected():
                 pulse = self._lease.pulse(uptime(), datetime.now().astimezone())
                 self._send(wire.frames_of(pulse))
-                self._tell_services()
+                self._publish_connection()
             await asyncio.sleep(PULSE_S)
 
     def _is_connected(self) -> bool:
         return self._connection is not None and self._lease.holds(uptime())
 
     def _send(self, frames: list[bytes]) -> None:
-        """It fails only on a broken connection, which the lease then ends."""
+        """Sending fails only on a broken connection, which ends when the lease expires."""
         with suppress(zmq.Again):
             asyncio.ensure_future(self._socket.send_multipart(frames, zmq.DONTWAIT)).result()
 
-    def _tell_services(self) -> None:
+    def _publish_connection(self) -> None:
         self._outbound.send_multipart(_frames_of(UplinkChanged(connection=self._connection)))
 
-    def _follow_clock(self, date: datetime, now: float) -> None:
+    def _sync_clock(self, date: datetime, now: float) -> None:
         lead_s, known_s = date.timestamp() - now, self._uplink.lead_s if self._uplink else None
         if known_s is not None and abs(lead_s - known_s) < DRIFT_S:
             lead_s = known_s
         offset = date.utcoffset()
-        self._record(Uplink(lead_s=lead_s, utc_offset_s=offset.total_seconds() if offset else 0))
+        self._save_uplink(
+            Uplink(lead_s=lead_s, utc_offset_s=offset.total_seconds() if offset else 0)
+        )
 
-    def _record(self, uplink: Uplink) -> None:
+    def _save_uplink(self, uplink: Uplink) -> None:
         if uplink != self._uplink:
             log.info("%s", uplink.fault or "connected")
             write_uplink(self._paths, uplink)

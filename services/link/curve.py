@@ -11,9 +11,11 @@ from services.runtime.bus import bounded
 
 EVERY_INTERFACE = "*"
 _HANDSHAKE_MS = 5000
-_CONNECT_MS = 500  # the kernel would wait ever longer between tries, and miss a network's return
-_REDIAL_MS = 100
-_KEEPALIVE_S = 10  # after which the kernel looks whether an abandoned connection is dead
+# The kernel would wait longer and longer between attempts, and be slow to notice that the network
+# is back.
+_CONNECT_MS = 500
+_RECONNECT_MS = 100
+_KEEPALIVE_S = 10  # after this long, the kernel checks whether an idle connection is dead
 
 
 def new_secret_key() -> str:
@@ -30,9 +32,9 @@ def listening(
 ) -> Iterator[zmq.asyncio.Socket]:
     """Admits the holders of the `allowed` public keys, and so nobody if there are none."""
     with zmq.asyncio.Context() as context:  # a context has one authenticator
-        guard = AsyncioAuthenticator(context)
-        guard.certs = {"*": {key.encode(): True for key in allowed}}
-        guard.start()  # first, as without it any key would do
+        authenticator = AsyncioAuthenticator(context)
+        authenticator.certs = {"*": {key.encode(): True for key in allowed}}
+        authenticator.start()  # before binding, because without it any key would be accepted
         try:
             with bounded(context.socket(zmq.ROUTER)) as socket:
                 socket.curve_server = True
@@ -43,21 +45,21 @@ def listening(
                 socket.bind(f"tcp://{interface}:{port}")
                 yield socket
         finally:
-            guard.stop()
+            authenticator.stop()
 
 
 @contextmanager
-def dialling(
+def connecting(
     host: str, port: int, secret_key: str, their_key: str, immediate: bool = True
 ) -> Iterator[zmq.asyncio.Socket]:
-    """If `immediate`, it is writable only once admitted, and a hang-up drops what is unread."""
-    # Not the bus's context, whose one thread would be held up while a name is looked up.
+    """With `immediate`, it is writable only once admitted, and a disconnect drops unread data."""
+    # This avoids the bus's context, whose only thread a DNS lookup would block.
     with bounded(zmq.asyncio.Context.instance().socket(zmq.DEALER)) as socket:
         socket.curve_secretkey = secret_key.encode()
         socket.curve_publickey = public_key(secret_key).encode()
         socket.curve_serverkey = their_key.encode()
         socket.immediate = immediate
         socket.connect_timeout = _CONNECT_MS
-        socket.reconnect_ivl = _REDIAL_MS
+        socket.reconnect_ivl = _RECONNECT_MS
         socket.connect(f"tcp://{host}:{port}")
         yield socket

@@ -1,7 +1,7 @@
 """Pairing. An invitation is a key that opens one port, once, and is never written to disk.
 
 It also holds the main machine's public key, so neither side can be impersonated. The machine that
-uses it makes its lasting key itself, and sends only the public half.
+uses it makes its permanent key itself, and sends only the public half.
 """
 
 import asyncio
@@ -18,14 +18,14 @@ from zmq.utils import z85
 
 from schemas.codec import BadMessage
 from services.link import wire
-from services.link.curve import dialling, new_secret_key, public_key
+from services.link.curve import connecting, new_secret_key, public_key
 from services.storage.pairing import Joined, PairingError
 
 VALID_S = 600
 ANSWER_S = 8
-_PARTING_MS = 2000  # for the answer to leave before the port is closed
+_LINGER_MS = 2000  # lets the answer be sent before the port is closed
 _ADDRESS = r"(?P<host>[A-Za-z0-9][A-Za-z0-9.-]{0,252})(?::(?P<port>[1-9][0-9]{0,4}))?"
-_LINE = re.compile(rf"(?:\S*(?:deskmate|start)join)?{_ADDRESS}/(?P<keys>[A-Za-z0-9_-]{{86}})")
+_INVITATION = re.compile(rf"(?:\S*(?:deskmate|start)join)?{_ADDRESS}/(?P<keys>[A-Za-z0-9_-]{{86}})")
 _LAST_PORT = 65535
 
 
@@ -42,8 +42,8 @@ class Invitation:
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """Takes it as it is pasted: with the command or without, in quotes, or wrapped."""
-        found = _LINE.fullmatch(re.sub(r"[\s'\"`\ufeff]", "", text))
+        """Accepts it as pasted: with or without the command, in quotes, or wrapped over lines."""
+        found = _INVITATION.fullmatch(re.sub(r"[\s'\"`\ufeff]", "", text))
         if not found or not found["port"] or int(found["port"]) > _LAST_PORT:
             raise PairingError(
                 "That is not a whole invitation. Copy the line that `deskmate pair` prints on "
@@ -70,51 +70,53 @@ def as_name(text: str) -> str:
 
 
 async def receive(
-    socket: zmq.asyncio.Socket, admit: Callable[[wire.Application], wire.Orders]
-) -> wire.Orders:
-    """The main machine's half: wait for the one application, and answer it."""
+    socket: zmq.asyncio.Socket, admit: Callable[[wire.JoinRequest], wire.Assignment]
+) -> wire.Assignment:
+    """The main machine's side: waits for the one join request, and answers it."""
     if not await socket.poll(1000 * VALID_S):
         raise PairingError(f"No machine joined in {VALID_S // 60} minutes. Run this again.")
     peer, *frames = await socket.recv_multipart()
-    socket.linger = _PARTING_MS
+    socket.linger = _LINGER_MS
     try:
-        orders = admit(_application_in(frames))
+        assignment = admit(_parse_join_request(frames))
     except PairingError as error:
         await socket.send_multipart([peer, *wire.frames_of(wire.Refusal(reason=str(error)))])
         raise
-    await socket.send_multipart([peer, *wire.frames_of(orders)])
-    return orders
+    await socket.send_multipart([peer, *wire.frames_of(assignment)])
+    return assignment
 
 
-def _application_in(frames: list[bytes]) -> wire.Application:
+def _parse_join_request(frames: list[bytes]) -> wire.JoinRequest:
     with suppress(BadMessage):
-        note = wire.note_in(frames)
-        if isinstance(note, wire.Application) and note.vocabulary == wire.vocabulary():
-            return note
+        message = wire.parse_control(frames)
+        if isinstance(message, wire.JoinRequest) and message.vocabulary == wire.schema_digest():
+            return message
     raise PairingError(wire.OTHER_VERSION)
 
 
 async def accept(invitation: Invitation, host_name: str) -> Joined:
-    """The other machine's half."""
+    """The joining machine's side: sends the join request, and returns the pairing to save."""
     host, port, their_key = invitation.host, invitation.port, invitation.main_public_key
     key = new_secret_key()
-    application = wire.Application(
-        vocabulary=wire.vocabulary(), host_name=as_name(host_name), public_key=public_key(key)
+    request = wire.JoinRequest(
+        vocabulary=wire.schema_digest(), host_name=as_name(host_name), public_key=public_key(key)
     )
     try:
-        # The main machine hangs up as soon as it has answered.
-        with dialling(host, port, invitation.secret_key, their_key, immediate=False) as socket:
+        # The main machine disconnects as soon as it has answered.
+        with connecting(host, port, invitation.secret_key, their_key, immediate=False) as socket:
             async with asyncio.timeout(ANSWER_S):
-                await socket.send_multipart(wire.frames_of(application))
-                answer = wire.note_in(await socket.recv_multipart())
+                await socket.send_multipart(wire.frames_of(request))
+                answer = wire.parse_control(await socket.recv_multipart())
     except TimeoutError:
         raise PairingError(
             f"{host}:{port} did not accept the invitation. It works once, while `deskmate pair` "
             "waits. If that still does, check the address, and that no firewall closes the port."
         ) from None
-    if not isinstance(answer, wire.Orders):
+    if not isinstance(answer, wire.Assignment):
         raise PairingError(
             answer.reason if isinstance(answer, wire.Refusal) else wire.OTHER_VERSION
         )
-    orders = answer.model_dump(exclude={"note", "restart"})
-    return Joined(**orders, host=host, port=port, our_secret_key=key, their_public_key=their_key)
+    assignment = answer.model_dump(exclude={"note", "restart"})
+    return Joined(
+        **assignment, host=host, port=port, our_secret_key=key, their_public_key=their_key
+    )

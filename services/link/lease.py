@@ -1,9 +1,9 @@
-"""Whether a connection is alive, and what comes over it fresh, judged by one's own clock alone.
+"""Decides whether a connection is alive and its messages fresh, using only the local clock.
 
-Each end returns the stamp of the other's last pulse. Messages keep their order, so whatever follows
-the return of a stamp was sent after that stamp was made. While the lease holds, nothing received is
-therefore older than `LEASE_S`: not after a break, nor on a network too slow for the sound. The
-clock is `uptime`, so that holds after sleep as well.
+Each end echoes the timestamp of the other's last pulse. Messages keep their order, so whatever
+follows an echo was sent after that timestamp was taken. While the lease holds, no received message
+is therefore older than `LEASE_S`, even after an outage or on a network that is too slow for the
+audio. The clock is `uptime`, so this holds after sleep as well.
 """
 
 from datetime import datetime
@@ -11,7 +11,7 @@ from datetime import datetime
 from services.link.wire import Pulse
 
 PULSE_S = 0.5
-LEASE_S = 3.0  # a stamp takes up to two pulses to be replaced, so this rides out a stall of 2 s
+LEASE_S = 3.0  # an echo takes up to two pulses to be renewed, so this survives a 2 s stall
 
 
 class Lease:
@@ -25,8 +25,8 @@ class Lease:
     def pulse(self, now: float, date: datetime) -> Pulse:
         return Pulse(sent=now, echo=self._their_stamp, at=date)
 
-    def take(self, pulse: Pulse, now: float) -> None:
-        """A lease that has run out stays so, as stale messages may lie ahead of this pulse."""
+    def renew(self, pulse: Pulse, now: float) -> None:
+        """An expired lease is never renewed, as stale messages may have come before this pulse."""
         self._their_stamp = pulse.sent
         if pulse.echo is not None and self.holds(now):
             self._expires = max(self._expires, pulse.echo + LEASE_S)

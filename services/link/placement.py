@@ -1,4 +1,4 @@
-"""Which services can be given to another machine."""
+"""Which services can be moved to another machine."""
 
 from collections.abc import Iterable
 
@@ -10,8 +10,8 @@ from services.storage.pairing import Pairing, PairingError
 _BY_URL = "run Ollama, llama-server or vLLM there and set llm_url here"
 
 
-def to_give(words: Iterable[str], settings: Settings, pairing: Pairing) -> tuple[str, ...]:
-    """The services that the words name, if they can go together."""
+def services_to_move(words: Iterable[str], settings: Settings, pairing: Pairing) -> tuple[str, ...]:
+    """Returns the services that the words name. Raises `PairingError` if they cannot move."""
     if pairing.joined:
         raise PairingError(
             f"This machine works for {pairing.joined.host}. Pair there, or `deskmate unpair` first."

@@ -1,4 +1,4 @@
-"""The main machine's `link`: one branch for each machine that it admits."""
+"""The main machine's `link` service, with one `PeerConnection` for each paired machine."""
 
 import asyncio
 import logging
@@ -16,7 +16,7 @@ from services.storage.pairing import read_pairing
 
 log = logging.getLogger(__name__)
 
-NEWS_S = 3.0  # said any later, it might no longer be true
+ANNOUNCEMENT_FRESH_S = 3.0  # an announcement made any later might no longer be true
 
 
 class Link(Service):
@@ -25,34 +25,36 @@ class Link(Service):
     def __init__(self, settings: Settings, publish: Publish) -> None:
         super().__init__(settings, publish)
         admitted = read_pairing(settings.paths).admitted
-        self._branches = [PeerConnection(machine, settings, self._tell) for machine in admitted]
-        self._told = self._machines()
+        self._peers = [
+            PeerConnection(machine, settings, self._publish_machines) for machine in admitted
+        ]
+        self._published = self._machines()
 
     def handle(self, event: Event, now: float) -> None:
-        for branch in self._branches:
+        for peer in self._peers:
             if isinstance(event, StateRequested):
-                branch.stand_in(uptime())
-            elif isinstance(event, RestartRequested) and event.service in branch.machine.services:
-                branch.restart(event.service, self._latest_settings(), uptime())
-        self._tell()
+                peer.publish_substitute_beats(uptime())
+            elif isinstance(event, RestartRequested) and event.service in peer.machine.services:
+                peer.restart(event.service, self._latest_settings(), uptime())
+        self._publish_machines()
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
-            for branch in self._branches:
-                tasks.create_task(branch.run())
+            for peer in self._peers:
+                tasks.create_task(peer.run())
             await super().run()
 
     def _machines(self) -> tuple[Machine, ...]:
-        return tuple(branch.remote.machine for branch in self._branches)
+        return tuple(peer.remote.machine for peer in self._peers)
 
-    def _tell(self) -> None:
+    def _publish_machines(self) -> None:
         machines = self._machines()
         self.publish(MachinesChanged(machines=machines))
-        for before, machine in zip(self._told, machines, strict=True):
-            if before.connected and not machine.connected and _leaves_only_a_voice(machine):
+        for before, machine in zip(self._published, machines, strict=True):
+            if before.connected and not machine.connected and _can_speak_but_not_hear(machine):
                 text = f"I can't hear you until {machine.name} is back."
-                self.publish(AnnouncementRequested(text=text, fresh_for_s=NEWS_S))
-        self._told = machines
+                self.publish(AnnouncementRequested(text=text, fresh_for_s=ANNOUNCEMENT_FRESH_S))
+        self._published = machines
 
     def _latest_settings(self) -> Settings:
         try:
@@ -62,6 +64,9 @@ class Link(Service):
         return self.settings
 
 
-def _leaves_only_a_voice(machine: Machine) -> bool:
-    """Someone who only talks would otherwise never learn why there is no answer."""
+def _can_speak_but_not_hear(machine: Machine) -> bool:
+    """Whether Deskmate can speak but not hear without this machine.
+
+    It then announces the outage, as a user who only speaks would not learn why there is no answer.
+    """
     return "asr" in machine.services and not {"tts", "audio"} & set(machine.services)

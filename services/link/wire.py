@@ -1,4 +1,4 @@
-"""What the two ends say to each other. A message's first frame says which kind it is."""
+"""The protocol between two paired machines. A message's first frame gives its kind."""
 
 import functools
 import hashlib
@@ -15,15 +15,15 @@ from services.storage.pairing import Key, MachineName
 
 EVENT, WORK = b"event", b"work"  # then the two frames of the bus
 SUBSCRIBE, UNSUBSCRIBE = b"subscribe", b"unsubscribe"  # then a topic
-NOTE = b"note"  # then one of the notes below, as JSON
+CONTROL = b"note"  # then one of the control messages below, as JSON
 
 OTHER_VERSION = "The two machines have different versions of Deskmate. Install the same on both."
-# These name things that are attached to one machine. Keys and paths stay behind as well.
-_NOT_HANDED_ON = frozenset({"microphone", "loudspeaker", "camera", "cam_debug", "resume"})
+# These settings belong to one machine, so they are not shared. Nor are API keys and paths.
+_NOT_SHARED = frozenset({"microphone", "loudspeaker", "camera", "cam_debug", "resume"})
 
 
-class Application(Value):
-    """The one use of an invitation."""
+class JoinRequest(Value):
+    """A machine's request to join, which uses up its invitation."""
 
     note: Literal["application"] = "application"
     vocabulary: str
@@ -43,8 +43,11 @@ class Refusal(Value):
     reason: str
 
 
-class Orders(Value):
-    """The main machine's answer to an application or a hello, and its way to ask for a restart."""
+class Assignment(Value):
+    """The services and settings that the main machine assigns to a joined machine.
+
+    It answers a `JoinRequest` or a `Hello`, and is sent again to request a restart.
+    """
 
     note: Literal["orders"] = "orders"
     name: MachineName
@@ -55,21 +58,21 @@ class Orders(Value):
     @classmethod
     def of(cls, name: str, services: tuple[str, ...], settings: Settings) -> Self:
         private = {key for key, value in settings if isinstance(value, SecretStr | Path)}
-        shared = settings.model_fields_set - private - _NOT_HANDED_ON
+        shared = settings.model_fields_set - private - _NOT_SHARED
         values = settings.model_dump(mode="json", include=shared)
         return cls(name=name, services=services, settings=values)
 
 
-class Handover(Value):
-    """What `audio` must know wherever it runs. It comes before the orders that let it start."""
+class AudioHandover(Value):
+    """The state that moves with `audio`. It is sent before the `Assignment` that starts it."""
 
     note: Literal["handover"] = "handover"
     muted: bool
-    steady_time_s: float = Field(allow_inf_nan=False)  # which segments are numbered by
+    steady_time_s: float = Field(allow_inf_nan=False)  # segments are numbered by it
 
 
-class Serving(Value):
-    """The answer to orders: the services that the settings there turn on."""
+class RunningServices(Value):
+    """Answers an `Assignment` with the services that the joined machine's settings turn on."""
 
     note: Literal["serving"] = "serving"
     services: tuple[str, ...]
@@ -82,23 +85,27 @@ class Pulse(Value):
     at: AwareDatetime
 
 
-Note = Application | Hello | Refusal | Orders | Handover | Serving | Pulse
-_NOTES: TypeAdapter[Note] = TypeAdapter(Annotated[Note, Field(discriminator="note")])
+ControlMessage = (
+    JoinRequest | Hello | Refusal | Assignment | AudioHandover | RunningServices | Pulse
+)
+_CONTROL_MESSAGES: TypeAdapter[ControlMessage] = TypeAdapter(
+    Annotated[ControlMessage, Field(discriminator="note")]
+)
 
 
-def frames_of(note: Note) -> list[bytes]:
-    return [NOTE, note.model_dump_json().encode()]
+def frames_of(message: ControlMessage) -> list[bytes]:
+    return [CONTROL, message.model_dump_json().encode()]
 
 
-def note_in(frames: list[bytes]) -> Note:
+def parse_control(frames: list[bytes]) -> ControlMessage:
     try:
-        return _NOTES.validate_json(frames[-1])
+        return _CONTROL_MESSAGES.validate_json(frames[-1])
     except ValidationError as error:
         raise BadMessage(error.errors()[0]["msg"]) from None
 
 
 @functools.cache
-def vocabulary() -> str:
-    """A digest of the events and their fields. With another, events would be dropped as bad."""
+def schema_digest() -> str:
+    """A digest of the events and their fields. Both ends must match, or events get dropped."""
     words = sorted((topic, sorted(kind.model_fields)) for topic, kind in EVENTS.items())
     return hashlib.sha256(repr(words).encode()).hexdigest()[:16]

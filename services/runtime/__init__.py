@@ -1,10 +1,8 @@
-"""What more than one process needs. Nothing here imports a service.
+"""What every process runs on: the bus, the service shell, the settings and the process table.
 
-Being a service    service, shell, bus, watchdog, crashes, lifetime
-The instance       settings, paths, processes, control, engines, hosts, privacy, command
-Stored state       conversation_file, page_key, pairing, uplink
-Time               clocks
-The chat model     chat/, speakable
-Sound and speech   pcm, inference, speech/
-Outside devices    call/, robot
+The bus            bus
+A service          service, shell, main_thread, health, watchdog, crash_backoff, lifetime
+Settings           settings, settings_loader, settings_sources, keys, hosts, privacy
+The process table  processes, supervisor
+The machine        paths, files, clocks, command_name
 """

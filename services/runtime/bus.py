@@ -2,8 +2,8 @@
 
 One hub gives all subscribers the same order of events, so an effect never overtakes its cause.
 Publishing never blocks. A subscriber that falls `QUEUE_LIMIT` messages behind loses the newest,
-and says so when it sees the gap in their numbers. `Work` also goes through a queue in the hub,
-where it waits until one worker takes it.
+and logs it when it sees the gap in their sequence numbers. `Work` also goes through a queue in the
+hub, where it waits until one worker takes it.
 """
 
 import asyncio
@@ -29,10 +29,10 @@ from schemas.system import Heartbeat, Ping, StateRequested
 log = logging.getLogger(__name__)
 
 QUEUE_LIMIT = 10_000  # messages: five minutes of speech
-MOST_SEQUENCES = 500  # followed for gaps; each command that is run brings new ones
+MAX_SEQUENCES = 500  # sequences checked for gaps; each command that is run adds new ones
 _RETRY_MS = 25
-_EAGER_PINGS, _PATIENT_PING_S = 200, 0.2  # a hub on another machine may be away for hours
-_REPEATED = (Ping, Heartbeat, StateRequested)  # these come again, so to miss one is no loss
+_FAST_PINGS, _SLOW_PING_S = 200, 0.2  # a hub on another machine may be down for hours
+_REPEATED = (Ping, Heartbeat, StateRequested)  # these are sent again, so a missed one is harmless
 _SOCKET_NAMES = ("bus-in", "bus-out", "work-in", "work-out")
 
 AnySocket = TypeVar("AnySocket", bound=zmq.Socket[Any])
@@ -72,7 +72,7 @@ def bounded(socket: AnySocket) -> AnySocket:
 
 
 def topic_of(event: type[Event]) -> bytes:
-    return f"{event.topic()}.".encode()  # the stop keeps one name from matching a longer one
+    return f"{event.topic()}.".encode()  # the dot stops a name from matching a longer one
 
 
 def frames_of(envelope: Envelope) -> list[bytes]:
@@ -148,7 +148,8 @@ class Bus:
         self._sent[kind] += 1
         envelope = Envelope(source=self.source, seq=self._sent[kind], time=time.time(), event=event)
         frames = frames_of(envelope)
-        if len(frames[1]) > MAX_MESSAGE_BYTES:  # the hub would hang up, losing what follows too
+        # the hub would disconnect, which loses later messages too
+        if len(frames[1]) > MAX_MESSAGE_BYTES:
             self.bad_messages += 1
             log.error("did not send a %s of over %d MiB", kind.topic(), MAX_MESSAGE_BYTES >> 20)
             return
@@ -167,12 +168,13 @@ class Bus:
     ) -> None:
         """Subscribe, and return once a round trip shows that nothing sent later will be missed.
 
-        What comes during the wait is kept for `receive`, and also shown to `meanwhile`.
+        Events that arrive during the wait are kept for `receive`, and also passed to `meanwhile`.
         """
         for kind in events:
             self._in.subscribe(topic_of(kind))
         ping = Ping(nonce=uuid.uuid4().hex)
-        self._in.subscribe(topic_of(Ping))  # last, so its arrival vouches for the others
+        # This is subscribed to last, so its arrival proves that the other subscriptions work.
+        self._in.subscribe(topic_of(Ping))
         wait_s = 0.002
         for count in itertools.count():
             self.publish(ping)
@@ -181,10 +183,10 @@ class Bus:
                     await self._await_echo(ping, meanwhile)
                 self._in.unsubscribe(topic_of(Ping))
                 return
-            wait_s = min(2 * wait_s, _RETRY_MS / 1000 if count < _EAGER_PINGS else _PATIENT_PING_S)
+            wait_s = min(2 * wait_s, _RETRY_MS / 1000 if count < _FAST_PINGS else _SLOW_PING_S)
 
     async def receive(self) -> Envelope:
-        """The next event subscribed to. Cancelling the wait loses nothing."""
+        """Returns the next subscribed event. Cancelling the wait loses nothing."""
         if self._backlog:
             return self._backlog.popleft()
         while isinstance((envelope := await self._next()).event, Ping):
@@ -204,7 +206,8 @@ class Bus:
 
     async def _next(self) -> Envelope:
         while True:
-            # Wait and read apart: a read that is cancelled as it completes drops its message.
+            # Poll first and then read, because a read that is cancelled as it completes drops its
+            # message.
             (reader, _), *_ = await self._poller.poll()
             frames = await reader.recv_multipart()
             try:
@@ -220,8 +223,8 @@ class Bus:
         kind = type(envelope.event)
         missed = envelope.seq - self._last_seen.pop((envelope.source, kind), envelope.seq) - 1
         self._last_seen[envelope.source, kind] = envelope.seq
-        if len(self._last_seen) > MOST_SEQUENCES:
-            del self._last_seen[next(iter(self._last_seen))]  # the longest unheard
+        if len(self._last_seen) > MAX_SEQUENCES:
+            del self._last_seen[next(iter(self._last_seen))]  # the least recently seen
         if missed > 0 and kind not in _REPEATED:
             self.lost_messages += missed
             log.warning("lost %d %s from %s", missed, kind.topic(), envelope.source)

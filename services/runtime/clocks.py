@@ -1,4 +1,4 @@
-"""Tells a clock that was set from a machine that slept: to the calendar the two look alike."""
+"""Distinguishes a clock that was set from a machine that slept. Both make the date jump."""
 
 import os
 import time
@@ -8,13 +8,13 @@ from functools import cache
 
 from dateutil import tz
 
-SMALLEST_JUMP_S = 1.0  # less is the drift that time servers mend all day long
-# On macOS it is this clock that counts sleep, and `time.monotonic` reads another.
+SMALLEST_JUMP_S = 1.0  # anything less is the drift that time servers correct all day
+# On macOS, CLOCK_MONOTONIC counts sleep, and `time.monotonic` reads a different clock.
 _COUNTS_SLEEP = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)
 
 
 def uptime() -> float:
-    """Seconds that count sleep, unlike monotonic ones, and that nobody can set."""
+    """Seconds on a clock that cannot be set and that, unlike the monotonic one, counts sleep."""
     return time.clock_gettime(_COUNTS_SLEEP)
 
 
@@ -25,7 +25,7 @@ def in_local_zone(moment: datetime) -> datetime:
 
 @cache
 def _local_zone(*_identity: object) -> tzinfo:
-    """`tzlocal` misreads Ireland's daylight saving, so it only serves where `gettz` cannot."""
+    """`tzlocal` misreads Ireland's daylight saving, so it is only the fallback."""
     return tz.gettz() or tz.tzlocal()
 
 
@@ -35,7 +35,7 @@ class Jump:
 
     set_by_s: float = 0
     slept_s: float = 0
-    new_zone: bool = False  # daylight saving is part of a zone, and no change of it
+    new_zone: bool = False  # a change to or from daylight saving is not a new zone
 
 
 class Clocks:
@@ -44,10 +44,10 @@ class Clocks:
         self._zone = (time.timezone, time.tzname)
 
     def jump(self) -> Jump | None:
-        """What has happened to the clocks since this was last asked, if anything."""
+        """How the clocks have jumped since the last call, or None if they have not."""
         before, self._leads = self._leads, _leads()
         set_by_s, slept_s = (new - old for new, old in zip(self._leads, before, strict=True))
-        time.tzset()  # or a process keeps the zone that it started in
+        time.tzset()  # otherwise a process keeps the zone that it started in
         zone, self._zone = self._zone, (time.timezone, time.tzname)
         if max(abs(set_by_s), slept_s) < SMALLEST_JUMP_S and zone == self._zone:
             return None
@@ -55,8 +55,9 @@ class Clocks:
 
 
 def _leads() -> tuple[float, float]:
-    """Of the calendar over the uptime, and of that over the monotonic clock."""
+    """How far the calendar is ahead of the uptime, and the uptime of the monotonic clock."""
     while True:
         began, up, date = time.monotonic(), uptime(), time.time()
-        if time.monotonic() - began < SMALLEST_JUMP_S / 10:  # else it was held up in between
+        # Read again if the process was suspended between the readings.
+        if time.monotonic() - began < SMALLEST_JUMP_S / 10:
             return date - up, up - began

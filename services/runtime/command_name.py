@@ -9,13 +9,13 @@ from pathlib import Path
 
 NAME = "deskmate"
 STARTED_AS = "DESKMATE_STARTED_AS"  # set by `scripts/start`, and inherited by the services
-# The name at the start of backticks. Text in quotes is someone else's, and is matched only to be
-# passed over. The page is sent this too, so it must mean the same in JavaScript.
+# Matches the name after an opening backtick. Quoted text is not Deskmate's own, and is matched only
+# to be skipped. The page uses this pattern too, so it must mean the same in JavaScript.
 MENTION = rf"""`({NAME})(?=[ `])|"[^"]*"|\B'[^']*'\B"""
 
 
 def program() -> Path:
-    """Where the installer put it, which is elsewhere after `pip install --user`."""
+    """The installed script's path, which is different after `pip install --user`."""
     usual = Path(sysconfig.get_path("scripts"), NAME)
     users = Path(sysconfig.get_path("scripts", sysconfig.get_preferred_scheme("user")), NAME)
     return usual if usual.exists() else users
@@ -31,5 +31,5 @@ def command() -> str:
 
 
 def with_command(message: str) -> str:
-    """For Deskmate's own messages as they are shown, and never for what was said in a talk."""
+    """Rewrites the command in one of Deskmate's own messages. Never use it on a transcript."""
     return re.sub(MENTION, lambda found: f"`{command()}" if found[1] else found[0], message)

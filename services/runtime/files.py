@@ -9,14 +9,14 @@ from pathlib import Path
 
 @contextmanager
 def replacing(file: Path) -> Iterator[Path]:
-    """Gives a draft to write, which only this user can read. A link to the file stays a link."""
+    """Yields a private draft that then replaces the file. A symbolic link stays a link."""
     target = file.resolve()
     descriptor, name = tempfile.mkstemp(".draft", ".", target.parent)
     os.close(descriptor)
     draft = Path(name)
     try:
         yield draft
-        _flush(draft)  # or a power cut could keep the rename and lose the bytes
+        _flush(draft)  # otherwise a power cut could keep the rename and lose the bytes
         draft.replace(target)
         _flush(target.parent)
     finally:

@@ -1,4 +1,4 @@
-"""Whether a server is on this machine, and how to show it a key."""
+"""Whether a server is on this machine, and how to authenticate to it."""
 
 import errno
 import os
@@ -32,7 +32,10 @@ def bearer(key: SecretStr | None) -> dict[str, str]:
 
 
 def why_unreachable(error: Exception) -> str:
-    """In plain words. Read from the text, as libraries wrap and merge the system's errors."""
+    """Why a connection failed, in plain words.
+
+    The cause is read from the error's text, because libraries wrap and merge the system's errors.
+    """
     text = str(error).partition("\n")[0]
     if failed := re.search(r"\[Errno (\d+)\] Connect(?: call failed|ion refused)", text):
         number = int(failed[1])

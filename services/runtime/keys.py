@@ -1,4 +1,7 @@
-"""A key goes only to the server that it was given with. Sources come strongest first."""
+"""An API key is sent only to the server that it was given with.
+
+In every list of sources here, the one with the highest priority comes first.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -43,7 +46,7 @@ class KeyedServer:
 
 @dataclass(frozen=True)
 class Grant:
-    """What became of a key that was given, while there is a server to send it to."""
+    """Whether a key that was given is sent to the server in use, or is held back."""
 
     key: str  # the setting's name
     source: SettingsSource
@@ -75,7 +78,7 @@ def server_of(key: str, sources: Sequence[SettingsSource]) -> KeyedServer | None
 
 
 def grants(sources: Sequence[SettingsSource]) -> list[Grant]:
-    """Of several keys for one setting, the strongest that was given for the server in use."""
+    """For each key setting, picks the highest-priority key given for the server in use."""
     found = []
     for key in SENT_TO:
         holders = _holders(key, sources)
@@ -92,7 +95,8 @@ def granted_keys(sources: Sequence[SettingsSource]) -> dict[str, Any]:
 def _holders(key: str, sources: Sequence[SettingsSource]) -> list[SettingsSource]:
     holders = []
     for source in sources:
-        if source.values.get(key, "") is None:  # `null` unsets those beneath
+        # `null` unsets the keys of all lower-priority sources
+        if source.values.get(key, "") is None:
             break
         if source.values.get(key):
             holders.append(source)
@@ -102,7 +106,10 @@ def _holders(key: str, sources: Sequence[SettingsSource]) -> list[SettingsSource
 def _given_for(
     key: str, holder: SettingsSource, sources: Sequence[SettingsSource]
 ) -> KeyedServer | None:
-    """The server named beside it. For a key given alone, the user's most lasting choice."""
+    """The server that a key was given for, which is the one named in the same source.
+
+    If that source names none, it is the server in the user's own most permanent source.
+    """
     own = (source for source in reversed(sources) if source.is_own)
     for source in (holder, *own):
         if any(source.values.get(setting) for setting in SENT_TO[key]):

@@ -1,4 +1,4 @@
-"""What keeps a process single, and keeps it from outliving the one that started it."""
+"""Ensures that a process runs only once in a home, and never outlives its parent."""
 
 import fcntl
 import os
@@ -21,7 +21,7 @@ class AlreadyRunning(OSError):
 
 
 def claim(paths: Paths, name: str) -> BinaryIO:
-    """Be the only `name` in this home until the file is closed, or the process dies."""
+    """Locks `name` in this home until the returned file is closed or the process dies."""
     lock = (paths.run / f"{name}.lock").open("ab", buffering=0)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -37,7 +37,7 @@ def end_with_parent() -> None:
     def watch() -> None:
         while os.read(0, 4096):
             pass
-        signal.alarm(STOP_WAIT_S)  # fatal, in case the request below is not heeded
+        signal.alarm(STOP_WAIT_S)  # kills the process if it ignores the SIGTERM below
         os.kill(os.getpid(), signal.SIGTERM)
 
     threading.Thread(target=watch, name="lifeline", daemon=True).start()

@@ -1,4 +1,4 @@
-"""A service loads on a worker thread, but macOS takes some calls only from the main one."""
+"""A service loads on a worker thread, but macOS allows some calls only on the main thread."""
 
 import asyncio
 import threading
@@ -12,13 +12,13 @@ _loop: ContextVar[asyncio.AbstractEventLoop] = ContextVar("loop")
 
 
 async def on_worker_thread(work: Callable[..., Result], *arguments: object) -> Result:
-    """As `asyncio.to_thread`, but `work` may call `on_main_thread`."""
+    """Like `asyncio.to_thread`, but `work` may call `on_main_thread`."""
     _loop.set(asyncio.get_running_loop())
     return await asyncio.to_thread(work, *arguments)
 
 
 def on_main_thread(work: Callable[[], Result]) -> Result:
-    """It holds up the event loop, and with it the heartbeat, for as long as it takes."""
+    """Runs `work` on the main thread, which blocks the event loop and the heartbeat meanwhile."""
     if threading.current_thread() is threading.main_thread():
         return work()
 

@@ -1,4 +1,4 @@
-"""Where an instance keeps its things. Two homes are two independent instances."""
+"""The paths of an instance's files. Two homes are two independent instances."""
 
 import hashlib
 import os
@@ -36,7 +36,7 @@ class Paths:
         return private_folder(self.home / _CONVERSATIONS)
 
     def conversation_files(self) -> list[Path]:
-        """Makes and changes nothing, so the home may be a read-only backup."""
+        """Creates and changes nothing, so that the home may be a read-only backup."""
         folder = self.home / _CONVERSATIONS
         files = folder.iterdir() if folder.exists() else ()
         return [file for file in files if file.suffix == ".jsonl" and file.is_file()]
@@ -47,7 +47,7 @@ class Paths:
 
     @property
     def state(self) -> Path:
-        """What outlives a restart, other than conversations."""
+        """Holds everything that survives a restart, other than conversations."""
         return private_folder(self.home / "state")
 
     @property

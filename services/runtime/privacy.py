@@ -1,7 +1,7 @@
 """What leaves the machine: the table here, and the routes that tools declare.
 
-Each service reports its own rows in its heartbeat, from the settings that it runs with. So what
-the page shows is what is sent, whatever the settings file has come to say since.
+Each service reports its own rows in its heartbeat, from the settings that it runs with. So the
+page shows what is really sent, even if the settings file has changed since.
 """
 
 from collections.abc import Callable, Iterable
@@ -19,7 +19,8 @@ class Route:
     service: str
     setting: str
     what: str
-    taken: Callable[[Settings], object] = lambda _: True  # given that the setting has a value
+    # whether it applies, once the setting has a value
+    taken: Callable[[Settings], object] = lambda _: True
     only_for_a_search: bool = False
     third_party: str | None = None  # the host, where it is not the one that the setting names
 
@@ -65,17 +66,17 @@ def outflows(settings: Settings, service: str, own: Iterable[Route] = ()) -> tup
 
 
 def to_machine(machine: Machine) -> Outflow:
-    what = f"The talk, encrypted, for {', '.join(machine.services)}"
+    what = f"The conversation, encrypted, for {', '.join(machine.services)}"
     return Outflow(what=what, host=machine.name, setting="deskmate pair")
 
 
 def _other_host(address: str | None) -> str | None:
-    """Of a URL, a STUN address or a bare host. None if that is this machine."""
+    """The host in a URL, a STUN address or a bare host name. None if it is this machine."""
     if not address:
         return None
     bare = address.removeprefix("stun:")
     url = address if "://" in address else f"//[{bare}]" if bare.count(":") > 1 else f"//{bare}"
     try:
         return None if is_loopback(url) else urlsplit(url).hostname or address
-    except ValueError:  # the service will refuse it, and needs its heartbeat to say so
+    except ValueError:  # the service will reject the address, and must still send heartbeats
         return None

@@ -1,4 +1,8 @@
-"""The one table of processes. supervisord's configuration and the downloads derive from it."""
+"""The one table of processes.
+
+supervisord's configuration, the model downloads and the services that `deskmate pair` can move all
+derive from it.
+"""
 
 import gc
 import os
@@ -39,7 +43,7 @@ Role = Literal[
 class Process:
     name: str
     entry_point: str  # `module:name` of a `Service`, unless `is_service` is False
-    wanted: Callable[[Settings], bool] = lambda _: True
+    wanted: Callable[[Settings], bool] = lambda _: True  # whether the settings turn it on
     models: Callable[[Settings], list[str]] = lambda _: []
     fetches_own_models: bool = False  # so that a failed download cannot hold up the start
     optional: bool = False  # the conversation continues while it is unavailable

@@ -1,4 +1,4 @@
-"""What a service is. The shell in `shell.py` does the rest."""
+"""The interface that a service implements. `shell.py` runs it."""
 
 import asyncio
 from collections.abc import Callable
@@ -12,7 +12,7 @@ Publish = Callable[[Event], None]
 
 
 class Unavailable(Exception):
-    """The service cannot work for now. The message gives the cause and the cure.
+    """The service cannot work for now. The message gives the cause and the fix.
 
     Raised while loading or from `run`, it is shown to the user, and the service is tried again.
     """
@@ -25,19 +25,23 @@ class Service:
     """
 
     inputs: ClassVar[tuple[type[Event], ...]] = ()
-    routes: ClassVar[tuple[Route, ...]] = ()  # those of the tools whose work it does
-    catching_up = False  # while set, it takes events but is still reported as starting
+    # the privacy routes of the tools that this service runs
+    routes: ClassVar[tuple[Route, ...]] = ()
+    catching_up = False  # while set, it handles events but is still reported as starting
 
     def __init__(self, settings: Settings, publish: Publish) -> None:
         self.settings = settings
         self.publish = publish
 
     def handle(self, event: Event, now: float) -> None:
-        """Take one of `inputs`. A service is not handed its own events, bar `state_requested`."""
+        """Handles one of `inputs`. A service gets no events of its own but `state_requested`."""
 
     @property
     def unavailable_reason(self) -> str:
-        """What it waits for, with the cure. Meanwhile it runs on, but counts as unavailable."""
+        """Why the service cannot work for now, and the fix. Empty if it can.
+
+        While there is a reason, the service keeps running but is reported as unavailable.
+        """
         return ""
 
     @property
@@ -46,11 +50,11 @@ class Service:
         return None
 
     def tick(self, now: float) -> None:
-        """The time named by `due` has come."""
+        """Called when the time given by `due` has come."""
 
     async def run(self) -> None:
-        """Work beside the intake, such as inference on a thread. Cancelled at shutdown."""
+        """Does slow work, such as inference on a thread. Cancelled at shutdown."""
         await asyncio.Event().wait()
 
     def close(self) -> None:
-        """Give back what `__init__` took."""
+        """Releases the resources that `__init__` acquired."""

@@ -26,30 +26,30 @@ from services.storage.pairing import inherited_settings
 
 
 def load_settings(toml: bytes | None = None) -> Settings:
-    """`toml` is tried in place of what the settings file holds."""
+    """If `toml` is given, it is used in place of the settings file's contents."""
     sources = read_sources(toml)
     values = {name: it for source in reversed(sources) for name, it in source.values.items()}
     try:
         settings = Settings(**values | granted_keys(sources))
     except ValidationError as error:
-        raise _fault(error, sources) from None
-    _refuse_strangers_code(settings, sources)
+        raise _settings_error(error, sources) from None
+    _refuse_untrusted_code(settings, sources)
     return settings
 
 
 def find_home() -> Paths:
-    """Whatever is wrong with the other settings."""
+    """Finds the home even if other settings are invalid."""
     return _home(read_variables(Location.model_fields))
 
 
 def read_sources(toml: bytes | None = None) -> list[SettingsSource]:
-    """Strongest first. Beneath all lie the main machine's, if this one has joined another."""
+    """Highest priority first. On a joined machine, the main machine's settings come last."""
     variables = read_variables()
     paths = _home(variables)
     file = paths.settings_file
-    # A home that `.env` names is no more the user's than `.env` is. Nor is a demo's copy of it.
-    chooser = source_of("home", [it for it in variables if not it.overrides])
-    trusted = not chooser or chooser.trusted
+    # A home that `.env` names is as untrusted as `.env` itself, and so is a demo's copy of it.
+    home_source = source_of("home", [it for it in variables if not it.overrides])
+    trusted = not home_source or home_source.trusted
     if toml is None:
         toml = file.read_bytes() if file.exists() else b""
     own = [*variables, SettingsSource(str(file), _parse(file, toml), trusted)]
@@ -67,7 +67,7 @@ def read_variables(names: Collection[str] = tuple(Settings.model_fields)) -> lis
 
 
 def _with_tables(source: SettingsSource) -> dict[str, Any]:
-    """A variable holds a table as JSON."""
+    """Parses the settings that are tables, which a variable holds as JSON."""
     values = dict(source.values)
     for name, text in source.values.items():
         if text and get_origin(Settings.model_fields[name].annotation) is dict:
@@ -79,14 +79,14 @@ def _with_tables(source: SettingsSource) -> dict[str, Any]:
 
 
 def _home(variables: Sequence[SettingsSource]) -> Paths:
-    chooser = source_of("home", variables)
+    home_source = source_of("home", variables)
     try:
-        return (Location(home=chooser.values["home"]) if chooser else Location()).paths
+        return (Location(home=home_source.values["home"]) if home_source else Location()).paths
     except ValidationError as error:
-        raise _fault(error, variables) from None
+        raise _settings_error(error, variables) from None
 
 
-def _refuse_strangers_code(settings: Settings, sources: Sequence[SettingsSource]) -> None:
+def _refuse_untrusted_code(settings: Settings, sources: Sequence[SettingsSource]) -> None:
     """Starting in a downloaded folder must not run what came with it, or overwrite a file."""
     is_pickle = Path(settings.pose_model.strip()).suffix.lower() == ".pt"
     dangers = {
@@ -124,7 +124,7 @@ def _parse(file: Path, toml: bytes) -> dict[str, Any]:
 
 
 def _setting_at(toml: bytes, error: ValueError) -> str:
-    """An invisible character cannot be found by looking at the line, so the setting is named."""
+    """Names the setting on the invalid line, since the cause may be an invisible character."""
     if isinstance(error, UnicodeDecodeError):
         number = toml.count(b"\n", 0, error.start) + 1
     else:
@@ -135,33 +135,32 @@ def _setting_at(toml: bytes, error: ValueError) -> str:
 
 
 def _label(name: str, source: SettingsSource | None) -> str:
-    """As the user wrote it, and where."""
+    """The setting's name as the user wrote it, and its file."""
     if source is None or source.overrides or source.name == ENVIRONMENT:
         return variable(name)
     return f"{source.name}: {variable(name) if source.is_dotenv else name}"
 
 
-def _fault(error: ValidationError, sources: Sequence[SettingsSource]) -> SettingsError:
-    fault = error.errors()[0]
-    name, *inner = [str(part) for part in fault["loc"]] or ["the settings"]
-    given = fault["input"]
+def _settings_error(error: ValidationError, sources: Sequence[SettingsSource]) -> SettingsError:
+    first = error.errors()[0]
+    name, *inner = [str(part) for part in first["loc"]] or ["the settings"]
+    given = first["input"]
     source = next((it for it in sources if it.values.get(name) == given), source_of(name, sources))
     where = ".".join([_label(name, source), *inner])
-    if fault["type"] == "extra_forbidden":
+    if first["type"] == "extra_forbidden":
         misplaced = setting_name(inner[-1]) in Settings.model_fields
-        cure = (
+        fix = (
             "Move it above the first [table]."
             if misplaced
             else nearest(inner[-1], Price.model_fields)
         )
-        return SettingsError(f"{where} is not a price. {cure}", name)
-    secret = (
-        not fault["loc"] or name.endswith("_key") or "@" in str(given)
-    )  # as in user:password@host
-    cause = fault["msg"].removeprefix("Value error, ")
+        return SettingsError(f"{where} is not a price. {fix}", name)
+    # An "@" may be that of user:password@host.
+    secret = not first["loc"] or name.endswith("_key") or "@" in str(given)
+    cause = first["msg"].removeprefix("Value error, ")
     cause = cause[0].upper() + cause[1:]
     text = f"{where} cannot be {'that' if secret else repr(given)}. {cause}."
-    if fault["type"] == "literal_error" and (choices := re.findall("'(.+?)'", fault["msg"])):
+    if first["type"] == "literal_error" and (choices := re.findall("'(.+?)'", first["msg"])):
         text += f" {nearest(str(given), choices)}"
     return SettingsError(text, name)
 

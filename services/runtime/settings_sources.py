@@ -17,11 +17,11 @@ ENVIRONMENT = "the environment"
 
 @dataclass(frozen=True)
 class SettingsSource:
-    name: str  # for the user
+    name: str  # as shown to the user
     values: Mapping[str, Any]  # by the setting's name, and not yet validated
     # False for what someone else may have written, such as the `.env` of a downloaded project.
     trusted: bool = True
-    overrides: bool = False  # the environment, for one run, as a flag does
+    overrides: bool = False  # whether it overrides the environment for one run, as a flag does
     remote: bool = False
 
     @property
@@ -39,14 +39,17 @@ def variable(setting: str) -> str:
 
 
 def overriding(setting: str, value: str, set_by: str) -> dict[str, str]:
-    """To add to the environment. What it replaces is kept, as a key may have come with that."""
+    """The variables that override a setting.
+
+    The value that is replaced is saved too, because an API key may have been given for it.
+    """
     name, present = variable(setting), _environment()
     was = present.get(f"{name}_WAS" if f"{name}_SET_BY" in present else name, "")
     return {name: value, f"{name}_SET_BY": set_by, f"{name}_WAS": was}
 
 
 def from_environment(settings: Collection[str]) -> list[SettingsSource]:
-    """Each flag, and then the environment as the user had it."""
+    """A source for each flag, and then the environment as the user had it."""
     present, own = _environment(), {}
     flags: dict[str, dict[str, str | None]] = {}
     for setting in settings:
@@ -63,7 +66,7 @@ def from_environment(settings: Collection[str]) -> list[SettingsSource]:
 
 
 def from_dotenv(settings: Collection[str]) -> SettingsSource:
-    """Raises `ValueError` only for a line that names one of `settings`. The rest are not ours."""
+    """Raises `ValueError` only for a line that names one of `settings`. Others are ignored."""
     try:
         text = DOTENV.read_text("utf-8-sig", "replace") if DOTENV.is_file() else ""
     except OSError:
@@ -74,7 +77,7 @@ def from_dotenv(settings: Collection[str]) -> SettingsSource:
 
 
 def _parse_dotenv(text: str, settings: Collection[str]) -> dict[str, str | None]:
-    """Not with `dotenv_values`, which warns of others' lines and expands any secret of the user."""
+    """Avoids `dotenv_values`, which warns of other programs' lines and can expand secrets."""
     from dotenv.parser import parse_stream
     from dotenv.variables import Variable, parse_variables
 
@@ -93,11 +96,11 @@ def _parse_dotenv(text: str, settings: Collection[str]) -> dict[str, str | None]
         if "\0" in line.original.string or "\ufffd" in value:
             raise ValueError(f"{where} is not in UTF-8. Save the file as that.")
         if (line.key or "").upper() != name:
-            cure = "Write it as NAME=value, and close any quote in it or above it."
-            raise ValueError(f"{where} cannot be read. {cure}")
+            fix = "Write it as NAME=value, and close any quote in it or above it."
+            raise ValueError(f"{where} cannot be read. {fix}")
         if outside:
-            cure = f"Export {name} from your shell instead, and a key together with its URL."
-            raise ValueError(f"{where} cannot take {outside[0]} from outside the file. {cure}")
+            fix = f"Export {name} from your shell instead, and a key together with its URL."
+            raise ValueError(f"{where} cannot take {outside[0]} from outside the file. {fix}")
         values[ours[name]] = value
     return {setting: _value(value) for setting, value in values.items() if value}
 

@@ -1,4 +1,4 @@
-"""The line to an instance's supervisord."""
+"""A client for an instance's supervisord."""
 
 import time
 from contextlib import suppress
@@ -12,12 +12,12 @@ from services.runtime.paths import Paths
 from services.runtime.processes import CONTROL_SOCKET, SETTINGS_IN_USE
 from services.runtime.settings import Settings
 
-# supervisord acts once a second, or when spoken to. Asking this often keeps it prompt.
+# supervisord acts once a second, or on a request. Polling this often keeps it responsive.
 POLL_S = 0.02
 
 
 class ControlError(OSError):
-    """Names the cause and the cure."""
+    """The message names the cause and the fix."""
 
 
 class NotRunning(ControlError):
@@ -34,7 +34,7 @@ class ProcessInfo(TypedDict):
 
 
 def _is_on(info: ProcessInfo) -> bool:
-    """supervisord has started all that it is going to before it first answers."""
+    """Whether the service is turned on. supervisord starts those before it first answers."""
     return info["start"] > 0 and (info["statename"], info["exitstatus"]) != ("EXITED", 0)
 
 
@@ -43,7 +43,7 @@ class Supervisor:
         self._paths = paths
 
     def processes(self) -> dict[str, ProcessInfo]:
-        """All but those that the settings turned off."""
+        """Every process except those that the settings turned off."""
         return {info["name"]: info for info in self._call("getAllProcessInfo") if _is_on(info)}
 
     def answers(self) -> bool:
@@ -54,7 +54,7 @@ class Supervisor:
         return True
 
     def settings(self) -> Settings:
-        """Those that the instance runs with, flags included and keys masked."""
+        """The settings that the instance runs with, flags included and keys masked."""
         self._call("getPID")
         try:
             return Settings.model_validate_json((self._paths.run / SETTINGS_IN_USE).read_bytes())
@@ -62,14 +62,14 @@ class Supervisor:
             raise ControlError("Deskmate is still starting. Try again in a moment.") from None
 
     def restart(self, name: str) -> None:
-        """Also turns a service on or off: as it starts, it asks the settings whether to stay."""
+        """Also turns a service on or off, because one that the settings turn off exits at once."""
         self._call("stopProcess", name, False, harmless=Faults.NOT_RUNNING)
         while self._call("getProcessInfo", name)["statename"] == "STOPPING":
             time.sleep(POLL_S)
         self._call("startProcess", name, False, harmless=Faults.ALREADY_STARTED)
 
     def shut_down(self) -> None:
-        self._call("stopAllProcesses", False)  # together: a shutdown takes them one by one
+        self._call("stopAllProcesses", False)  # in parallel; `shutdown` stops them one by one
         self._call("shutdown")
         with suppress(OSError, HTTPException):
             while True:

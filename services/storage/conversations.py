@@ -25,7 +25,7 @@ _LISTING = "`deskmate conversations` lists them."
 
 
 class ConversationError(Exception):
-    """Names the id or the file, and the cure."""
+    """The message names the id or the file, and the fix."""
 
 
 class Header(Value):
@@ -33,10 +33,10 @@ class Header(Value):
     version: int = VERSION
 
 
-class _Line(NamedTuple):
+class _StoredLine(NamedTuple):
     stored: bytes
     turn: Turn | None  # None if it is damaged
-    fault: str = ""
+    error: str = ""
 
 
 def file_of(paths: Paths, conversation_id: str) -> Path:
@@ -44,7 +44,7 @@ def file_of(paths: Paths, conversation_id: str) -> Path:
 
 
 def newest_first(paths: Paths) -> list[Path]:
-    """By when each was last added to."""
+    """The conversation files, ordered by when each was last added to."""
     files = paths.conversation_files()
     return sorted(files, key=lambda file: (file.stat().st_mtime_ns, file.name), reverse=True)
 
@@ -69,7 +69,7 @@ def find(paths: Paths, wanted: str) -> Path:
 
 
 def to_resume(paths: Paths, wanted: str | None) -> Path | None:
-    """Always resuming the latest is a fair setting, so it is no error that there is none yet."""
+    """The file to resume. It is no error if `latest` is wanted and there is no file yet."""
     if wanted is None or (wanted.lower() == LATEST and not newest_first(paths)):
         return None
     return find(paths, wanted)
@@ -83,7 +83,7 @@ def append_turn(file: Path, turn: Turn) -> None:
         stream.seek(max(0, stream.tell() - 1))
         lead = b"" if stream.read(1) in (b"", b"\n") else b"\n"  # a crash may have left half a line
         stream.seek(0)
-        if not any(_filled(stream)):
+        if not any(_nonempty_lines(stream)):
             lead += _encode(Header()) + b"\n"  # it is new, or a power cut left only zeros
         stream.write(lead + _encode(turn) + b"\n")
 
@@ -96,7 +96,7 @@ def read_turns(file: Path, last: int | None = None) -> Iterator[Turn]:
             if line.turn:
                 yield line.turn
             else:
-                damaged, cause = damaged + 1, line.fault
+                damaged, cause = damaged + 1, line.error
     except OSError as error:
         raise ConversationError(
             f"Cannot read {file}: {error.strerror}. Check its permissions."
@@ -120,31 +120,31 @@ def rewrite_turns(file: Path, change: Callable[[list[Turn]], list[Turn]]) -> Non
         _replace(file, [_encode(next(turns)) if line.turn else line.stored for line in lines])
 
 
-def settled(written: Iterable[Turn]) -> list[Turn]:
-    """The turns as they stand: one that the user went on with replaces its first half.
+def final_turns(written: Iterable[Turn]) -> list[Turn]:
+    """The final turns: a user turn that was continued replaces its first half.
 
-    Only the user's latest turn can be gone on with, so an id from long ago is free to come again.
+    Only the user's latest turn can be continued, so an older id may be used again.
     """
     turns: list[Turn] = []
-    asked: int | None = None  # where the user's latest turn is
+    last_user: int | None = None  # the index of the user's latest turn
     for turn in written:
         if turn.role == "user":
-            if asked is not None and turns[asked].id == turn.id:
-                # The start of its answer goes too; the calls that it made stay.
-                turns[asked:] = [later for later in turns[asked + 1 :] if later.calls]
-            asked = len(turns)
+            if last_user is not None and turns[last_user].id == turn.id:
+                # The partial reply is dropped too, but the tool calls that it made are kept.
+                turns[last_user:] = [later for later in turns[last_user + 1 :] if later.calls]
+            last_user = len(turns)
         turns.append(turn)
     return turns
 
 
-def _filled(stream: BinaryIO) -> Iterator[bytes]:
-    """The lines that hold something. A power cut can leave zeros where the last bytes should be."""
+def _nonempty_lines(stream: BinaryIO) -> Iterator[bytes]:
+    """The non-empty lines. A power cut can leave zeros where the last bytes should be."""
     return filter(None, (line.removeprefix(BOM_UTF8).strip(b"\0 \t\r\n") for line in stream))
 
 
 def _version(file: Path) -> int:
     with file.open("rb") as stream:
-        return _version_in(file, next(_filled(stream), b"{}"))
+        return _version_in(file, next(_nonempty_lines(stream), b"{}"))
 
 
 def _version_in(file: Path, first_line: bytes) -> int:
@@ -152,7 +152,7 @@ def _version_in(file: Path, first_line: bytes) -> int:
         version = Header.model_validate_json(first_line).version
     except ValidationError as error:
         if error.errors()[0]["type"] == "json_invalid":
-            return 1  # a crash cut it short, and upgrading does no harm to a later turn
+            return 1  # a crash cut the header short, and upgrading a newer turn is harmless
         raise ConversationError(
             f"{file} is not a conversation. If a newer Deskmate wrote it, upgrade."
         ) from None
@@ -163,22 +163,24 @@ def _version_in(file: Path, first_line: bytes) -> int:
     return version
 
 
-def _parse(file: Path, last: int | None = None) -> Iterator[_Line]:
+def _parse(file: Path, last: int | None = None) -> Iterator[_StoredLine]:
     with file.open("rb") as stream:
-        lines = _filled(stream)
+        lines = _nonempty_lines(stream)
         version = _version_in(file, next(lines, b"{}"))
         for stored in lines if last is None else deque(lines, maxlen=last):
             text = stored.decode(errors="replace")
             try:
                 if version == VERSION:
-                    yield _Line(stored, Turn.model_validate_json(text))
+                    yield _StoredLine(stored, Turn.model_validate_json(text))
                 else:
-                    yield _Line(stored, Turn.model_validate(upgrade_turn(from_json(text))))
+                    yield _StoredLine(stored, Turn.model_validate(upgrade_turn(from_json(text))))
             except ValidationError as error:
-                fault = error.errors()[0]
-                yield _Line(stored, None, f"{fault['msg']} {list(fault['loc']) or ''}".strip())
+                first = error.errors()[0]
+                yield _StoredLine(
+                    stored, None, f"{first['msg']} {list(first['loc']) or ''}".strip()
+                )
             except ValueError as error:
-                yield _Line(stored, None, f"Invalid JSON: {error}")
+                yield _StoredLine(stored, None, f"Invalid JSON: {error}")
 
 
 def _encode(value: Header | Turn) -> bytes:
@@ -186,7 +188,7 @@ def _encode(value: Header | Turn) -> bytes:
 
 
 def _replace(file: Path, lines: Iterable[bytes]) -> None:
-    """It keeps its modification time, by which the latest conversation is known."""
+    """Preserves the modification time, which identifies the latest conversation."""
     was = file.stat()
     with replacing(file) as draft:
         with draft.open("wb") as stream:

@@ -1,4 +1,4 @@
-"""The mode and the mute that the user chose while running, kept so that no crash undoes them."""
+"""The input mode and mute that the user chose while running, saved so that they survive a crash."""
 
 from pathlib import Path
 from typing import Literal
@@ -12,43 +12,44 @@ from services.runtime.settings import Settings
 
 class ListeningChoice(Value):
     version: Literal[1] = 1
-    setting: InputMode  # what `input` was at the time
+    setting: InputMode  # the `input` setting at the time; a change to it discards `mode`
     mode: InputMode
     muted: bool
 
 
-def recall(settings: Settings) -> tuple[ListeningChoice, str | None]:
-    """The choice, and what to tell the user if it could not be read."""
+def load_choice(settings: Settings) -> tuple[ListeningChoice, str | None]:
+    """Returns the choice, and a warning for the user if the file could not be read."""
     file = _file(settings.paths)
-    fresh = ListeningChoice(setting=settings.input, mode=settings.input, muted=False)
+    default = ListeningChoice(setting=settings.input, mode=settings.input, muted=False)
     try:
-        kept = _read(settings.paths)
+        saved = _read(settings.paths)
     except FileNotFoundError:
-        return fresh, None
+        return default, None
     except (OSError, ValueError):
-        complaint = f"{file} cannot be read, so the microphone is muted. Unmute it to carry on."
-        return fresh.model_copy(update={"muted": True}), complaint
-    if kept.setting == settings.input:
-        return kept, None
-    return fresh.model_copy(update={"muted": kept.muted}), None
+        warning = f"{file} cannot be read, so the microphone is muted. Unmute it to carry on."
+        return default.model_copy(update={"muted": True}), warning
+    if saved.setting == settings.input:
+        return saved, None
+    return default.model_copy(update={"muted": saved.muted}), None
 
 
-def keep(settings: Settings, mode: InputMode, muted: bool) -> None:
+def save_choice(settings: Settings, mode: InputMode, muted: bool) -> None:
     choice = ListeningChoice(setting=settings.input, mode=mode, muted=muted)
     write_private(_file(settings.paths), choice.model_dump_json())
 
 
-def forget_mode(settings: Settings) -> None:
-    keep(settings, settings.input, recall(settings)[0].muted)
+def reset_mode(settings: Settings) -> None:
+    save_choice(settings, settings.input, load_choice(settings)[0].muted)
 
 
-def keep_mute(paths: Paths, muted: bool) -> None:
-    """For `link`, as `audio` may run on either machine next. The mode is left as it is."""
+def save_mute(paths: Paths, muted: bool) -> None:
+    """Saves only the mute. `link` uses this, because `audio` may run on either machine next."""
     try:
-        kept = _read(paths)
+        saved = _read(paths)
     except (OSError, ValueError):
-        kept = ListeningChoice(setting="vad", mode="vad", muted=False)  # which overrides no setting
-    write_private(_file(paths), kept.model_copy(update={"muted": muted}).model_dump_json())
+        # The mode equals the setting here, so this choice overrides nothing.
+        saved = ListeningChoice(setting="vad", mode="vad", muted=False)
+    write_private(_file(paths), saved.model_copy(update={"muted": muted}).model_dump_json())
 
 
 def _read(paths: Paths) -> ListeningChoice:

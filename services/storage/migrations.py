@@ -14,7 +14,7 @@ from schemas.triggers import TimerType
 
 Json = dict[str, Any]
 
-# Version 1 did not mark its apologies and refusals, but it had only these words for them.
+# Version 1 did not mark its apologies and refusals, so they are recognised by their words.
 _NOTICES = (
     "Sorry, I can't get an answer from the language model.",
     "Sorry, I couldn't do that. Could you put it another way?",
@@ -104,13 +104,13 @@ def upgrade_turn(turn: Any) -> Any:
     return turn
 
 
-def upgrade_memory(memory: Json) -> Json:
-    """The broker's state."""
-    return _with_each(memory, "triggers", _upgrade_trigger) | {"version": 2}
+def upgrade_broker_state(state: Json) -> Json:
+    """Upgrades the broker's saved state."""
+    return _with_each(state, "triggers", _upgrade_trigger) | {"version": 2}
 
 
 def upgrade_event(event: Any) -> list[Any]:
-    """The events that now say what this one did."""
+    """The version 2 events that replace a version 1 event."""
     match event:
         case {"type": "action_understood", "reply_id": reply_id, "action": dict(action)}:
             return [{"type": "calls_requested", "reply_id": reply_id, "calls": [_call(action)]}]
@@ -144,7 +144,7 @@ def _upgrade_trigger(row: Any) -> Any:
 
 
 def _call_result(action: Json, said: str) -> Json:
-    """No result was stored, so the action stands in for it, whole."""
+    """Version 1 stored no result, so the whole action is used as the result."""
     changed = action.get("kind") != "list" and any(it in said for it in _CONFIRMATIONS)
     return {"call": _call(action), "said": said, "result": _given(action), "changed": changed}
 

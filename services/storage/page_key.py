@@ -1,4 +1,4 @@
-"""What lets the user into the page. It is kept in the home, so an open page outlives a restart."""
+"""The token that admits the user to the page. It is saved, so open pages survive a restart."""
 
 import secrets
 from typing import Literal
@@ -19,12 +19,12 @@ class PageKey(Value):
     port: int = Field(default=0, ge=0, le=65535)  # the last one served on
 
     def link(self, address: str) -> str:
-        """A browser sends a fragment to no one: it reaches neither a log nor a Referer."""
+        """The token is in the fragment, which browsers never send, so no log or Referer has it."""
         return f"{address}#token={self.token}"
 
 
 def read_key(paths: Paths) -> PageKey:
-    """A key that is lost or damaged is replaced, which shuts out every page that held it."""
+    """A missing or damaged key is replaced, which locks out every page that used it."""
     try:
         return PageKey.model_validate_json((paths.state / _FILE).read_bytes())
     except (FileNotFoundError, ValidationError):

@@ -12,7 +12,7 @@ from schemas.base import Value
 from services.runtime.files import write_private
 from services.runtime.paths import Paths
 
-LINK: Final = "link"  # the process at each end
+LINK: Final = "link"  # the name of the process at each end of a connection
 
 Key = Annotated[str, Field(pattern=r"^[0-9a-zA-Z.\-:+=^!/*?&<>()\[\]{}@%$#]{40}$", repr=False)]
 MachineName = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9-]{0,31}$")]
@@ -20,7 +20,7 @@ Port = Annotated[int, Field(ge=1, le=65535)]
 
 
 class PairingError(OSError):
-    """Names the cause and the cure."""
+    """The message names the cause and the fix."""
 
 
 class Admitted(Value):
@@ -35,7 +35,7 @@ class Admitted(Value):
 
 
 class Joined(Value):
-    """The main machine that this one works for, and what it last asked."""
+    """The main machine that this one has joined, and the latest assignment from it."""
 
     name: MachineName
     services: tuple[str, ...]
@@ -52,7 +52,7 @@ class Pairing(Value):
     joined: Joined | None = None
 
     def machine_of(self, service: str) -> str | None:
-        """The name of the machine that a service was given to, if it was."""
+        """The paired machine that runs a service, or None if it has not been moved."""
         return next((it.name for it in self.admitted if service in it.services), None)
 
     def runs_here(self, service: str) -> bool:
@@ -62,11 +62,11 @@ class Pairing(Value):
 
 
 def read_pairing(paths: Paths) -> Pairing:
-    """A damaged file admits nobody."""
+    """Raises `PairingError` for a damaged file, so that no machine is admitted."""
     try:
         return Pairing.model_validate_json(paths.pairing_file.read_text("utf-8-sig", "replace"))
     except (FileNotFoundError, NotADirectoryError):
-        return Pairing.model_construct()  # spares most homes the building of a validator
+        return Pairing.model_construct()  # saves an unpaired home the time to build a validator
     except ValidationError:
         raise PairingError(
             f"{paths.pairing_file} is not a version 1 list of machines. If a newer Deskmate wrote "
@@ -79,7 +79,10 @@ def write_pairing(paths: Paths, pairing: Pairing) -> None:
 
 
 def inherited_settings(paths: Paths, own: Collection[str] = ()) -> dict[str, Any]:
-    """The main machine's, bar a URL whose key is among our `own`: it could lead anywhere."""
+    """The main machine's settings, except any URL whose API key is among our `own` settings.
+
+    Such a URL could send this machine's key anywhere.
+    """
     joined = read_pairing(paths).joined
     keyed = {name.replace("_api_key", "_url") for name in own}
     return {name: it for name, it in joined.settings.items() if name not in keyed} if joined else {}

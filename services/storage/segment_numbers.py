@@ -1,4 +1,7 @@
-"""Segment numbers must outgrow any earlier process's, or `asr` and the broker take them for old."""
+"""Numbers speech segments by the time, so that they keep rising after a restart.
+
+`asr` and the broker would ignore a segment whose number is lower than an earlier process's.
+"""
 
 import math
 from contextlib import suppress
@@ -10,7 +13,7 @@ from services.runtime.paths import Paths
 from services.storage.uplink import main_time
 
 PER_S = 10  # a segment lasts over a tenth of a second
-JITTER_S = 0.01  # between the readings of two clocks, which is not worth a write
+JITTER_S = 0.01  # a smaller difference is noise from reading two clocks, and is not saved
 
 
 def first_segment(paths: Paths) -> int:
@@ -18,22 +21,22 @@ def first_segment(paths: Paths) -> int:
 
 
 def steady_time(paths: Paths) -> float:
-    """By the calendar, as if it had never been set back: its greatest lead on uptime is kept."""
-    lead_s, kept_s = main_time(paths).timestamp() - uptime(), -math.inf
+    """Unix time that never goes back, because its greatest lead over the uptime is saved."""
+    lead_s, saved_s = main_time(paths).timestamp() - uptime(), -math.inf
     with suppress(FileNotFoundError, ValueError):
-        kept_s = float(_file(paths).read_text())
-    if lead_s > kept_s + JITTER_S:
-        _keep(paths, lead_s)
-    return uptime() + max(lead_s, kept_s)
+        saved_s = float(_file(paths).read_text())
+    if lead_s > saved_s + JITTER_S:
+        _save(paths, lead_s)
+    return uptime() + max(lead_s, saved_s)
 
 
 def follow_steady_time(paths: Paths, main_s: float) -> None:
-    """On a machine that has joined another, so that both number by the main one's."""
-    _keep(paths, main_s - uptime())
+    """Adopts the main machine's steady time, so that both machines number segments alike."""
+    _save(paths, main_s - uptime())
 
 
-def _keep(paths: Paths, lead_s: float) -> None:
-    with suppress(OSError):  # a full disk is no reason not to hear
+def _save(paths: Paths, lead_s: float) -> None:
+    with suppress(OSError):  # listening must go on even if the disk is full
         write_private(_file(paths), str(lead_s))
 
 

@@ -1,6 +1,6 @@
-"""What a machine that has joined another knows of it: whether it is in reach, and its time.
+"""What a joined machine knows of the main machine: whether it is reachable, and its time.
 
-The two clocks need not agree. Whatever depends on the date or the hour asks `main_time`.
+The two clocks need not agree. Anything that depends on the date or the hour must use `main_time`.
 """
 
 import time
@@ -16,8 +16,8 @@ from services.runtime.paths import Paths
 
 class Uplink(Value):
     version: Literal[1] = 1
-    fault: str = ""  # why the main machine is not connected: the cause and the cure
-    # Its Unix time less our uptime, which counts sleep and does not jump when our clock is set.
+    fault: str = ""  # why the main machine is not connected: the cause and the fix
+    # The main machine's Unix time minus our uptime, which counts sleep and cannot be set.
     lead_s: float | None = None
     utc_offset_s: float = 0
 

@@ -12,7 +12,7 @@ from services.audio.wake_word.spotter import WakeWordSpotter
 from services.runtime.settings import Settings
 from services.speech.pcm import from_pcm
 from services.speech.whisper import Whisper
-from services.storage.listening import forget_mode, keep
+from services.storage.listening import reset_mode, save_choice
 from services.text.words import normalise
 from tests.audio.room import Room, echo_path, listening, silence
 from tests.audio.test_file_device import beats, write_script
@@ -129,8 +129,8 @@ async def test_mute_and_mode_outlast_a_crash_but_a_changed_setting_wins(audio):
 
 
 async def test_a_new_run_can_go_back_to_the_setting_and_stays_muted(audio, settings):
-    keep(settings, "push-to-talk", muted=True)
-    forget_mode(settings)
+    save_choice(settings, "push-to-talk", muted=True)
+    reset_mode(settings)
     _, state = await audio()
     assert (state.mode, state.muted) == ("vad", True)
 

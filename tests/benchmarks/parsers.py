@@ -68,7 +68,9 @@ def fed_to(kind):
 PARSERS = {
     "events and recordings": lambda text: decode(msgpack.packb({"event": {"type": text}})),
     "conversation files": lambda text: Turn.model_validate_json(f'{{"text":{text}'),
-    "link notes": lambda text: wire.note_in([f'{{"note":"orders","settings":{text}'.encode()]),
+    "link notes": lambda text: wire.parse_control(
+        [f'{{"note":"orders","settings":{text}'.encode()]
+    ),
     "omni": lambda text: protocol.read(json.dumps({"type": "", "audio": text})).samples,
     "page messages": lambda text: read_message(f'{{"type":{text}'.encode()),
     "invitations": Invitation.parse,

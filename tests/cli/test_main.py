@@ -21,7 +21,7 @@ def own_process_state(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("command", "cure"),
+    ("command", "fix"),
     [
         ("status", "Start it with `deskmate`"),
         ("say hello", "Start it with `deskmate`"),
@@ -44,11 +44,11 @@ def own_process_state(monkeypatch):
         ("see absent.mp4", "absent.mp4"),
     ],
 )
-def test_an_error_is_one_line_with_the_cure(command, cure, capsys):
+def test_an_error_is_one_line_with_the_fix(command, fix, capsys):
     Path("notes.wav").write_text("not a recording")
     assert main(command.split()) == 1
     (line,) = capsys.readouterr().err.splitlines()
-    assert cure in line
+    assert fix in line
 
 
 def test_errors_and_help_name_the_command_as_it_was_typed(monkeypatch, capsys):

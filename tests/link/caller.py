@@ -13,7 +13,7 @@ import zmq
 from schemas.codec import Envelope, encode
 from schemas.system import Notice
 from services.link import wire
-from services.link.curve import dialling, new_secret_key
+from services.link.curve import connecting, new_secret_key
 from services.storage.pairing import Pairing
 
 WORDS = Notice(text="from the caller")
@@ -23,7 +23,7 @@ TRYING_S = 1
 async def talk(socket, seconds):
     """The first answer, if there is one."""
     event = encode(Envelope(source="caller", seq=1, time=0, event=WORDS))
-    hello = wire.frames_of(wire.Hello(vocabulary=wire.vocabulary()))
+    hello = wire.frames_of(wire.Hello(vocabulary=wire.schema_digest()))
     with suppress(TimeoutError):
         async with asyncio.timeout(seconds):
             for frames in (hello, [wire.SUBSCRIBE, b""], [wire.EVENT, b"notice.", event]):
@@ -33,7 +33,7 @@ async def talk(socket, seconds):
 
 
 async def call(joined, secret_key, seconds=TRYING_S):
-    with dialling(joined.host, joined.port, secret_key, joined.their_public_key) as socket:
+    with connecting(joined.host, joined.port, secret_key, joined.their_public_key) as socket:
         return await talk(socket, seconds)
 
 

@@ -159,7 +159,7 @@ async def test_settings_are_handed_on_but_no_key_path_or_device(main, parrot, se
     assert (load_settings().voice, load_settings().llm_url) == ("own", None)
 
 
-async def test_after_a_break_nothing_from_before_or_during_it_is_left(main, parrot, settings):
+async def test_after_an_outage_nothing_from_before_or_during_it_is_left(main, parrot, settings):
     probe = main.probe
     probe.send(Notice(text="before"))
     await probe.expect(JobFinished)
@@ -217,9 +217,9 @@ async def test_a_wrong_key_or_none_gets_nothing_and_can_send_nothing(main):
 async def test_an_empty_list_admits_nobody():
     key, port = new_secret_key(), free_port()
     caller = SimpleNamespace(host="127.0.0.1", port=port, their_public_key=public_key(key))
-    with listening("127.0.0.1", port, key, []) as door:
+    with listening("127.0.0.1", port, key, []) as listener:
         assert await call(caller, new_secret_key()) is None
-        assert not await door.poll(0)
+        assert not await listener.poll(0)
 
 
 async def test_another_version_is_refused_and_both_sides_say_why(main, settings, monkeypatch):

@@ -22,7 +22,7 @@ def exchange(delays, skew_s):
             while lines[end] and lines[end][0][0] <= now:
                 _, sent, pulse = lines[end].pop(0)
                 yield now - sent, lease.holds(own_now)
-                lease.take(pulse, own_now)
+                lease.renew(pulse, own_now)
             if step % 4 == end:
                 lines[1 - end].append((now + delay, now, lease.pulse(own_now, DATE)))
 
@@ -38,6 +38,6 @@ def test_a_slow_network_keeps_the_lease(delays, skew_s):
     assert outcomes and all(outcomes)
 
 
-def test_a_line_that_falls_ever_further_behind_is_given_up_though_it_is_never_silent():
+def test_a_connection_that_falls_ever_further_behind_is_given_up_though_it_is_never_silent():
     *_, (age, taken) = exchange([step * STEP_S / 2 for step in range(200)], 0)
     assert age > LEASE_S and not taken

@@ -11,7 +11,7 @@ from services.link import invitation as invitations
 from services.link import wire
 from services.link.curve import listening, new_secret_key, public_key
 from services.link.invitation import Invitation, accept, as_name, parse_address, receive
-from services.link.placement import to_give
+from services.link.placement import services_to_move
 from services.runtime.processes import wanted
 from services.runtime.settings import Settings
 from services.storage.pairing import Admitted, Pairing, PairingError, read_pairing, write_pairing
@@ -59,11 +59,11 @@ async def test_only_the_invitations_own_key_is_answered(settings, monkeypatch):
 
     def admit(application):
         applications.append(application)
-        return wire.Orders.of(application.host_name, ("asr",), settings)
+        return wire.Assignment.of(application.host_name, ("asr",), settings)
 
-    with listening("127.0.0.1", "*", KEY, [public_key(one_time_key)]) as door:
-        port = int(door.last_endpoint.rpartition(b":")[2])
-        waiting = asyncio.create_task(receive(door, admit))
+    with listening("127.0.0.1", "*", KEY, [public_key(one_time_key)]) as listener:
+        port = int(listener.last_endpoint.rpartition(b":")[2])
+        waiting = asyncio.create_task(receive(listener, admit))
         with monkeypatch.context() as patch, pytest.raises(PairingError, match="did not accept"):
             patch.setattr(invitations, "ANSWER_S", 0.5)
             await accept(Invitation("127.0.0.1", port, public_key(KEY), new_secret_key()), "x")
@@ -76,12 +76,12 @@ async def test_only_the_invitations_own_key_is_answered(settings, monkeypatch):
 
 async def test_the_answer_is_read_even_after_the_main_machine_has_hung_up(settings):
     key = INVITATION.secret_key
-    with listening("127.0.0.1", "*", KEY, [public_key(key)]) as door:
-        port = int(door.last_endpoint.rpartition(b":")[2])
+    with listening("127.0.0.1", "*", KEY, [public_key(key)]) as listener:
+        port = int(listener.last_endpoint.rpartition(b":")[2])
         joining = asyncio.create_task(
             accept(Invitation("127.0.0.1", port, public_key(KEY), key), "x")
         )
-        await receive(door, lambda _: wire.Orders.of("x", ("asr",), settings))
+        await receive(listener, lambda _: wire.Assignment.of("x", ("asr",), settings))
     time.sleep(0.2)  # noqa: ASYNC251 - the joining machine is busy
     assert (await joining).services == ("asr",)
 
@@ -99,9 +99,9 @@ async def test_the_answer_is_read_even_after_the_main_machine_has_hung_up(settin
         (["llm"], {"llm_url": URL}, "Leave it out"),
     ],
 )
-def test_what_cannot_be_split_off_is_refused_with_the_cure(words, own, refusal):
+def test_what_cannot_be_split_off_is_refused_with_the_fix(words, own, refusal):
     with pytest.raises(PairingError, match=refusal):
-        to_give(words, Settings(**own), Pairing(admitted=(admitted(),)))
+        services_to_move(words, Settings(**own), Pairing(admitted=(admitted(),)))
 
 
 @pytest.mark.parametrize(
@@ -114,7 +114,7 @@ def test_what_cannot_be_split_off_is_refused_with_the_cure(words, own, refusal):
     ],
 )
 def test_what_can_be_given(words, own, given):
-    assert " ".join(to_give(words, Settings(**own), Pairing())) == given
+    assert " ".join(services_to_move(words, Settings(**own), Pairing())) == given
 
 
 def test_given_services_no_longer_run_here_and_the_keys_are_private(settings):

@@ -17,7 +17,7 @@ def connected():
     return remote
 
 
-def test_a_machine_is_given_a_moment_to_call_before_it_is_missed():
+def test_a_machine_is_given_time_to_connect_before_it_is_unavailable():
     remote = RemoteServices("desktop", ["asr"], 0)
     assert states(remote, 0) == ["starting"]
     assert "deskmate unpair desktop" in remote.substitute_beats(FIRST_CONNECTION_S)[0].detail
@@ -38,7 +38,7 @@ def test_a_service_that_is_restarted_is_starting_until_its_new_process_is_heard(
     assert remote.record(beat(pid=8), 2)
 
 
-def test_a_machine_does_not_speak_for_a_service_that_it_was_not_given():
+def test_a_machine_cannot_send_heartbeats_for_a_service_that_it_was_not_given():
     assert connected().record(beat(service="broker"), 1) is None
 
 

@@ -7,7 +7,7 @@ import zmq
 from schemas.codec import MAX_MESSAGE_BYTES, Envelope, encode
 from schemas.jobs import Job, JobRequested, Search
 from schemas.system import Heartbeat, Notice
-from services.runtime.bus import MOST_SEQUENCES, Address, Bus, hub
+from services.runtime.bus import MAX_SEQUENCES, Address, Bus, hub
 from services.runtime.paths import Paths
 from services.runtime.service import Service, Unavailable
 
@@ -45,8 +45,8 @@ async def test_bad_messages_and_gaps_are_counted_and_never_fatal(address):
     assert (listener.bad_messages, listener.lost_messages) == (2, 3)
 
 
-async def test_of_many_senders_only_the_longest_unheard_are_forgotten(address):
-    passers_by = [(f"say-{pid}", 1) for pid in range(MOST_SEQUENCES)]
+async def test_of_many_senders_only_the_least_recently_seen_are_forgotten(address):
+    passers_by = [(f"say-{pid}", 1) for pid in range(MAX_SEQUENCES)]
     sent = [("gone", 1), ("lasting", 1), *passers_by[:9], ("lasting", 2), *passers_by[9:]]
     with Bus(address, "b") as listener, zmq.Context.instance().socket(zmq.XPUB) as raw:
         await listener.join([Notice])

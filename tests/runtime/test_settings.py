@@ -39,7 +39,7 @@ def test_files_saved_on_windows_read_the_same(file):
         ("voice = ", "not valid TOML"),
     ],
 )
-def test_a_fault_names_the_file_and_the_key(file, text, complaint):
+def test_an_error_names_the_file_and_the_key(file, text, complaint):
     file.write_text(text)
     with pytest.raises(SettingsError) as error:
         load_settings()
@@ -47,7 +47,7 @@ def test_a_fault_names_the_file_and_the_key(file, text, complaint):
     assert complaint in str(error.value)
 
 
-def test_a_fault_in_the_environment_names_the_variable(monkeypatch):
+def test_an_error_in_the_environment_names_the_variable(monkeypatch):
     monkeypatch.setenv("DESKMATE_PORT", "high")
     with pytest.raises(SettingsError, match="DESKMATE_PORT cannot be 'high'"):
         load_settings()
@@ -96,7 +96,7 @@ def test_our_lines_are_read_from_among_another_projects(caplog):
         (b"DESKMATE_AUDIO_CAPTURE=notes.txt", "DESKMATE_AUDIO_CAPTURE is a file that gets"),
     ],
 )
-def test_a_fault_in_our_own_line_is_named_and_spares_the_home(ours, complaint, monkeypatch):
+def test_an_error_in_our_own_line_is_named_and_spares_the_home(ours, complaint, monkeypatch):
     monkeypatch.setenv("TOKEN", "secret")
     Path(".env").write_bytes(ours)
     with pytest.raises(SettingsError) as error:

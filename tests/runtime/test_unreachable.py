@@ -8,7 +8,7 @@ from services.robot.daemon import check_running
 from services.runtime.service import Unavailable
 
 
-async def test_a_closed_port_is_told_in_plain_words():
+async def test_a_closed_port_is_reported_in_plain_words():
     with socket.create_server(("127.0.0.1", 0)) as server:
         address = f"127.0.0.1:{server.getsockname()[1]}"
     with pytest.raises(Unavailable, match="reached: nothing is listening there"):

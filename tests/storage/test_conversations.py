@@ -11,10 +11,10 @@ from services.storage.conversations import (
     ConversationError,
     append_turn,
     file_of,
+    final_turns,
     find,
     read_turns,
     rewrite_turns,
-    settled,
     to_resume,
 )
 
@@ -69,7 +69,7 @@ def shout(turns):
         lambda file: rewrite_turns(file, shout),
     ],
 )
-def test_a_newer_version_is_refused_with_the_cure_and_left_alone(tmp_path, use):
+def test_a_newer_version_is_refused_with_the_fix_and_left_alone(tmp_path, use):
     newer = VERSION_1.replace('"version":1', '"version":3')
     (file := tmp_path / "talk.jsonl").write_text(newer)
     with pytest.raises(ConversationError, match=r"version 3.*upgrade"):
@@ -106,7 +106,9 @@ def test_a_rewrite_that_changes_nothing_or_loses_a_turn_writes_nothing(tmp_path)
 
 
 @given(st.lists(st.text(max_size=20), min_size=1, max_size=5), st.floats(0, 1), st.integers(0, 9))
-def test_any_talk_cut_by_a_crash_opens_with_every_complete_turn(tmp_path_factory, texts, at, zeros):
+def test_any_conversation_cut_by_a_crash_opens_with_every_complete_turn(
+    tmp_path_factory, texts, at, zeros
+):
     """After a power cut, a file can also end in zeros."""
     file = tmp_path_factory.mktemp("cut") / "talk.jsonl"
     turns, ends = [Turn(id=str(n), at=AT, role="user", text=t) for n, t in enumerate(texts)], []
@@ -129,15 +131,15 @@ def said(id, text="", **fields):
     return Turn(id=id, at=AT, role="assistant" if "." in id else "user", text=text, **fields)
 
 
-def test_a_turn_that_went_on_replaces_its_first_half_but_not_what_that_did():
+def test_a_turn_that_was_continued_replaces_its_first_half_but_not_what_that_did():
     done = said("1.2", calls=[CallResult(call=Call(tool="timer"), said="Okay.")])
     whole = said("1", "whole")
-    assert settled([said("1", "half"), said("1.1"), done, whole]) == [done, whole]
+    assert final_turns([said("1", "half"), said("1.1"), done, whole]) == [done, whole]
 
 
 def test_an_id_from_long_ago_replaces_nothing():
     turns = [said("1", "old"), said("1.1"), said("2"), said("2.1"), said("1", "new")]
-    assert settled(turns) == turns
+    assert final_turns(turns) == turns
 
 
 @pytest.fixture

@@ -49,7 +49,7 @@ def test_a_paired_machine_is_named_while_it_has_a_service():
     assert (states(service_list), service_list.outflows) == ({}, [])
 
 
-def test_waiting_for_a_page_to_call_is_no_fault():
+def test_waiting_for_a_page_to_call_is_no_failure():
     service_list = ServiceList([], (), now=0)
     for name in ("audio", "vision"):
         service_list.record(beat(name, state="unavailable"), 0)

@@ -13,7 +13,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from services.cli.output import Failure, tell
+from services.cli.output import Failure, print_advice
 from services.runtime.command_name import STARTED_AS, program
 from services.runtime.files import write_private
 from services.runtime.paths import Paths
@@ -98,11 +98,11 @@ def turn_on(settings: Settings) -> None:
             raise Failure(f"{path!r} has a character that a login item cannot hold. Rename it.")
     manager = _manager(settings.paths)
     manager.install(environment)
-    tell(f"Deskmate will start at your next login, by {manager.file}.")
-    tell(f"If it does not, see {manager.errors}. `deskmate status` gives the page's link.")
+    print_advice(f"Deskmate will start at your next login, by {manager.file}.")
+    print_advice(f"If it does not, see {manager.errors}. `deskmate status` gives the page's link.")
     given = (name for source in read_variables() for name in source.values)
     if lost := sorted({name for name in given if variable(name) not in environment}):
-        tell(
+        print_advice(
             f"A login has no flags, shell variables or .env, so it will lack: {', '.join(lost)}. "
             f"Put them in {settings.paths.settings_file}."
         )
@@ -112,9 +112,9 @@ def turn_off(paths: Paths) -> None:
     manager = _manager(paths)
     if manager.file.exists():
         manager.remove()
-        tell("Deskmate will not start at login. `deskmate down` stops it if it is running.")
+        print_advice("Deskmate will not start at login. `deskmate down` stops it if it is running.")
     else:
-        tell(f"Autostart was not on for {paths.home}.")
+        print_advice(f"Autostart was not on for {paths.home}.")
 
 
 def _manager(paths: Paths) -> _Systemd | _Launchd:

@@ -16,10 +16,10 @@ from services.runtime.settings import Settings
 from services.storage.conversations import (
     LATEST,
     ConversationError,
+    final_turns,
     find,
     newest_first,
     read_turns,
-    settled,
     to_resume,
 )
 
@@ -61,7 +61,7 @@ def resumed(settings: Settings) -> Settings:
             if settings.resume:
                 show(ConsoleLine("note", "There is no earlier conversation, so this is a new one."))
             return settings
-        turns = settled(read_turns(file, last=RECAP_TURNS))
+        turns = final_turns(read_turns(file, last=RECAP_TURNS))
     show(ConsoleLine("note", f"Resuming {file.stem}."))
     show(*(line for turn in turns for line in transcript.lines(turn)))
     return settings.model_copy(update={"resume": file.stem})
@@ -76,7 +76,7 @@ def _as_failures() -> Iterator[None]:
 
 
 def _turns(file: Path) -> list[Turn]:
-    return settled(read_turns(file))
+    return final_turns(read_turns(file))
 
 
 def _readable(paths: Paths) -> Iterator[tuple[str, list[Turn]]]:
@@ -138,14 +138,14 @@ def _delete(settings: Settings, files: Sequence[Path]) -> None:
         try:
             stack.enter_context(sole_instance(settings))
         except AlreadyRunning:  # its broker keeps nothing of any other conversation
-            if (in_use := SavedRun.recall(paths)[0].conversation) in ids:
+            if (in_use := SavedRun.load(paths)[0].conversation) in ids:
                 raise Failure(f"{in_use} is in use. Stop it first, with `deskmate down`.") from None
         else:
-            memory, complaint = SavedState.recall(paths)
+            memory, complaint = SavedState.load(paths)
             if complaint:
                 print(f"deskmate: {advice(complaint)}", file=sys.stderr)
-            if memory.talk and memory.talk.id in ids:
-                memory.model_copy(update={"talk": None}).keep(paths)
+            if memory.conversation and memory.conversation.id in ids:
+                memory.model_copy(update={"conversation": None}).save(paths)
         for file in files:
             file.unlink()
             print(f"Deleted {one_line(file.stem)}.")

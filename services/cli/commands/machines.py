@@ -18,12 +18,12 @@ from schemas.machines import MachinesChanged
 from schemas.settings import SettingsChanged
 from services.cli.health import SILENCE_S, connect, survey
 from services.cli.instance import sole_instance
-from services.cli.output import Failure, advice, one_line, tell
+from services.cli.output import Failure, advice, one_line, print_advice
 from services.cli.tasks import run
 from services.link import wire
 from services.link.curve import EVERY_INTERFACE, listening, new_secret_key, public_key
 from services.link.invitation import VALID_S, Invitation, accept, as_name, parse_address, receive
-from services.link.placement import to_give
+from services.link.placement import services_to_move
 from services.runtime.command_name import command
 from services.runtime.paths import Paths
 from services.runtime.settings import Settings
@@ -37,16 +37,16 @@ _PASTE = "Paste the line that `deskmate pair` printed (it is not shown):"
 
 
 def pair(settings: Settings, words: Sequence[str], name: str | None, address: str | None) -> None:
-    services = to_give(words, settings, read_pairing(settings.paths))
+    services = services_to_move(words, settings, read_pairing(settings.paths))
     orders = run(_invite(settings, services, name, address))
     print(f"Paired. {orders.name} now runs {', '.join(services)}.")
     if not run(_rearrange(settings.paths, leaving=services)):
-        tell("Start Deskmate here with `deskmate`.")
+        print_advice("Start Deskmate here with `deskmate`.")
 
 
 async def _invite(
     settings: Settings, services: tuple[str, ...], name: str | None, address: str | None
-) -> wire.Orders:
+) -> wire.Assignment:
     networks = _own_addresses()
     host, port = parse_address(address) if address else (None, None)
     hosts = [host] if host else [it for it in networks if not it.startswith("127.")]
@@ -100,10 +100,10 @@ def _admit(
     services: tuple[str, ...],
     name: str | None,
     place: dict[str, object],
-    application: wire.Application,
-) -> wire.Orders:
+    application: wire.JoinRequest,
+) -> wire.Assignment:
     pairing = read_pairing(settings.paths)
-    to_give(services, settings, pairing)  # another `pair` may have ended meanwhile
+    services_to_move(services, settings, pairing)  # another `pair` may have ended meanwhile
     stem = as_name(name or application.host_name)
     names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
     name = next(it for it in names if it not in {machine.name for machine in pairing.admitted})
@@ -111,7 +111,7 @@ def _admit(
         place | {"name": name, "services": services, "their_public_key": application.public_key}
     )
     write_pairing(settings.paths, Pairing(admitted=(*pairing.admitted, machine)))
-    return wire.Orders.of(name, services, settings)
+    return wire.Assignment.of(name, services, settings)
 
 
 def join(settings: Settings, line: str | None) -> None:
@@ -121,7 +121,7 @@ def join(settings: Settings, line: str | None) -> None:
         invitation = Invitation.parse(line or _ask_for_invitation())
         joined = run(accept(invitation, socket.gethostname()))
         write_pairing(settings.paths, Pairing(joined=joined))
-    tell("Paired. From now on, `deskmate` alone does the rest.")
+    print_advice("Paired. From now on, `deskmate` alone does the rest.")
     # As a new command, which takes the spent invitation out of the list of processes.
     os.execv(sys.executable, [sys.executable, "-P", sys.argv[0], "up"])
 
@@ -142,7 +142,9 @@ async def machines(paths: Paths) -> None:
         print(one_line(f"{work}. Its key is {public_key(it.our_secret_key)}"))
         return
     if not pairing.admitted:
-        tell("No machine is paired. To give one some services, run `deskmate pair asr tts`.")
+        print_advice(
+            "No machine is paired. To give one some services, run `deskmate pair asr tts`."
+        )
         return
     connected: set[str] = set()
     with suppress(NotRunning):
@@ -161,7 +163,7 @@ def unpair(paths: Paths, name: str | None) -> None:
     pairing = read_pairing(paths)
     if pairing.joined:
         _leave(paths)
-        tell(
+        print_advice(
             "This machine is on its own again. If the main one still lists it, bring its services "
             f"home with `deskmate unpair {pairing.joined.name}` there."
         )

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from schemas.machines import MachinesChanged, RestartRequested
 from schemas.settings import SettingsChanged
 from schemas.triggers import Timer, Trigger
-from services.cli.health import SILENCE_S, Survey, connect, survey, until_loaded, will_do
+from services.cli.health import SILENCE_S, Survey, connect, is_acceptable, survey, until_loaded
 from services.cli.output import Failure, advice, one_line
 from services.runtime.paths import Paths
 from services.runtime.processes import PROCESSES
@@ -28,7 +28,9 @@ async def status(paths: Paths, as_json: bool) -> None:
             print(_as_json(Survey({})))
         raise
     print(_as_json(found) if as_json else _as_table(found))
-    if failing := [name for name, health in found.services.items() if not will_do(name, health)]:
+    if failing := [
+        name for name, health in found.services.items() if not is_acceptable(name, health)
+    ]:
         raise Failure(f"Not ready: {', '.join(failing)}.")
 
 
@@ -47,7 +49,7 @@ async def restart(paths: Paths, name: str) -> None:
         raise Failure(f"The settings turn {name} off.")
     where = f" on {machine}" if machine else ""
     outcome = advice(f"{name} is {health.state}{where}. {health.detail}")
-    if not will_do(name, health):
+    if not is_acceptable(name, health):
         raise Failure(outcome)
     print(outcome)
 

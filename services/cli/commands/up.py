@@ -27,7 +27,7 @@ from services.runtime.bus import Bus
 from services.runtime.service import Unavailable
 from services.runtime.settings import Settings
 from services.runtime.supervisor import NotRunning, Supervisor
-from services.storage.listening import forget_mode
+from services.storage.listening import reset_mode
 from services.storage.page_key import read_key
 from services.storage.pairing import read_pairing
 
@@ -60,7 +60,7 @@ def _check_input(settings: Settings) -> None:
         except Unavailable as fault:
             raise Failure(str(fault)) from None
     if "input" in settings.model_fields_set:  # it outranks a hotkey of the last run
-        forget_mode(settings)
+        reset_mode(settings)
 
 
 def _without_sound_card(settings: Settings, fault: str) -> Settings:
@@ -116,7 +116,7 @@ class _Console:
         await self._bus.join((*Dialogue.inputs, *others))
         self._bus.publish(StateRequested())
         async for envelope in self._bus:
-            show(*self._dialogue.take(envelope.event))
+            show(*self._dialogue.handle(envelope.event))
             self._take(envelope.event)
             if self._prompt:
                 self._prompt.redraw()
@@ -147,7 +147,7 @@ class _Console:
             await asyncio.sleep(HEARTBEAT_S)
 
     def _take(self, event: Event) -> None:
-        self._hotkeys.take(event)
+        self._hotkeys.handle(event)
         match event:
             case Heartbeat(state="ready") if event.service in self._restarting:
                 self._restarting.discard(event.service)

@@ -17,7 +17,7 @@ from schemas.replies import ReplyFinished, SpeechAudio
 from services.cli.harness.capture import Exchange
 from services.cli.harness.scripted_session import Cue, perform, staged
 from services.cli.health import connect, until_all_ready
-from services.cli.instance import plain, running
+from services.cli.instance import running, scripted_settings
 from services.cli.output import Failure, one_line
 from services.cli.tasks import run
 from services.runtime.paths import Paths
@@ -47,7 +47,9 @@ _SUFFIXES = {f".{name.lower()}" for name in soundfile.available_formats()} | {".
 
 def bench(settings: Settings, folder: Path | None, turns: int | None, system: bool) -> None:
     if system:
-        with staged(plain(settings).model_copy(update={"cam": settings.cam}), []) as stage:
+        with staged(
+            scripted_settings(settings).model_copy(update={"cam": settings.cam}), []
+        ) as stage:
             run(_system(stage.settings))
     else:
         _latency(settings, _recordings(folder) if folder else QUESTIONS, turns)
@@ -80,7 +82,7 @@ def _latency(settings: Settings, lines: Sequence[str | Path], turns: int | None)
                 raise Failure(error)
 
     cues = [Cue(first, after="last_step"), *map(Cue, rest)]
-    with staged(plain(settings), cues) as stage:
+    with staged(scripted_settings(settings), cues) as stage:
         exchanges = run(perform(stage, [TurnTraced, ReplyFinished], take))
     print(one_line(f"{recogniser_name(settings)}, {voice_name(settings)}, {_chat_model(settings)}"))
     print(latency_report(exchanges, traces))

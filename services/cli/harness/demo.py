@@ -18,7 +18,7 @@ from services.cli.harness.outcomes import every
 from services.cli.harness.scenes import SEARCH, Scene
 from services.cli.harness.scripted_session import ScriptedSession, converse, staged
 from services.cli.health import survey, until_all_ready
-from services.cli.instance import plain, running
+from services.cli.instance import running, scripted_settings
 from services.cli.output import Failure
 from services.cli.tasks import run
 from services.runtime.settings import Settings
@@ -32,7 +32,7 @@ def demo(user: Settings, scenes: Sequence[Scene], wav: Path) -> None:
     cues = [cue for scene in scenes for cue in scene.cues]
     events: list[Event] = []
     with (
-        searching_offline(plain(user)) as settings,
+        searching_offline(scripted_settings(user)) as settings,
         staged(settings, cues) as stage,
     ):
         show(
@@ -62,7 +62,7 @@ async def _show_talk(stage: ScriptedSession, events: list[Event]) -> list[Exchan
 
     def take(envelope: Envelope) -> None:
         events.append(event := envelope.event)
-        show(*dialogue.take(event))
+        show(*dialogue.handle(event))
         if isinstance(event, JobFinished) and event.drawing:
             show(_numbers(event.drawing))
 

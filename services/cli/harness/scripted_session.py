@@ -26,7 +26,7 @@ from services.cli.health import connect, until_all_ready
 from services.cli.instance import running, throwaway_home
 from services.cli.output import Failure
 from services.cli.tasks import first_to_end
-from services.runtime.crash_backoff import last_words
+from services.runtime.crash_backoff import last_error
 from services.runtime.settings import Settings
 from services.runtime.supervisor import Supervisor
 from services.speech.pcm import Samples
@@ -164,7 +164,7 @@ async def converse(
             await asyncio.sleep(_LOOK_S)
             for name, info in supervisor.processes().items():
                 if info["pid"] != pids[name]:
-                    raise Failure(f"{name} crashed: {last_words(paths, name)}")
+                    raise Failure(f"{name} crashed: {last_error(paths, name)}")
 
     await first_to_end(listen(), until_over())
     return capture.exchanges()

@@ -22,7 +22,7 @@ from schemas.jobs import JobFinished
 from schemas.system import Heartbeat, Notice
 from services.cli.harness.scripted_session import staged
 from services.cli.health import connect, until_all_ready
-from services.cli.instance import plain, running
+from services.cli.instance import running, scripted_settings
 from services.cli.tasks import first_to_end
 from services.runtime.bus import Address, Bus
 from services.runtime.processes import CONTROL_SOCKET
@@ -168,7 +168,7 @@ async def run(count, embedded):
         server.answer = lambda _: saying("It is ", f"{next(numbers) % 97}.")
         chat = {"llm_model": "smollm2-135m"} if embedded else {"llm_url": server.url}
         settings = Settings(**SMALLEST, **chat, reply_tokens=16)
-        with staged(plain(settings), []) as stage:
+        with staged(scripted_settings(settings), []) as stage:
             turns, tally = await talk(stage.settings, count)
     print(f"{count} turns, by tenths: {dict(tally)}")
     faults = []

@@ -24,7 +24,7 @@ def regain(talk, service):
 
 @pytest.mark.parametrize("service", ["asr", "audio"])
 @pytest.mark.parametrize("paused", [False, True])
-def test_half_a_question_from_before_a_break_is_never_answered(service, paused):
+def test_half_a_question_from_before_an_outage_is_never_answered(service, paused):
     talk = Timeline()
     talk.begin()
     talk.partial("Cancel all of my")
@@ -36,7 +36,7 @@ def test_half_a_question_from_before_a_break_is_never_answered(service, paused):
     assert talk.released_questions == ["What is the capital of Spain?"]
 
 
-def test_a_question_for_a_writer_that_is_away_gets_an_apology_and_no_late_answer():
+def test_a_question_for_a_disconnected_foreground_gets_an_apology_and_no_late_answer():
     talk = Timeline()
     talk.ask("Why is the sky blue?")
     lose(talk, "foreground", 1)
