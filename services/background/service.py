@@ -1,4 +1,4 @@
-"""Does each job that the broker asks for. Every job ends in one `JobFinished`, or is cancelled."""
+"""Runs the jobs that the broker requests. Each ends in one `JobFinished`, or is cancelled."""
 
 import asyncio
 import logging
@@ -7,8 +7,8 @@ from typing import Any
 
 from schemas.base import Event
 from schemas.jobs import JobCancelled, JobFinished, JobRequested
-from services.background.live_turn import LiveTurn
 from services.background.model import Model, job_server
+from services.background.turn_priority import TurnPriority
 from services.runtime.service import Publish, Service
 from services.runtime.settings import Settings
 from services.tools.jobs import Failure, Worker
@@ -16,25 +16,27 @@ from services.tools.registry import tools
 
 log = logging.getLogger(__name__)
 
-REMEMBERED_JOBS = 32
-SHARE_OF_TIME = 0.95  # so that the failure told is ours, which knows more than the broker's
+MAX_CACHED_RESULTS = 32
+TIMEOUT_SHARE = 0.95  # of the time left: time out before the broker does, to give a better error
 
 
 class Background(Service):
-    inputs = (JobRequested, JobCancelled, *LiveTurn.inputs)
+    inputs = (JobRequested, JobCancelled, *TurnPriority.inputs)
     routes = tuple(route for tool in tools().values() for route in tool.routes)
 
     def __init__(self, settings: Settings, publish: Publish) -> None:
         super().__init__(settings, publish)
         server = job_server(settings)
-        self._gives_way = server.socket is not None
+        self._yields_to_turns = (
+            server.socket is not None
+        )  # the embedded server is shared with replies
         self._model = Model(server, publish)
         self._workers: dict[str, Worker[Any]] = {
             tool.name: resolve_name(tool.worker)(self._model, settings, publish)
             for tool in tools().values()
             if tool.worker
         }
-        self._turn = LiveTurn()
+        self._turn_priority = TurnPriority()
         self._resume_at: float | None = None
         self._running: dict[str, asyncio.Task[None]] = {}
         self._finished: dict[str, JobFinished] = {}
@@ -45,12 +47,12 @@ class Background(Service):
                 if job.id in self._finished:
                     self.publish(self._finished[job.id])
                 elif job.id not in self._running:
-                    self._running[job.id] = asyncio.create_task(self._see_through(event))
+                    self._running[job.id] = asyncio.create_task(self._run_and_report(event))
             case JobCancelled():
                 if task := self._running.pop(event.job_id, None):
                     task.cancel()
-            case _ if self._gives_way:
-                self._turn.handle(event, now)
+            case _ if self._yields_to_turns:
+                self._turn_priority.handle(event, now)
                 self.tick(now)
 
     @property
@@ -58,8 +60,8 @@ class Background(Service):
         return self._resume_at
 
     def tick(self, now: float) -> None:
-        if now < self._turn.over_at:
-            self._resume_at = self._turn.over_at
+        if now < self._turn_priority.ends_at:
+            self._resume_at = self._turn_priority.ends_at
             self._model.pause()
         else:
             self._resume_at = None
@@ -69,26 +71,26 @@ class Background(Service):
         for task in self._running.values():
             task.cancel()
 
-    async def _see_through(self, request: JobRequested) -> None:
+    async def _run_and_report(self, request: JobRequested) -> None:
         job = request.job
         try:
-            result = await self._do(request)
+            result = await self._run_with_timeout(request)
         except Failure as failure:
             log.warning("%s failed: %s", job.id, failure)
             result = JobFinished(job_id=job.id, text=failure.spoken, error=str(failure))
-        except Exception:  # the user is owed an answer even so
+        except Exception:  # the user must get an answer even after a bug
             log.exception("%s failed", job.id)
             text = f"Sorry, that {job.action.kind} went wrong."
             error = f"{text} `deskmate logs background` says why."
             result = JobFinished(job_id=job.id, text=text, error=error)
         self._running.pop(job.id, None)
-        self._finished = dict([*self._finished.items(), (job.id, result)][-REMEMBERED_JOBS:])
+        self._finished = dict([*self._finished.items(), (job.id, result)][-MAX_CACHED_RESULTS:])
         self.publish(result)
 
-    async def _do(self, request: JobRequested) -> JobFinished:
+    async def _run_with_timeout(self, request: JobRequested) -> JobFinished:
         action = request.job.action
         try:
-            async with asyncio.timeout(SHARE_OF_TIME * request.time_left_s):
+            async with asyncio.timeout(TIMEOUT_SHARE * request.time_left_s):
                 return await self._workers[action.kind].do(action, request)
         except TimeoutError:
             raise Failure(

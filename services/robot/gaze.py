@@ -31,6 +31,11 @@ class SoundDirection(NamedTuple):
 
 
 class Gaze:
+    inputs = (
+        *(hearing.UserStartedSpeaking, hearing.UserPaused),
+        *(hearing.UserFinishedSpeaking, hearing.SpeechDismissed, ReplyCancelled),
+    )
+
     def __init__(self) -> None:
         self.face(0)
         self.wants_readings = False

@@ -5,43 +5,30 @@ import random
 import time
 from contextlib import suppress
 
-from schemas import hearing, replies
 from schemas.base import Event
 from services.reachy.sdk import robot_url
 from services.robot.choreographer import TICK_S, Choreographer
 from services.robot.daemon import LINK_FAULTS, Daemon, check_running, connected
+from services.robot.expression import Expression
 from services.robot.gaze import READING_AGE_S, Gaze
-from services.robot.talk import Talk
 from services.runtime.service import Publish, Service
 from services.runtime.settings import Settings
 
 
 class Robot(Service):
-    inputs = (
-        hearing.UserStartedSpeaking,
-        hearing.UserPaused,
-        hearing.UserFinishedSpeaking,
-        hearing.SpeechDismissed,
-        replies.ReplyOpened,
-        replies.ReplyFinished,
-        replies.ReplyReleased,
-        replies.ReplyPaused,
-        replies.ReplyCancelled,
-        replies.SpeechAudio,
-        replies.PlaybackProgress,
-    )
+    inputs = (*Expression.inputs, *Gaze.inputs)
 
     def __init__(self, settings: Settings, publish: Publish) -> None:
         super().__init__(settings, publish)
         self._url = robot_url(settings)
         check_running(self._url)
-        self._talk = Talk()
+        self._expression = Expression()
         self._gaze = Gaze()
         self._choreographer: Choreographer | None = None
         self._tick_at = 0.0
 
     def handle(self, event: Event, now: float) -> None:
-        self._talk.handle(event, now)
+        self._expression.handle(event, now)
         self._gaze.handle(event)
 
     async def run(self) -> None:
@@ -75,7 +62,7 @@ class Robot(Service):
             self._gaze.face(measured.body_yaw)
         self._gaze.note_head(measured.yaw)
         if not daemon.is_stalled:
-            mood, loudness = self._talk.mood(now), self._talk.loudness(now)
+            mood, loudness = self._expression.mood(now), self._expression.loudness(now)
             await daemon.move(self._choreographer.step(mood, self._gaze.yaw, loudness))
 
     async def _listen(self, daemon: Daemon) -> None:
@@ -83,7 +70,7 @@ class Robot(Service):
             await asyncio.sleep(READING_AGE_S)
             if self._gaze.wants_readings:
                 direction, now = await daemon.direction_of_speech(), time.monotonic()
-                if direction is not None and not self._talk.own_voice_is_audible(now):
+                if direction is not None and not self._expression.own_voice_is_audible(now):
                     self._gaze.hear(direction, now)
 
     async def _park(self, daemon: Daemon) -> None:

@@ -1,34 +1,35 @@
-"""Vision gives way while an answer is being got ready, and is never kept waiting for long."""
+"""Skips frames while an answer is being prepared, so that the answer gets the processor.
+
+The broker says when an answer is awaited. The two limits here are vision's share of the processor:
+however slow the answer is, movements must still be seen.
+"""
 
 import math
 
-from schemas.base import Event
-from schemas.hearing import SpeechDismissed, UserPaused, UserStartedSpeaking
-from schemas.replies import PlaybackProgress
+from schemas.turn_state import TurnStateChanged
 
-CUES = (UserPaused, UserStartedSpeaking, SpeechDismissed, PlaybackProgress)
-LONGEST_HOLD_S = 1.0  # most answers have begun by then
-LONGEST_BLIND_S = 1.25  # between two looks, however often the user pauses
+MAX_YIELD_S = 1.0  # after each pause of the user; most answers have begun by then
+MAX_FRAME_GAP_S = 1.25  # between two analysed frames, however often the user pauses
 
 
 class InferenceThrottle:
     def __init__(self) -> None:
-        self._paused_s = -math.inf
-        self._looked_s = -math.inf
-        self._playing: str | None = None
+        self._user_is_paused = False
+        self._yield_until = -math.inf
+        self._last_frame_at = -math.inf
 
-    def hear(self, event: Event, now: float) -> None:
-        match event:
-            case UserPaused():
-                self._paused_s = now
-            case PlaybackProgress(reply_id=reply_id) if reply_id != self._playing:
-                self._playing, self._paused_s = reply_id, -math.inf
-            case UserStartedSpeaking() | SpeechDismissed():
-                self._paused_s = -math.inf
+    def handle(self, state: TurnStateChanged, now: float) -> None:
+        is_paused = state.user == "paused"
+        awaits_answer = is_paused or (state.user, state.agent) == ("silent", "thinking")
+        if not awaits_answer:
+            self._yield_until = -math.inf
+        elif is_paused and not self._user_is_paused:
+            self._yield_until = now + MAX_YIELD_S
+        self._user_is_paused = is_paused
 
-    def take_turn(self, now: float) -> bool:
-        """Say whether a frame may be looked at now, and if so count it as looked at."""
-        if now < min(self._paused_s + LONGEST_HOLD_S, self._looked_s + LONGEST_BLIND_S):
+    def try_acquire(self, now: float) -> bool:
+        """Returns whether a frame may be analysed now, and if so counts it as analysed."""
+        if now < min(self._yield_until, self._last_frame_at + MAX_FRAME_GAP_S):
             return False
-        self._looked_s = now
+        self._last_frame_at = now
         return True

@@ -29,13 +29,13 @@ class Panels:
     inputs = (
         *Transcript.inputs,
         *(JobsChanged, TriggersChanged, UsageChanged, TranslateModeChanged, CallChanged),
-        *(AlertsChanged, FactsChanged, ListeningChanged, Notice, ReplyFinished),
+        *(AlertsChanged, FactsChanged, ListeningChanged, Notice),
         *(Heartbeat, MachinesChanged, SettingsChanged),
     )
 
     def __init__(self, service_list: ServiceList, token_cap: int) -> None:
         self._service_list = service_list
-        self._talk = Transcript()
+        self._transcript = Transcript()
         self._notices: list[str] = []
         self._hub_pid: int | None = None
         self._interpreting = TranslateModeChanged(on=False)
@@ -59,8 +59,8 @@ class Panels:
             it: m for it, m in _MEDIA.items() if it in self._service_list and self._calls.get(m)
         }
         return self._held | {
-            "turns": self._talk.turns,
-            "live": self._talk.live,
+            "turns": self._transcript.turns,
+            "live": self._transcript.live,
             "interpreting": {"language": mode.language, "phrase": phrase} if mode.on else None,
             "calls": {m: it if m in on_call.values() else None for m, it in self._calls.items()},
             "health": self._service_list.health(on_call),
@@ -68,7 +68,7 @@ class Panels:
             "notices": self._notices,
         }
 
-    def take(self, event: Event, now: float) -> None:
+    def handle(self, event: Event, now: float) -> None:
         match event:
             case JobsChanged():
                 self._held |= {"jobs": event.running, "drawings": event.drawings}
@@ -94,14 +94,14 @@ class Panels:
                 self._phrase = self._phrase if event.on else None
             case TranslationChunk():
                 self._phrase = event.text or self._phrase
-                self._talk.take(event)
+                self._transcript.handle(event)
             case Heartbeat():
                 self._note_heartbeat(event, now)
             case Notice(text=text) | ReplyFinished(error=str(text)):
                 self.dismiss(text)
                 self._notices = [*self._notices, text][-MOST_NOTICES:]
             case _:
-                self._talk.take(event)
+                self._transcript.handle(event)
 
     def dismiss(self, notice: str) -> None:
         self._notices = [text for text in self._notices if text != notice]
@@ -112,5 +112,5 @@ class Panels:
             self._calls = self._calls | {medium: None}  # it may come back with another device
         if beat.service == HUB_HOST:
             if self._hub_pid not in (None, beat.pid):
-                self._talk.drop_live()
+                self._transcript.drop_live()
             self._hub_pid = beat.pid

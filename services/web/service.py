@@ -80,7 +80,7 @@ class Web(Service):
             case PreviewFrame():
                 self._show_frame(event.jpeg)
             case _:
-                self._board.take(event, now)
+                self._board.handle(event, now)
                 self._refresh()
 
     def tick(self, now: float) -> None:

@@ -2,15 +2,13 @@ import asyncio
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from schemas.hearing import SpeechDismissed, UserFinishedSpeaking, UserStartedSpeaking, UserTyped
 from schemas.jobs import JobCancelled, JobFinished
-from schemas.replies import ReplyCancelled, ReplyFinished, ReplyOpened
-from services.background.live_turn import LONGEST_HOLD_S, SETTLE_S, LiveTurn
+from schemas.system import SILENT_S, Heartbeat
+from schemas.turn_state import TurnStateChanged
 from services.background.model import Model, job_server
 from services.background.service import Background
+from services.background.turn_priority import FIRST_SOUND_S, TurnPriority
 from services.chat.endpoint import BACKGROUND_SLOT
 from services.chat.messages import Message
 from services.llm.service import Llm
@@ -21,21 +19,18 @@ from tests.harness import PATIENCE_S
 
 ANSWER = "The population of Lisbon was 545,796."
 QUICK = chart_job("Plot apples 3 and pears 5.", id="t2")
-SPEAKS = UserStartedSpeaking(segment=1)
-TYPES = UserTyped(turn_id="t3", text="Why?")
-ASKS = ReplyOpened(reply_id="r", question="Why?")
-WRITTEN = ReplyFinished(reply_id="r")
-STOPS = UserFinishedSpeaking(segment=1, text="Why?")
-NOISE = SpeechDismissed(segment=1, reason="noise")
+SPEAKS = TurnStateChanged(user="speaking")
+SPECULATED = TurnStateChanged(user="paused", agent="speculating", reply_id="r")
+GENERATES = TurnStateChanged(agent="thinking", reply_id="r", generating=True)
+WRITTEN = TurnStateChanged(agent="thinking", reply_id="r")
+BROKER_BEATS = Heartbeat(service="broker", pid=1, state="ready")
 
 
 def soon(awaitable):
     return asyncio.wait_for(awaitable, PATIENCE_S)
 
 
-async def test_a_repeat_is_ignored_while_running_and_answered_again_after(
-    worker, web, chat
-):
+async def test_a_repeat_is_ignored_while_running_and_answered_again_after(worker, web, chat):
     chat.replies.append(ANSWER)
     probe, request = await worker(), search_job("Lisbon")
     web.open.clear()
@@ -76,10 +71,8 @@ async def test_a_cancelled_job_hangs_up_and_says_nothing(worker, chat):
     assert (await probe.do(QUICK)).job_id == QUICK.job.id
 
 
-@pytest.mark.parametrize(
-    ("begins", "ends"), [(SPEAKS, [NOISE]), (TYPES, [ASKS, WRITTEN]), (ASKS, [WRITTEN])]
-)
-async def test_a_job_gives_way_to_a_turn_and_carries_on(worker, chat, begins, ends):
+@pytest.mark.parametrize(("begins", "ends"), [(SPEAKS, TurnStateChanged()), (GENERATES, WRITTEN)])
+async def test_a_job_yields_to_a_turn_and_resumes(worker, chat, begins, ends):
     chat.replies += [None, ANSWER]
     probe = await worker()
     probe.send(search_job("Lisbon"))
@@ -88,31 +81,32 @@ async def test_a_job_gives_way_to_a_turn_and_carries_on(worker, chat, begins, en
     await soon(first.closed.wait())
     await probe.do(QUICK)
     assert chat.asked.empty()
-    probe.send(*ends)
+    probe.send(ends)
     assert ANSWER in (await probe.expect(JobFinished)).text
     assert chat.asked.get_nowait().body == first.body
     assert first.body["id_slot"] == BACKGROUND_SLOT
     assert first.body["return_progress"]  # or a hang-up goes unnoticed while the prompt is read
 
 
-def over_at(*events):
-    turn = LiveTurn()
+def priority_ends_at(*events):
+    priority = TurnPriority()
     for now, event in enumerate(events):
-        turn.handle(event, now)
-    return turn.over_at
+        priority.handle(event, now)
+    return priority.ends_at
 
 
-def test_a_turn_lasts_until_both_the_speech_and_its_reply_are_over():
-    assert over_at(SPEAKS, ASKS, WRITTEN) == LONGEST_HOLD_S
-    assert over_at(SPEAKS, ASKS, WRITTEN, STOPS) == 3 + SETTLE_S
-    assert over_at(SPEAKS, STOPS, ASKS) == 2 + LONGEST_HOLD_S
-    assert over_at(ASKS, TYPES, ReplyCancelled(reply_id="r")) == 1 + LONGEST_HOLD_S
-    assert over_at(TYPES, ReplyOpened(reply_id="go on")) == 1 + SETTLE_S
+def test_a_turn_has_priority_until_both_the_speech_and_the_generation_are_over():
+    assert priority_ends_at(SPEAKS, SPECULATED) == 1 + SILENT_S
+    assert priority_ends_at(SPEAKS, SPECULATED, WRITTEN, BROKER_BEATS) == 2 + FIRST_SOUND_S
+    assert priority_ends_at(WRITTEN) == 0  # an announcement needs no model
 
 
-@given(st.lists(st.sampled_from([SPEAKS, TYPES, ASKS, WRITTEN, STOPS, NOISE])))
-def test_no_order_of_events_holds_a_job_for_ever(events):
-    assert over_at(*events) <= len(events) + LONGEST_HOLD_S
+def test_priority_lasts_only_while_the_broker_sends_heartbeats():
+    assert priority_ends_at(GENERATES, *[BROKER_BEATS] * 30) == 30 + SILENT_S
+    other = Heartbeat(service="audio", pid=2, state="ready")
+    assert priority_ends_at(GENERATES, *[other] * 30) == SILENT_S
+    restarted = Heartbeat(service="broker", pid=3, state="starting")
+    assert priority_ends_at(GENERATES, restarted) == 1 + FIRST_SOUND_S
 
 
 @pytest.mark.parametrize(

@@ -5,14 +5,16 @@ from hypothesis import strategies as st
 
 from schemas.conversation import Turn, TurnRecorded, TurnTraced
 from schemas.hearing import PartialTranscript, SpeechDismissed, UserFinishedSpeaking
-from schemas.replies import ReplyCancelled, ReplyFinished, ReplyOpened, ReplyReleased, ReplyText
+from schemas.replies import ReplyFinished, ReplyOpened, ReplyText
 from schemas.system import Heartbeat, Notice
+from schemas.turn_state import TurnStateChanged
 from services.cli.console.dialogue import ConsoleLine, Dialogue
 
 OPENED = ReplyOpened(reply_id="r")
-RELEASED = ReplyReleased(reply_id="r")
+RELEASED = TurnStateChanged(agent="thinking", reply_id="r")
+SPECULATING = TurnStateChanged(user="paused", agent="speculating", reply_id="r")
 FINISHED = ReplyFinished(reply_id="r")
-CANCELLED = ReplyCancelled(reply_id="r")
+CANCELLED = TurnStateChanged()
 TRACED = TurnTraced(reply_id="r", latency_ms=512.3, stages_ms={}, requests=1)
 
 
@@ -22,7 +24,7 @@ def text(words):
 
 def shown(*events, dialogue=None):
     dialogue = dialogue or Dialogue()
-    return [str(line).strip() for event in events for line in dialogue.take(event)]
+    return [str(line).strip() for event in events for line in dialogue.handle(event)]
 
 
 @given(st.permutations([text("Paris."), FINISHED, RELEASED, TRACED]))
@@ -31,11 +33,19 @@ def test_a_reply_is_shown_once_and_then_its_latency_in_any_order_of_events(event
         assert shown(OPENED, *events) == ["deskmate> Paris.", "[512 ms]"]
 
 
-@given(st.lists(st.sampled_from([OPENED, text("A guess."), FINISHED, CANCELLED, TRACED])))
-def test_a_guess_that_is_never_released_is_never_shown(events):
+@given(
+    st.lists(st.sampled_from([OPENED, text("Maybe."), SPECULATING, FINISHED, CANCELLED, TRACED]))
+)
+def test_a_speculative_reply_that_is_never_released_is_never_shown(events):
     dialogue = Dialogue()
     assert shown(*events, dialogue=dialogue) == []
     assert dialogue.live == []
+
+
+def test_a_reply_that_is_recorded_before_any_state_names_it_is_shown():
+    turn = Turn(id="r", at=datetime.now(UTC), role="assistant", text="Time is up.")
+    events = OPENED, text(turn.text), FINISHED, TurnRecorded(turn=turn)
+    assert shown(*events) == ["deskmate> Time is up."]
 
 
 def test_an_interruption_is_marked_with_what_was_heard():
@@ -56,13 +66,13 @@ def test_an_interruption_is_marked_with_what_was_heard():
 
 def test_words_are_live_until_the_turn_ends_or_is_dismissed():
     dialogue = Dialogue()
-    dialogue.take(partial := PartialTranscript(first_segment=1, segment=1, text="what is"))
+    dialogue.handle(partial := PartialTranscript(first_segment=1, segment=1, text="what is"))
     assert list(map(str, dialogue.live)) == ["you> what is …"]
     finished = UserFinishedSpeaking(segment=1, text="What is it?")
     assert shown(finished, partial, dialogue=dialogue) == ["you> What is it?"]
     assert dialogue.live == []
-    dialogue.take(PartialTranscript(first_segment=2, segment=2, text="mm"))
-    dialogue.take(SpeechDismissed(segment=2, reason="backchannel"))
+    dialogue.handle(PartialTranscript(first_segment=2, segment=2, text="mm"))
+    dialogue.handle(SpeechDismissed(segment=2, reason="backchannel"))
     assert dialogue.live == []
 
 

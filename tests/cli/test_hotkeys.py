@@ -23,14 +23,14 @@ class Keyboard:
     def __init__(self, pipe):
         self._pipe, self.bench = pipe, Bench("vad")
         self.hotkeys = Hotkeys(self._ask)
-        self.hotkeys.take(Heartbeat(service="audio", pid=1, state="ready"))
+        self.hotkeys.handle(Heartbeat(service="audio", pid=1, state="ready"))
         self._ask(StateRequested())
         self.lines = InputPrompt(list, self.hotkeys).lines()
 
     def _ask(self, event):
         self.bench.gate.handle(event)
         self.bench.run(1)
-        self.hotkeys.take(self.bench.events[-1])
+        self.hotkeys.handle(self.bench.events[-1])
 
     async def enter(self, keys):
         self._pipe.send_text(keys + "\r")
@@ -72,7 +72,7 @@ async def test_space_on_an_empty_line_is_one_turn_whether_tapped_twice_or_held(k
 
 
 async def test_it_does_not_claim_to_listen_without_a_device(keyboard):
-    keyboard.hotkeys.take(Heartbeat(service="audio", pid=1, state="unavailable"))
+    keyboard.hotkeys.handle(Heartbeat(service="audio", pid=1, state="unavailable"))
     assert keyboard.status == ""
 
 

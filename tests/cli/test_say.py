@@ -3,8 +3,9 @@ import json
 import pytest
 
 from schemas.hearing import MAX_TYPED_CHARACTERS
-from schemas.replies import ReplyCancelled, ReplyFinished, ReplyOpened, ReplyText
+from schemas.replies import ReplyFinished, ReplyOpened, ReplyText
 from schemas.tool_calls import Call, CallResult, CallsFinished, Question
+from schemas.turn_state import TurnStateChanged
 from services.cli.commands.action import KINDS
 from services.cli.commands.say import Answer, typed
 from services.cli.output import Failure
@@ -35,14 +36,14 @@ def test_it_follows_its_own_turn_to_a_new_reply_id():
         ReplyOpened(reply_id="a", turn_id="mine"),
         ReplyText(reply_id="a", text="Lost"),
         CallsFinished(reply_id="a", results=(called("list"),)),
-        ReplyCancelled(reply_id="a"),
+        TurnStateChanged(agent="thinking", reply_id="a"),
         ReplyOpened(reply_id="b", turn_id="mine"),
         ReplyText(reply_id="a", text=" and late"),
         ReplyText(reply_id="b", text="Set."),
         CallsFinished(reply_id="b", results=(SET,)),
         ReplyFinished(reply_id="b"),
     )
-    assert (answer.text, answer.calls) == ("Set.", [SET])
+    assert (answer.reply.text, answer.calls) == ("Set.", [SET])
     assert answer.finished and not answer.cancelled
 
 
@@ -83,7 +84,7 @@ def test_the_action_is_null_for_talk_but_given_for_what_was_refused(calls, actio
     assert printed_after(*calls)["action"] == action
 
 
-@pytest.mark.parametrize("end", [ReplyCancelled(reply_id="a"), ReplyOpened(reply_id="next")])
+@pytest.mark.parametrize("end", [TurnStateChanged(), ReplyOpened(reply_id="next")])
 def test_a_reply_that_was_cut_off_never_counts_as_finished(end):
     opened = ReplyOpened(reply_id="a", turn_id="mine")
     answer = answer_after(opened, end, ReplyFinished(reply_id="a"))

@@ -40,7 +40,7 @@ PATH = f"{os.environ['PATH']}:/usr/sbin"
 
 def what_is_missing():
     if not (BIN / "reachy-mini-daemon").exists():
-        return f"needs deskmate[robot] in {BIN.parent}, as docs/robot.md says"
+        return f"needs deskmate[robot] in {BIN.parent}, as docs/guide/robot.md says"
     for program in ("unshare", "ip", "socat", "pulseaudio"):
         if not shutil.which(program, path=PATH):
             return f"needs {program}"

@@ -17,7 +17,7 @@ from services.runtime import shell
 from services.runtime.settings import Settings
 from tests.harness import alone
 from tests.robot.simulator import until
-from tests.robot.test_talk import played, sound
+from tests.robot.test_expression import SPEAKING, played, sound
 
 A_TICK_AT_TOP_SPEED = np.multiply(TOP_SPEED, TICK_S) + 1e-6
 
@@ -67,13 +67,12 @@ async def test_its_own_voice_moves_its_antennas_but_does_not_turn_it(wire, start
     probe.send(
         replies.ReplyOpened(reply_id="r"),
         sound(5, 0.5),
-        replies.ReplyReleased(reply_id="r", over_user=True),
         played(0),
         hearing.UserStartedSpeaking(segment=1),
     )
 
     def has_heard_itself():
-        probe.send(played(1))
+        probe.send(SPEAKING, played(1))
         return wire.readings > 8 and pose(wire).left_antenna > 40
 
     await until(has_heard_itself)

@@ -20,6 +20,7 @@ from schemas.system import Heartbeat, Notice
 from schemas.tool_calls import Call, CallsRequested
 from schemas.translation import TranslateModeChanged, TranslationChunk
 from schemas.triggers import Alert, AlertsChanged, Timer, Trigger, TriggersChanged
+from schemas.turn_state import TurnStateChanged
 from schemas.usage import Usage, UsageChanged
 from services.runtime.bus import Address, Bus
 from services.web.service import Web
@@ -81,7 +82,7 @@ async def test_a_spoken_exchange_that_is_cut_short(page, probe):
     await expect(live.locator(".words")).to_have_text(["What is the"])
     probe.send(
         hearing.UserFinishedSpeaking(segment=1, text="What is the code?"),
-        replies.ReplyReleased(reply_id="r"),
+        TurnStateChanged(agent="speaking", reply_id="r"),
         replies.ReplyHeard(reply_id="r", characters=6),
     )
     await expect(live.locator(".words")).to_have_text([text])

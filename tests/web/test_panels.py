@@ -8,6 +8,7 @@ from schemas.call import CallChanged
 from schemas.conversation import History, TurnTraced
 from schemas.system import Heartbeat, Notice
 from schemas.translation import TranslationChunk
+from schemas.turn_state import TurnStateChanged
 from services.web.panels import MOST_NOTICES, Panels
 from services.web.service_list import ServiceList
 from tests.web.samples import turn
@@ -16,7 +17,7 @@ from tests.web.samples import turn
 def after(*events):
     board = Panels(ServiceList(["broker", "asr"], own=(), now=0), token_cap=1000)
     for event in events:
-        board.take(event, 0)
+        board.handle(event, 0)
     return board
 
 
@@ -28,16 +29,15 @@ def replying(id_, text):
     return (
         replies.ReplyOpened(reply_id=id_),
         replies.ReplyText(reply_id=id_, text=text),
-        replies.ReplyReleased(reply_id=id_),
+        TurnStateChanged(agent="thinking", reply_id=id_),
     )
 
 
 IDS = st.sampled_from("ab")
 REPLY_EVENTS = st.one_of(
-    *(
-        st.builds(kind, reply_id=IDS)
-        for kind in (replies.ReplyOpened, replies.ReplyReleased, replies.ReplyCancelled)
-    ),
+    st.builds(replies.ReplyOpened, reply_id=IDS),
+    st.builds(TurnStateChanged, agent=st.sampled_from(["speculating", "thinking"]), reply_id=IDS),
+    st.just(TurnStateChanged()),
     IDS.map(lambda id_: replies.ReplyText(reply_id=id_, text=id_)),
     st.builds(replies.ReplyHeard, reply_id=IDS, characters=st.integers(0, 3)),
     st.builds(Notice, text=IDS),
@@ -47,20 +47,18 @@ REPLY_EVENTS = st.one_of(
 
 @given(st.lists(REPLY_EVENTS, max_size=25))
 def test_only_the_released_reply_shows_and_no_panel_changes_in_place(events):
-    board, current, released = after(), None, False
+    board, current, released = after(), None, None
     for event in events:
         before = board.panels
         as_it_was = copy.deepcopy(before)
-        board.take(event, 0)
+        board.handle(event, 0)
         assert before == as_it_was
         if isinstance(event, replies.ReplyOpened):
-            current, released = event.reply_id, False
-        elif event == replies.ReplyReleased(reply_id=current or ""):
-            released = True
-        elif event == replies.ReplyCancelled(reply_id=current or ""):
-            current, released = None, False
+            current = event.reply_id
+        elif isinstance(event, TurnStateChanged):
+            released = event.reply_id if event.agent == "thinking" else None
         reply = board.panels["live"]["reply"]
-        assert (reply is not None) == released
+        assert (reply is not None) == (current is not None and current == released)
         assert not reply or set(reply["heard"] + reply["unheard"]) <= {current}
 
 
@@ -80,16 +78,20 @@ def test_words_of_a_long_turn_are_joined_and_late_ones_ignored():
         hearing.PartialTranscript(first_segment=2, segment=2, text="for ten"),
     )
     assert board.panels["live"]["words"] == "Set a timer for ten"
-    board.take(hearing.UserFinishedSpeaking(segment=2, text="Set a timer for ten"), 0)
-    board.take(hearing.PartialTranscript(first_segment=2, segment=2, text="for ten"), 0)
+    board.handle(hearing.UserFinishedSpeaking(segment=2, text="Set a timer for ten"), 0)
+    board.handle(hearing.PartialTranscript(first_segment=2, segment=2, text="for ten"), 0)
     assert board.panels["live"]["words"] is None
 
 
 def test_a_new_broker_ends_what_was_under_way():
-    board = after(beat("broker"), *replying("r", "Once"), hearing.UserStartedSpeaking(segment=1))
-    board.take(beat("broker"), 1)
+    board = after(
+        beat("broker"),
+        *replying("r", "Once"),
+        hearing.PartialTranscript(first_segment=1, segment=1, text="Stop"),
+    )
+    board.handle(beat("broker"), 1)
     assert board.panels["live"]["reply"]
-    board.take(beat("broker", pid=2), 2)
+    board.handle(beat("broker", pid=2), 2)
     assert board.panels["live"] == {"words": None, "reply": None}
 
 
@@ -110,8 +112,8 @@ def test_notices_are_few_and_not_repeated():
 def test_a_line_whose_process_is_gone_is_told_from_one_not_yet_known():
     board = after(beat("audio"))
     assert board.panels["calls"] == {}
-    board.take(line := CallChanged(medium="audio", call_id="tab.1"), 0)
+    board.handle(line := CallChanged(medium="audio", call_id="tab.1"), 0)
     assert board.panels["calls"] == {"audio": line}
-    board.take(Heartbeat(service="audio", pid=2, state="starting"), 0)
-    board.take(beat("audio", pid=2), 0)
+    board.handle(Heartbeat(service="audio", pid=2, state="starting"), 0)
+    board.handle(beat("audio", pid=2), 0)
     assert board.panels["calls"] == {"audio": None}

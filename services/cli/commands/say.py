@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 
 from schemas.base import Event
 from schemas.hearing import MAX_TYPED_CHARACTERS, TurnQueued, UserTyped
-from schemas.replies import ReplyCancelled, ReplyFinished, ReplyOpened, ReplyText
+from schemas.replies import ReplyFinished, ReplyOpened
 from schemas.system import HEARTBEAT_S
 from schemas.tool_calls import CallResult, CallsFinished
+from schemas.turn_state import TurnStateChanged
 from services.cli.commands.action import action_of
 from services.cli.health import connect, until_loaded
 from services.cli.output import Failure, one_line, printable
@@ -18,10 +19,10 @@ from services.runtime.bus import Bus
 from services.runtime.paths import Paths
 from services.runtime.processes import HUB_HOST
 from services.runtime.supervisor import Supervisor
+from services.runtime.turn_state import ReplyBuffer
 
 OPEN_WAIT_S = 15.0
-REOPEN_WAIT_S = 1.0  # after a cancellation, in case the same turn is opened anew
-FOLLOWED = (TurnQueued, ReplyOpened, ReplyText, CallsFinished, ReplyFinished, ReplyCancelled)
+FOLLOWED = (TurnQueued, CallsFinished, TurnStateChanged, *ReplyBuffer.inputs)
 
 
 def typed(text: str) -> UserTyped:
@@ -38,8 +39,7 @@ class Answer:
     """Follows the reply to one turn, which may be opened anew under another id."""
 
     turn_id: str
-    reply_id: str | None = None
-    text: str = ""
+    reply: ReplyBuffer = field(default_factory=ReplyBuffer)
     calls: list[CallResult] = field(default_factory=list)
     error: str | None = None
     finished: bool = False
@@ -53,20 +53,19 @@ class Answer:
             case TurnQueued(turn_id=self.turn_id):
                 self.finished, self.error = True, "Too many turns are waiting. Try again later."
             case ReplyOpened(turn_id=self.turn_id):
-                self.reply_id, self.text, self.cancelled = event.reply_id, "", False
                 self.calls = []
-            case ReplyOpened() if self.reply_id:
+            case _ if self.reply.id is None or self.cancelled:
+                return
+            case ReplyOpened():
                 self.cancelled = True
-            case _ if self.cancelled:
-                pass
-            case ReplyCancelled(reply_id=self.reply_id):
-                self.cancelled = True
-            case ReplyText(reply_id=self.reply_id):
-                self.text += event.text
-            case CallsFinished(reply_id=self.reply_id):
+                return
+            case TurnStateChanged():
+                self.cancelled = event.reply_id != self.reply.id
+            case CallsFinished(reply_id=self.reply.id):
                 self.calls += event.results
-            case ReplyFinished(reply_id=self.reply_id):
+            case ReplyFinished(reply_id=self.reply.id):
                 self.finished, self.error = True, event.error
+        self.reply.handle(event)
 
     def as_json(self) -> str:
         calls = [
@@ -74,7 +73,7 @@ class Answer:
             for it in self.calls
         ]
         action = action_of(self.calls)
-        return json.dumps({"reply": self.text.strip(), "action": action, "calls": calls})
+        return json.dumps({"reply": self.reply.text.strip(), "action": action, "calls": calls})
 
 
 async def ask(paths: Paths, turn: UserTyped) -> Answer:
@@ -91,15 +90,12 @@ async def _follow(bus: Bus, turn: UserTyped, answer: Answer) -> None:
         async with asyncio.timeout(OPEN_WAIT_S) as limit:
             await bus.join(FOLLOWED)
             bus.publish(turn.model_copy(update={"from_program": True}))
-            while not answer.finished:
+            while not (answer.finished or answer.cancelled):
                 answer.take((await bus.receive()).event)
-                if (answer.reply_id or answer.queued) and not answer.cancelled:
+                if answer.reply.id or answer.queued:
                     limit.reschedule(None)
-                elif answer.cancelled and limit.when() is None:
-                    limit.reschedule(asyncio.get_running_loop().time() + REOPEN_WAIT_S)
     except TimeoutError:
-        if not answer.cancelled:
-            answer.error = "The broker did not take the turn. See `deskmate status`."
+        answer.error = "The broker did not take the turn. See `deskmate status`."
 
 
 async def _watch_hub(paths: Paths, pid: int | None) -> None:
@@ -112,7 +108,7 @@ async def say(paths: Paths, text: str, as_json: bool) -> None:
     answer = await ask(paths, typed(text))
     if as_json:
         print(answer.as_json())
-    elif reply := answer.text.strip():
+    elif reply := answer.reply.text.strip():
         print("\n".join(printable(line) for line in reply.splitlines()))
     if answer.cancelled:
         raise Failure("The reply was cut off before it was finished. Ask again.")

@@ -1,14 +1,16 @@
-"""The conversation as the user reads it. Events in, lines out; nothing unreleased is shown."""
+"""Turns events into the lines of the console. A reply is shown only once it is released."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 from schemas.base import Event
 from schemas.conversation import Turn, TurnRecorded, TurnTraced
 from schemas.hearing import PartialTranscript, SpeechDismissed, UserFinishedSpeaking, UserTyped
-from schemas.replies import ReplyCancelled, ReplyFinished, ReplyOpened, ReplyReleased, ReplyText
+from schemas.replies import ReplyFinished, ReplyOpened
 from schemas.system import Heartbeat, Notice
+from schemas.turn_state import TurnStateChanged
 from services.cli.output import advice, one_line
+from services.runtime.turn_state import ReplyBuffer
 
 HEARD_CHARACTERS = 50  # enough of an interrupted reply to find the place
 _LABELS = {"you": "you> ", "deskmate": "deskmate> ", "aside": " " * 10, "note": "", "warning": "! "}
@@ -24,91 +26,83 @@ class ConsoleLine:
         return _LABELS[self.kind] + shown(self.text)
 
 
-@dataclass
-class _Reply:
-    id: str | None = None
-    text: str = ""
-    released: bool = False
-    finished: bool = False
-    shown: bool = False
-    afterwords: list[ConsoleLine] = field(default_factory=list)
-
-
 class Dialogue:
     inputs = (
         *(PartialTranscript, SpeechDismissed, UserFinishedSpeaking, UserTyped),
-        *(ReplyOpened, ReplyText, ReplyFinished, ReplyReleased, ReplyCancelled),
+        *(*ReplyBuffer.inputs, TurnStateChanged),
         *(TurnRecorded, TurnTraced, Heartbeat, Notice),
     )
 
     def __init__(self) -> None:
         self._partial = ""
-        self._settled_segment = -1
-        self._reply = _Reply()
+        self._committed_segment = -1
+        self._reply = ReplyBuffer()
+        self._reply_was_released = self._reply_was_printed = False
+        self._footnotes: list[ConsoleLine] = []  # printed after the reply's text
         self._faults: dict[str, str] = {}
         self._last_notice = ""
 
     @property
     def live(self) -> list[ConsoleLine]:
         """What is still being said, by either side."""
-        reply = self._reply
-        lines = [ConsoleLine("deskmate", reply.text)] if reply.released and not reply.shown else []
+        is_live = self._reply_was_released and not self._reply_was_printed
+        lines = [ConsoleLine("deskmate", self._reply.text)] if is_live else []
         return [*lines, ConsoleLine("you", f"{self._partial} …")] if self._partial else lines
 
-    def take(self, event: Event) -> list[ConsoleLine]:
-        """The lines that this event completes."""
+    def handle(self, event: Event) -> list[ConsoleLine]:
+        """Returns the lines that this event completes."""
         match event:
-            case PartialTranscript() if event.segment > self._settled_segment:
+            case PartialTranscript() if event.segment > self._committed_segment:
                 self._partial = event.text
             case SpeechDismissed():
-                self._partial, self._settled_segment = "", event.segment
+                self._partial, self._committed_segment = "", event.segment
             case UserFinishedSpeaking():
-                self._partial, self._settled_segment = "", event.segment
-                return [*self._show_reply(), ConsoleLine("you", event.text)]
+                self._partial, self._committed_segment = "", event.segment
+                return [*self._flush_reply(), ConsoleLine("you", event.text)]
             case UserTyped():
-                return [*self._show_reply(), ConsoleLine("you", event.text)]
-            case TurnRecorded(turn=Turn(role="assistant", interrupted=True) as turn):
-                return [*self._show_reply(), _interruption(turn.heard or "")]
+                return [*self._flush_reply(), ConsoleLine("you", event.text)]
+            case TurnRecorded(turn=Turn(role="assistant") as turn):
+                # Without a voice, a reply can be released and end between two turn states.
+                self._reply_was_released |= turn.id == self._reply.id
+                marks = [_interruption(turn.heard or "")] if turn.interrupted else []
+                return [*self._flush_reply(), *marks]
             case Notice() if event.text != self._last_notice:
                 self._last_notice = event.text
                 return [ConsoleLine("warning", event.text)]
             case Heartbeat():
                 return self._note_health(event)
             case _:
-                return self._follow_reply(event)
+                return self._handle_reply_event(event)
         return []
 
-    def _follow_reply(self, event: Event) -> list[ConsoleLine]:
-        reply = self._reply
+    def _handle_reply_event(self, event: Event) -> list[ConsoleLine]:
+        reply, lines = self._reply, []
         match event:
             case ReplyOpened():
-                lines = self._show_reply()
-                self._reply = _Reply(event.reply_id)
-                return lines
-            case ReplyCancelled(reply_id=reply.id):
-                return self._show_reply()
-            case ReplyText(reply_id=reply.id):
-                reply.text += event.text
-            case ReplyReleased(reply_id=reply.id):
-                reply.released = True
-            case ReplyFinished(reply_id=reply.id):
-                reply.finished = True
-                if event.error and event.error != self._last_notice:
+                lines = self._flush_reply()
+                self._reply_was_released = self._reply_was_printed = False
+                self._footnotes = []
+            case TurnStateChanged() if event.reply_id != reply.id:
+                return self._flush_reply()
+            case TurnStateChanged():
+                self._reply_was_released = reply.is_released(event)
+            case ReplyFinished(reply_id=reply.id) if event.error:
+                if event.error != self._last_notice:
                     self._last_notice = event.error
-                    reply.afterwords.append(ConsoleLine("warning", event.error))
+                    self._footnotes.append(ConsoleLine("warning", event.error))
             case TurnTraced(reply_id=reply.id):
-                reply.afterwords.append(ConsoleLine("aside", f"[{event.latency_ms:.0f} ms]"))
-        return self._show_reply() if reply.finished or reply.shown else []
+                self._footnotes.append(ConsoleLine("aside", f"[{event.latency_ms:.0f} ms]"))
+        reply.handle(event)
+        return self._flush_reply() if reply.finished or self._reply_was_printed else lines
 
-    def _show_reply(self) -> list[ConsoleLine]:
-        reply = self._reply
-        if not reply.released:
+    def _flush_reply(self) -> list[ConsoleLine]:
+        """Returns the lines of a released reply that have not been printed yet."""
+        if not self._reply_was_released:
             return []
-        lines = (
-            [ConsoleLine("deskmate", reply.text)] if reply.text.strip() and not reply.shown else []
-        )
-        lines += reply.afterwords
-        reply.shown, reply.afterwords = True, []
+        lines, self._footnotes = self._footnotes, []
+        if self._reply.text.strip() and not self._reply_was_printed:
+            lines.insert(0, ConsoleLine("deskmate", self._reply.text))
+        self._reply_was_printed = True
         return lines
 
     def _note_health(self, beat: Heartbeat) -> list[ConsoleLine]:

@@ -46,7 +46,7 @@ class Hotkeys:
         self.bindings.add("f3")(lambda _: self._switch_mode())
         self.bindings.add(" ", filter=Condition(self._space_talks))(lambda _: self._push())
 
-    def take(self, event: Event) -> None:
+    def handle(self, event: Event) -> None:
         match event:
             case ListeningChanged():
                 self._state = event
