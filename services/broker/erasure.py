@@ -5,17 +5,17 @@ from collections.abc import Callable, Sequence
 
 from schemas.conversation import Turn
 from schemas.facts import Fact, FactsForgotten
-from services.broker.tool_calls import MOST_UNDOS
+from services.broker.tool_calls import MAX_UNDOS
 from services.text.exchanges import exchanges
 from services.text.person import said_back
 from services.tools.facts.traces import Trace, erased, is_kept, traces_of
 
 
 class Eraser:
-    def __init__(self, kept: Callable[[], Sequence[Fact]]) -> None:
-        self._kept = kept
+    def __init__(self, facts: Callable[[], Sequence[Fact]]) -> None:
+        self._facts = facts
         # With the turn that each was forgotten in. Undo holds as many in memory.
-        self._forgotten: deque[tuple[str, list[Trace]]] = deque(maxlen=MOST_UNDOS)
+        self._forgotten: deque[tuple[str, list[Trace]]] = deque(maxlen=MAX_UNDOS)
 
     def still_gone(self, forgotten: FactsForgotten) -> FactsForgotten | None:
         """The user may have gone on, and so completed half a fact or taken back its deletion."""
@@ -38,18 +38,18 @@ class Eraser:
             trace
             for turn_id, traces in self._forgotten
             for trace in traces
-            if (turn_id == question.id or _quotes_unasked(turn, question, trace))
+            if (turn_id == question.id or _quotes_unprompted(turn, question, trace))
             and self._is_gone(trace.text)
         ]
         return erased(exchange, traces)[-1]
 
     def _is_gone(self, text: str) -> bool:
-        return not is_kept(text, (fact.text for fact in self._kept()))
+        return not is_kept(text, (fact.text for fact in self._facts()))
 
 
 def _last_exchange(turns: Sequence[Turn]) -> Sequence[Turn]:
     return list(exchanges(turns))[-1]
 
 
-def _quotes_unasked(reply: Turn, question: Turn, trace: Trace) -> bool:
+def _quotes_unprompted(reply: Turn, question: Turn, trace: Trace) -> bool:
     return said_back(trace.text) in reply.text and not trace.is_in(question.text)

@@ -22,7 +22,7 @@ class FileEraser:
         self._waiting: deque[tuple[Path, Erase, Sequence[Trace]]] = deque()
 
     @property
-    def remain(self) -> bool:
+    def has_work(self) -> bool:
         return bool(self._waiting)
 
     def add(self, traces: Sequence[Trace]) -> None:

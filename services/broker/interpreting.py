@@ -18,7 +18,9 @@ from services.text.words import normalise
 TURN_END_S = 1.4
 CHUNK_FRESH_S = 600.0  # a backlog is caught up, not dropped
 SWITCH_WORDS = 4  # fewer at the end of a foreign turn are borrowed words, not a change of language
-_ENOUGH = re.compile(r"\b(stop|done|enough|finished|end|quit|no more)\b.*\b(translat|interpret)")
+_STOP_REQUEST = re.compile(
+    r"\b(stop|done|enough|finished|end|quit|no more)\b.*\b(translat|interpret)"
+)
 
 
 class Interpreting:
@@ -44,10 +46,10 @@ class Interpreting:
         self._begin_turn()
         self._emit(self.mode)
 
-    def note_spoken(self, text: str) -> None:
+    def record_spoken(self, text: str) -> None:
         self._spoken.append(text)
 
-    def hear(self, event: Event, now: float) -> None:
+    def handle(self, event: Event, now: float) -> None:
         match event:
             case UserStartedSpeaking():
                 caught_up = self._read_through >= self._segment
@@ -58,7 +60,7 @@ class Interpreting:
             case TranslationChunk():
                 self._read_through = event.segment
                 if event.text:
-                    self._read(event)
+                    self._handle_chunk(event)
             case TranslationFailed():
                 self.switch(on=False)
                 self._emit(Notice(text=event.error))
@@ -76,12 +78,12 @@ class Interpreting:
             self._begin_turn()
             return None
         self.switch(on=False)
-        if _ENOUGH.search(normalise(english)):
+        if _STOP_REQUEST.search(normalise(english)):
             self._emit(AnnouncementRequested(text="Okay, I've stopped translating.", notice=True))
             return None
         return FinalTranscript(first_segment=self._segment, segment=self._segment, text=english)
 
-    def _read(self, chunk: TranslationChunk) -> None:
+    def _handle_chunk(self, chunk: TranslationChunk) -> None:
         if chunk.language != "en":
             self._foreign = True
             self._pass_on(chunk.text)

@@ -22,34 +22,38 @@ SEES_AGAIN = "I can see again."
 
 @dataclass
 class OutageAnnouncer:
-    lost_words: str
-    back_words: str
+    lost_text: str
+    restored_text: str
     emit: Publish
 
-    _had: bool = False
+    _has_worked: bool = False
     _works_since: float | None = None
     _lost_since: float | None = None
-    _missed: bool = False  # the user knows of the loss, and waits to hear of its end
+    _outage_is_known: bool = False  # the user knows of the loss, and waits to hear of its end
     _quiet_until: float = -math.inf
 
-    def follow(self, works: bool, now: float, matters: bool = True, can_say: bool = True) -> None:
+    def update(self, works: bool, now: float, matters: bool = True, can_say: bool = True) -> None:
         if not works:
             self._works_since = None
             self._lost_since = now if self._lost_since is None else self._lost_since
-            if self._had and matters and now >= max(self._lost_since + LOST_S, self._quiet_until):
-                self._miss(now, can_say)
+            if (
+                self._has_worked
+                and matters
+                and now >= max(self._lost_since + LOST_S, self._quiet_until)
+            ):
+                self._report_outage(now, can_say)
         elif self._works_since is None:
             self._works_since = now
         elif now >= self._works_since + STEADY_S:
-            if self._missed and matters:
-                self._say(self.back_words)
-            self._had, self._missed, self._lost_since = True, False, None
+            if self._outage_is_known and matters:
+                self._say(self.restored_text)
+            self._has_worked, self._outage_is_known, self._lost_since = True, False, None
 
-    def _miss(self, now: float, can_say: bool) -> None:
-        if not self._missed:
-            self._missed, self._quiet_until = True, now + QUIET_S
+    def _report_outage(self, now: float, can_say: bool) -> None:
+        if not self._outage_is_known:
+            self._outage_is_known, self._quiet_until = True, now + QUIET_S
             if can_say:
-                self._say(self.lost_words)
+                self._say(self.lost_text)
 
     def _say(self, text: str) -> None:
         self.emit(AnnouncementRequested(text=text, fresh_for_s=FRESH_S, notice=True))

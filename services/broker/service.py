@@ -76,22 +76,22 @@ class Broker(Service):
             turns = list(read_turns(file, last=HISTORY_TURNS)) if file.exists() else []
         except ConversationError as error:
             raise Unavailable(str(error)) from None
-        self._kept, about_triggers = SavedState.recall(paths)
-        self._kept_facts, about_facts = SavedFacts.recall(paths)
-        self._complaints = list(filter(None, (about_triggers, about_facts)))
-        self._facts = self._kept_facts
-        self._logged = self._kept.triggers
+        self._saved, state_error = SavedState.load(paths)
+        self._saved_facts, facts_error = SavedFacts.load(paths)
+        self._load_errors = list(filter(None, (state_error, facts_error)))
+        self._facts = self._saved_facts
+        self._logged_triggers = self._saved.triggers
         self._unwritten: list[Turn] = []
-        self._stored_traces = FileEraser(paths)
+        self._file_eraser = FileEraser(paths)
         self._unsent: list[Event] = []
         self._unwritten_run = run if is_new else None
         self._cannot_write = False
         self._clocks = Clocks()
-        talk = _talk(run.conversation, self._kept.talk, is_new)
-        self._desk = Session(
+        conversation = _conversation_state(run.conversation, self._saved.conversation, is_new)
+        self._session = Session(
             settings,
-            self._kept,
-            talk,
+            self._saved,
+            conversation,
             turns,
             _calendar,
             self._emit,
@@ -102,34 +102,34 @@ class Broker(Service):
 
     @property
     def due(self) -> float | None:
-        return time.monotonic() if self._is_erasing else self._desk.due
+        return time.monotonic() if self._is_erasing else self._session.due
 
     @property
     def _is_erasing(self) -> bool:
-        return self._stored_traces.remain and not self._cannot_write
+        return self._file_eraser.has_work and not self._cannot_write
 
     def handle(self, event: Event, now: float) -> None:
-        while self._complaints and isinstance(event, Heartbeat):
-            self.publish(Notice(text=self._complaints.pop()))
-        self._follow_clocks(now)
-        self._desk.handle(event, now)
-        self._settle()
+        while self._load_errors and isinstance(event, Heartbeat):
+            self.publish(Notice(text=self._load_errors.pop()))
+        self._check_clocks(now)
+        self._session.handle(event, now)
+        self._commit()
 
     def tick(self, now: float) -> None:
-        self._follow_clocks(now)
-        self._desk.tick(now)
-        self._settle()
+        self._check_clocks(now)
+        self._session.tick(now)
+        self._commit()
 
     def close(self) -> None:
-        self._desk.shut_down(time.monotonic())
-        self._settle()
+        self._session.shut_down(time.monotonic())
+        self._commit()
         while self._is_erasing:
-            self._settle()
+            self._commit()
 
-    def _follow_clocks(self, now: float) -> None:
+    def _check_clocks(self, now: float) -> None:
         if jump := self._clocks.jump():
             log.info("the clocks have moved: %s", jump)
-            self._desk.follow_jump(jump, now)
+            self._session.handle_clock_jump(jump, now)
 
     def _emit(self, event: Event) -> None:
         match event:
@@ -138,10 +138,10 @@ class Broker(Service):
             case FactsChanged():
                 self._facts = SavedFacts(facts=event.facts)
             case FactsForgotten():
-                self._stored_traces.add(traces := traces_of(event))
+                self._file_eraser.add(traces := traces_of(event))
                 self._unwritten = erased(self._unwritten, traces)
-            case TriggersChanged() if event.triggers != self._logged:
-                self._logged = event.triggers
+            case TriggersChanged() if event.triggers != self._logged_triggers:
+                self._logged_triggers = event.triggers
                 log.info("triggers: %s", [row.description for row in event.triggers])
         self._unsent.append(event)
 
@@ -150,16 +150,16 @@ class Broker(Service):
         kinds = {type(row) for row in (*save, *delete)}
         if Fact in kinds:
             facts = SavedFacts(facts=_changed(self._facts.facts, Fact, save, delete))
-            facts.keep(self.settings.paths)
-            self._kept_facts = facts
+            facts.save(self.settings.paths)
+            self._saved_facts = facts
         if Trigger in kinds:
-            memory = self._desk.memory
-            triggers = _changed(memory.triggers, Trigger, save, delete)
-            memory = memory.model_copy(update={"triggers": triggers})
-            memory.keep(self.settings.paths)
-            self._kept = memory
+            state = self._session.saved_state
+            triggers = _changed(state.triggers, Trigger, save, delete)
+            state = state.model_copy(update={"triggers": triggers})
+            state.save(self.settings.paths)
+            self._saved = state
 
-    def _settle(self) -> None:
+    def _commit(self) -> None:
         """Written first, so that whatever was shown or confirmed outlives a crash."""
         self._write()
         unsent, self._unsent = self._unsent, []
@@ -171,26 +171,27 @@ class Broker(Service):
         paths = self.settings.paths
         try:
             if self._unwritten_run:
-                self._unwritten_run.keep(paths)
+                self._unwritten_run.save(paths)
                 self._unwritten_run = None
-            if self._facts != self._kept_facts:
-                self._facts.keep(paths)
-                self._kept_facts = self._facts
+            if self._facts != self._saved_facts:
+                self._facts.save(paths)
+                self._saved_facts = self._facts
             while self._unwritten:
                 append_turn(self._conversation_file, self._unwritten[0])
                 del self._unwritten[0]
-            if (memory := self._desk.memory) != self._kept:
-                memory.keep(paths)
-                self._kept = memory
-            for file in self._stored_traces.erase_some():
+            if (state := self._session.saved_state) != self._saved:
+                state.save(paths)
+                self._saved = state
+            for file in self._file_eraser.erase_some():
                 self.publish(Notice(text=f"I couldn't erase that from {file}. Delete it."))
         except OSError as error:
             if not self._cannot_write:
-                text = f"I can't save our talk: {error.strerror}. I'll catch up once that's mended."
+                text = f"I can't save our conversation: {error.strerror}. "
+                text += "I'll catch up once that's fixed."
                 log.error("%s", error)
-                self.publish(Notice(text=f"{text} It is kept in {self.settings.home}."))
+                self.publish(Notice(text=f"{text} It is saved in {self.settings.home}."))
                 spoken = replies.AnnouncementRequested(text=text, notice=True)
-                self._desk.handle(spoken, time.monotonic())
+                self._session.handle(spoken, time.monotonic())
             self._cannot_write = True
         else:
             self._cannot_write = False
@@ -212,18 +213,18 @@ def _this_run(settings: Settings) -> tuple[SavedRun, bool]:
     """A run lasts as long as the supervisor, so a restarted broker finds it is not a new one."""
     supervisor = psutil.Process(psutil.Process().ppid())
     run_id = f"{hash(supervisor):x}"  # of its pid and age, while its start moves with the clock
-    if (last := SavedRun.recall(settings.paths)[0]).id == run_id:
+    if (last := SavedRun.load(settings.paths)[0]).id == run_id:
         return last, False
     resumed = to_resume(settings.paths, settings.resume)
     fresh = f"{datetime.fromtimestamp(supervisor.create_time()):%Y%m%d-%H%M%S}-{supervisor.pid}"
     return SavedRun(id=run_id, conversation=resumed.stem if resumed else fresh), True
 
 
-def _talk(
-    conversation_id: str, kept: SavedConversation | None, is_new_run: bool
+def _conversation_state(
+    conversation_id: str, saved: SavedConversation | None, is_new_run: bool
 ) -> SavedConversation:
     """A resumed talk gets its charts back, but not the jobs, mode or usage of another day."""
     fresh = SavedConversation(id=conversation_id, began=datetime.now().astimezone())
-    if kept is None or kept.id != conversation_id:
+    if saved is None or saved.id != conversation_id:
         return fresh
-    return fresh.model_copy(update={"drawings": kept.drawings}) if is_new_run else kept
+    return fresh.model_copy(update={"drawings": saved.drawings}) if is_new_run else saved

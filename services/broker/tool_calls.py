@@ -18,7 +18,7 @@ from services.tools.tool import Ask, Outcome, Refused
 
 log = logging.getLogger(__name__)
 
-MOST_UNDOS = 20
+MAX_UNDOS = 20
 FAILED = "Sorry, that went wrong, so I've changed nothing."
 
 # Puts on disk the rows to be saved and deleted, before they are. It raises `OSError` if it cannot.
@@ -67,7 +67,7 @@ class CallRunner:
                 if list(calls) == [result.call for result in attempt.results]:
                     attempt.reply_id = reply_id
                     return _with_one_question(attempt.results)
-                self._take_back(attempt)
+                self._roll_back(attempt)
             attempt = self._attempt = _Attempt(turn_id, reply_id, self._changes)
         first = len(attempt.results)
         for call in calls:
@@ -103,7 +103,7 @@ class CallRunner:
             try:
                 self._write_ahead(outcome.save, outcome.delete)
             except OSError as error:
-                return CallResult(call=call, said=unsaved(error))
+                return CallResult(call=call, said=cannot_save(error))
             self._apply(outcome, state, attempt)
         return CallResult(
             call=call,
@@ -129,12 +129,12 @@ class CallRunner:
         elif self._changes and self._changes[-1].turn_id == attempt.turn_id:
             self._changes = (*self._changes[:-1], _joined(self._changes[-1], change))
         else:
-            self._changes = (*self._changes, change)[-MOST_UNDOS:]
+            self._changes = (*self._changes, change)[-MAX_UNDOS:]
         self._write(outcome.save, outcome.delete)
         for event in outcome.events:
             self._emit(event)
 
-    def _take_back(self, attempt: _Attempt) -> None:
+    def _roll_back(self, attempt: _Attempt) -> None:
         self._changes = attempt.earlier_changes
         for change in reversed(attempt.changes):
             self._write(change.before, change.after)
@@ -156,7 +156,7 @@ def spoken(results: Iterable[CallResult]) -> str:
     return " ".join([first, *(said.replace("Okay, I", "I", 1) for said in more)])
 
 
-def unsaved(error: OSError) -> str:
+def cannot_save(error: OSError) -> str:
     return f"I can't save that: {error.strerror}. So I've changed nothing."
 
 
@@ -202,12 +202,14 @@ def _with_one_question(results: Sequence[CallResult]) -> list[CallResult]:
     waiting = tuple(result.call for result in others if result.result is None)
     question = first.question.model_copy(update={"then": waiting})
     return [
-        result.model_copy(update={"question": question}) if result is first else _unasked(result)
+        result.model_copy(update={"question": question})
+        if result is first
+        else _without_question(result)
         for result in results
     ]
 
 
-def _unasked(result: CallResult) -> CallResult:
+def _without_question(result: CallResult) -> CallResult:
     """A call that has been run is still confirmed. It only loses its offer of a further step."""
     if not result.question:
         return result

@@ -10,7 +10,7 @@ from schemas.system import StateRequested
 from schemas.turn_state import AgentState, TurnStateChanged, UserState
 from services.broker.interpreting import Interpreting
 from services.broker.replies.reply import Reply, Stage
-from services.broker.turn_taking.user_turn import PATIENCE_S, UserTurn
+from services.broker.turn_taking.user_turn import TIMEOUT_S, UserTurn
 from services.runtime.service import Publish
 
 
@@ -46,7 +46,7 @@ class TurnStatePublisher:
     def _user_state(self, turn: UserTurn | None, now: float) -> UserState:
         if turn:
             return "speaking" if turn.ended_at is None else "paused"
-        if not self._interpreting.mode.on or now >= self._speech_seen_at + PATIENCE_S:
+        if not self._interpreting.mode.on or now >= self._speech_seen_at + TIMEOUT_S:
             return "silent"
         if self._segment_is_open:
             return "speaking"

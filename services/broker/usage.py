@@ -22,8 +22,8 @@ class UsageMeter:
         sums = {key: getattr(before, key) + more for key, more in usage if key != "name"}
         self.totals[usage.name] = Usage(name=usage.name, **sums)
         if tokens_before < self._token_cap <= self._tokens():
-            text = f"This talk has used over {self._token_cap:,} tokens (the token_cap setting)."
-            self._emit(Notice(text=text))
+            text = f"This conversation has used over {self._token_cap:,} tokens"
+            self._emit(Notice(text=f"{text} (the token_cap setting)."))
         self.publish()
 
     def publish(self) -> None:

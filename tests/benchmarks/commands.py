@@ -82,7 +82,7 @@ class Trial:
         due, rule = datetime.now(UTC) + timedelta(hours=1), Timer(seconds=3600)
         names = [f"timer {number}" for number in range(TRIGGERS * self.scale)]
         rows = [Trigger(id=name, rule=rule, description=name, due=due) for name in names]
-        SavedState(triggers=rows).keep(self.paths)
+        SavedState(triggers=rows).save(self.paths)
         line = "2027-01-01 09:00:00,000 INFO services.runtime.shell: ready\n"
         for process in wanted(self.settings):
             log = self.paths.logs / f"{process.name}.log"

@@ -64,7 +64,7 @@ def files(home):
 def erase(fact):
     stored = FileEraser(Settings().paths)
     stored.add([Trace(fact)])
-    while stored.remain:
+    while stored.has_work:
         assert not list(stored.erase_some())
 
 

@@ -6,15 +6,15 @@ from schemas.jobs import CancelRequested
 from schemas.replies import ReplyOpened
 from schemas.vision import PersonCountChanged
 from services.broker.saved_state import SavedState
-from services.broker.tables.alerts import BETWEEN_TELLINGS, KEPT_WHEN_ANSWERED, MOST_TELLINGS
+from services.broker.tables.alerts import KEPT_WHEN_ANSWERED, MAX_ANNOUNCEMENTS, REPEAT_INTERVAL
 from services.tools.timers.alerts import Dismiss, Snooze
 from services.tools.timers.changing import ChangeTimer
 from services.tools.timers.setting import SetTimer
 from tests.broker.timeline import Timeline
 
 TEA = "Time to take the tea out of the pot."
-GAP_S = BETWEEN_TELLINGS.total_seconds()
-ALL_TELLINGS_S = (MOST_TELLINGS + 1) * GAP_S
+GAP_S = REPEAT_INTERVAL.total_seconds()
+ALL_TELLINGS_S = (MAX_ANNOUNCEMENTS + 1) * GAP_S
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ def chat(talk):
 
 
 def restarted(talk, after_s=0):
-    stored = talk.desk.memory.model_dump_json()
+    stored = talk.session.saved_state.model_dump_json()
     return Timeline(SavedState.model_validate_json(stored), now=talk.now + after_s)
 
 
@@ -51,7 +51,7 @@ def test_anything_that_the_user_says_acknowledges_it(talk):
     chat(talk)
     assert talk.listen(ALL_TELLINGS_S) == []
     talk.wait(KEPT_WHEN_ANSWERED.total_seconds())
-    assert talk.desk.memory.alerts == ()
+    assert talk.session.saved_state.alerts == ()
 
 
 @pytest.mark.parametrize("words", ["Okay.", "Stop."])
@@ -76,7 +76,7 @@ def test_a_long_reply_uses_up_no_tellings():
         talk.wait(5)
         talk.play("It stood")
     talk.play()
-    assert len(talk.listen(ALL_TELLINGS_S)) == MOST_TELLINGS
+    assert len(talk.listen(ALL_TELLINGS_S)) == MAX_ANNOUNCEMENTS
 
 
 @pytest.mark.parametrize("restarts", [False, True])
@@ -93,11 +93,11 @@ def test_one_that_nobody_heard_is_told_once_at_the_next_chance(talk, come_back, 
     assert talk.listen(ALL_TELLINGS_S) == []
 
 
-@pytest.mark.parametrize("told", range(MOST_TELLINGS))
+@pytest.mark.parametrize("told", range(MAX_ANNOUNCEMENTS))
 def test_a_restart_neither_loses_nor_adds_a_telling(talk, told):
     if told:
         assert len(talk.listen((told - 1) * GAP_S + 5)) == told
-    assert len(restarted(talk).listen(ALL_TELLINGS_S)) == MOST_TELLINGS - told
+    assert len(restarted(talk).listen(ALL_TELLINGS_S)) == MAX_ANNOUNCEMENTS - told
 
 
 def test_words_after_a_sleep_do_not_acknowledge_what_rang_before_it(talk):
@@ -135,7 +135,7 @@ def test_a_snooze_rings_again_later(talk):
 
 def test_it_can_be_dismissed_on_the_page(talk):
     talk.play()
-    talk.send(CancelRequested(id=talk.desk.memory.alerts[0].id))
+    talk.send(CancelRequested(id=talk.session.saved_state.alerts[0].id))
     assert talk.listen(ALL_TELLINGS_S) == []
 
 

@@ -12,7 +12,7 @@ from schemas.jobs import Drawing, JobRequested, Point, Series
 from schemas.system import StateRequested
 from schemas.tool_calls import Call, CallsRequested
 from services.broker.saved_state import SavedConversation, SavedState
-from services.broker.tool_calls import FAILED, MOST_UNDOS
+from services.broker.tool_calls import FAILED, MAX_UNDOS
 from services.tools.agenda.cancelling import Cancel
 from services.tools.charts.arguments import EditChart
 from services.tools.facts.arguments import Forget, Remember
@@ -40,14 +40,19 @@ def turn(talk, *arguments, **options):
 
 
 def timers(talk):
-    return sorted(row.rule.about for row in talk.desk.memory.triggers)
+    return sorted(row.rule.about for row in talk.session.saved_state.triggers)
 
 
 def tables(talk):
     talk.send(StateRequested())
-    memory = talk.desk.memory
-    jobs = (entry.job for entry in memory.talk.jobs)
-    return {*memory.triggers, *jobs, *memory.talk.drawings, *talk.all(FactsChanged)[-1].facts}
+    memory = talk.session.saved_state
+    jobs = (entry.job for entry in memory.conversation.jobs)
+    return {
+        *memory.triggers,
+        *jobs,
+        *memory.conversation.drawings,
+        *talk.all(FactsChanged)[-1].facts,
+    }
 
 
 def test_each_call_is_run_and_confirmed(talk):
@@ -110,11 +115,11 @@ def test_undo_goes_back_a_turn_at_a_time(talk):
 
 
 def test_undo_asks_about_an_old_change_and_reaches_only_so_far(talk):
-    for number in range(MOST_UNDOS + 1):
+    for number in range(MAX_UNDOS + 1):
         turn(talk, SetTimer(when="1 hour", about=f"pot {number}"))
     talk.slept_s = 1900
     assert turn(talk, Undo()).endswith("Should I undo that?")
-    for _ in range(MOST_UNDOS + 1):
+    for _ in range(MAX_UNDOS + 1):
         turn(talk, Undo(), consent="confirmed")
     assert timers(talk) == ["pot 0"]
 
@@ -196,7 +201,7 @@ TURNS = st.lists(CHANGES, min_size=1, max_size=3)
 
 
 def furnished():
-    memory = SavedState(talk=SavedConversation(id="talk", began=NOON, drawings=(CHART,)))
+    memory = SavedState(conversation=SavedConversation(id="talk", began=NOON, drawings=(CHART,)))
     talk = Timeline(memory, facts=[Fact(id="f", at=NOON, text="the door code is 1234")])
     turn(talk, PASTA, SAUCE)
     return talk

@@ -13,13 +13,13 @@ SENTENCE, SURE = "I'd like a coffee.", 0.95
 
 def after(*turns):
     """Each turn is its pauses. The last is still open."""
-    endings = Endpointing()
+    endpointing = Endpointing()
     for number, pauses in enumerate(turns):
         if number:
-            endings.note_turn()
+            endpointing.finish_turn()
         for seconds in pauses:
-            endings.note_pause(seconds, passed_for_an_ending=True)
-    return endings
+            endpointing.record_pause(seconds, passed_for_an_ending=True)
+    return endpointing
 
 
 @pytest.mark.parametrize(
@@ -52,8 +52,8 @@ def test_a_lone_word_is_waited_on_by_what_it_is(word, sounds_over, needed_s):
 
 
 def test_a_pause_that_was_plainly_no_ending_slows_only_the_doubtful_ones():
-    endings = Endpointing()
-    endings.note_pause(0.5, passed_for_an_ending=False)
-    endings.note_turn()
-    assert endings.silence_needed(SENTENCE, SURE) == FINISHED_S
-    assert endings.silence_needed(SENTENCE, 0.4) > 0.5
+    endpointing = Endpointing()
+    endpointing.record_pause(0.5, passed_for_an_ending=False)
+    endpointing.finish_turn()
+    assert endpointing.silence_needed(SENTENCE, SURE) == FINISHED_S
+    assert endpointing.silence_needed(SENTENCE, 0.4) > 0.5

@@ -37,7 +37,7 @@ def talk():
 
 def jump(talk, **causes):
     talk.slept_s += sum(causes.values())
-    talk.desk.follow_jump(Jump(**causes), talk.now)
+    talk.session.handle_clock_jump(Jump(**causes), talk.now)
     talk.wait(0.1)
 
 
@@ -79,7 +79,7 @@ def test_an_alarm_goes_by_the_clock_as_it_is_set_and_rings_once(talk):
 def test_a_series_that_starts_later_still_does_when_the_clock_is_set_back(talk):
     talk.command(SetTimer(type="alarm", when="every day at 1 pm starting on March 5th"))
     jump(talk, set_by_s=-24 * HOUR)
-    assert talk.desk.memory.triggers[0].due.day == 5
+    assert talk.session.saved_state.triggers[0].due.day == 5
 
 
 def test_sleep_counts_for_a_timer_but_not_for_a_job_and_ends_the_reply(talk):
@@ -120,7 +120,7 @@ def test_daylight_saving_moves_no_wait_and_an_alarm_follows_the_zone(travel):
     assert clocks.jump() is None
     travel("GMT0")
     assert clocks.jump().new_zone
-    triggers.follow_clock(timedelta(), True, now)
+    triggers.handle_clock_change(timedelta(), True, now)
     assert [row.due for row in triggers.rows] == [wait.due, alarm.due + timedelta(hours=2)]
 
 

@@ -23,7 +23,7 @@ def phrase(talk, language, text, maybe_echo=False):
 
 
 def is_on(talk):
-    return talk.desk.memory.talk.mode.on
+    return talk.session.saved_state.conversation.mode.on
 
 
 def test_phrases_are_spoken_in_order_over_the_user(talk):

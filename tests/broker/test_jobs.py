@@ -4,7 +4,7 @@ from schemas.conversation import Source
 from schemas.jobs import JobCancelled, JobFinished, JobRequested
 from schemas.system import Notice
 from schemas.usage import Usage, UsageChanged, UsageReported
-from services.broker.tables.jobs import DEADLINE_S, MOST_ATTEMPTS
+from services.broker.tables.jobs import DEADLINE_S, MAX_ATTEMPTS
 from services.tools.agenda.cancelling import Cancel
 from services.tools.charts.arguments import DrawChart
 from services.tools.jobs import MOST_JOBS
@@ -28,7 +28,7 @@ def result(talk):
 def test_one_job_too_many_is_refused_aloud(talk):
     said = [talk.command(Search(query=f"city {number}")) for number in range(MOST_JOBS)]
     assert ["already working" in it for it in said] == [False] * (MOST_JOBS - 1) + [True]
-    assert len(talk.desk.memory.talk.jobs) == MOST_JOBS
+    assert len(talk.session.saved_state.conversation.jobs) == MOST_JOBS
 
 
 def test_a_result_is_told_once_when_the_floor_is_free(talk):
@@ -41,9 +41,9 @@ def test_a_result_is_told_once_when_the_floor_is_free(talk):
 
 
 def test_a_job_is_sent_again_to_a_new_worker_and_fails_once_in_the_end(talk):
-    for _ in range(MOST_ATTEMPTS + 1):
+    for _ in range(MAX_ATTEMPTS + 1):
         talk.restart("background")
-    assert len(talk.all(JobRequested)) == MOST_ATTEMPTS
+    assert len(talk.all(JobRequested)) == MAX_ATTEMPTS
     (apology,) = talk.announced()
     assert "kept stopping" in apology
 
@@ -70,10 +70,12 @@ def test_a_job_can_be_cancelled_by_voice(talk):
 
 
 def test_a_job_and_an_untold_result_survive_a_restart(talk):
-    assert Timeline(talk.desk.memory).all(JobRequested)[0].job == talk.all(JobRequested)[0].job
+    assert (
+        Timeline(talk.session.saved_state).all(JobRequested)[0].job == talk.all(JobRequested)[0].job
+    )
     talk.into_a_story()
     talk.send(result(talk))
-    assert Timeline(talk.desk.memory).announced() == ["Found."]
+    assert Timeline(talk.session.saved_state).announced() == ["Found."]
 
 
 def test_usage_is_summed_priced_and_warned_of_once():

@@ -45,7 +45,7 @@ def test_release_ends_a_turn_that_sounds_unfinished_as_soon_as_its_words_are_in(
 def test_a_press_cuts_the_reply_for_good(talk, said):
     talk.into_a_story()
     talk.send(DOWN)
-    assert talk.floor == "cancelled"
+    assert talk.reply_state == "cancelled"
     if said:
         talk.speak(said)
     talk.send(UP)
@@ -75,4 +75,4 @@ def test_a_key_whose_release_was_lost_holds_nothing_for_ever(talk):
 def test_a_press_lets_a_translation_finish(talk):
     talk.command(Translate())
     talk.send(AnnouncementRequested(text="Good morning."), DOWN)
-    assert (talk.reply_text, talk.floor) == ("Good morning.", "released")
+    assert (talk.reply_text, talk.reply_state) == ("Good morning.", "released")

@@ -48,16 +48,16 @@ async def test_the_latest_is_chosen_once_for_a_run(resuming):
         store(resuming, "second")
     async with alone(Broker, resuming) as probe:
         assert (await state(probe, History)).turns[0].text == "first"
-    SavedRun(id="an earlier run", conversation="first").keep(resuming.paths)
+    SavedRun(id="an earlier run", conversation="first").save(resuming.paths)
     async with alone(Broker, resuming) as probe:
         assert (await state(probe, History)).turns[0].text == "second"
 
 
 async def test_a_talk_that_ended_while_interpreting_does_not_resume_so(resuming, start):
     store(resuming, "old")
-    SavedState(talk=SavedConversation(id="old", began=AT, mode=TranslateModeChanged(on=True))).keep(
-        resuming.paths
-    )
+    SavedState(
+        conversation=SavedConversation(id="old", began=AT, mode=TranslateModeChanged(on=True))
+    ).save(resuming.paths)
     assert not (await state(await start(Broker, resuming), TranslateModeChanged)).on
 
 

@@ -36,7 +36,7 @@ def test_a_watch_set_once_fires_once(talk):
     talk.command(SetWatch(when="person_enters", once=True))
     talk.send(ENTERED)
     assert talk.announced() == ["Someone just came in."]
-    assert talk.desk.memory.triggers == ()
+    assert talk.session.saved_state.triggers == ()
 
 
 def test_the_cooldown_holds_back_a_repeat(talk):
@@ -97,7 +97,7 @@ def test_a_trigger_survives_being_talked_over(talk):
     talk.play("Okay")
     talk.wait(1)
     talk.ask("What is a mill?")
-    assert len(talk.desk.memory.triggers) == 1
+    assert len(talk.session.saved_state.triggers) == 1
     assert (talk.recorded[1].calls[0].call.tool, talk.recorded[1].interrupted) == ("watch", True)
 
 
@@ -109,7 +109,7 @@ def test_a_timer_that_the_user_goes_on_to_lengthen_is_one_timer(talk):
         talk.speak(text)
         talk.wait(0.7)
         talk.call(SetTimer(when=when))
-    assert [row.rule.seconds for row in talk.desk.memory.triggers] == [11_400]
+    assert [row.rule.seconds for row in talk.session.saved_state.triggers] == [11_400]
 
 
 def test_with_the_camera_off_it_keeps_the_trigger_and_says_it_cannot_see():
@@ -122,7 +122,7 @@ def test_with_the_camera_off_it_keeps_the_trigger_and_says_it_cannot_see():
 
 def test_a_call_with_no_words_is_confirmed_from_the_table(talk):
     talk.command(SetWatch(when="slouch"), "Tell me if I slouch.")
-    (row,) = talk.desk.memory.triggers
+    (row,) = talk.session.saved_state.triggers
     assert talk.history[-1] == ("assistant", f"Okay, I'll {row.description}.")
 
 
@@ -145,7 +145,7 @@ def test_an_interval_does_not_drift(talk):
 
 def test_a_time_of_day_already_past_means_tomorrow(talk):
     assert talk.command(SetTimer(when="at 7:05 am")) == "Okay, I'll tell you tomorrow at 7:05 AM."
-    (row,) = talk.desk.memory.triggers
+    (row,) = talk.session.saved_state.triggers
     assert (row.due.day, row.due.hour) == (2, 7)
 
 
@@ -169,7 +169,7 @@ def test_triggers_and_untold_timers_survive_a_restart(talk):
     talk.command(FRIEND)
     talk.command(SetTimer(when="1 seconds", say="Tea."))
     talk.wait(1.1)
-    again = Timeline(talk.desk.memory, now=talk.now)
+    again = Timeline(talk.session.saved_state, now=talk.now)
     assert again.announced() == ["Tea."]
     again.send(ENTERED)
     assert again.announced() == ["friend"]
@@ -193,9 +193,9 @@ def test_cancelling_takes_only_what_was_named_and_says_so(talk, which, left):
     talk.command(SetTimer(when="15 minutes", say="Stretch."))
     said = talk.command(Cancel(which=which))
     if len(left) < 2:
-        assert len(talk.desk.memory.triggers) == 3
+        assert len(talk.session.saved_state.triggers) == 3
         said = talk.choose()
-    assert [row.rule.say for row in talk.desk.memory.triggers] == left
+    assert [row.rule.say for row in talk.session.saved_state.triggers] == left
     assert said.startswith("Okay") == (len(left) < 3)
 
 
@@ -203,14 +203,14 @@ def test_an_alarm_is_cancelled_by_its_time(talk):
     for when in ("at 7 pm", "at 8 am"):
         talk.command(SetTimer(type="alarm", when=when))
     talk.command(Cancel(which="the 7 o'clock alarm"))
-    assert [row.due.hour for row in talk.desk.memory.triggers] == [8]
+    assert [row.due.hour for row in talk.session.saved_state.triggers] == [8]
 
 
 def test_cancelling_takes_the_reminder_that_fits_best(talk):
     for say in ("Time to call your mom.", "Time to call the bank."):
         talk.command(SetTimer(when="15 minutes", say=say))
     talk.command(Cancel(which="the timer to call mom"))
-    assert [row.rule.say for row in talk.desk.memory.triggers] == ["Time to call the bank."]
+    assert [row.rule.say for row in talk.session.saved_state.triggers] == ["Time to call the bank."]
 
 
 def test_a_phrase_fires_on_typed_words_too(talk):
@@ -230,7 +230,7 @@ def test_a_timer_is_listed_with_the_time_left(talk):
 def test_changing_a_timer_leaves_one(talk):
     talk.command(SetTimer(when="5 minutes"))
     talk.command(ChangeTimer(which="it", action="move", when="10 minutes"))
-    assert [row.rule.seconds for row in talk.desk.memory.triggers] == [600]
+    assert [row.rule.seconds for row in talk.session.saved_state.triggers] == [600]
 
 
 def test_an_afterthought_does_not_do_it_twice(talk):
@@ -239,7 +239,7 @@ def test_an_afterthought_does_not_do_it_twice(talk):
     for text in ("Cancel the last one.", "Please."):
         talk.ask(text)
         talk.call(Cancel(which="the last one"))
-    assert len(talk.desk.memory.triggers) == 1
+    assert len(talk.session.saved_state.triggers) == 1
 
 
 def test_never_mind_over_a_confirmation_is_passed_on(talk):
@@ -279,15 +279,15 @@ def test_a_timer_waits_for_a_voice_that_is_restarting(talk):
 
 def test_a_row_can_be_cancelled_by_its_id(talk):
     talk.command(FRIEND)
-    talk.send(CancelRequested(id=talk.desk.memory.triggers[0].id))
-    assert talk.desk.memory.triggers == ()
+    talk.send(CancelRequested(id=talk.session.saved_state.triggers[0].id))
+    assert talk.session.saved_state.triggers == ()
 
 
 def test_limits_are_refused_aloud(talk):
     assert "from a second" in talk.command(SetTimer(when="every 0.1 seconds"))
     said = [talk.command(SetTimer(when=f"{9000 + n} seconds")) for n in range(MOST_TRIGGERS + 1)]
     assert "Cancel some first" in said[-1]
-    assert len(talk.desk.memory.triggers) == MOST_TRIGGERS
+    assert len(talk.session.saved_state.triggers) == MOST_TRIGGERS
 
 
 def test_it_knows_the_time_and_who_is_there(talk):

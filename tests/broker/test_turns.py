@@ -17,7 +17,7 @@ def test_barge_in_stops_the_reply_records_what_was_heard_and_becomes_the_next_tu
     talk.into_a_story()
     story = talk.reply_id
     talk.begin()
-    assert talk.floor == "paused"
+    assert talk.reply_state == "paused"
     talk.end("What is a mill?")
     talk.wait(0.7)
 
@@ -36,16 +36,16 @@ def test_a_long_interruption_cuts_the_reply_before_it_ends(talk):
     talk.into_a_story()
     talk.begin()
     talk.partial("Yeah, but")
-    assert talk.floor == "paused"
+    assert talk.reply_state == "paused"
     talk.partial("Yeah, but what about")
-    assert talk.floor == "cancelled"
+    assert talk.reply_state == "cancelled"
 
 
 def test_a_finished_sentence_is_answered_sooner_than_a_doubtful_one():
     def silence_needed(text, sounds_over):
         talk = Timeline()
         talk.speak(text, sounds_over)
-        return talk.desk.due - talk.now
+        return talk.session.due - talk.now
 
     finished = silence_needed("A coffee, please.", 0.99)
     doubtful = silence_needed("A coffee, please.", 0.1)
@@ -56,7 +56,7 @@ def test_a_finished_sentence_is_answered_sooner_than_a_doubtful_one():
 def test_a_speaker_who_pauses_is_given_more_time_for_a_few_turns(talk):
     def silence_needed():
         talk.speak("A coffee.")
-        needed = talk.desk.due - talk.now
+        needed = talk.session.due - talk.now
         talk.wait(1)
         talk.write("Yes.")
         talk.play()
@@ -75,15 +75,15 @@ def test_a_guess_leaves_no_trace_if_the_user_goes_on(talk):
     talk.call(SetTimer(when="5 minutes"))
     talk.speak("Set a timer for five minutes, no, don't.")
     talk.wait(0.7)
-    assert talk.desk.memory.triggers == ()
+    assert talk.session.saved_state.triggers == ()
     assert talk.history == [("user", "Set a timer for five minutes, no, don't.")]
 
 
 def test_a_right_guess_is_the_reply(talk):
     talk.speak("Hello.")
-    assert talk.floor == "held"
+    assert talk.reply_state == "held"
     talk.wait(0.7)
-    assert (talk.floor, len(talk.all(replies.ReplyOpened))) == ("released", 1)
+    assert (talk.reply_state, len(talk.all(replies.ReplyOpened))) == ("released", 1)
 
 
 def test_guesses_are_bounded_and_counted_for_a_paid_server():
@@ -101,12 +101,12 @@ def test_an_afterthought_at_any_moment_gets_one_whole_answer(talk, offset_s):
     talk.speak("Call me Ana.")
     talk.write("Hello, Ana.")
     talk.wait(offset_s)
-    released = talk.floor == "released"
+    released = talk.reply_state == "released"
     if released:
         talk.play("Hello")
     talk.speak("Lopez." if released else "Call me Ana. Lopez.")
     talk.wait(0.7)
-    assert talk.floor == "released"
+    assert talk.reply_state == "released"
     assert talk.history == [("user", "Call me Ana. Lopez.")]
 
 
@@ -123,23 +123,23 @@ def test_a_question_that_goes_on_after_a_pause_stays_one_sentence(talk):
 def test_a_noise_before_the_reply_does_not_kill_it(talk, gap_s, heard_again):
     talk.speak("Is it raining?")
     talk.wait(gap_s)
-    talk.speak("" if talk.floor == "released" else heard_again)
+    talk.speak("" if talk.reply_state == "released" else heard_again)
     talk.wait(1)
-    assert (talk.floor, talk.released_questions) == ("released", ["Is it raining?"])
+    assert (talk.reply_state, talk.released_questions) == ("released", ["Is it raining?"])
 
 
 @pytest.mark.parametrize("nod", ["Mm-hmm.", "Yeah, yeah.", "Uh-huh.", "I see.", "Oh, okay!", ""])
 def test_a_backchannel_lets_the_reply_carry_on(talk, nod):
     talk.into_a_story()
     talk.ask(nod)
-    assert talk.floor == "released"
+    assert talk.reply_state == "released"
     assert [turn.text for turn in talk.recorded] == ["Tell me a story."]
 
 
 def test_stop_stops_and_is_not_answered(talk):
     talk.into_a_story()
     talk.ask("Stop.")
-    assert (talk.floor, talk.recorded[-1].text) == ("cancelled", "Stop.")
+    assert (talk.reply_state, talk.recorded[-1].text) == ("cancelled", "Stop.")
 
 
 def test_yes_after_a_question_is_an_answer(talk):
@@ -175,7 +175,7 @@ def test_two_finals_get_one_reply_and_one_timer(talk):
     talk.wait(1)
     talk.call(SetTimer(when="10 minutes"))
     assert talk.released_questions == ["Set a timer for ten minutes"]
-    assert len(talk.desk.memory.triggers) == 1
+    assert len(talk.session.saved_state.triggers) == 1
 
 
 def test_the_first_half_is_kept_while_the_model_thinks(talk):
@@ -189,9 +189,9 @@ def test_echo_does_not_interrupt_but_a_real_word_does(talk):
     talk.into_a_story()
     talk.speak("there was a mill it stood", maybe_echo=True)
     talk.wait(0.7)
-    assert talk.floor == "released"
+    assert talk.reply_state == "released"
     talk.speak("Stop.", maybe_echo=True)
-    assert talk.floor == "cancelled"
+    assert talk.reply_state == "cancelled"
 
 
 def test_a_late_echo_is_dropped_and_the_answer_kept(talk):
@@ -268,7 +268,7 @@ def test_a_question_outlives_a_restart_before_its_answer(talk, service):
 def test_words_still_being_spoken_at_shutdown_are_recorded(talk):
     talk.begin()
     talk.partial("The code is 4417")
-    talk.desk.shut_down(talk.now)
+    talk.session.shut_down(talk.now)
     assert talk.history == [("user", "The code is 4417")]
 
 
@@ -294,7 +294,7 @@ def take(talk, index, step, value):
             talk.write(STORY, finished=value)
         elif step == "act":
             talk.call(SetTimer(when="9999 seconds"))
-        elif talk.floor == "released":
+        elif talk.reply_state == "released":
             talk.play("" if step == "hear" else None)
 
 
@@ -309,4 +309,4 @@ def test_any_run_of_events_ends_idle_with_each_released_reply_recorded_once(step
     recorded = [turn.id.rstrip("+") for turn in talk.recorded if turn.role == "assistant"]
     assert sorted(recorded) == sorted(released)
     talk.ask("Are you there?")
-    assert (talk.floor, talk.released_questions[-1]) == ("released", "Are you there?")
+    assert (talk.reply_state, talk.released_questions[-1]) == ("released", "Are you there?")

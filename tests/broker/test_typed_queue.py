@@ -1,6 +1,6 @@
 from schemas.hearing import TurnQueued, UserTyped
 from schemas.replies import ReplyCancelled, ReplyFinished, ReplyOpened, ReplyText
-from services.broker.turn_taking.typed_queue import MOST_WAITING
+from services.broker.turn_taking.typed_queue import MAX_WAITING
 from tests.broker.timeline import Timeline
 
 
@@ -36,5 +36,5 @@ def test_a_person_goes_first_and_the_queue_waits_for_their_answer():
 
 
 def test_past_the_limit_a_turn_is_refused():
-    queued = of_type(from_programs(MOST_WAITING + 2), TurnQueued)
-    assert [it.accepted for it in queued] == [True] * MOST_WAITING + [False]
+    queued = of_type(from_programs(MAX_WAITING + 2), TurnQueued)
+    assert [it.accepted for it in queued] == [True] * MAX_WAITING + [False]

@@ -19,15 +19,15 @@ class Timeline:
     def __init__(
         self, memory=None, services=("audio", "asr", "tts", "vision"), now=0.0, facts=(), **settings
     ):
-        memory = memory or SavedState(talk=SavedConversation(id="talk", began=NOON))
+        memory = memory or SavedState(conversation=SavedConversation(id="talk", began=NOON))
         self.now, self.slept_s, self.segment = now, 0.0, 0
         self.events, self._written = [], {}
         self.pids = dict.fromkeys((*services, "foreground", "background"), 1)
         self._first_segment = None
-        self.desk = Session(
+        self.session = Session(
             Settings(_env_file=None, **settings),
             memory,
-            memory.talk,
+            memory.conversation,
             (),
             lambda now: NOON + timedelta(seconds=now + self.slept_s),
             self._emitted,
@@ -47,7 +47,7 @@ class Timeline:
 
     def send(self, *events):
         for event in events:
-            self.desk.handle(event, self.now)
+            self.session.handle(event, self.now)
 
     def beat(self):
         self.send(*(Heartbeat(service=s, pid=pid, state="ready") for s, pid in self.pids.items()))
@@ -59,9 +59,9 @@ class Timeline:
     def wait(self, seconds):
         end = self.now + seconds
         while self.now < end:
-            due = self.desk.due
+            due = self.session.due
             self.now = min(end, self.now + 1, end if due is None else max(due, self.now + 1e-6))
-            self.desk.tick(self.now)
+            self.session.tick(self.now)
             self.beat()
 
     def begin(self, maybe_echo=False):
@@ -177,7 +177,7 @@ class Timeline:
         return [(turn.role, turn.text) for turn in self.all(History)[-1].turns]
 
     @property
-    def floor(self):
+    def reply_state(self):
         """The last order given about the current reply."""
         orders = self.all(replies.ReplyReleased | replies.ReplyPaused | replies.ReplyCancelled)
         own = [order.type for order in orders if order.reply_id == self.reply_id]

@@ -121,16 +121,18 @@ def test_what_anyone_wrote_stays_text_in_markdown(text):
 
 def test_deleting_clears_what_the_broker_kept_of_it_but_not_the_triggers(run, settings):
     triggers = (Trigger(id="t", rule=Timer(seconds=5), description="tell you"),)
-    SavedState(triggers=triggers, talk=SavedConversation(id="a-1", began=AT)).keep(settings.paths)
+    SavedState(triggers=triggers, conversation=SavedConversation(id="a-1", began=AT)).save(
+        settings.paths
+    )
     run("delete", "b")
-    assert SavedState.recall(settings.paths)[0].talk
+    assert SavedState.load(settings.paths)[0].conversation
     run("delete", "a")
-    assert SavedState.recall(settings.paths)[0] == SavedState(triggers=triggers)
+    assert SavedState.load(settings.paths)[0] == SavedState(triggers=triggers)
     assert not any(settings.paths.conversations.iterdir())
 
 
 def test_the_conversation_in_use_is_not_deleted(run, settings):
-    SavedRun(id="run", conversation="a-1").keep(settings.paths)
+    SavedRun(id="run", conversation="a-1").save(settings.paths)
     with claim(settings.paths, "broker"):
         with pytest.raises(Failure, match="in use"):
             run("delete", "b", "a")

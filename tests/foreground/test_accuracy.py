@@ -28,7 +28,7 @@ from services.tools.charts.wording import kind_named
 from tests.broker.timeline import NOON
 from tests.tools.talk import Talk
 
-MOST_SAFE, MOST_MISSED = 0.1, 0.01  # of the lines
+MAX_SAFE, MAX_MISSED = 0.1, 0.01  # of the lines
 START_S = 2 * 3600  # after noon
 TALK, DECLINE, TABLE = "talk", "decline", "table"
 
@@ -144,7 +144,7 @@ class Scorer:
 
     def _of_tables(self, state, before):
         old, new = ({row.id: row for row in it.rows} for it in (before, state))
-        # Asking for a watch that is already set replaces it with its like.
+        # Asking for a watch that is already set replaces it with an identical one.
         left = [content(row) for row in (*state.triggers, *state.facts)]
         lost = {row.id for row in (*before.triggers, *before.facts) if content(row) not in left}
         yield "gone", self._names(lost - new.keys())
@@ -217,8 +217,8 @@ def scorer(store):
 def test_no_line_is_wrong_and_few_are_not_right(scorer):
     missed = misses(scorer)
     assert not missed["wrong"], "\n".join(missed["wrong"])
-    assert len(missed["safe"]) <= MOST_SAFE * len(LINES), "\n".join(missed["safe"])
-    assert len(missed["missed"]) <= MOST_MISSED * len(LINES), "\n".join(missed["missed"])
+    assert len(missed["safe"]) <= MAX_SAFE * len(LINES), "\n".join(missed["safe"])
+    assert len(missed["missed"]) <= MAX_MISSED * len(LINES), "\n".join(missed["missed"])
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,7 @@ class Duet(Timeline):
         while self._bus:
             event, for_the_broker = self._bus.popleft()
             if for_the_broker:
-                self.desk.handle(event, self.now)
+                self.session.handle(event, self.now)
             if isinstance(event, Relay.inputs) and "omni" in self.pids:
                 self.relay.handle(event, self.now)
             self._player.handle(event)
@@ -95,8 +95,8 @@ class Duet(Timeline):
                 self._run_omni()
             if round(self.now / STEP_S) % 100 == 0:
                 self.beat()
-            if (due := self.desk.due) is not None and due <= self.now:
-                self.desk.tick(self.now)
+            if (due := self.session.due) is not None and due <= self.now:
+                self.session.tick(self.now)
             self.played.append(self._player.step(self._voice))
             self.send()
 

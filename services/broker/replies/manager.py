@@ -1,6 +1,9 @@
-"""The life of a reply, from its opening to its record. `Turns` decides when; this does it."""
+"""The lifecycle of a reply, from opening it to recording it in the conversation.
 
-import math
+`TurnStateMachine` decides when a reply is opened, released, paused or cancelled for the user.
+This module carries that out, and ends or restarts a reply that finishes, stalls or loses a service.
+"""
+
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -10,70 +13,67 @@ from schemas.system import Notice
 from schemas.tool_calls import CallsFinished, CallsRequested
 from services.broker.conversation import Conversation
 from services.broker.replies.announcements import AnnouncementQueue
+from services.broker.replies.producers import PIPELINE, SOURCE, Availability
 from services.broker.replies.reply import Reply, Stage
 from services.broker.tool_calls import CallRunner, spoken
 from services.broker.turn_taking import words
+from services.runtime.processes import Role, with_role
 from services.runtime.service import Publish
 
-STALLED_S = 10.0  # a written reply that makes no progress has lost its player
-LASTING_S = 60.0  # what stays fresh this long is worth saying after a restart
-UNWRITTEN = "Sorry, I couldn't come up with an answer."
+STALLED_S = 10.0  # a written reply that makes no progress for this long has lost its player
+WORTH_SAVING_S = 60.0  # an announcement that stays fresh this long is still said after a restart
+NO_ANSWER = "Sorry, I couldn't come up with an answer."
 
 
 @dataclass
 class ReplyManager:
     conversation: Conversation
-    floor: AnnouncementQueue
+    announcements: AnnouncementQueue
     emit: Publish
     runner: CallRunner
-    on_told: Callable[[replies.AnnouncementRequested], None]  # unless it is to be said again
+    on_announced: Callable[[replies.AnnouncementRequested], None]  # not if it will be repeated
     is_interpreting: Callable[[], bool]
-    writing_s: float  # how long the model may stay silent
-    voice_wait_s: float  # how long announcements wait for a voice that is loading
+    writer_timeout_s: float  # how long the model may stay silent
+    available: Availability
 
     reply: Reply | None = None
     last: Reply | None = None
-    last_cut: Reply | None = None  # which "go on" takes up
-    _voiced: bool = False
-    _omni_ready: bool = False
-    _voice_expected_by: float = math.inf
+    last_interrupted: Reply | None = None  # the reply that "go on" resumes
 
     def at(self, stage: Stage) -> Reply | None:
-        """The reply, if it is at this stage."""
+        """The current reply, if it is at this stage."""
         return self.reply if self.reply and self.reply.stage is stage else None
 
     @property
     def due(self) -> float | None:
         if reply := self.at(Stage.RELEASED):
-            awaits_model = not (reply.written or reply.handed_over)
-            return reply.progress_at + (self.writing_s if awaits_model else STALLED_S)
+            return reply.progress_at + (self.writer_timeout_s if reply.awaits_writer else STALLED_S)
         return None
 
     @property
-    def untold(self) -> list[replies.AnnouncementRequested]:
-        saying = [self.reply.unasked] if self.reply and self.reply.unasked else []
-        waiting = (entry.announcement for entry in saying + self.floor.waiting)
-        return [announcement for announcement in waiting if announcement.fresh_for_s >= LASTING_S]
+    def pending_announcements(self) -> list[replies.AnnouncementRequested]:
+        current = [self.reply.announcement] if self.reply and self.reply.announcement else []
+        requests = (entry.request for entry in current + self.announcements.waiting)
+        return [request for request in requests if request.fresh_for_s >= WORTH_SAVING_S]
 
     def answer(self, reply_id: str, turn_id: str, text: str, now: float, spoken: bool) -> Reply:
-        cut = self.last_cut
-        if cut and cut.written and cut.rest and words.is_go_on(text):
-            rest = Reply(reply_id, now, turn_id, notice=cut.notice or bool(cut.results))
-            return self._open(rest, now, saying=cut.rest)
-        for_omni = spoken and self._omni_ready and self._voiced  # it takes no text, only sound
-        return self._open(Reply(reply_id, now, turn_id, question=text, for_omni=for_omni), now)
+        earlier = self.last_interrupted
+        if earlier and earlier.written and earlier.remaining_text and words.is_go_on(text):
+            reply = Reply(reply_id, now, turn_id, notice=earlier.notice or bool(earlier.results))
+            return self._open(reply, now, saying=earlier.remaining_text)
+        reply = Reply(reply_id, now, turn_id, question=text)
+        reply.preferred_producer = self.available.preferred_producer(spoken)
+        return self._open(reply, now)
 
     def announce_next(self, now: float, urgent_only: bool) -> bool:
-        """Whether there was anything to say."""
-        awaited = now < self._voice_expected_by
-        if (awaited and not self._voiced) or not (entry := self.floor.take(now, urgent_only)):
+        """Start the next announcement, and return whether there was one."""
+        if self.available.is_waiting_for_voice(now):
             return False
-        self.cut(now)
-        text = entry.announcement.text
-        question = text if entry.announcement.is_prompt else None
-        reply = Reply(self.conversation.unused_id, now, question=question, unasked=entry)
-        reply.handed_over, reply.notice = entry.announcement.for_omni, entry.announcement.notice
-        self.release(self._open(reply, now, saying=text), now)
+        if not (entry := self.announcements.pop(now, urgent_only)):
+            return False
+        self.cancel(now)
+        reply = Reply.for_announcement(self.conversation.unused_id, entry, now)
+        self.release(self._open(reply, now, saying=entry.request.text), now)
         return True
 
     def release(self, reply: Reply, now: float) -> None:
@@ -87,23 +87,23 @@ class ReplyManager:
             reply.stage = Stage.PAUSED
             self.emit(replies.ReplyPaused(reply_id=reply.id))
 
-    def cut(self, now: float, for_good: bool = False) -> None:
-        """An announcement that had hardly begun is said again later, unless it is cut for good."""
+    def cancel(self, now: float, for_good: bool = False) -> None:
+        """An announcement that had hardly begun is queued again, unless `for_good` is set."""
         if not (reply := self.reply):
             return
         self.emit(replies.ReplyCancelled(reply_id=reply.id))
-        unheard_remark = reply.unasked and reply.handed_over and not reply.audible
-        if reply.stage is Stage.GUESSED or unheard_remark:
+        if reply.stage is Stage.SPECULATIVE or (reply.is_source_announcement and not reply.audible):
             self.reply = None
             return
-        if reply.unasked and reply.hardly_begun and not (for_good or reply.handed_over):
-            self.floor.put_back(reply.unasked)
-        elif reply.unasked:
-            self.on_told(reply.unasked.announcement)
+        if entry := reply.announcement:
+            if reply.hardly_begun and not (for_good or reply.is_source_announcement):
+                self.announcements.put_back(entry)
+            else:
+                self.on_announced(entry.request)
         self._end(reply, now, interrupted=True)
 
-    def follow(self, event: Event, now: float) -> None:
-        """Take note of what the other services have done with the reply."""
+    def handle(self, event: Event, now: float) -> None:
+        """Record the progress that the other services report for the current reply."""
         if not (reply := self.reply) or getattr(event, "reply_id", None) != reply.id:
             return
         reply.progress_at = now
@@ -113,11 +113,11 @@ class ReplyManager:
                 reply.stages.setdefault("first_text", now)
             case CallsRequested():
                 reply.requested = event
-                reply.notice |= event.final and bool(reply.text)  # set words, such as a refusal
+                reply.notice |= event.final and bool(reply.text)  # fixed wording, as in a refusal
             case replies.ReplyHandedOver():
-                reply.handed_over = True
+                reply.producer = SOURCE
             case replies.ReplyHandedBack():
-                self._take_back(reply, now)
+                self._fall_back(reply, now)
             case replies.ReplyFinished():
                 reply.written = True
                 reply.notice |= event.notice or event.error is not None
@@ -132,91 +132,77 @@ class ReplyManager:
                     self._end(reply, now, interrupted=False)
 
     def deliver(self, now: float) -> None:
-        """Move a released reply along. Only now that its turn stands are its calls run."""
+        """Move a released reply along. Its calls run only now, when its turn is committed."""
         if not (reply := self.at(Stage.RELEASED)):
             return
         if reply.requested and not reply.written:
             self._run_calls(reply, reply.requested, now)
         if reply.written and not reply.results and self.runner.has_run_for(reply.turn_id):
-            # The user went on, and the whole turn asks for nothing: its first half is taken back.
+            # The user continued, and the whole turn needs no call. Undo those of its first half.
             self.runner.run((), reply.turn_id or reply.id, reply.id)
             self.emit(CallsFinished(reply_id=reply.id, results=()))
         if (due := self.due) is not None and now >= due:
             self._give_up(reply, now)
-        if reply is self.reply and reply.written and not self._voiced:
+        if reply is self.reply and reply.written and not self.available.has_voice:
             self._trace(reply, max(reply.stages.get("first_text", now), reply.stages["release"]))
             self._end(reply, now, interrupted=False)
 
-    def set_voiced(self, voiced: bool, now: float) -> None:
-        """Without a voice, a reply is delivered as soon as it is written."""
-        if voiced or self._voice_expected_by == math.inf:
-            self._voice_expected_by = now + self.voice_wait_s
-        if (
-            self._voiced
-            and not voiced
-            and self.reply
-            and (self.reply.audible or self.reply.unasked)
-        ):
-            self.cut(now)
-        self._voiced = voiced
+    def set_voice_ready(self, ready: bool, now: float) -> None:
+        """Without a voice, a reply counts as delivered as soon as it is written."""
+        is_lost = self.available.has_voice and not ready
+        if is_lost and self.reply and (self.reply.audible or self.reply.announcement):
+            self.cancel(now)
+        self.available.set_voice(ready, now)
 
-    def set_omni_ready(self, ready: bool, now: float) -> None:
-        self._omni_ready = ready
-        if not ready and self.reply and self.reply.handed_over:
-            self._take_back(self.reply, now)
+    def set_source_ready(self, ready: bool, now: float) -> None:
+        self.available.has_source = ready
+        if not ready and self.reply and self.reply.producer.is_source:
+            self._fall_back(self.reply, now)
 
     def player_restarted(self, now: float) -> None:
-        """The reply's sound went with the process."""
+        """The reply's audio was lost with the old process."""
         if self.reply:
-            self._take_back(self.reply, now)
+            self._fall_back(self.reply, now)
 
     def writer_restarted(self, now: float) -> None:
-        """The model's half of the reply went with the process: keep what came, or ask again."""
-        if (reply := self.reply) and not (reply.written or reply.handed_over):
+        """The rest of the text is lost. Ask again, unless the reply was heard or has run calls."""
+        if (reply := self.reply) and reply.awaits_writer:
             if reply.audible or reply.results:
                 self._finish_writing(reply, "", now)
             else:
                 self._start_over(reply, now)
 
-    def writer_away(self, now: float) -> None:
-        """Its machine is out of reach. An apology now is better than an answer when it is back."""
-        if (reply := self.at(Stage.RELEASED)) and not (reply.written or reply.handed_over):
-            self._apologise(reply, "" if reply.text else UNWRITTEN, now)
+    def writer_disconnected(self, now: float) -> None:
+        """An apology now is better than an answer when the writer's machine reconnects."""
+        if (reply := self.at(Stage.RELEASED)) and reply.awaits_writer:
+            self._apologise(reply, "" if reply.text else NO_ANSWER, now)
 
     def _open(self, reply: Reply, now: float, saying: str = "") -> Reply:
         self.reply = reply
         reply.stages["request"] = now
-        self.emit(
-            replies.ReplyOpened(
-                reply_id=reply.id,
-                turn_id=reply.turn_id,
-                question=reply.question,
-                for_omni=reply.for_omni,
-                chime=reply.unasked is not None and reply.unasked.announcement.chime,
-            )
-        )
-        if reply.handed_over:
+        self.emit(reply.opened_event())
+        if reply.producer.is_source:
             self.emit(replies.ReplyHandedOver(reply_id=reply.id))
         elif reply.question is None:
             self._finish_writing(reply, saying, now)
         return reply
 
-    def _take_back(self, reply: Reply, now: float) -> None:
-        """No more of its sound will come. If none was heard, it is made again, on this machine."""
-        if reply.audible or (reply.unasked and reply.handed_over):
-            self.cut(now)
+    def _fall_back(self, reply: Reply, now: float) -> None:
+        """No more audio will come. If none was heard, the pipeline produces the reply again."""
+        if reply.audible or reply.is_source_announcement:
+            self.cancel(now)
         else:
-            reply.for_omni = reply.handed_over = False
+            reply.producer = reply.preferred_producer = PIPELINE
             self._start_over(reply, now)
 
     def _start_over(self, reply: Reply, now: float) -> None:
-        """Under a new id, so that nothing left over from the first attempt is taken for it."""
+        """The reply gets a new id, so that late events from the first attempt are ignored."""
         text, reply.text = reply.text, ""
         reply.id, reply.progress_at, reply.requested = f"{reply.id}+", now, None
         if reply.written:
             reply.question = None
         else:
-            reply.results = []  # its calls will be asked for again
+            reply.results = []  # the writer will request the calls again
         self._open(reply, now, saying=text)
         if reply.stage is Stage.RELEASED:
             self.release(reply, now)
@@ -225,7 +211,7 @@ class ReplyManager:
         reply.requested = None
         results = self.runner.run(requested.calls, reply.turn_id or reply.id, reply.id)
         reply.results += results
-        if self.is_interpreting():  # from now on, nothing gives way to the user
+        if self.is_interpreting():  # release again, so that the reply stops yielding to the user
             self.release(reply, now)
         is_last = requested.final or any(result.question for result in results)
         self._write(reply, spoken(results) + ("" if is_last else " "), now)
@@ -251,15 +237,19 @@ class ReplyManager:
         self._finish_writing(reply, text, now)
 
     def _give_up(self, reply: Reply, now: float) -> None:
-        writer = "omni" if reply.handed_over else "foreground"
-        culprit = "tts` or `audio" if reply.written else writer
-        self.emit(Notice(text=f"A reply stalled in `{culprit}`. `deskmate logs` should say why."))
         if reply.written:
-            self.cut(now, for_good=True)
-        elif reply.handed_over:
-            self._take_back(reply, now)
+            self._report_stall(PIPELINE.voice, "loudspeaker")
+            self.cancel(now, for_good=True)
+            return
+        self._report_stall(reply.producer.writer)
+        if reply.awaits_writer:
+            self._apologise(reply, NO_ANSWER, now)
         else:
-            self._apologise(reply, UNWRITTEN, now)
+            self._fall_back(reply, now)
+
+    def _report_stall(self, *roles: Role) -> None:
+        suspects = " or ".join(f"`{name}`" for name in with_role(*roles))
+        self.emit(Notice(text=f"A reply stalled in {suspects}. `deskmate logs` should say why."))
 
     def _trace(self, reply: Reply, answered_at: float) -> None:
         if trace := reply.trace(answered_at):
@@ -268,9 +258,9 @@ class ReplyManager:
     def _end(self, reply: Reply, now: float, interrupted: bool) -> None:
         if not interrupted:
             reply.heard = len(reply.text)
-            if reply.unasked:
-                self.on_told(reply.unasked.announcement)
-        if interrupted or not reply.unasked:
-            self.last_cut = reply if interrupted else None
+            if reply.announcement:
+                self.on_announced(reply.announcement.request)
+        if interrupted or not reply.announcement:
+            self.last_interrupted = reply if interrupted else None
         self.reply, self.last = None, reply
-        self.conversation.replied(reply, interrupted, now)
+        self.conversation.record_reply(reply, interrupted, now)

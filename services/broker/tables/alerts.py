@@ -12,10 +12,10 @@ from services.broker.replies.announcements import AnnouncementQueue
 from services.runtime.service import Publish
 from services.tools.timers.wording import announcement
 
-MOST_TELLINGS = 4
-BETWEEN_TELLINGS = timedelta(seconds=30)
+MAX_ANNOUNCEMENTS = 4
+REPEAT_INTERVAL = timedelta(seconds=30)
 KEPT_WHEN_ANSWERED = timedelta(minutes=10)  # for a late "snooze", or "make it ten minutes"
-MOST_ALERTS = 100
+MAX_ALERTS = 100
 MISSED_FRESH_S = 3600.0
 
 
@@ -24,9 +24,11 @@ def alert_id(trigger_id: str) -> str:
 
 
 class Alerts:
-    def __init__(self, rows: Iterable[Alert], floor: AnnouncementQueue, emit: Publish) -> None:
+    def __init__(
+        self, rows: Iterable[Alert], announcements: AnnouncementQueue, emit: Publish
+    ) -> None:
         self._rows = {row.id: _resumed(row) for row in rows}
-        self._floor = floor
+        self._announcements = announcements
         self._emit = emit
 
     @property
@@ -40,19 +42,19 @@ class Alerts:
     def ring(self, trigger_id: str, rule: Timer, due: datetime, now: datetime) -> None:
         """It takes the place of the same timer's last alert."""
         self._rows.pop(alert_id(trigger_id), None)
-        if len(self._rows) >= MOST_ALERTS:
+        if len(self._rows) >= MAX_ALERTS:
             self.delete(self.rows[0].id)
-        self._tell(Alert(id=alert_id(trigger_id), rule=rule, due=due), now)
+        self._announce(Alert(id=alert_id(trigger_id), rule=rule, due=due), now)
 
     def save(self, row: Alert) -> None:
         if row.state == "answered":
-            self._floor.withdraw({row.id})
+            self._announcements.withdraw({row.id})
         self._rows[row.id] = row
         self.publish()
 
     def delete(self, row_id: str) -> None:
         if self._rows.pop(row_id, None):
-            self._floor.withdraw({row_id})
+            self._announcements.withdraw({row_id})
             self.publish()
 
     def publish(self) -> None:
@@ -64,31 +66,31 @@ class Alerts:
                 continue
             if row.state == "answered":
                 self.delete(row.id)
-            elif row.times_told >= MOST_TELLINGS:
+            elif row.times_told >= MAX_ANNOUNCEMENTS:
                 self.save(row.model_copy(update={"state": "missed", "next_at": None}))
-            elif now - row.next_at > BETWEEN_TELLINGS:
+            elif now - row.next_at > REPEAT_INTERVAL:
                 # After a sleep or a stop, the user's next words are no answer to an old telling.
-                self._tell(row.model_copy(update={"times_told": 0}), now)
+                self._announce(row.model_copy(update={"times_told": 0}), now)
             else:
-                self._tell(row, now)
+                self._announce(row, now)
 
-    def note_told(self, cause: str | None, now: datetime) -> None:
+    def mark_announced(self, cause: str | None, now: datetime) -> None:
         """Only what was really said counts, so a long reply cannot use up an alert's tellings."""
         if (row := self._rows.get(cause or "")) and row.state == "ringing":
-            told = {"times_told": row.times_told + 1, "next_at": now + BETWEEN_TELLINGS}
-            self.save(row.model_copy(update=told))
+            update = {"times_told": row.times_told + 1, "next_at": now + REPEAT_INTERVAL}
+            self.save(row.model_copy(update=update))
 
-    def note_answer(self, turn_id: str | None, now: datetime) -> None:
+    def acknowledge(self, turn_id: str | None, now: datetime) -> None:
         """Whatever the user says after an alert shows that they have heard it."""
         for row in self.rows:
             if row.state == "ringing" and row.times_told:
-                self._settle(row, turn_id, now)
-        self.tell_missed(now)
+                self._mark_answered(row, turn_id, now)
+        self.announce_missed(now)
 
-    def tell_missed(self, now: datetime) -> None:
+    def announce_missed(self, now: datetime) -> None:
         for row in self.rows:
             if row.state == "missed":
-                self._settle(row, None, now)
+                self._mark_answered(row, None, now)
                 text = f"You missed this. {announcement(row.rule, row.due, now)}"
                 self._emit(
                     AnnouncementRequested(text=text, fresh_for_s=MISSED_FRESH_S, notice=True)
@@ -100,19 +102,19 @@ class Alerts:
             times = {"due": row.due + by, "next_at": row.next_at and row.next_at + by}
             self.save(row.model_copy(update=times))
 
-    def _settle(self, row: Alert, turn_id: str | None, now: datetime) -> None:
+    def _mark_answered(self, row: Alert, turn_id: str | None, now: datetime) -> None:
         until = now + KEPT_WHEN_ANSWERED
         self.save(
             row.model_copy(update={"state": "answered", "answered_by": turn_id, "next_at": until})
         )
 
-    def _tell(self, row: Alert, now: datetime) -> None:
-        self._floor.withdraw({row.id})
-        self.save(row.model_copy(update={"next_at": now + BETWEEN_TELLINGS}))
+    def _announce(self, row: Alert, now: datetime) -> None:
+        self._announcements.withdraw({row.id})
+        self.save(row.model_copy(update={"next_at": now + REPEAT_INTERVAL}))
         self._emit(
             AnnouncementRequested(
                 text=announcement(row.rule, row.due, now),
-                fresh_for_s=BETWEEN_TELLINGS.total_seconds(),
+                fresh_for_s=REPEAT_INTERVAL.total_seconds(),
                 cause=row.id,
                 chime=True,
                 notice=True,
@@ -122,5 +124,5 @@ class Alerts:
 
 def _resumed(row: Alert) -> Alert:
     """One that was still waiting for the floor when the broker stopped is told at once."""
-    is_untold = row.state == "ringing" and not row.times_told
-    return row.model_copy(update={"next_at": row.due}) if is_untold else row
+    is_pending = row.state == "ringing" and not row.times_told
+    return row.model_copy(update={"next_at": row.due}) if is_pending else row

@@ -14,15 +14,15 @@ class Facts:
     def save(self, fact: Fact) -> None:
         """One that is brought back goes where it was."""
         rows = (*(row for row in self.rows if row.id != fact.id), fact)
-        self._become(tuple(sorted(rows, key=lambda row: row.at)))
+        self._replace_rows(tuple(sorted(rows, key=lambda row: row.at)))
 
     def delete(self, fact_id: str) -> None:
-        self._become(tuple(row for row in self.rows if row.id != fact_id))
+        self._replace_rows(tuple(row for row in self.rows if row.id != fact_id))
 
     def publish(self) -> None:
         self._emit(FactsChanged(facts=self.rows))
 
-    def _become(self, rows: tuple[Fact, ...]) -> None:
+    def _replace_rows(self, rows: tuple[Fact, ...]) -> None:
         if rows != self.rows:
             self.rows = rows
             self.publish()

@@ -15,13 +15,13 @@ from schemas.replies import AnnouncementRequested
 from schemas.system import Notice
 from services.runtime.service import Publish
 
-MOST_ATTEMPTS = 3
-MOST_DRAWINGS = 20
+MAX_ATTEMPTS = 3
+MAX_DRAWINGS = 20
 DEADLINE_S = 180  # generous, as on the embedded model a job waits while the talk goes on
 RESULT_FRESH_S = 3600.0
 
 
-class Queued(Value):
+class QueuedJob(Value):
     job: Job
     deadline: AwareDatetime | None = None  # set when its turn comes
     attempts: int = 0
@@ -35,7 +35,7 @@ class Drawings:
         self._changed = changed
 
     def save(self, drawing: Drawing) -> None:
-        self.rows = (*(row for row in self.rows if row.id != drawing.id), drawing)[-MOST_DRAWINGS:]
+        self.rows = (*(row for row in self.rows if row.id != drawing.id), drawing)[-MAX_DRAWINGS:]
         self._changed()
 
     def delete(self, drawing_id: str) -> None:
@@ -46,7 +46,7 @@ class Drawings:
 class Jobs:
     def __init__(
         self,
-        queue: Iterable[Queued],
+        queue: Iterable[QueuedJob],
         drawings: Iterable[Drawing],
         context: Callable[[datetime], tuple[Turn, ...]],
         emit: Publish,
@@ -66,7 +66,7 @@ class Jobs:
 
     def save(self, job: Job) -> None:
         if job not in self.rows:
-            self.queue.append(Queued(job=job))
+            self.queue.append(QueuedJob(job=job))
             self.publish()
 
     def delete(self, job_id: str) -> None:
@@ -81,13 +81,13 @@ class Jobs:
             self.drawings.save(drawing)
         if result.error:
             self._emit(Notice(text=result.error))
-        told = AnnouncementRequested(
+        announcement = AnnouncementRequested(
             text=result.text,
             sources=result.sources,
             fresh_for_s=RESULT_FRESH_S,
             notice=not result.sources,
         )
-        self._emit(told)
+        self._emit(announcement)
         self.publish()
 
     def tick(self, now: datetime) -> None:
@@ -102,7 +102,7 @@ class Jobs:
 
     def worker_joined(self, now: datetime) -> None:
         """It may be a new worker that knows nothing of the job. An old one ignores the repeat."""
-        if self.queue and self.queue[0].attempts >= MOST_ATTEMPTS:
+        if self.queue and self.queue[0].attempts >= MAX_ATTEMPTS:
             self._give_up("the background service kept stopping")
         elif self.queue:
             self._dispatch(now)
@@ -113,7 +113,7 @@ class Jobs:
     def _dispatch(self, now: datetime) -> None:
         first = self.queue[0]
         deadline = first.deadline or now + timedelta(seconds=DEADLINE_S)
-        self.queue[0] = Queued(job=first.job, deadline=deadline, attempts=first.attempts + 1)
+        self.queue[0] = QueuedJob(job=first.job, deadline=deadline, attempts=first.attempts + 1)
         self._emit(
             JobRequested(
                 job=first.job,

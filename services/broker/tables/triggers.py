@@ -25,17 +25,21 @@ from services.tools.watches.conditions import announcement
 OLDEST_FRAME_S = 2.0  # what an older frame shows may be over by now
 SIGHTING_FRESH_S = 6.0
 SLOUCH_FRESH_S = 20.0  # it lasts, so it can wait for the end of a reply
-LONGEST_BEAT_S = 300.0  # what repeats this often is said once each time, with no chime
+MAX_SHORT_INTERVAL_S = 300.0  # what repeats this often is said once each time, with no chime
 WEEK = timedelta(weeks=1)
 
 
 class Triggers:
     def __init__(
-        self, rows: Iterable[Trigger], alerts: Alerts, floor: AnnouncementQueue, emit: Publish
+        self,
+        rows: Iterable[Trigger],
+        alerts: Alerts,
+        announcements: AnnouncementQueue,
+        emit: Publish,
     ) -> None:
         self._rows = {row.id: row for row in rows}
         self._alerts = alerts
-        self._floor = floor
+        self._announcements = announcements
         self._emit = emit
         self._fired_at: dict[str, datetime] = {}
         self._turn: int | str | None = None
@@ -55,39 +59,39 @@ class Triggers:
 
     def save(self, row: Trigger) -> None:
         if isinstance(row.rule, Timer) and not row.due:  # paused
-            self._floor.withdraw({row.id})
+            self._announcements.withdraw({row.id})
         self._rows[row.id] = row
         self.publish()
 
     def delete(self, row_id: str) -> None:
         """With whatever it still had to say."""
         if row := self._rows.get(row_id):
-            self._floor.withdraw({_cause(row)})
+            self._announcements.withdraw({_cause(row)})
             self._alerts.delete(alert_id(row_id))
             self._remove(row)
 
     def publish(self) -> None:
         self._emit(TriggersChanged(triggers=self.rows))
 
-    def notice(self, event: Event, now: datetime) -> None:
+    def handle(self, event: Event, now: datetime) -> None:
         match event:
             case vision.PoseStateChanged(state="upright"):
-                self._floor.withdraw({"slouch"})
+                self._announcements.withdraw({"slouch"})
             case vision.Sighting(restated=False) if event.age_s <= OLDEST_FRAME_S:
                 for row, rule in self._watches(_seen_in(event)):
                     fresh_s = SLOUCH_FRESH_S if rule.when == "slouch" else SIGHTING_FRESH_S
                     self._fire_watch(row, rule, fresh_s, now)
             case PartialTranscript() | FinalTranscript():
-                self._listen(event.first_segment, event.text, now)
+                self._match_phrases(event.first_segment, event.text, now)
             case UserTyped():
-                self._listen(event.turn_id, event.text, now)
+                self._match_phrases(event.turn_id, event.text, now)
 
     def tick(self, now: datetime) -> None:
         for row in self.rows:
             if isinstance(row.rule, Timer) and row.due and row.due <= now:
                 self._fire_timer(row, row.rule, row.due, now)
 
-    def follow_clock(self, set_by: timedelta, new_zone: bool, now: datetime) -> None:
+    def handle_clock_change(self, set_by: timedelta, new_zone: bool, now: datetime) -> None:
         """A wait keeps its length, and a schedule goes by what the clock now says."""
         for row in self.rows:
             if not (isinstance(row.rule, Timer) and (due := row.due)):
@@ -107,7 +111,7 @@ class Triggers:
         rules = ((row, row.rule) for row in self.rows)
         return [(row, r) for row, r in rules if isinstance(r, Watch) and r.when in wanted]
 
-    def _listen(self, turn: int | str, text: str, now: datetime) -> None:
+    def _match_phrases(self, turn: int | str, text: str, now: datetime) -> None:
         """Each transcript repeats the turn's words, so only a further mention fires."""
         if turn != self._turn:
             self._turn, self._said_this_turn = turn, {}
@@ -138,10 +142,10 @@ class Triggers:
         upcoming = _next(rule.schedule, now) if rule.schedule else None
         if rule.repeating and rule.seconds:
             # Counted from the schedule, not from now, so that the beat never drifts.
-            beat = timedelta(seconds=rule.seconds)
-            due += beat * ((now - due) // beat)
-            upcoming = due + beat
-        if upcoming and rule.seconds and rule.seconds <= LONGEST_BEAT_S:
+            interval = timedelta(seconds=rule.seconds)
+            due += interval * ((now - due) // interval)
+            upcoming = due + interval
+        if upcoming and rule.seconds and rule.seconds <= MAX_SHORT_INTERVAL_S:
             fresh_s = (upcoming - now).total_seconds()
             self._emit(
                 AnnouncementRequested(

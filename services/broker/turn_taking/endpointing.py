@@ -37,14 +37,14 @@ class Endpointing:
         self._this_turn = _Pace()
         self._earlier_turns: deque[_Pace] = deque(maxlen=TURNS_REMEMBERED)
 
-    def note_pause(self, seconds: float, passed_for_an_ending: bool) -> None:
+    def record_pause(self, seconds: float, passed_for_an_ending: bool) -> None:
         """The user went on after a silence this long."""
         longest_s, deceptive_s = self._this_turn
         if passed_for_an_ending and seconds > FINISHED_S:
             deceptive_s = max(deceptive_s, seconds)
         self._this_turn = _Pace(max(longest_s, seconds), deceptive_s)
 
-    def note_turn(self) -> None:
+    def finish_turn(self) -> None:
         self._earlier_turns.append(self._this_turn)
         self._this_turn = _Pace()
 
@@ -71,16 +71,16 @@ class Endpointing:
         if not reads_finished or words.is_opener(text):
             return PATIENT_S
         if is_bare_yes_or_no(text):
-            least_s = YES_OR_NO_S if sounds_over >= SOUNDS_OVER else FINISHED_S
+            min_s = YES_OR_NO_S if sounds_over >= SOUNDS_OVER else FINISHED_S
         else:
-            least_s = FINISHED_S if sounds_over >= SOUNDS_OVER else DOUBTFUL_S
-        return max(least_s, self._usual_pause_s(sounds_open))
+            min_s = FINISHED_S if sounds_over >= SOUNDS_OVER else DOUBTFUL_S
+        return max(min_s, self._usual_pause_s(sounds_open))
 
     def _usual_pause_s(self, sounds_open: bool) -> float:
         """What it takes to outlast the pause that this speaker may be making."""
         turns = (*self._earlier_turns, self._this_turn)
         if sounds_open:
             # A sentence that reads finished after a long stop has found the word it looked for.
-            most_s = PATIENT_S if self._this_turn.longest_s > PATIENT_S else UNFINISHED_S
-            return min(PAUSE_MARGIN * max(turn.longest_s for turn in turns), most_s)
+            max_s = PATIENT_S if self._this_turn.longest_s > PATIENT_S else UNFINISHED_S
+            return min(PAUSE_MARGIN * max(turn.longest_s for turn in turns), max_s)
         return min(PAUSE_MARGIN * max(turn.longest_deceptive_s for turn in turns), PATIENT_S)

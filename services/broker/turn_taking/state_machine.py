@@ -23,7 +23,7 @@ from services.broker.replies.manager import ReplyManager
 from services.broker.replies.reply import Reply, Stage
 from services.broker.turn_taking import words
 from services.broker.turn_taking.endpointing import Endpointing
-from services.broker.turn_taking.user_turn import PATIENCE_S, PreemptiveGeneration, UserTurn
+from services.broker.turn_taking.user_turn import TIMEOUT_S, PreemptiveGeneration, UserTurn
 from services.runtime.service import Publish
 from services.text.yes_no import has_assent
 
@@ -36,188 +36,195 @@ CERTAIN_WORDS = 3  # a partial transcript with fewer may be a nod or a noise, mi
 class TurnStateMachine:
     def __init__(
         self,
-        speaker: ReplyManager,
+        replies: ReplyManager,
         conversation: Conversation,
-        guessing: PreemptiveGeneration,
-        endings: Endpointing,
+        preemptive: PreemptiveGeneration,
+        endpointing: Endpointing,
         emit: Publish,
     ) -> None:
-        self._speaker = speaker
+        self._replies = replies
         self._conversation = conversation
-        self._guessing = guessing
+        self._preemptive = preemptive
         self._emit = emit
-        self._endings = endings
-        self._speech: UserTurn | None = None
+        self._endpointing = endpointing
+        self._user_turn: UserTurn | None = None
         self._closed_through = -1
         self._pressed_at: float | None = None  # while the push-to-talk key is down
-        self._cut_by_key: Reply | None = None
+        self._interrupted_by_key: Reply | None = None
 
     @property
     def due(self) -> float | None:
-        return self._speaker.due or (self._speech.over_at if self._speech else None)
+        return self._replies.due or (self._user_turn.over_at if self._user_turn else None)
 
     @property
     def user_turn(self) -> UserTurn | None:
-        return self._speech
+        return self._user_turn
 
     @property
     def is_idle(self) -> bool:
-        return not self._speaker.reply and not self._speech
+        return not self._replies.reply and not self._user_turn
 
     @property
     def hears_an_echo(self) -> bool:
-        return self._speech is not None and self._dismissal(self._speech) == "echo"
+        return self._user_turn is not None and self._dismissal(self._user_turn) == "echo"
 
-    def take(self, event: Event, now: float) -> None:
-        speech = self._speech
+    def handle(self, event: Event, now: float) -> None:
+        turn = self._user_turn
         match event:
             case hearing.UserTyped():
-                self._answer_in_writing(event, now)
+                self._answer_typed(event, now)
             case hearing.UserStartedSpeaking():
-                speech = speech or self._open_speech(event.segment, event.maybe_echo, now)
-                speech.go_on(event.segment, now)
-            case hearing.UserPaused() if speech and event.segment == speech.segment:
-                speech.pause(event.silence_s, now)
-            case hearing.EndingJudged() if speech and event.segment == speech.segment:
-                speech.sounds_over = event.probability
+                turn = turn or self._open_turn(event.segment, event.maybe_echo, now)
+                turn.start_segment(event.segment, now)
+            case hearing.UserPaused() if turn and event.segment == turn.segment:
+                turn.pause(event.silence_s, now)
+            case hearing.EndingJudged() if turn and event.segment == turn.segment:
+                turn.sounds_over = event.probability
             case hearing.PartialTranscript() | hearing.FinalTranscript():
                 if event.first_segment > self._closed_through:
-                    speech = speech or self._open_speech(event.first_segment, False, now)
+                    turn = turn or self._open_turn(event.first_segment, False, now)
                     final = isinstance(event, hearing.FinalTranscript)
-                    speech.read(event.first_segment, event.segment, event.text, final, now)
+                    turn.add_transcript(event.first_segment, event.segment, event.text, final, now)
             case _:
-                self._speaker.follow(event, now)
+                self._replies.handle(event, now)
 
-    def take_whole_turn(self, turn: hearing.FinalTranscript, ended_at: float, now: float) -> None:
+    def handle_whole_turn(
+        self, transcript: hearing.FinalTranscript, ended_at: float, now: float
+    ) -> None:
         """A turn that is already known to be over."""
-        self.take(turn, now)
-        if self._speech:
-            self._speech.ended_at = ended_at
-            self._conclude(self._speech, now)
+        self.handle(transcript, now)
+        if self._user_turn:
+            self._user_turn.ended_at = ended_at
+            self._commit(self._user_turn, now)
 
-    def follow_key(self, is_down: bool, now: float) -> None:
+    def handle_key(self, is_down: bool, now: float) -> None:
         """Pressing it takes the floor, and letting go ends the turn."""
         if is_down == (self._pressed_at is not None):
             return
         self._pressed_at = now if is_down else None
-        self._cut_by_key = self._speaker.reply if is_down else None
+        self._interrupted_by_key = self._replies.reply if is_down else None
         if is_down:
-            self._speaker.cut(now)
-        if self._speech:
-            self._speech.follow_key(is_down, now)
+            self._replies.cancel(now)
+        if self._user_turn:
+            self._user_turn.handle_key(is_down, now)
 
     def listener_restarted(self) -> None:
-        if self._speech:
-            self._speech.expect_no_more()
+        if self._user_turn:
+            self._user_turn.shorten_timeout()
 
-    def listener_away(self, microphone: bool, now: float) -> None:
+    def listener_disconnected(self, microphone: bool, now: float) -> None:
         """Speech that another machine missed is not answered late, or by its first half."""
-        if not (speech := self._speech) or speech.is_final:
+        if not (turn := self._user_turn) or turn.is_final:
             return
-        if microphone or speech.ended_at is not None:
-            self._dismiss(speech, "noise", now)
-        elif speech.text:  # its segment stays open, as the recogniser may be back for the rest
-            self._open_speech(speech.segment, speech.maybe_echo, now)
+        if microphone or turn.ended_at is not None:
+            self._dismiss(turn, "noise", now)
+        elif turn.text:  # its segment stays open, as the recogniser may be back for the rest
+            self._open_turn(turn.segment, turn.maybe_echo, now)
 
     def advance(self, now: float) -> None:
-        speaker = self._speaker
-        speaker.deliver(now)
-        if self._speech and not (speaker.reply and speaker.reply.talks_over_user):
-            self._weigh(self._speech, now)
-            speaker.deliver(now)  # the weighing may have released a reply
-        about_to_speak = self._pressed_at is not None and now < self._pressed_at + PATIENCE_S
-        while not speaker.reply or speaker.at(Stage.GUESSED):
-            if not speaker.announce_next(now, about_to_speak or self._speech is not None):
+        replies = self._replies
+        replies.deliver(now)
+        if self._user_turn and not (replies.reply and replies.reply.talks_over_user):
+            self._advance_user_turn(self._user_turn, now)
+            replies.deliver(now)  # the weighing may have released a reply
+        about_to_speak = self._pressed_at is not None and now < self._pressed_at + TIMEOUT_S
+        while not replies.reply or replies.at(Stage.SPECULATIVE):
+            if not replies.announce_next(now, about_to_speak or self._user_turn is not None):
                 break
-            speaker.deliver(now)
+            replies.deliver(now)
 
     def shut_down(self, now: float) -> None:
         """Nothing that was said is left out of the record."""
-        self._speaker.cut(now)
-        if self._speech and not self._dismissal(self._speech):
-            self._conversation.user_said(self._speech.turn_id, self._speech.text, now)
+        self._replies.cancel(now)
+        if self._user_turn and not self._dismissal(self._user_turn):
+            self._conversation.record_user_turn(self._user_turn.turn_id, self._user_turn.text, now)
 
-    def _open_speech(self, segment: int, maybe_echo: bool, now: float) -> UserTurn:
-        self._speech = UserTurn(self._endings, f"s{segment}", segment, now, now, maybe_echo)
-        self._speech.held, self._speech.cut_off = self._pressed_at is not None, self._cut_by_key
-        return self._speech
+    def _open_turn(self, segment: int, maybe_echo: bool, now: float) -> UserTurn:
+        self._user_turn = UserTurn(self._endpointing, f"s{segment}", segment, now, now, maybe_echo)
+        self._user_turn.held, self._user_turn.interrupted_reply = (
+            self._pressed_at is not None,
+            self._interrupted_by_key,
+        )
+        return self._user_turn
 
-    def _answer_in_writing(self, typed: hearing.UserTyped, now: float) -> None:
-        self._speaker.cut(now)
-        self._conversation.user_said(typed.turn_id, typed.text, now)
+    def _answer_typed(self, typed: hearing.UserTyped, now: float) -> None:
+        self._replies.cancel(now)
+        self._conversation.record_user_turn(typed.turn_id, typed.text, now)
         reply_id = f"{typed.turn_id}.1"
-        reply = self._speaker.answer(reply_id, typed.turn_id, typed.text, now, spoken=False)
+        reply = self._replies.answer(reply_id, typed.turn_id, typed.text, now, spoken=False)
         reply.asked_at, reply.requests = now, 1
-        self._speaker.release(reply, now)
+        self._replies.release(reply, now)
 
-    def _weigh(self, speech: UserTurn, now: float) -> None:
-        self._speaker.pause()
-        over = now >= speech.over_at
-        if dismissal := self._dismissal(speech):
+    def _advance_user_turn(self, turn: UserTurn, now: float) -> None:
+        self._replies.pause()
+        over = now >= turn.over_at
+        if dismissal := self._dismissal(turn):
             if over:
-                self._dismiss(speech, dismissal, now)
+                self._dismiss(turn, dismissal, now)
             return
-        if paused := self._speaker.at(Stage.PAUSED):
-            if not (over or speech.is_final or len(speech.new_text.split()) >= CERTAIN_WORDS):
+        if paused := self._replies.at(Stage.PAUSED):
+            if not (over or turn.is_final or len(turn.new_text.split()) >= CERTAIN_WORDS):
                 return
-            self._give_way(paused, speech, now)
-        if (guess := self._speaker.reply) and not words.same(guess.spoken_question, speech.text):
-            self._speaker.cut(now)
+            self._yield_to_user(paused, turn, now)
+        if (speculative := self._replies.reply) and not words.same(
+            speculative.spoken_question, turn.text
+        ):
+            self._replies.cancel(now)
         if over:
-            self._conclude(speech, now)
-        elif speech.is_worth_a_guess(self._guessing):
-            self._ask(speech, now)
+            self._commit(turn, now)
+        elif turn.is_worth_speculating(self._preemptive):
+            self._request_reply(turn, now)
 
-    def _dismissal(self, speech: UserTurn) -> Dismissal | None:
-        text = speech.new_text
-        if not speech.text or words.is_noise(speech.text):
+    def _dismissal(self, turn: UserTurn) -> Dismissal | None:
+        text = turn.new_text
+        if not turn.text or words.is_noise(turn.text):
             return "noise"
-        if speech.cut_off:
+        if turn.interrupted_reply:
             return None
-        paused = self._speaker.at(Stage.PAUSED)
-        current = self._speaker.reply
-        played = current if current and current.audible else self._speaker.last
-        if speech.maybe_echo and played and words.is_echo(text, played.just_played):
+        paused = self._replies.at(Stage.PAUSED)
+        current = self._replies.reply
+        played = current if current and current.audible else self._replies.last
+        if turn.maybe_echo and played and words.is_echo(text, played.just_played):
             return "echo"
         if paused and words.is_nod(text) and not (paused.just_asked and has_assent(text)):
             return "backchannel"
         return None
 
-    def _dismiss(self, speech: UserTurn, reason: Dismissal, now: float) -> None:
-        self._speech, self._closed_through = None, speech.segment
-        self._emit(hearing.SpeechDismissed(segment=speech.segment, reason=reason))
-        if paused := self._speaker.at(Stage.PAUSED):
-            self._speaker.release(paused, now)
+    def _dismiss(self, turn: UserTurn, reason: Dismissal, now: float) -> None:
+        self._user_turn, self._closed_through = None, turn.segment
+        self._emit(hearing.SpeechDismissed(segment=turn.segment, reason=reason))
+        if paused := self._replies.at(Stage.PAUSED):
+            self._replies.release(paused, now)
         else:
-            self._speaker.cut(now)
+            self._replies.cancel(now)
 
-    def _give_way(self, reply: Reply, speech: UserTurn, now: float) -> None:
-        speech.cut_off = reply
-        told_to_stop = words.is_stop(speech.new_text)
+    def _yield_to_user(self, reply: Reply, turn: UserTurn, now: float) -> None:
+        turn.interrupted_reply = reply
+        told_to_stop = words.is_stop(turn.new_text)
         if reply.spoken_question and reply.turn_id and reply.asked_at and not told_to_stop:
-            pause_s = speech.started_at - reply.asked_at
+            pause_s = turn.started_at - reply.asked_at
             if pause_s < AFTERTHOUGHT_S:
-                self._endings.note_pause(pause_s, passed_for_an_ending=True)
+                self._endpointing.record_pause(pause_s, passed_for_an_ending=True)
             if pause_s < AFTERTHOUGHT_S or not reply.audible:
-                speech.continue_turn(reply.turn_id, reply.spoken_question, reply.requests)
-        self._speaker.cut(now, for_good=told_to_stop)
+                turn.continue_turn(reply.turn_id, reply.spoken_question, reply.requests)
+        self._replies.cancel(now, for_good=told_to_stop)
 
-    def _conclude(self, speech: UserTurn, now: float) -> None:
-        self._speech, self._closed_through = None, speech.segment
-        self._emit(hearing.UserFinishedSpeaking(segment=speech.segment, text=speech.text))
-        if reply := self._ask(speech, now):
-            reply.spoken_question, reply.asked_at = speech.text, speech.let_go_at or speech.ended_at
-            reply.requests = speech.requests
-            reply.stages |= speech.stages
-            self._speaker.release(reply, now)
-        self._conversation.user_said(speech.turn_id, speech.text, now)
-        self._endings.note_turn()
+    def _commit(self, turn: UserTurn, now: float) -> None:
+        self._user_turn, self._closed_through = None, turn.segment
+        self._emit(hearing.UserFinishedSpeaking(segment=turn.segment, text=turn.text))
+        if reply := self._request_reply(turn, now):
+            reply.spoken_question, reply.asked_at = turn.text, turn.key_released_at or turn.ended_at
+            reply.requests = turn.requests
+            reply.stages |= turn.stages
+            self._replies.release(reply, now)
+        self._conversation.record_user_turn(turn.turn_id, turn.text, now)
+        self._endpointing.finish_turn()
 
-    def _ask(self, speech: UserTurn, now: float) -> Reply | None:
+    def _request_reply(self, turn: UserTurn, now: float) -> Reply | None:
         """The reply to the speech so far: the guess that there is, or a new one."""
-        if not self._speaker.reply and not speech.wants_silence:
-            speech.requests += 1
-            reply_id = f"{speech.turn_id}.{speech.requests}"
-            reply = self._speaker.answer(reply_id, speech.turn_id, speech.text, now, spoken=True)
-            reply.spoken_question = speech.text
-        return self._speaker.reply
+        if not self._replies.reply and not turn.wants_silence:
+            turn.requests += 1
+            reply_id = f"{turn.turn_id}.{turn.requests}"
+            reply = self._replies.answer(reply_id, turn.turn_id, turn.text, now, spoken=True)
+            reply.spoken_question = turn.text
+        return self._replies.reply

@@ -6,7 +6,7 @@ from schemas.hearing import TurnQueued, UserTyped
 from services.broker.replies.reply import Reply
 from services.runtime.service import Publish
 
-MOST_WAITING = 100
+MAX_WAITING = 100
 
 
 class TypedQueue:
@@ -15,14 +15,14 @@ class TypedQueue:
         self._waiting: deque[UserTyped] = deque()
         self._started = ""  # the id of the latest that went ahead
 
-    def holds(self, turn: UserTyped, reply: Reply | None) -> bool:
+    def defer(self, turn: UserTyped, reply: Reply | None) -> bool:
         """Whether the turn is not to be answered now."""
         if not turn.from_program:
             return False
         if not (self._waiting or (reply and reply.turn_id == self._started)):
             self._started = turn.turn_id
             return False
-        if has_room := len(self._waiting) < MOST_WAITING:
+        if has_room := len(self._waiting) < MAX_WAITING:
             self._waiting.append(turn)
         self._emit(TurnQueued(turn_id=turn.turn_id, accepted=has_room))
         return True
