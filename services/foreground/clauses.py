@@ -1,4 +1,4 @@
-"""Where one request in a turn might end and the next begin. The readers decide where one does."""
+"""Splits a turn wherever one request might end. The tools' readers decide where one does."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ from services.text.patterns import QUOTED, pattern, tidy
 from services.text.sentences import SENTENCE_END
 from services.text.times import find_mentions
 
-MOST_CLAUSES = 8  # every run of clauses is read, so the work grows with their square
+MAX_CLAUSES = 8  # every run of clauses is read, so the work grows with their square
 
 _BREAK = pattern(
     rf"{SENTENCE_END.pattern}|(?<=\b[ap]\.m\.) (?=(?-i:[A-Z]))|; |"
@@ -32,30 +32,30 @@ _OPENING = pattern(
 class Clause:
     start: int
     end: int
-    joint: str  # what lies between it and the clause before
+    separator: str  # what lies between it and the clause before
 
 
 def split(text: str) -> list[Clause]:
-    """A turn with too many clauses, such as a dictated list, is only split into sentences."""
+    """Splits into clauses. A turn with too many, such as a dictated list, splits by sentence."""
     clauses = _split(text)
-    if len(clauses) <= MOST_CLAUSES:
+    if len(clauses) <= MAX_CLAUSES:
         return clauses
     sentences = clauses[:1]
     for clause in clauses[1:]:
-        if clause.joint.strip():
-            sentences[-1] = Clause(sentences[-1].start, clause.end, sentences[-1].joint)
+        if clause.separator.strip():
+            sentences[-1] = Clause(sentences[-1].start, clause.end, sentences[-1].separator)
         else:
             sentences.append(clause)
     return sentences
 
 
 def is_long(turn: str) -> bool:
-    """Too long to be read whole, and so long that it may have been pasted."""
-    return len(text := tidy(turn)) > LONGEST_TEXT or len(split(text)) > MOST_CLAUSES
+    """Whether the turn is too long to parse whole, which suggests that it was pasted."""
+    return len(text := tidy(turn)) > LONGEST_TEXT or len(split(text)) > MAX_CLAUSES
 
 
 def without_opening(text: str) -> str:
-    """ "Okay, so pause it" is "pause it". A mere "okay" is all that there is, and stays."""
+    """Strips an opening such as "okay, so", unless the text has nothing else."""
     return _OPENING.sub("", text) or text
 
 
@@ -64,14 +64,16 @@ def is_opening(text: str) -> bool:
 
 
 def _split(text: str) -> list[Clause]:
-    unbroken = [(it.start, it.end) for it in find_mentions(text)]
-    unbroken += [quote.span() for quote in _QUOTE.finditer(text)]
-    clauses, start, joint = [], 0, ""
+    protected_spans = [(it.start, it.end) for it in find_mentions(text)]
+    protected_spans += [quote.span() for quote in _QUOTE.finditer(text)]
+    clauses, start, separator = [], 0, ""
     for found in _BREAK.finditer(text):
-        within = any(first <= found.start() and found.end() < last for first, last in unbroken)
+        within = any(
+            first <= found.start() and found.end() < last for first, last in protected_spans
+        )
         # "When I raise my hand, tell me the time" asks for nothing now.
         conditional = "and" not in found[0] and _CONDITION.search(text, 0, found.start())
         if not (within or conditional or is_opening(text[start : found.start()])):
-            clauses.append(Clause(start, found.start(), joint))
-            start, joint = found.end(), found[0]
-    return [*clauses, Clause(start, len(text), joint)]
+            clauses.append(Clause(start, found.start(), separator))
+            start, separator = found.end(), found[0]
+    return [*clauses, Clause(start, len(text), separator)]

@@ -1,4 +1,4 @@
-"""Whether the user's own words stand behind a model's call. If they do not, the user is asked."""
+"""Checks that the user asked for a model's call. If not, the user must confirm the call."""
 
 import json
 import re
@@ -17,11 +17,11 @@ from services.text.words import stems, words
 from services.tools.registry import tools
 from services.tools.state import State
 
-MOST_SENTENCES = 2  # with more, the turn may be someone else's text
+MAX_SENTENCES = 2  # with more, the turn may be someone else's text
 
 _FIGURE = re.compile(r"\d+(?:\.\d+)?")
-# Signs that an order is only quoted, or is not to be carried out.
-_DISOWNING = pattern(
+# Signs that a command is only quoted, or is not to be carried out.
+_QUOTED_OR_NEGATED = pattern(
     r"\b(?:said|says|wrote|writes|written|reads|asked|told|dear|regards|sincerely|unless|never|"
     r"(?:don't|do not)(?! (?:let me )?forget))\b|: "
 )
@@ -32,23 +32,27 @@ class Consent:
     turn: str
     state: State
     fast_path: FastPath
-    quotes_the_web: bool  # the prompt does, so the idea may not be the user's
+    quotes_the_web: bool  # web text in the prompt may have suggested the call
 
     def judge(self, calls: Sequence[Call], earlier: Sequence[Call]) -> list[Call]:
-        """`earlier` are those already made in this turn."""
+        """Marks as doubtful each call that the user did not ask for.
+
+        `earlier` holds the calls already made in this turn.
+        """
         made = [*earlier, *calls]
         return [
             call
-            if self._stands(call, made[: len(earlier) + place], made)
+            if self._is_authorised(call, made[: len(earlier) + index], made)
             else call.model_copy(update={"consent": "doubtful"})
-            for place, call in enumerate(calls)
+            for index, call in enumerate(calls)
         ]
 
     @cached_property
     def _asked_for(self) -> list[Call]:
         return self.fast_path.calls_asked_for(self.turn, self.state)
 
-    def _stands(self, call: Call, before: Sequence[Call], all_calls: Sequence[Call]) -> bool:
+    def _is_authorised(self, call: Call, before: Sequence[Call], all_calls: Sequence[Call]) -> bool:
+        """Whether the call may run without confirmation."""
         effect = tools()[call.tool].effect
         if effect == "reads" or clauses.is_long(self.turn):
             return effect == "reads"
@@ -56,18 +60,20 @@ class Consent:
             return False
         if any(_is_same(call, asked) for asked in self._asked_for):
             return True
-        # The readers are strict. Only a change may go beyond them, as it is easily undone.
-        return effect == "changes" and not self.quotes_the_web and self._fits(call, all_calls)
+        # A call that no reader found is allowed only if it is a change, which is easily undone.
+        return (
+            effect == "changes" and not self.quotes_the_web and self._matches_turn(call, all_calls)
+        )
 
-    def _fits(self, call: Call, all_calls: Sequence[Call]) -> bool:
-        """Whether the turn is the user's own order, with the very times and figures of the call."""
+    def _matches_turn(self, call: Call, all_calls: Sequence[Call]) -> bool:
+        """Whether the turn is the user's own command, with exactly the call's times and numbers."""
         turn = corrected(tidy(self.turn))
         given = _values(all_calls)
         copied = set(words(" ".join(given)))
-        signs = (words(sign) for sign in _DISOWNING.findall(turn))
+        signs = (words(sign) for sign in _QUOTED_OR_NEGATED.findall(turn))
         return (
             bool(tools()[call.tool].cue.search(turn))
-            and len(split_sentences(turn)) <= MOST_SENTENCES
+            and len(split_sentences(turn)) <= MAX_SENTENCES
             and all(sign and copied.issuperset(sign) for sign in signs)
             and _has_numbers([turn], of=_values([call]))
             and _has_numbers(given, of=[turn])
@@ -76,7 +82,7 @@ class Consent:
 
 
 def _is_same(call: Call, other: Call) -> bool:
-    """But for the order of its words, and such words as "the"."""
+    """Whether two calls are equal, ignoring word order and words such as "the"."""
     ours, theirs = _values([call]), _values([other])
     return (
         (call.tool, _terms(call)) == (other.tool, _terms(other))
@@ -91,7 +97,7 @@ def _terms(call: Call) -> dict[str, set[str]]:
 
 
 def _values(calls: Sequence[Call]) -> list[str]:
-    """Without ids, whose digits mean nothing."""
+    """The argument values as text, without ids, whose digits mean nothing."""
     arguments = (argument for call in calls for argument in call.arguments.items())
     return [_text(value) for key, value in arguments if key != "ids" and not key.endswith("_id")]
 
@@ -101,7 +107,7 @@ def _text(value: object) -> str:
 
 
 def _has_numbers(texts: Sequence[str], of: Sequence[str]) -> bool:
-    """Whether they hold every figure and time. "5 hours" is not in "5 minutes"."""
+    """Whether `texts` contain every number and time in `of`. "5 hours" is not "5 minutes"."""
     times = {_meaning(mention) for text in texts for mention in find_mentions(text)}
     return _figures(of) <= _figures(texts) and all(
         _meaning(mention) in times or in_digits(text[mention.body : mention.end]).isdigit()
@@ -115,5 +121,5 @@ def _meaning(mention: Mention) -> tuple[object, ...]:
 
 
 def _figures(texts: Sequence[str]) -> set[float]:
-    """Without the noughts of "5:00"."""
+    """The numbers in the texts, except zero, so that "5:00" matches "5"."""
     return {float(figure) for text in texts for figure in _FIGURE.findall(in_digits(text))} - {0}

@@ -1,7 +1,7 @@
-"""What the model is told of the user's facts: those that bear on a question, and none outdated.
+"""Gives the model the stored facts that are relevant to a question, and hides outdated ones.
 
-A fact is added after the question that called for it, and stays there in the history. So the
-prompt still only grows at its end, and a question that needs no fact pays for none.
+A fact is appended to the question that needed it, and stays there in the history. So the prompt
+still grows only at its end, and a question that needs no fact costs no extra tokens.
 """
 
 from collections.abc import Collection, Iterable, Sequence
@@ -17,7 +17,7 @@ from services.text.phrasing import sentence
 from services.tools.facts.lookup import MARGIN, NEAR
 from services.tools.facts.traces import Trace, is_erased, is_kept, once_stored, tells_any
 
-MOST_RECALLED = 3
+MAX_RETRIEVED = 3
 
 # "What's your name?" is very like "my name is Sam", but is not about the user.
 _ABOUT_DESKMATE = pattern(
@@ -28,55 +28,56 @@ _ABOUT_DESKMATE = pattern(
 class FactRetriever:
     def __init__(self, embedder: Embedder) -> None:
         self._embedder = embedder
-        self._meanings: dict[str, Floats] = {}  # by fact, oldest first
+        self._embeddings: dict[str, Floats] = {}  # by fact, oldest first
         self._turns: Sequence[Turn] = ()
-        # Both by the id of the user's turn, which stands for its replies too.
-        self._recalled: dict[str, list[str]] = {}
-        self._struck_out: set[str] = set()
+        # Both are keyed by the id of the user's turn, which identifies the whole exchange.
+        self._retrieved: dict[str, list[str]] = {}
+        self._redacted: set[str] = set()
 
     @property
     def facts(self) -> list[str]:
-        return list(self._meanings)
+        return list(self._embeddings)
 
-    def know(self, facts: Iterable[str]) -> None:
-        known = self._meanings
-        self._meanings = {
+    def set_facts(self, facts: Iterable[str]) -> None:
+        known = self._embeddings
+        self._embeddings = {
             fact: known[fact] if fact in known else self._embedder.topic(fact) for fact in facts
         }
-        self._strike_out(known.keys() - self._meanings.keys())
+        self._redact(known.keys() - self._embeddings.keys())
 
-    def follow(self, turns: Sequence[Turn]) -> None:
+    def set_history(self, turns: Sequence[Turn]) -> None:
         is_new, self._turns = not self._turns, turns
-        if is_new:  # what was replaced before this process began shows in the record
-            self._strike_out(once_stored(turns))
+        if is_new:  # the history shows which facts were replaced before this process started
+            self._redact(once_stored(turns))
         ids = {turn.id for turn in turns}
-        self._recalled = {id_: facts for id_, facts in self._recalled.items() if id_ in ids}
-        self._struck_out &= ids
+        self._retrieved = {id_: facts for id_, facts in self._retrieved.items() if id_ in ids}
+        self._redacted &= ids
 
-    def bearing_on(self, question: str) -> list[str]:
-        """Oldest first, so that of two that disagree the later has the last word."""
-        if not self._meanings:
+    def relevant_to(self, question: str) -> list[str]:
+        """The facts relevant to a question, oldest first, so that the newer wins a conflict."""
+        if not self._embeddings:
             return []
-        scores = np.stack(list(self._meanings.values())) @ self._embedder.topic(question)
-        least = max(NEAR, scores.max() - MARGIN)
+        scores = np.stack(list(self._embeddings.values())) @ self._embedder.topic(question)
+        threshold = max(NEAR, scores.max() - MARGIN)
         best = sorted(
-            place for place in np.argsort(scores)[-MOST_RECALLED:] if scores[place] >= least
+            index for index in np.argsort(scores)[-MAX_RETRIEVED:] if scores[index] >= threshold
         )
-        return [self.facts[place] for place in best]
+        return [self.facts[index] for index in best]
 
     def with_facts(self, question: str, turn_id: str) -> str:
-        facts = [] if _ABOUT_DESKMATE.match(question) else self.bearing_on(question)
-        self._recalled[turn_id] = facts
+        """The question with its relevant facts appended. The history will show it the same way."""
+        facts = [] if _ABOUT_DESKMATE.match(question) else self.relevant_to(question)
+        self._retrieved[turn_id] = facts
         return _annotated(question, facts)
 
-    def retold(self) -> list[Turn]:
-        """The history for the model. What is struck out keeps its id, which marks its place."""
+    def history_for_model(self) -> list[Turn]:
+        """The history for the model. A redacted turn loses its text but keeps its id and place."""
         turns: list[Turn] = []
         for exchange in exchanges(self._turns):
             first, *replies = exchange
-            if is_erased(exchange) or first.id in self._struck_out:
+            if is_erased(exchange) or first.id in self._redacted:
                 turns += [Turn(id=it.id, at=it.at, role=it.role, text="") for it in exchange]
-            elif facts := self._recalled.get(first.id):
+            elif facts := self._retrieved.get(first.id):
                 turns += [
                     first.model_copy(update={"text": _annotated(first.text, facts)}),
                     *replies,
@@ -85,19 +86,26 @@ class FactRetriever:
                 turns += exchange
         return turns
 
-    def _strike_out(self, facts: Collection[str]) -> None:
-        """Every exchange so far that gives one away. Half a fact that was completed is not gone."""
-        gone = [Trace(fact) for fact in facts if not is_kept(fact, self._meanings)]
+    def _redact(self, facts: Collection[str]) -> None:
+        """Redacts every exchange so far that reveals one of these removed facts.
+
+        A partial fact that was replaced by its complete form does not count as removed.
+        """
+        gone = [Trace(fact) for fact in facts if not is_kept(fact, self._embeddings)]
         for exchange in exchanges(self._turns) if gone else ():
-            recalled = self._recalled.get(exchange[0].id, [])
-            if any(trace.text in recalled for trace in gone) or tells_any(exchange, gone):
-                self._struck_out.add(exchange[0].id)
+            retrieved = self._retrieved.get(exchange[0].id, [])
+            if any(trace.text in retrieved for trace in gone) or tells_any(exchange, gone):
+                self._redacted.add(exchange[0].id)
 
 
-def _told(fact: str) -> str:
-    """Told "my sister is Ana", even as a quotation, the embedded model takes her for its own."""
+def _in_third_person(fact: str) -> str:
+    """The fact in the third person.
+
+    Given "my sister is Ana", even as a quotation, the embedded model says that Ana is its own
+    sister.
+    """
     return sentence(of_user(fact))
 
 
 def _annotated(question: str, facts: Sequence[str]) -> str:
-    return f"{question} ({' '.join(map(_told, facts))})" if facts else question
+    return f"{question} ({' '.join(map(_in_third_person, facts))})" if facts else question

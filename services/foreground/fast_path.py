@@ -1,7 +1,7 @@
-"""Reads a turn without the chat model. It acts only when it can account for all of the turn.
+"""Handles a turn without the chat model, but only if every part of the turn is understood.
 
-Each run of clauses is offered to the tools' readers, and the way of reading the turn that finds
-the most requests wins. Whatever is left over makes the calls doubtful, so that the user is asked.
+Each run of clauses is offered to the tools' readers, and the reading that finds the most requests
+wins. Any words left over make the calls doubtful, so that the user is asked to confirm them.
 """
 
 from collections.abc import Iterator, Sequence
@@ -24,12 +24,12 @@ from services.tools.registry import to_call, tools
 from services.tools.state import State
 from services.tools.tool import Arguments, Reading, Request
 
-# Probabilities, by the classifier.
-DECLINED = 0.5  # from which a request counts as one that no tool covers
-UNREAD = 0.7  # from which it counts as meant for a tool, though no reader took it
-PLAIN_TALK = 0.8  # under which it may be an order, which the model's reply must not confirm
+# Thresholds on the classifier's probabilities.
+DECLINED = 0.5  # from here up, no tool covers the request
+UNREAD = 0.7  # from here up, the request is meant for a tool, though no reader accepted it
+PLAIN_TALK = 0.8  # below this it may be a command, which the model must not claim to have done
 
-_NO_ORDER = pattern(r"^(?:should I|how (?:do|can) I)\b|\b(?:don't|do not|never)\b")
+_NOT_A_COMMAND = pattern(r"^(?:should I|how (?:do|can) I)\b|\b(?:don't|do not|never)\b")
 
 LEFT_ALONE = "Okay, I've left that alone."
 UNCLEAR = 'I didn\'t understand all of that. Could you put it another way, such as "{}"?'
@@ -37,10 +37,10 @@ UNCLEAR = 'I didn\'t understand all of that. Could you put it another way, such 
 
 @dataclass(frozen=True)
 class Plan:
-    """Say these set words, then run these calls, then have the model answer what is left."""
+    """How to reply: say fixed words, then run calls, then have the model answer the rest."""
 
     say: str = ""
-    calls: tuple[Call, ...] | None = None  # none at all takes back the first half of the turn
+    calls: tuple[Call, ...] | None = None  # an empty tuple undoes the first half of the turn
     for_model: str | None = None
     may_be_an_order: bool = False
 
@@ -53,7 +53,10 @@ class FastPath:
         self._in_english = in_english
 
     def plan(self, turn: str, state: State, model_has_tools: bool = False) -> Plan:
-        """An answer to a tool's question is always read here, as only the user can say yes."""
+        """Plans the reply to a turn.
+
+        An answer to a tool's question is always handled here, because only the user may say yes.
+        """
         text = tidy(turn)
         if not state.asking or len(text) > LONGEST_TEXT:
             return self._plan(turn, state, model_has_tools)
@@ -62,10 +65,14 @@ class FastPath:
         own = self._plan(turn, state, model_has_tools)
         calls = answers.follow_up(state.asking, self._request(corrected(text), state))
         is_new_request = any(call.tool != state.asking.call.tool for call in own.calls or ())
-        return Plan(calls=calls) if calls and not (is_new_request and _fills(state)) else own
+        return (
+            Plan(calls=calls)
+            if calls and not (is_new_request and _is_waiting_for_field(state))
+            else own
+        )
 
     def calls_asked_for(self, turn: str, state: State) -> list[Call]:
-        """Those of which the readers are sure. The turn must not be long."""
+        """The calls that the readers are sure of. The turn must not be a long one."""
         parts = self._best_reading(corrected(tidy(turn)), state)
         sure = compress(parts, leftovers.certainties(parts))
         return [to_call(arguments) for part in sure for arguments in part.calls]
@@ -99,7 +106,7 @@ class FastPath:
         return Plan("", calls, " ".join(it.verbatim for it in rest) or None, may_be_an_order=True)
 
     def _plan_long(self, turn: str, state: State) -> Plan:
-        """It may be pasted. So only its last sentence is read, and at most leads to an offer."""
+        """Plans for a turn that may be pasted text. Only its last sentence can lead to an offer."""
         *_, last = split_sentences(tidy(turn[-LONGEST_TEXT:]))
         reading = self._read(self._request(corrected(last), state))
         calls = tuple(to_call(it, "doubtful") for it in reading.calls) if reading else ()
@@ -110,6 +117,7 @@ class FastPath:
     def _plan_unread(
         self, turn: str, parts: Sequence[Part], whole: Request, model_has_tools: bool
     ) -> Plan:
+        """Plans for a turn that no reader accepted: a hint, a refusal, or the model."""
         if self._in_english:
             example = self._example_meant(whole)
             if example and not model_has_tools:
@@ -119,14 +127,14 @@ class FastPath:
         return Plan(for_model=turn, may_be_an_order=whole.probability("talk") < PLAIN_TALK)
 
     def _objection(self, request: Request) -> str | None:
-        """What stands against a clause that no reader took, unless it is plain talk."""
+        """What to say of a clause that no reader accepted. None if it is ordinary conversation."""
         if self._example_meant(request):
             return f'I didn\'t understand "{request.text.rstrip(".?!")}".'
         return self._refusal(request)
 
     def _example_meant(self, request: Request) -> str | None:
-        """How to ask for the tool that this seems to be meant for."""
-        if _NO_ORDER.search(request.text) or leftovers.is_retraction(request.text):
+        """An example request for the tool that the user seems to want, if there is one."""
+        if _NOT_A_COMMAND.search(request.text) or leftovers.is_retraction(request.text):
             return None
         for tool in tools().values():
             if tool.cue.search(request.text) and request.probability(tool.name) >= UNREAD:
@@ -139,6 +147,7 @@ class FastPath:
         return REFUSALS[request.likeliest("cannot")]
 
     def _best_reading(self, text: str, state: State) -> list[Part]:
+        """Groups the clauses into the parts that give the most calls, then the most sure calls."""
         split = clauses.split(text)
 
         @cache
@@ -146,7 +155,7 @@ class FastPath:
             request = self._request(text[split[first].start : split[last].end], state, previous)
             earlier, later = text[: split[first].start], text[split[last].end :]
             request = replace(request, earlier=earlier, later=later)
-            return Part(request, self._read(request), split[first].joint)
+            return Part(request, self._read(request), split[first].separator)
 
         def hides_a_request(run: Part, first: int, last: int) -> bool:
             alone = (part(at, at, None) for at in range(first, last + 1))
@@ -167,15 +176,15 @@ class FastPath:
                 latest = run.calls[-1] if run.reading else previous
                 yield from ([run, *rest] for rest in readings(last + 1, latest))
 
-        def merit(parts: list[Part]) -> tuple[int, int, int]:
+        def score(parts: list[Part]) -> tuple[int, int, int]:
             counts = [len(part.calls) for part in parts]
             sure = zip(counts, leftovers.certainties(parts), strict=True)
             return sum(counts), sum(count for count, is_sure in sure if is_sure), -len(parts)
 
-        return max(readings(0, None), key=merit)
+        return max(readings(0, None), key=score)
 
     def _read(self, request: Request) -> Reading | None:
-        """If several readers take it, the classifier decides."""
+        """Asks each tool's reader. If several accept the request, the classifier picks one."""
         cued = (tool for tool in tools().values() if tool.cue.search(request.text))
         readings = {tool.name: reading for tool in cued if (reading := tool.read(request))}
         if len(readings) > 1:
@@ -191,6 +200,6 @@ class FastPath:
         return [float(self._embedder.topic(candidate) @ meaning) for candidate in candidates]
 
 
-def _fills(state: State) -> bool:
-    """Any words could fill a field, so there a new request comes first."""
+def _is_waiting_for_field(state: State) -> bool:
+    """Whether a tool is waiting for a field. Any words could fill it, so a new request wins."""
     return bool(state.asking and state.asking.question and state.asking.question.field)

@@ -1,4 +1,4 @@
-"""What a reading of a turn leaves unexplained, and whether that casts doubt on its calls."""
+"""Judges the clauses that no reader accepted, and whether they cast doubt on the turn's calls."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from services.text.words import COURTESY_WORDS, stems, words
 from services.tools.registry import tool_of
 from services.tools.tool import Arguments, Reading, Request
 
-MOST_ASIDES = 2  # clauses beside the requests; with more, the turn may be someone else's text
+MAX_ASIDES = 2  # clauses beside the requests; with more, the turn may be someone else's text
 
 _STATEMENT = pattern(
     r"(?!I(?:'d| would)? (?:want|need|like)\b)(?:I|my|our|the|it|we|that|there|this|he|she|they|"
@@ -37,7 +37,7 @@ class Part:
 
     request: Request
     reading: Reading | None
-    joint: str
+    separator: str
     may_go_on: bool = False  # it can also be read as more of the part before it
 
     @property
@@ -46,16 +46,17 @@ class Part:
 
     @property
     def given(self) -> str:
-        """All the words in its arguments."""
+        """All the words in the calls' arguments."""
         return " ".join(str(value) for call in self.calls for _, value in call if value)
 
 
 def is_request(part: Part) -> bool:
-    """Of a clause that no reader took: whether it wants an answer, unlike "I'm boiling eggs"."""
+    """Whether a clause that no reader accepted needs an answer, unlike "I'm boiling eggs"."""
     return _is_aside(part) and not (_STATEMENT.match(part.request.text) or _is_a_stray_word(part))
 
 
 def is_taken_back(parts: Sequence[Part]) -> bool:
+    """Whether the turn ends by withdrawing its own request, as with "never mind"."""
     *earlier, last = parts
     return is_retraction(last.request.text) and any(part.reading for part in earlier)
 
@@ -65,9 +66,9 @@ def is_retraction(text: str) -> bool:
 
 
 def is_hidden(clause: Part, run: Part, is_refused: bool) -> bool:
-    """Whether a clause is a request of its own that the reading of a longer run passes over."""
+    """Whether a clause is a separate request that the reading of a longer run would ignore."""
     other_tool = {type(call) for call in clause.calls} - {type(call) for call in run.calls}
-    is_order = is_refused and "and" in clause.joint and is_request(clause)
+    is_order = is_refused and "and" in clause.separator and is_request(clause)
     # "...and tell me when it slips" is `cannot.watch` alone, but the watch's reader has judged it.
     is_order &= all(tool_of(it).name != clause.request.likeliest("cannot") for it in run.calls)
     return bool(other_tool or is_order) and not _overlap(clause.request.text, run.given)
@@ -77,11 +78,11 @@ def certainties(parts: Sequence[Part]) -> list[bool]:
     """For each part, whether its calls may be run without asking."""
     asides = [part for part in parts if _is_aside(part)]
     remarks = [part.request.text for part in asides if not is_request(part)]
-    in_doubt = len(asides) > MOST_ASIDES or any(
+    in_doubt = len(asides) > MAX_ASIDES or any(
         _QUALIFYING.search(part.request.text) or _is_only_a_time(part) or _is_a_stray_word(part)
         for part in asides
     )
-    in_doubt |= any(_CORRECTING.match(part.joint + part.request.verbatim) for part in asides)
+    in_doubt |= any(_CORRECTING.match(part.separator + part.request.verbatim) for part in asides)
     return [
         not part.reading or (not in_doubt and _is_sure(part, asides, remarks)) for part in parts
     ]
@@ -97,7 +98,7 @@ def covers_times(text: str, given: str) -> bool:
 
 
 def was_told(request: Request) -> bool:
-    """Whether the user asks about something of their own that they have told Deskmate."""
+    """Whether the user asks about something personal that they have already told Deskmate."""
     if not (_OWN.search(request.text) and request.text.lower().startswith(("wh", "how", "do "))):
         return False
     state, asked = request.state, set(stems(request.text))
@@ -114,7 +115,7 @@ def _is_sure(part: Part, asides: Sequence[Part], remarks: Sequence[str]) -> bool
     if any(tool_of(call).effect == "deletes" for call in part.calls) and asides:
         return False
     is_risky = any(tool_of(call).effect in ("deletes", "sends") for call in part.calls)
-    if is_risky and part.may_go_on and part.joint == " and ":
+    if is_risky and part.may_go_on and part.separator == " and ":
         return False  # "remind me to lock up and cancel the alarm"
     # "I fly tomorrow. Remind me at 5" may not mean today.
     kinds = {mention.kind for mention in find_mentions(given)}
@@ -124,20 +125,22 @@ def _is_sure(part: Part, asides: Sequence[Part], remarks: Sequence[str]) -> bool
 
 
 def _is_aside(part: Part) -> bool:
+    """Whether no reader accepted the part, and it is more than courtesy."""
     return not part.reading and not COURTESY_WORDS.issuperset(words(part.request.text))
 
 
 def _is_a_stray_word(part: Part) -> bool:
-    """As in "an eight minute timer, pasta"."""
+    """Whether the part is one word after a comma, as in "an eight minute timer, pasta"."""
     text = part.request.text
-    return part.joint == ", " and len(words(text)) == 1 and not text.endswith("?")
+    return part.separator == ", " and len(words(text)) == 1 and not text.endswith("?")
 
 
 def _is_only_a_time(part: Part) -> bool:
-    """As in "at five, cancel the timer"."""
+    """Whether the part is mostly a time, like the start of "at five, cancel the timer"."""
     text = part.request.text
     return len({at for it in find_mentions(text) for at in range(it.start, it.end)}) > len(text) / 2
 
 
 def _overlap(text: str, given: str) -> bool:
+    """Whether the two texts share a word or a stem."""
     return not set(stems(text) or words(text)).isdisjoint([*stems(given), *words(given)])

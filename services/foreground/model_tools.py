@@ -1,4 +1,4 @@
-"""The tools as a chat model sees them, and its calls of them. Whatever it sends is validated."""
+"""Describes the tools to a chat model, and parses and validates the calls that it makes."""
 
 import hashlib
 import json
@@ -12,7 +12,7 @@ from services.chat.messages import Message
 from services.chat.stream import ToolCall
 from services.tools.registry import AnyTool, BadCall, arguments_of, to_call, tools
 
-LONGEST_CALLS = 24_000  # characters searched; a call with every text at its limit is under 2,000
+MAX_CALL_TEXT = 24_000  # characters searched; a call with every text at its limit is under 2,000
 ID_LENGTH = 9  # Mistral's servers take no other
 
 Schema = dict[str, Any]
@@ -39,10 +39,10 @@ def parse_call(called: ToolCall) -> Call:
 def calls_in_text(text: str) -> list[ToolCall]:
     """The calls that a model wrote into its reply, whatever tags or fences are around them.
 
-    One that cannot be read ends the list, as a call with no name.
+    A call that cannot be parsed ends the list, and is returned as a call with no name.
     """
     calls: list[ToolCall] = []
-    rest = text[:LONGEST_CALLS]
+    rest = text[:MAX_CALL_TEXT]
     while "{" in rest:
         start = rest.index("{")
         try:
@@ -55,20 +55,24 @@ def calls_in_text(text: str) -> list[ToolCall]:
 
 
 def as_sent(call: Call) -> ToolCall:
+    """A call in the form that a chat server uses."""
     return ToolCall(call.tool, json.dumps(call.arguments))
 
 
-def told(result: CallResult) -> Schema:
-    """What a model learns of a call."""
+def result_for_model(result: CallResult) -> Schema:
+    """A call's result in the form that is sent to the model."""
     outcome = {"waiting_for_answer": True} if result.question else result.summary()
     return {**outcome, "already_said_to_user": result.said}
 
 
 def tool_messages(key: str, text: str, calls: Sequence[tuple[ToolCall, Schema]]) -> list[Message]:
-    """A message that makes the calls, and one with each result. `key` tells it from others."""
+    """An assistant message with the calls, then a tool message for each result.
+
+    `key` makes the call ids unique within the prompt.
+    """
     ids = [
-        hashlib.sha256(f"{key} {place}".encode()).hexdigest()[:ID_LENGTH]
-        for place in range(len(calls))
+        hashlib.sha256(f"{key} {index}".encode()).hexdigest()[:ID_LENGTH]
+        for index in range(len(calls))
     ]
     made = [
         {"id": call_id, "type": "function", "function": vars(call)}
@@ -94,7 +98,7 @@ def _written_call(call: Schema, before: str) -> ToolCall:
 
 def _definition(tool: AnyTool) -> Schema:
     schema = tool.arguments.model_json_schema()
-    parameters = _plain(schema, schema.get("$defs", {}))
+    parameters = _simplify(schema, schema.get("$defs", {}))
     return {
         "type": "function",
         "function": {
@@ -105,8 +109,8 @@ def _definition(tool: AnyTool) -> Schema:
     }
 
 
-def _plain(field: Schema, shared: Schema) -> Schema:
-    """One type and no `anyOf`, `$ref`, `format` or null: what every server's grammar takes."""
+def _simplify(field: Schema, shared: Schema) -> Schema:
+    """Simplifies a schema for every server's grammar: no `anyOf`, `$ref`, `format` or null."""
     forms = [
         shared.get(it.get("$ref", "").rpartition("/")[2], it) for it in field.get("anyOf", [field])
     ]
@@ -117,8 +121,8 @@ def _plain(field: Schema, shared: Schema) -> Schema:
     if "description" in field:
         plain["description"] = field["description"]
     if form["type"] == "array":
-        plain["items"] = _plain(form["items"], shared)
+        plain["items"] = _simplify(form["items"], shared)
     if form["type"] == "object":
-        plain["properties"] = {key: _plain(it, shared) for key, it in form["properties"].items()}
+        plain["properties"] = {key: _simplify(it, shared) for key, it in form["properties"].items()}
         plain["required"] = form.get("required", [])
     return plain

@@ -1,6 +1,6 @@
-"""What is said of a request that no tool covers, by the classifier's `cannot` labels.
+"""The reply to a request that no tool covers, for each of the classifier's `cannot` labels.
 
-A chat model would often say that it had done it, or make up the figure.
+A chat model would often claim to have done it, or make up the figure.
 """
 
 REFUSALS = {

@@ -18,7 +18,7 @@ class TableMirror:
     def __init__(self) -> None:
         self._state = State(datetime.min)
 
-    def take(self, event: Event) -> None:
+    def handle(self, event: Event) -> None:
         match event:
             case History():
                 self._state = replace(self._state, turns=event.turns)

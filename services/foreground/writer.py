@@ -29,17 +29,17 @@ from services.tools.registry import BadCall
 
 log = logging.getLogger(__name__)
 
-PATIENCE_S = 8.0  # of silence, after which the user is told that the model is slow
-MOST_ROUNDS = 4  # requests to the model for one reply
-MOST_CALLS = 12  # in one reply
-UNREPEATING = {"repeat_penalty": 1.1}  # the embedded model can say one sentence over and over
-FAITHFUL = {"temperature": 0}  # at its usual 0.8, it misused a recalled fact half the time
+SLOW_AFTER_S = 8.0  # of silence, after which the user is told that the model is slow
+MAX_ROUNDS = 4  # requests to the model for one reply
+MAX_CALLS = 12  # in one reply
+REPEAT_PENALTY = {"repeat_penalty": 1.1}  # the embedded model can say one sentence over and over
+GREEDY = {"temperature": 0}  # at its usual 0.8, it misused a recalled fact half the time
 FAILED = "Sorry, I can't get an answer from the language model."
 NOT_DONE = "Sorry, I couldn't do that. Could you put it another way?"
 NOT_ALL_DONE = "I couldn't do all of that."
 AT_THE_LIMIT = "That's as much as I can do in one go."
 CANNOT = "Sorry, I can't do that."
-SPEECHLESS = "Sorry, I have no answer to that."
+NO_ANSWER = "Sorry, I have no answer to that."
 
 
 @dataclass(frozen=True)
@@ -52,12 +52,12 @@ class ModelRequest:
     from_facts: bool
 
 
-class _Claimed(Exception):
-    """The model said that it had acted, and made no call. Nothing after that is worth hearing."""
+class _FalseClaim(Exception):
+    """The model claimed to have acted without making a call. The rest of its reply is dropped."""
 
 
-class _Asked(Exception):
-    """A tool has asked the user a question, with which the broker has ended the reply."""
+class _QuestionAsked(Exception):
+    """A tool has asked the user a question, and the broker has ended the reply there."""
 
 
 class ReplyWriter:
@@ -69,127 +69,131 @@ class ReplyWriter:
         self._finished: asyncio.Queue[CallsFinished] = asyncio.Queue()
         self._results: list[CallResult] = []
         self._steps: list[Message] = []  # the model's calls in this reply, and their results
-        self._has_bad_call = False  # that the model has not made good
-        self._prose = ""  # of the model's latest round
-        self._stream = ChatStream()  # likewise
+        self._has_bad_call = False  # an invalid call that the model has not yet corrected
+        self._prose = ""  # the text of the model's latest round
+        self._stream = ChatStream()  # the stream of that round
         self._has_spoken = False
-        self._at_a_start = True  # of the reply, or of a later round
+        self._at_sentence_start = True  # of the reply, or of a later round
         self._ends_in_a_space = False
 
     @property
     def reply_id(self) -> str:
         return self._opened.reply_id
 
-    def take(self, finished: CallsFinished) -> None:
+    def handle(self, finished: CallsFinished) -> None:
         self._finished.put_nowait(finished)
 
     def start(self, plan: Plan) -> None:
-        """Does what needs no model, which for a command is everything."""
+        """Carries out the part of the plan that needs no model, which is all of a command."""
         self._say(f"{plan.say} " if plan.calls else plan.say)
         if plan.calls is not None:
-            self._request(plan.calls, final=plan.for_model is None)
+            self._request_calls(plan.calls, final=plan.for_model is None)
         elif plan.for_model is None:
             self._publish(ReplyFinished(reply_id=self.reply_id, notice=True))
 
-    async def go_on(self, plan: Plan, asking: ModelRequest) -> None:
-        slow = asyncio.get_running_loop().call_later(PATIENCE_S, self._tell_of_the_wait)
+    async def finish_with_model(self, plan: Plan, request: ModelRequest) -> None:
+        """Carries out the rest of the plan: waits for the calls' results, then asks the model."""
+        slow = asyncio.get_running_loop().call_later(SLOW_AFTER_S, self._announce_delay)
         try:
             if plan.calls is not None:
                 await self._await_results()
-            await self._converse(asking, plan.may_be_an_order)
-        except _Asked:
+            await self._run_tool_loop(request, plan.may_be_an_order)
+        except _QuestionAsked:
             pass
         except ChatError as error:
             log.warning("%s", error)
             self._publish(Notice(text=str(error)))
             self._finish(FAILED, error=str(error))
-        except _Claimed:
+        except _FalseClaim:
             # After calls of its own, it was only repeating what the tools have said.
-            self._finish(self._shortfall if self._steps else CANNOT)
+            self._finish(self._apology if self._steps else CANNOT)
         finally:
             slow.cancel()
 
     @property
-    def _shortfall(self) -> str:
-        """What the user must still be told, now that the model has ended."""
+    def _apology(self) -> str:
+        """The apology that is still owed once the model has finished, or "" if there is none."""
         if self._has_bad_call:
             return NOT_ALL_DONE if self._results else NOT_DONE
-        return "" if self._has_spoken else SPEECHLESS
+        return "" if self._has_spoken else NO_ANSWER
 
-    async def _converse(self, asking: ModelRequest, may_be_an_order: bool) -> None:
-        for _ in range(MOST_ROUNDS):
-            called = await self._ask_model(asking, may_be_an_order)
-            good, bad = self._sorted(called)
-            if not (good or bad):  # it has ended, or only repeats itself
-                self._finish(self._shortfall)
+    async def _run_tool_loop(self, request: ModelRequest, may_be_an_order: bool) -> None:
+        """Asks the model, runs its calls and feeds back the results, until it makes no new call."""
+        for _ in range(MAX_ROUNDS):
+            called = await self._ask_model(request, may_be_an_order)
+            good, bad = self._validate(called)
+            if not (good or bad):  # the model has finished, or only repeats its calls
+                self._finish(self._apology)
                 return
-            if not asking.consent or len(self._results) + len(called) > MOST_CALLS:
+            if not request.consent or len(self._results) + len(called) > MAX_CALLS:
                 self._has_bad_call = True
                 break
             self._has_bad_call = bool(bad)
             done = len(self._results)
             if good:
-                self._request(asking.consent.judge(good, [it.call for it in self._results]))
+                self._request_calls(request.consent.judge(good, [it.call for it in self._results]))
                 await self._await_results()
             else:
-                self._start_afresh()
-            told = [
-                (model_tools.as_sent(it.call), model_tools.told(it)) for it in self._results[done:]
+                self._start_new_sentence()
+            results = [
+                (model_tools.as_sent(it.call), model_tools.result_for_model(it))
+                for it in self._results[done:]
             ]
             key = f"{self.reply_id} {len(self._steps)}"
-            steps = model_tools.tool_messages(key, self._prose, [*told, *bad])
+            steps = model_tools.tool_messages(key, self._prose, [*results, *bad])
             self._steps += self._stream.echoed_in(steps)
-        self._finish(self._shortfall or AT_THE_LIMIT)
+        self._finish(self._apology or AT_THE_LIMIT)
 
-    async def _ask_model(self, asking: ModelRequest, may_be_an_order: bool) -> list[ToolCall]:
-        """Speaks its words, and returns its calls."""
+    async def _ask_model(self, request: ModelRequest, may_be_an_order: bool) -> list[ToolCall]:
+        """Runs one round: publishes the model's words, and returns its tool calls."""
         results = " ".join(result.said for result in self._results)
         speakable = Speakable()
-        claims = ClaimFilter(asking.question, may_be_an_order, f"{self._prompt.known} {results}")
-        # Models retell a result. Its words are held, which costs nothing while that is spoken.
+        claims = ClaimFilter(request.question, may_be_an_order, f"{self._prompt.known} {results}")
+        # Models often repeat a result, so their words are held back and filtered. That adds no
+        # delay, because the result is still being spoken.
         may_repeat = bool(self._steps and results)
         self._prose = ""
 
-        def pass_on(cleared: str) -> None:
+        def forward(cleared: str) -> None:
             self._prose += cleared
             self._say("" if may_repeat else cleared)
 
-        def take(text: str) -> None:
-            pass_on(claims.feed(speakable.feed(text)))
+        def on_text(text: str) -> None:
+            forward(claims.feed(speakable.feed(text)))
             # With tools, "I'll set that" may be followed by the call that does it.
-            if claims.caught and not asking.consent:
-                raise _Claimed
+            if claims.caught and not request.consent:
+                raise _FalseClaim
 
-        stream = self._stream = await self._complete(asking, take)
+        stream = self._stream = await self._complete(request, on_text)
         rest, written = speakable.finish()
-        pass_on(claims.feed(rest) + claims.finish())
+        forward(claims.feed(rest) + claims.finish())
         if may_repeat:
-            self._say(_news(self._prose, results))
+            self._say(_new_sentences(self._prose, results))
         calls = stream.tool_calls or (model_tools.calls_in_text(written) if written else [])
         if claims.caught and not calls:
-            raise _Claimed
+            raise _FalseClaim
         return calls
 
-    async def _complete(self, asking: ModelRequest, on_text: Callable[[str], None]) -> ChatStream:
-        sampling = UNREPEATING | FAITHFUL if asking.from_facts else UNREPEATING
+    async def _complete(self, request: ModelRequest, on_text: Callable[[str], None]) -> ChatStream:
+        sampling = REPEAT_PENALTY | GREEDY if request.from_facts else REPEAT_PENALTY
         while True:
-            messages = self._prompt.messages(asking.question, self._opened.turn_id)
+            messages = self._prompt.messages(request.question, self._opened.turn_id)
             try:
                 return await self._chat.complete(
                     [*messages, *self._steps],
-                    asking.max_tokens,
+                    request.max_tokens,
                     on_text,
-                    tools=model_tools.definitions() if asking.consent else None,
+                    tools=model_tools.definitions() if request.consent else None,
                     **(sampling if self._chat.server.socket else {}),
                 )
             except ContextFull:
                 if not self._prompt.shrink():
                     raise
 
-    def _sorted(
+    def _validate(
         self, called: Sequence[ToolCall]
     ) -> tuple[list[Call], list[tuple[ToolCall, model_tools.Schema]]]:
-        """The calls that are new and valid, and the others with what is wrong with each."""
+        """Separates the new, valid calls from the invalid ones, each of which gets its error."""
         good, bad = [], []
         made = [(result.call.tool, result.call.arguments) for result in self._results]
         for each in called:
@@ -205,40 +209,41 @@ class ReplyWriter:
                 good.append(call)
         return good, bad
 
-    def _request(self, calls: Sequence[Call], final: bool = False) -> None:
-        self._has_spoken = self._at_a_start = True  # the broker says what comes of them
+    def _request_calls(self, calls: Sequence[Call], final: bool = False) -> None:
+        self._has_spoken = self._at_sentence_start = True  # the broker speaks the results
         self._publish(CallsRequested(reply_id=self.reply_id, calls=tuple(calls), final=final))
 
     async def _await_results(self) -> None:
         results = (await self._finished.get()).results
         self._results += results
         if any(result.question for result in results):
-            raise _Asked
+            raise _QuestionAsked
 
     def _say(self, text: str) -> None:
-        if text := text.lstrip() if self._at_a_start else text:
-            self._has_spoken, self._at_a_start = True, False
+        if text := text.lstrip() if self._at_sentence_start else text:
+            self._has_spoken, self._at_sentence_start = True, False
             self._ends_in_a_space = text[-1].isspace()
             self._publish(ReplyText(reply_id=self.reply_id, text=text))
 
-    def _start_afresh(self) -> None:
+    def _start_new_sentence(self) -> None:
+        """Ends the text so far with a space, so that a new sentence can follow."""
         if not self._ends_in_a_space:
             self._say(" ")
-        self._at_a_start = True
+        self._at_sentence_start = True
 
     def _finish(self, notice: str, error: str | None = None) -> None:
         if notice:
-            self._start_afresh()
+            self._start_new_sentence()
             self._say(notice)
         self._publish(ReplyFinished(reply_id=self.reply_id, error=error, notice=bool(notice)))
 
-    def _tell_of_the_wait(self) -> None:
+    def _announce_delay(self) -> None:
         if not self._has_spoken:
             self._publish(ReplyText(reply_id=self.reply_id, text=SLOW))
 
 
-def _news(prose: str, said: str) -> str:
-    """Its sentences that have a word which has not been said."""
+def _new_sentences(prose: str, said: str) -> str:
+    """The sentences of `prose` that have a word which is not in `said`."""
     known = set(words(said))
     sentences = split_sentences(tidy(prose))
     return " ".join(sentence for sentence in sentences if not known.issuperset(words(sentence)))

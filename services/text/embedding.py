@@ -1,4 +1,4 @@
-"""What a sentence is about, as a vector from MiniLM."""
+"""Sentence embeddings from MiniLM."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -11,7 +11,7 @@ from models.inference import onnx_session
 
 Floats = NDArray[np.float32]
 
-MOST_TOKENS = 64  # bounds the time of one embedding
+MAX_TOKENS = 64  # bounds the time of one embedding
 BATCH = 32
 OPENING_TOKENS = 4  # the request is usually in the first words, and the topic in the rest
 
@@ -20,11 +20,14 @@ class Embedder:
     def __init__(self, folder: Path, threads: int = 1) -> None:
         self._session = onnx_session(folder / "model_quantized.onnx", threads)
         tokenizer = Tokenizer.from_file(folder / "tokenizer.json")
-        tokenizer.padding, tokenizer.truncation = None, Truncation(MOST_TOKENS)
+        tokenizer.padding, tokenizer.truncation = None, Truncation(MAX_TOKENS)
         self._tokenizer = tokenizer.compile()
 
     def embed(self, texts: list[str]) -> Floats:
-        """Texts of one length run together, so no time goes on padding."""
+        """Embeds each text as three pooled vectors: mean, maximum, and mean of the first tokens.
+
+        Texts of the same length are batched together, so that no time is spent on padding.
+        """
         tokens = [self._tokenizer.encode(text).ids for text in texts]
         by_length = defaultdict(list)
         for row, ids in enumerate(tokens):
@@ -37,7 +40,7 @@ class Embedder:
         return np.stack([vectors[row] for row in range(len(texts))])
 
     def topic(self, text: str) -> Floats:
-        """MiniLM's own sentence vector, the first of the three parts, at unit length."""
+        """MiniLM's usual mean-pooled sentence vector, scaled to unit length."""
         mean = np.split(self.embed([text])[0], 3)[0]
         unit: Floats = mean / np.linalg.norm(mean)
         return unit

@@ -6,6 +6,7 @@ from schemas.base import LONGEST_TEXT
 
 
 def pattern(source: str) -> re.Pattern[str]:
+    """Compiles a regular expression that ignores case."""
     return re.compile(source, re.IGNORECASE)
 
 
@@ -23,18 +24,19 @@ _TRAILING = pattern(
 
 
 def tidy(text: str) -> str:
+    """Replaces typographic quotes and dashes with plain ones, and collapses white space."""
     return " ".join(text.translate(_TYPOGRAPHY).split())
 
 
 def fluent(text: str) -> str:
-    """Without hesitations. Among small letters, "ER" is a word."""
+    """Removes hesitations such as "um". "ER" in capitals is a word, unless all the text is."""
     capitals_count = not text.isupper()
     kept = _HESITATION.sub(lambda um: um[0] if capitals_count and um[0].isupper() else "", text)
     return " ".join(kept.split())
 
 
 def trim(phrase: str) -> str:
-    """Without the quotes, punctuation and courtesies at either end."""
+    """Removes quotes, punctuation and courtesies such as "please" from both ends."""
     phrase = " ".join(phrase.split())[:LONGEST_TEXT].strip(_EDGE)
     while tail := _TRAILING.search(phrase):
         phrase = phrase[: tail.start()].strip(_EDGE)
@@ -42,5 +44,5 @@ def trim(phrase: str) -> str:
 
 
 def without(text: str, span: tuple[int, int]) -> str:
-    """Leaves `|` in the gap, so that no later phrase runs across it."""
+    """Cuts a span out and leaves `|` in the gap, so that no later pattern matches across it."""
     return f"{text[: span[0]]} | {text[span[1] :]}"

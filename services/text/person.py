@@ -1,8 +1,8 @@
-"""The user's words in another person: to be said back to them, or told to a model."""
+"""Rewrites the user's first-person words in the second or third person."""
 
 import re
 
-# The second person, and the third.
+# Each first-person form, with its second-person and third-person replacements.
 _FIRST_PERSON = {
     "i am": ("you are", "the user is"),
     "i was": ("you were", "the user was"),
@@ -20,25 +20,25 @@ _FIRST_PERSON = {
     "we": ("you", "the user"),
     "our": ("your", "the user's"),
 }
-_ANY = re.compile(rf"\b(?ai:{'|'.join(_FIRST_PERSON)})\b")
+_FIRST_PERSON_FORM = re.compile(rf"\b(?ai:{'|'.join(_FIRST_PERSON)})\b")
 # "You" could become "I" or "me", and "Ana and me" or "us" would come out wrong too.
-_HARD_TO_TURN = re.compile(r"\b(?:you|yours?|yourself|us|and me)\b", re.IGNORECASE)
+_HARD_TO_REWRITE = re.compile(r"\b(?:you|yours?|yourself|us|and me)\b", re.IGNORECASE)
 
 
 def to_user(phrase: str) -> str:
     """Turns "call my bank" into "call your bank"."""
-    return _turned(phrase, 0)
+    return _replace_pronouns(phrase, 0)
 
 
 def of_user(phrase: str) -> str:
-    """Turns "my sister" into "the user's sister". Most verbs stay as they are: models cope."""
-    return _turned(phrase, 1)
+    """Turns "my sister" into "the user's sister". Most verbs are left alone, as models cope."""
+    return _replace_pronouns(phrase, 1)
 
 
 def said_back(fact: str) -> str:
-    """To follow "remember" or "forget": "that your sister is Ana"."""
-    return f'that you said "{fact}"' if _HARD_TO_TURN.search(fact) else f"that {to_user(fact)}"
+    """A fact as a clause to follow "remember" or "forget", such as "that your sister is Ana"."""
+    return f'that you said "{fact}"' if _HARD_TO_REWRITE.search(fact) else f"that {to_user(fact)}"
 
 
-def _turned(phrase: str, column: int) -> str:
-    return _ANY.sub(lambda word: _FIRST_PERSON[word[0].lower()][column], phrase)
+def _replace_pronouns(phrase: str, column: int) -> str:
+    return _FIRST_PERSON_FORM.sub(lambda word: _FIRST_PERSON[word[0].lower()][column], phrase)

@@ -1,4 +1,4 @@
-"""Plain text, its sentences and the words that carry its subject."""
+"""Cleans up written text, such as a web page, and picks out its keywords."""
 
 import html
 import re
@@ -6,7 +6,7 @@ import re
 from services.text.words import FUNCTION_WORDS, WRITTEN_WORD, stem, vocabulary
 
 _MARKUP = re.compile(r"</?(?:span|b|i|em|strong|sup|sub)\b[^<>]*>|\[\d{1,3}\]|[*`]")
-# The second kind of tag is a chat template's: left in, it would end the quote inside a prompt.
+# This also matches a chat template's tags, which could otherwise end the quotation in a prompt.
 _NOT_PROSE = re.compile(r"<[/a-z|!][^<>]*>|(?:https?://|www\.)\S+|[\[\]{}#]", re.IGNORECASE)
 # A question or a search result has more words that say nothing of its subject than a command has.
 _STOP_WORDS = FUNCTION_WORDS | vocabulary(
@@ -19,18 +19,18 @@ _STOP_WORDS = FUNCTION_WORDS | vocabulary(
 
 
 def plain(text: str) -> str:
-    """One line, without markup, links or control characters."""
+    """The text on one line, without markup, links or control characters."""
     text = _NOT_PROSE.sub(" ", _MARKUP.sub("", html.unescape(text)))
     return " ".join("".join(filter(str.isprintable, word)) for word in text.split())
 
 
 def shorten(text: str, longest: int) -> str:
-    """Cut between words, so that no number loses its last digits."""
+    """Cuts the text between words, so that no number loses its last digits."""
     return text if len(text) <= longest else text[: longest + 1].rpartition(" ")[0]
 
 
 def keywords(text: str) -> list[str]:
-    """In order, once each. "US" is one and "us" is not."""
+    """The content words, in order and once each. "US" is a keyword and "us" is not."""
     words = (re.split("['\u2019]", word)[0] for word in WRITTEN_WORD.findall(text))
     kept = (
         word.lower()

@@ -1,4 +1,4 @@
-"""The numbers in a text, as people write and say them."""
+"""Finds the quantities in a text, with their units, scales and ranges."""
 
 import re
 from dataclasses import dataclass, replace
@@ -60,7 +60,7 @@ class Quantity:
 
 
 def quantities(text: str) -> list[Quantity]:
-    """Those in digits, in order. A range is one."""
+    """The quantities written in digits, in order. A range counts as one quantity."""
     found: list[Quantity] = []
     for match in _NUMBER.finditer(text):
         quantity = _read(match)
@@ -72,12 +72,12 @@ def quantities(text: str) -> list[Quantity]:
 
 
 def figures(text: str) -> list[Quantity]:
-    """The quantities that are surely not dates."""
+    """The quantities that cannot be years."""
     return [quantity for quantity in quantities(text) if not quantity.may_be_a_year]
 
 
 def numbers_stated(text: str) -> set[float]:
-    """Also those inside words, such as "3rd" and "1990s"."""
+    """Every number in the text, including those inside words such as "3rd" and "1990s"."""
     text = in_digits(text)
     ends = {end for quantity in quantities(text) for end in (quantity.low, quantity.high)}
     return ends | {float(digits) for digits in re.findall(r"\d+", _NUMBER.sub(" ", text))}
@@ -96,6 +96,7 @@ def _read(match: re.Match[str]) -> Quantity:
 
 
 def _as_range(first: Quantity, second: Quantity, text: str) -> Quantity | None:
+    """Joins two neighbouring quantities if the text makes a range of them."""
     joint = text[first.end : second.start]
     between = joint == " and " and text.endswith(("between ", "Between "), 0, first.start)
     if not (between or _RANGE_JOINT.fullmatch(joint)):

@@ -36,7 +36,7 @@ def words_to_say(text: str) -> str | None:
 
 
 def split_words_to_say(text: str) -> tuple[str | None, str]:
-    """The words, and the text with a gap in place of the request to say them."""
+    """Returns the words to say, and the text with a gap where the request to say them was."""
     if found := _IN_QUOTES.search(text):
         words = unquoted(found)
     elif found := _BARE.search(text):
@@ -47,12 +47,13 @@ def split_words_to_say(text: str) -> tuple[str | None, str]:
 
 
 def unquoted(quote: re.Match[str]) -> str:
-    """Of a match of `QUOTED`. A comma or full stop before the closing mark is the sentence's."""
+    """The words inside a match of `QUOTED`, without a trailing comma or full stop."""
     words = (quote["double"] or quote["single"])[:LONGEST_TEXT].strip(" ,.")
     return words if trim(words) else ""
 
 
 def _bare(words: str) -> str:
+    """Cleans up words given without quotes. Returns "" for a placeholder such as "something"."""
     kept = trim(words)
     if not kept or _NO_PARTICULAR_WORDS.fullmatch(kept):
         return ""

@@ -36,7 +36,7 @@ FUNCTION_WORDS = vocabulary(
     """a about am an and are at be do does for has have how i in is it me my of on one our please
     that the this to was we were what when where which who you your"""
 )
-# What a request is wrapped in. These add nothing to its meaning, so a reader need not explain them.
+# Polite filler around a request. It adds no meaning, so a tool's reader may ignore these words.
 COURTESY_WORDS = vocabulary(
     """a able actually again ahead alright also am an and any are assist be by can chance cheers
     could deskmate do favor favour for go going gonna gotta have help hey i i'd i'll i'm id ill im

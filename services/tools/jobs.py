@@ -19,6 +19,7 @@ Action = TypeVar("Action", Search, Chart)
 
 
 def new_job(action: Search | Chart, state: State) -> Job:
+    """A new job for the action. Raises `Refused` if too many jobs are running."""
     if len(state.jobs) >= MOST_JOBS:
         raise Refused(f"I'm already working on {MOST_JOBS} things. Ask me again in a moment.")
     return Job(id=state.new_id, action=action)
@@ -35,10 +36,10 @@ class Model(Protocol):
 
 
 class Failure(Exception):
-    """How a job ends badly. `spoken` is for the ear. The message has the cause and the cure."""
+    """A job has failed. `spoken` is said aloud, and the message gives the cause and the fix."""
 
-    def __init__(self, spoken: str, cause_and_cure: str) -> None:
-        super().__init__(cause_and_cure)
+    def __init__(self, spoken: str, cause_and_fix: str) -> None:
+        super().__init__(cause_and_fix)
         self.spoken = spoken
 
 

@@ -1,4 +1,4 @@
-"""Every tool: the `TOOLS` of each `tools.py` in the folders beside this file."""
+"""Finds every tool: the `TOOLS` of each `tools.py` in the folders beside this file."""
 
 from functools import cache
 from importlib import import_module
@@ -14,7 +14,7 @@ AnyTool = Tool[Any, Any]
 
 
 class BadCall(ValueError):
-    """Worded so that a model could correct its call."""
+    """An invalid call. The message is worded so that a model can correct the call."""
 
 
 @cache
@@ -34,11 +34,12 @@ def to_call(arguments: Arguments, consent: Consent = "requested") -> Call:
 
 
 def arguments_of(call: Call) -> Arguments:
+    """Validates a call's arguments. Raises `BadCall` if they or the tool's name are wrong."""
     if call.tool not in tools():
         raise BadCall(f"There is no tool {call.tool!r:.40}. The tools are {', '.join(tools())}.")
     try:
         arguments: Arguments = tools()[call.tool].arguments.model_validate(call.arguments)
     except ValidationError as error:
-        fault = error.errors()[0]
-        raise BadCall(f"{'.'.join(map(str, (call.tool, *fault['loc'])))}: {fault['msg']}") from None
+        first = error.errors()[0]
+        raise BadCall(f"{'.'.join(map(str, (call.tool, *first['loc'])))}: {first['msg']}") from None
     return arguments

@@ -1,15 +1,15 @@
-"""Keeps a reader that goes by the classifier from swallowing a second request with its own."""
+"""Detects a second request in a reader's text, so that the reader does not swallow it."""
 
 import re
 
 from services.text.patterns import QUOTED, pattern
 from services.tools.tool import Request
 
-ANOTHER_REQUEST = 0.85  # by the classifier
+ANOTHER_REQUEST = 0.85  # the classifier's probability
 
-_JOINT = pattern(r"(?<=[.?!;]) |,? (?:and|then|also|but)\b(?: then| also)? |, ")
+_SEPARATOR = pattern(r"(?<=[.?!;]) |,? (?:and|then|also|but)\b(?: then| also)? |, ")
 _QUESTION = pattern(r"(?:what|who|why|where|which|how)(?:'s| is| are| was| do| does| did| many)\b")
-_NEXT_ORDER = pattern(
+_NEXT_COMMAND = pattern(
     r"(?:,|\band|\bthen) (?:then|please|don't|(?:add|call|chart|email|give|play|plot|print|put|"
     r"read|remind|save|send|set|show|tell|text|turn) "
     r"(?:me|it|them|that|those|the|my|an?|on|off))\b"
@@ -17,18 +17,21 @@ _NEXT_ORDER = pattern(
 
 
 def goes_on_to_an_order(text: str) -> bool:
-    """By its form alone, for free text such as a query, which the classifier cannot judge."""
-    return bool(_NEXT_ORDER.search(text))
+    """Whether a further command follows, judged by wording alone.
+
+    This is for free text, such as a search query, which the classifier cannot judge.
+    """
+    return bool(_NEXT_COMMAND.search(text))
 
 
 def asks_for_more(request: Request, *own: str, text: str | None = None) -> bool:
-    """Whether a part of the text is a question, or a request with none of these intents."""
-    parts = _JOINT.split(re.sub(QUOTED, "", text or request.text))
-    return len(parts) > 1 and any(_is_foreign(request, part, own) for part in parts)
+    """Whether part of the text is a question, or a request with none of the `own` intents."""
+    parts = _SEPARATOR.split(re.sub(QUOTED, "", text or request.text))
+    return len(parts) > 1 and any(_is_another_request(request, part, own) for part in parts)
 
 
-def _is_foreign(request: Request, part: str, own: tuple[str, ...]) -> bool:
-    if len(part.split()) < 3:  # too little for the classifier to go by
+def _is_another_request(request: Request, part: str, own: tuple[str, ...]) -> bool:
+    if len(part.split()) < 3:  # too short for the classifier to judge
         return False
     scores = request.classify(part)
     label = max(scores, key=scores.__getitem__)

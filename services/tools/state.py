@@ -1,4 +1,4 @@
-"""What a tool may know. It is a snapshot: a tool changes things only through its `Outcome`."""
+"""The read-only snapshot that a tool sees. A tool changes things only through its `Outcome`."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from services.text.exchanges import exchanges
 
 Row = Trigger | Alert | Fact | Job | Drawing
 
-# How far back "it" and "that" reach.
+# How far back "it" and "that" can refer.
 RECENT_EXCHANGES = 4
 RECENT = timedelta(minutes=30)
 
@@ -45,11 +45,11 @@ class State:
     # Only the broker knows the rest, so a handler has it and a reader does not.
     new_id: str = ""  # for a row that this call adds
     results: Sequence[CallResult] = ()  # of this turn's earlier calls
-    confirmed: bool = False  # the user has said yes to this very call
+    confirmed: bool = False  # the user has said yes to this exact call
     changes: Sequence[Change] = ()  # oldest first
-    ready: frozenset[str] = frozenset()  # services
+    ready: frozenset[str] = frozenset()  # the names of the services that are ready
     people_in_view: int = 0
-    began: datetime | None = None  # the conversation
+    began: datetime | None = None  # when the conversation began
 
     @property
     def rows(self) -> Iterator[Row]:
@@ -58,13 +58,13 @@ class State:
 
     @cached_property
     def recent(self) -> list[Sequence[Turn]]:
-        """The exchanges that are still in mind, latest first."""
+        """The exchanges that are recent enough for "it" to refer to, latest first."""
         latest = list(exchanges(self.turns))[-RECENT_EXCHANGES:]
         return [turns for turns in reversed(latest) if self.now - turns[-1].at < RECENT]
 
     @property
     def last_results(self) -> list[CallResult]:
-        """Those of the turn just before this one."""
+        """The results of the calls in the previous exchange."""
         return [result for turns in self.recent[:1] for turn in turns for result in turn.calls]
 
     @property
@@ -74,7 +74,7 @@ class State:
 
     @cached_property
     def focus(self) -> list[Row]:
-        """What "it" means: whatever was last acted on, told of or rung, if it still exists."""
+        """The rows that "it" refers to: those last changed, mentioned or rung, if they exist."""
         mentions = [(alert.due, {alert.id}) for alert in self.alerts]
         for turn in (turn for turns in self.recent for turn in turns):
             if ids := {row_id for result in turn.calls for row_id in result.ids}:

@@ -29,28 +29,29 @@ R = TypeVar("R", bound=Value)
 
 @dataclass(frozen=True)
 class Outcome(Generic[R]):
-    """What is to be done, and said once it has been. The broker works out how to undo it."""
+    """What the broker is to do, and then say. The broker works out how to undo it."""
 
     said: str
     result: R
-    doing: str = ""  # of a change; completes "Should I ...?", as in "cancel the pasta timer"
+    doing: str = ""  # names a change; completes "Should I ...?", as in "cancel the pasta timer"
     save: Sequence[Row] = ()  # each is added, or replaces the row with its id
     delete: Sequence[Row] = ()
     events: Sequence[Event] = ()
-    inverse: Sequence[Event] = ()  # what takes back `events`
-    about: Sequence[Row] = ()  # rows that it only tells of
+    inverse: Sequence[Event] = ()  # the events that undo `events`
+    about: Sequence[Row] = ()  # rows that `said` mentions but that do not change
     is_undo: bool = False
-    offer: Question | None = None  # a further step, which `said` ends by asking about
+    offer: Question | None = None  # a follow-up step, offered at the end of `said`
 
 
 class Refused(Exception):
-    """Raised by a handler: why it cannot be done, in words to be spoken."""
+    """Raised by a handler that cannot do what was asked. The message is spoken to the user."""
 
 
 class Ask(Exception):
     """Raised by a handler that needs a `field` of its arguments, or a choice among `options`.
 
-    Each option is the words for it and the call that it leads to. A single one is taken by a yes.
+    Each option pairs its name with the call that it leads to. If there is only one option, a yes
+    selects it.
     """
 
     def __init__(
@@ -66,19 +67,19 @@ class Ask(Exception):
 
 @dataclass(frozen=True)
 class Request:
-    """One clause of a turn, or several in a row."""
+    """A reader's input: one clause of a turn, or several in a row."""
 
     text: str  # without hesitations or an opening such as "okay, so"
     verbatim: str
     state: State
     classify: Callable[[str], Mapping[str, float]]
-    similar: Callable[[str, Sequence[str]], list[float]]  # in meaning, as cosines
+    similar: Callable[[str, Sequence[str]], list[float]]  # cosines of the embeddings
     previous: Arguments | None = None  # what the clause before it asked for
-    earlier: str = ""  # the turn's words before it, which "it" may point to
-    later: str = ""  # and those after it
+    earlier: str = ""  # the turn's words before this clause, which "it" may point to
+    later: str = ""  # the turn's words after this clause
 
     def probability(self, intent: str) -> float:
-        """By the classifier. "watch" includes "watch.slouch"."""
+        """The classifier's probability of an intent. "watch" includes "watch.slouch"."""
         scores = self.classify(self.text).items()
         return sum(score for label, score in scores if f"{label}.".startswith(f"{intent}."))
 
@@ -91,15 +92,15 @@ class Request:
 
 @dataclass(frozen=True)
 class Reading:
-    """Unless it is `sure`, the user is asked before anything is changed or sent."""
+    """A reader's output. Unless it is `sure`, the user must confirm any change or sending."""
 
     calls: Sequence[Arguments]
     sure: bool = True
-    explained: str = ""  # words that it accounts for, which the arguments may not repeat
+    explained: str = ""  # words that the reader understood but did not copy into the arguments
 
 
 def fill_in(arguments: A, field: str, answer: Request) -> A | None:
-    """Takes the whole answer for the field, unless it is a question itself."""
+    """Uses the whole answer as the value of the field, unless the answer is itself a question."""
     if answer.text.endswith("?") or not (value := trim(answer.text)):
         return None
     return arguments.model_copy(update={field: value})
@@ -112,14 +113,15 @@ class Tool(Generic[A, R]):
     result: type[R]
     effect: Effect
     examples: tuple[str, ...]
-    # Broad words, of which any request for it has one. Without one, the reader is not tried,
+    # Keywords, one of which is in any request for this tool. Without one, the reader is not tried,
     # and a model's call that deletes or sends needs the user's yes.
     cue: re.Pattern[str]
-    # Gives None unless the words ask for this tool, and is not sure unless it explains them all.
+    # Returns None unless the words ask for this tool. It is sure only if it understood every word.
     read: Callable[[Request], Reading | None]
     run: Callable[[A, State], Outcome[R]]
     # Reads the answer to `Ask(field=...)`. None if it is no answer.
-    answer: Callable[[A, str, Request], A | None] = fill_in
+    # It returns a `Reading` to say whether it is sure, so that a doubtful answer needs a yes.
+    answer: Callable[[A, str, Request], A | Reading | None] = fill_in
     ability: str = ""  # completes "I can ...", in the spoken help
     routes: tuple[Route, ...] = ()  # what it sends off the machine
     # The `Worker` that does its jobs, as "module:class", so that only `background` imports it.

@@ -99,7 +99,7 @@ class Scorer:
             triggers=self._triggers,
             conversation=saved_state.SavedConversation(id="talk", began=NOON),
         )
-        talk = Talk(self._embedder, memory=kept, facts=self._facts, now=START_S + 0.1)
+        talk = Talk(self._embedder, saved=kept, facts=self._facts, now=START_S + 0.1)
         if line.before:
             talk.say(line.before)
         before = talk.state

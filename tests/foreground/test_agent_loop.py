@@ -66,9 +66,9 @@ async def test_the_loop_is_bounded(by_model, chat_server):
     chat_server.answer = lambda _: calling(("recall", {"about": f"topic {next(topics)}"}))
     by_model.type("What do you remember?")
     assert (await by_model.reply()).endswith(writer.AT_THE_LIMIT)
-    assert len(chat_server.requests) == writer.MOST_ROUNDS
+    assert len(chat_server.requests) == writer.MAX_ROUNDS
 
-    assert await by_model.say(ONE, calling(*[PASTA] * (writer.MOST_CALLS + 1))) == writer.NOT_DONE
+    assert await by_model.say(ONE, calling(*[PASTA] * (writer.MAX_CALLS + 1))) == writer.NOT_DONE
     assert by_model.timers == []
 
 
@@ -78,13 +78,13 @@ async def test_a_call_that_is_made_again_runs_once(by_model, chat_server):
 
 
 @pytest.mark.parametrize(("bad", "fault"), [(BAD, "timer.seconds"), (("e mail", {}), "no tool")])
-async def test_a_bad_call_is_fed_back_and_can_be_made_good(by_model, chat_server, bad, fault):
+async def test_a_bad_call_is_fed_back_and_can_be_corrected(by_model, chat_server, bad, fault):
     assert await by_model.say(ONE, calling(bad), calling(PASTA)) == PASTA_SET
     assert fault in results(chat_server.requests[1])[0]["error"]
 
 
 @pytest.mark.parametrize("then", [saying(), saying("I've set both timers."), calling(PASTA)])
-async def test_a_bad_call_that_is_not_made_good_is_owned_up_to(by_model, then):
+async def test_an_uncorrected_bad_call_ends_in_an_apology(by_model, then):
     said = await by_model.say(BOTH, calling(PASTA, BAD), then)
     assert said == f"{PASTA_SET} {writer.NOT_ALL_DONE}"
 
@@ -100,7 +100,7 @@ async def test_a_claim_to_have_acted_is_not_spoken(open_talk, llm_tools):
     assert talk.timers == []
 
 
-async def test_a_claim_gives_way_to_the_real_call_before_or_after_it(by_model):
+async def test_a_claim_yields_to_the_real_call_before_or_after_it(by_model):
     claim = "Okay, I've set a pasta timer."
     assert await by_model.say(ONE, calling(PASTA, after=claim), saying(claim)) == PASTA_SET
 

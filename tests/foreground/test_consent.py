@@ -66,7 +66,7 @@ async def test_a_time_or_figure_must_be_the_one_that_the_user_said(talk):
     )
 
 
-async def test_a_change_must_be_the_users_own_order(talk):
+async def test_a_change_must_be_the_users_own_command(talk):
     await assert_asks(
         talk,
         [
@@ -81,7 +81,7 @@ async def test_a_change_must_be_the_users_own_order(talk):
     )
 
 
-async def test_text_from_the_web_causes_no_change_but_bars_none_that_is_asked_for(talk):
+async def test_web_text_causes_no_change_and_blocks_no_requested_change(talk):
     talk.probe.send(AnnouncementRequested(text="Found.", sources=(PAGE,)))
     await talk.reply()
     await assert_asks(

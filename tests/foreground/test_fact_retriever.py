@@ -28,7 +28,7 @@ def embedder(store):
 @pytest.fixture
 def recollection(embedder):
     recollection = FactRetriever(embedder)
-    recollection.know(FACTS)
+    recollection.set_facts(FACTS)
     return recollection
 
 
@@ -49,12 +49,10 @@ async def ask(probe, question, turn_id):
 
 
 def retold(recollection):
-    return [turn.text for turn in recollection.retold() if turn.text or turn.calls]
+    return [turn.text for turn in recollection.history_for_model() if turn.text or turn.calls]
 
 
-async def test_a_fact_is_told_when_it_bears_on_the_question_and_the_prompt_only_grows(
-    probe, chat_server
-):
+async def test_a_relevant_fact_is_added_and_the_prompt_only_grows(probe, chat_server):
     probe.send(known(*FACTS))
     await ask(probe, "Is Leeds a good home for me?", "1")
     probe.send(History(turns=exchange("1", "Is Leeds a good home for me?", "It is.")))
@@ -79,19 +77,19 @@ def test_a_fact_that_is_gone_is_left_out_of_the_history(embedder, gone_before_it
         *exchange("3", "What's my sister's name?", "Ana."),
     )
     recollection = FactRetriever(embedder)
-    recollection.know([] if gone_before_it_began else [SISTER])
-    recollection.follow(turns)
-    recollection.know([])
+    recollection.set_facts([] if gone_before_it_began else [SISTER])
+    recollection.set_history(turns)
+    recollection.set_facts([])
     assert retold(recollection) == ["Why is the sky blue?", "Light scatters."]
 
 
-def test_so_is_an_answer_that_drew_on_it_and_one_that_is_erased(recollection):
+def test_an_answer_that_used_a_removed_fact_or_was_erased_is_left_out(recollection):
     recollection.with_facts("Which allergy do I have?", "1")
-    recollection.follow(
+    recollection.set_history(
         (*exchange("1", "Which allergy do I have?", "Nuts."), *exchange("2", "The code?", ERASED))
     )
     assert "peanuts" in retold(recollection)[0] and len(retold(recollection)) == 2
-    recollection.know([SISTER])
+    recollection.set_facts([SISTER])
     assert retold(recollection) == []
 
 

@@ -1,4 +1,4 @@
-"""What the model is shown of the talk so far, as it arrives at the server."""
+"""What the model is shown of the conversation so far, as it arrives at the server."""
 
 from itertools import pairwise
 
@@ -19,7 +19,7 @@ async def test_apologies_and_refusals_are_left_out(open_talk, llm_tools):
     await talk.say(QUESTION, saying(ANSWER))
     assert await talk.say("Who wrote Emma?", DOWN) == writer.FAILED
     assert await talk.say("Who wrote Emma?", [delta(content="Jane ")]) == f"Jane {writer.FAILED}"
-    assert await talk.say("Who wrote Emma?", saying()) == writer.SPEECHLESS
+    assert await talk.say("Who wrote Emma?", saying()) == writer.NO_ANSWER
     assert await talk.say("Who wrote Emma?", saying("I've sent it to you.")) == writer.CANNOT
     assert "can't" in await talk.say("Turn off the lamp.")
     assert "left that alone" in await talk.say("Set a timer for 9 minutes. Never mind.")
@@ -37,7 +37,7 @@ async def test_an_apology_or_a_refusal_beside_a_call_is_left_out(open_talk):
 async def test_the_line_about_a_slow_model_is_left_out(open_talk, monkeypatch):
     talk = await open_talk()
     with monkeypatch.context() as patch:
-        patch.setattr(writer, "PATIENCE_S", 0)
+        patch.setattr(writer, "SLOW_AFTER_S", 0)
         assert await talk.say(QUESTION, saying(ANSWER)) == writer.SLOW + ANSWER
     assert await talk.next_prompt() == TALK
 

@@ -70,7 +70,7 @@ def test_calls_as_models_write_them(name, written, arguments):
         ("watch", "{}", "watch.when"),
     ],
 )
-def test_a_bad_call_names_its_fault(name, arguments, cause):
+def test_a_bad_call_names_its_error(name, arguments, cause):
     with pytest.raises(BadCall, match=cause):
         parse_call(ToolCall(name, arguments))
 

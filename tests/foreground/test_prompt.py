@@ -46,7 +46,7 @@ def test_the_first_half_of_a_turn_is_not_asked_twice():
     assert contents(*half, question="Call me Ana Lopez", turn_id="1")[1:] == ["Call me Ana Lopez"]
 
 
-def test_a_long_talk_is_trimmed_seldom_and_stays_well_formed():
+def test_a_long_conversation_is_trimmed_seldom_and_stays_well_formed():
     prompt, turns, prompts = Prompt("Persona.", 800), [], []
     for number in range(200):
         turns += [turn(f"{number}", f"Question {number}?"), turn(f"{number}.1", "An answer. " * 4)]
@@ -66,7 +66,7 @@ def test_a_long_talk_is_trimmed_seldom_and_stays_well_formed():
     assert 0 < trims < 15
 
 
-def test_a_resumed_talk_is_trimmed_at_once_even_if_it_ends_in_a_question():
+def test_a_resumed_conversation_is_trimmed_at_once_even_if_it_ends_in_a_question():
     turns = [
         turn(f"{number // 2}{'.1' * (number % 2)}", "Some words. " * 4) for number in range(199)
     ]

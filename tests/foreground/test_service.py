@@ -34,7 +34,7 @@ async def test_a_reply_is_streamed_without_its_reasoning(probe, chat_server):
 
 async def test_a_reply_of_reasoning_alone_still_ends_the_turn(probe, chat_server):
     chat_server.answer = lambda _: saying("<think>", "Hm.")
-    assert (await ask(probe))[0] == writer.SPEECHLESS
+    assert (await ask(probe))[0] == writer.NO_ANSWER
 
 
 @pytest.mark.parametrize("before", [[], [delta(content="Once")]])
@@ -49,7 +49,7 @@ async def test_an_interruption_closes_the_request(probe, chat_server, before):
 
 
 async def test_the_user_is_told_of_a_slow_model(probe, chat_server, monkeypatch):
-    monkeypatch.setattr(writer, "PATIENCE_S", 0.1)
+    monkeypatch.setattr(writer, "SLOW_AFTER_S", 0.1)
     chat_server.answer = lambda _: [HANG]
     probe.send(ReplyOpened(reply_id="r", turn_id="t", question="Are you awake?"))
     assert (await probe.expect(ReplyText)).text == writer.SLOW

@@ -41,7 +41,7 @@ def test_no_particular_words(text):
     assert split_words_to_say(text) == (None, text)
 
 
-def test_the_rest_has_a_gap_for_them():
+def test_the_remaining_text_has_a_gap_where_the_words_were():
     assert split_words_to_say("Say 'hi' if I wave")[1].split() == ["|", "if", "I", "wave"]
 
 

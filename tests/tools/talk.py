@@ -24,7 +24,7 @@ class Talk(Timeline):
 
     def _emitted(self, event):
         super()._emitted(event)
-        self._view.take(event)
+        self._view.handle(event)
 
     @property
     def state(self):

@@ -1,1 +1,1 @@
-"""Which tool a turn asks for, or whether it is talk, or a request that no tool covers."""
+"""The intent classifier: is a turn for a tool, ordinary conversation, or something unsupported?"""

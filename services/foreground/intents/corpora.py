@@ -1,4 +1,4 @@
-"""Requests that people wrote, under their authors' labels. Their test splits are not used."""
+"""Loads the public corpora of requests with their original labels, without the test splits."""
 
 import json
 import zlib
@@ -19,7 +19,7 @@ TIMEOUT_S = 60
 
 
 class CorpusError(Exception):
-    """The message gives the source and the cause."""
+    """A corpus cannot be loaded. The message gives the source and the cause."""
 
 
 class Example(NamedTuple):
@@ -28,7 +28,7 @@ class Example(NamedTuple):
 
 
 def is_held_out(text: str) -> bool:
-    """A fifth of the lines are never trained on, so that they can measure."""
+    """Whether the line is in the fifth that is kept for evaluation and never trained on."""
     return zlib.crc32(text.encode()) % 10 in (1, 3)
 
 
@@ -45,7 +45,7 @@ def fetch(host: str = GITHUB) -> list[Example]:
 
 
 def read(folder: Path) -> list[Example]:
-    """From local copies, which have a JSON object with `text` and `label` on each line."""
+    """Reads local copies, which have a JSON object with `text` and `label` on each line."""
     with _reading(folder):
         lines = [line for name in LOCAL_FILES for line in (folder / name).read_bytes().splitlines()]
         return [Example(row["text"], row["label"]) for row in map(json.loads, lines)]

@@ -1,4 +1,8 @@
-"""The wording of a turn. An embedding knows what it is about; word n-grams know what it asks."""
+"""The classifier's n-gram features. An embedding gives a turn's topic, and these its form.
+
+The shipped weights depend on these exact values. That is why this module has its own tokeniser,
+number words and prefix stemming, and does not share those in `services.text`.
+"""
 
 import re
 import zlib
@@ -7,9 +11,9 @@ from itertools import combinations, groupby, pairwise
 from services.foreground.intents.roles import roles
 
 BUCKETS = 2**15  # of hashed n-grams
-STEM = 5  # letters: "slouc" stands for slouch, slouches and slouching
+PREFIX_LENGTH = 5  # letters: "slouc" stands for slouch, slouches and slouching
 OPENING = 5  # words of the form, which tell a statement from a question or an order
-MOST_CHARACTERS = 400  # of a turn that are read, which is more than is embedded
+MAX_CHARACTERS = 400  # of a turn that are read, which is more than is embedded
 
 _WORD = re.compile(r"\d+(?:st|nd|rd|th)?|[^\W\d_]+|[+*=%$]")
 _INSIDE_A_WORD = re.compile(r"['\u2019]|(?<=\b[ap])\.(?=m\b)|(?<=\d)[.,](?=\d)")
@@ -18,8 +22,8 @@ _NUMBER = re.compile(
     r"\d+|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|"
     r"(?:twen|thir|for|four|fif|six|seven|eigh|nine)(?:teen|ty)"
 )
-_IDLE_WORDS = {"um", "uh", "er", "erm", "hmm", "please", "deskmate", "hey", "kindly"}
-_GRAMMAR = frozenset(
+_FILLERS = {"um", "uh", "er", "erm", "hmm", "please", "deskmate", "hey", "kindly"}
+_FUNCTION_WORDS = frozenset(
     """a an the this that these those my your our his her their i im ive id ill me you we he she it
     its they him them is are was were be been am do does did dont didnt have has had can cant could
     will would should to of for in on at about with from and but so because or if when what whats
@@ -28,15 +32,18 @@ _GRAMMAR = frozenset(
 
 
 def bare_words(text: str) -> str:
-    """The same whether typed or transcribed: no case, punctuation or hesitation, and one number."""
-    words = _WORD.findall(_INSIDE_A_WORD.sub("", text[:MOST_CHARACTERS].lower()))
-    kept = [word for word in words if word not in _IDLE_WORDS] or words
+    """Normalises a turn so that typed and transcribed words match.
+
+    Case, punctuation and hesitations are removed, and every number becomes "5".
+    """
+    words = _WORD.findall(_INSIDE_A_WORD.sub("", text[:MAX_CHARACTERS].lower()))
+    kept = [word for word in words if word not in _FILLERS] or words
     return " ".join("5" if _NUMBER.fullmatch(word) else word for word in kept)
 
 
 def form(words: str) -> list[str]:
-    """Without its topic: "my bank is useless" and "my cat is lazy" are both "my _ is _"."""
-    masked = (word if word in _GRAMMAR else _ending(word) for word in words.split())
+    """Masks the content words, so "my bank is useless" and "my cat is lazy" are "my _ is _"."""
+    masked = (word if word in _FUNCTION_WORDS else _ending(word) for word in words.split())
     return [word for word, _ in groupby(masked)]
 
 
@@ -45,7 +52,8 @@ def _ending(word: str) -> str:
 
 
 def ngrams(words: str) -> list[int]:
-    stems = ["^", *(word[:STEM] for word in words.split()), "$"]
+    """The sorted hash buckets of the turn's n-grams of words, prefixes, roles and form."""
+    prefixes = ["^", *(word[:PREFIX_LENGTH] for word in words.split()), "$"]
     skeleton = roles(words)
     present = sorted(set(skeleton))
     shape = [*form(words), "$"]
@@ -55,8 +63,8 @@ def ngrams(words: str) -> list[int]:
         *map(">".join, pairwise(["^", *skeleton, "$"])),
         *("+".join(group) for size in (1, 2, 3) for group in combinations(present, size)),
         *words.split(),
-        *(f"{stem}~" for stem in stems),
-        *map(" ".join, pairwise(stems)),
-        *map(" ".join, zip(stems, stems[1:], stems[2:], strict=False)),
+        *(f"{prefix}~" for prefix in prefixes),
+        *map(" ".join, pairwise(prefixes)),
+        *map(" ".join, zip(prefixes, prefixes[1:], prefixes[2:], strict=False)),
     ]
     return sorted({zlib.crc32(gram.encode()) % BUCKETS for gram in grams})

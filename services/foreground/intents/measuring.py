@@ -1,4 +1,4 @@
-"""What the fast path does with labelled turns, each as the first of a new conversation."""
+"""Evaluates the fast path on labelled turns, each as the first of a new conversation."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
@@ -16,7 +16,7 @@ OUTCOMES = ("declined", "to the model", "asked", "reads", "changes or sends")
 
 
 def outcomes(embedder: Embedder, examples: Iterable[Example]) -> dict[str, Counter[str]]:
-    """Counted apart for `cannot`, `talk`, and the requests for any `tool`."""
+    """Counts the outcomes separately for `cannot`, `talk`, and requests for any `tool`."""
     fast_path = FastPath(embedder)
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for text, label in examples:

@@ -16,12 +16,12 @@ from services.foreground.intents.corpora import Example
 TOOLS = Path(__file__).parents[2] / "tools"
 EXAMPLES = Path(__file__).with_name("examples")
 SLOTS = EXAMPLES / "slots.txt"
-FEWEST_DRAWS, MOST_DRAWS = 3, 80  # per template; embedding them is most of the training time
+MIN_DRAWS, MAX_DRAWS = 3, 80  # per template; embedding them is most of the training time
 WRAPPED_SHARE = 0.3  # of draws, which get an opening or closing remark
 GARBLED_SHARE = 0.15  # of draws, which lose or slur a word as transcripts do
 SHORTEST_GARBLED = 6  # words: a shorter sentence has none to spare
 
-_SLIPS = dict.fromkeys(("a", "an", "the", "is", "are", "that", "of"), "") | {
+_MISHEARINGS = dict.fromkeys(("a", "an", "the", "is", "are", "that", "of"), "") | {
     "know": "no",
     "for": "four",
     "to": "two",
@@ -50,7 +50,7 @@ def sections(file: Path) -> dict[str, list[str]]:
 
 
 def templates(tools: Path = TOOLS) -> dict[str, list[str]]:
-    """Files may share a label, so a tool can bring the `talk` that only looks like it."""
+    """The templates by label. Files may share a label, so a tool can add `talk` look-alikes."""
     found: dict[str, list[str]] = defaultdict(list)
     for file in [
         *sorted(tools.glob("*/examples.txt")),
@@ -62,53 +62,57 @@ def templates(tools: Path = TOOLS) -> dict[str, list[str]]:
 
 
 def draw_examples(seed: int) -> list[Example]:
-    """Every label gets the same remarks, so they say nothing of it."""
-    dice, slots = random.Random(seed), sections(SLOTS)
+    """Samples sentences from the templates.
+
+    All labels get the same opening and closing remarks, so that a remark is no clue to the label.
+    """
+    rng, slots = random.Random(seed), sections(SLOTS)
     decks: dict[tuple[str, ...], list[str]] = {}
 
-    def deal(options: list[str]) -> str:
+    def choose(options: list[str]) -> str:
         """Every option comes up once before any comes up twice."""
         deck = decks.setdefault(tuple(options), [])
-        deck += [] if deck else dice.sample(options, len(options))
+        deck += [] if deck else rng.sample(options, len(options))
         return deck.pop()
 
     examples: dict[Example, None] = {}
     for label, lines in templates().items():
         for line in lines:
             for draw in range(_draws(line, slots)):
-                text = expand(line, slots, deal)
-                if draw > 0 and dice.random() < GARBLED_SHARE:
-                    text = _garble(text, dice)
-                # A plain sentence is drawn again in other company, or it would count for little.
-                if (text, label) in examples or (draw > 0 and dice.random() < WRAPPED_SHARE):
-                    text = expand(dice.choice(slots["frame"]).replace("@", text), slots, deal)
+                text = expand(line, slots, choose)
+                if draw > 0 and rng.random() < GARBLED_SHARE:
+                    text = _garble(text, rng)
+                # A duplicate gets a remark added, or a template with no choices would count once.
+                if (text, label) in examples or (draw > 0 and rng.random() < WRAPPED_SHARE):
+                    text = expand(rng.choice(slots["frame"]).replace("@", text), slots, choose)
                 examples[Example(text, label)] = None
     return list(examples)
 
 
 def _draws(template: str, slots: dict[str, list[str]]) -> int:
-    """A template that can say more has more to teach."""
-    return min(MOST_DRAWS, round(FEWEST_DRAWS * _variety(template, slots) ** 0.6))
+    """How many sentences to sample from a template. A more varied template gets more."""
+    return min(MAX_DRAWS, round(MIN_DRAWS * _variety(template, slots) ** 0.6))
 
 
 def _variety(template: str, slots: dict[str, list[str]]) -> int:
-    """Roughly how many different pieces it can be made of."""
+    """Roughly how many different pieces the template can be made of."""
     named = (line for name in _SLOT.findall(template) for line in slots[name])
     return 1 + template.count("|") + sum(_variety(line, slots) for line in named)
 
 
-def _garble(text: str, dice: random.Random) -> str:
+def _garble(text: str, rng: random.Random) -> str:
+    """Drops or changes one word, as speech recognition might."""
     if text.count(" ") + 1 < SHORTEST_GARBLED:
         return text
     words = text.split()
-    if slips := [place for place, word in enumerate(words) if word in _SLIPS]:
-        place = dice.choice(slips)
-        words[place] = _SLIPS[words[place]]
+    if indexes := [index for index, word in enumerate(words) if word in _MISHEARINGS]:
+        index = rng.choice(indexes)
+        words[index] = _MISHEARINGS[words[index]]
     return " ".join(filter(None, words))
 
 
-def expand(template: str, slots: dict[str, list[str]], deal: Callable[[list[str]], str]) -> str:
+def expand(template: str, slots: dict[str, list[str]], choose: Callable[[list[str]], str]) -> str:
     while _CHOICE.search(template) or _SLOT.search(template):
-        template = _CHOICE.sub(lambda choice: deal(choice[1].split("|")), template)
-        template = _SLOT.sub(lambda slot: deal(slots[slot[1]]), template)
+        template = _CHOICE.sub(lambda choice: choose(choice[1].split("|")), template)
+        template = _SLOT.sub(lambda slot: choose(slots[slot[1]]), template)
     return " ".join(template.split())

@@ -21,7 +21,7 @@ SEED = 0
 
 
 def relabelled(corpus: list[Example], held_out: bool = False) -> list[Example]:
-    """Under our labels, and sorted so that the order of a copy does not change the weights."""
+    """The examples under our labels, sorted so that file order does not change the weights."""
     return sorted(
         Example(text, ours)
         for text, theirs in corpus

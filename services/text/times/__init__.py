@@ -1,4 +1,7 @@
-"""Times as people say them. Code reads these, as a small model turns five minutes into 5 s."""
+"""Parses and formats spoken times.
+
+This is done in code because a small model turns "five minutes" into 5 seconds.
+"""
 
 from services.text.times.amendments import HALF, amended
 from services.text.times.corrections import corrected

@@ -1,4 +1,4 @@
-"""Joins a new part of a time to what still holds of the old: "make it 8" keeps the day."""
+"""Merges a change into an earlier time, so that "make it 8" keeps the day."""
 
 from collections.abc import Sequence
 from datetime import time
@@ -18,10 +18,10 @@ HALF = pattern(r"(?:in the )?(?P<half>[ap])\.? ?m\.?")
 
 
 def amended(old: str, new: str) -> str:
-    """Both are words for a time, and so is the result. The new one may be a mere "PM"."""
+    """Returns the words for the old time with the new words merged in, even if only "PM"."""
     earlier, later = find_mentions(old), find_mentions(new)
     if half := HALF.fullmatch(new):
-        return _in_half(old, earlier, is_pm=half["half"].lower() == "p")
+        return _with_am_or_pm(old, earlier, is_pm=half["half"].lower() == "p")
     if not (earlier and later):
         return new
     if isinstance(length := earlier[0].meaning, Length) and earlier[0].is_a_wait:
@@ -40,23 +40,29 @@ def amended(old: str, new: str) -> str:
 
 
 def in_the_same_half(known: str, text: str) -> str:
-    """After 7 AM, "8" is 8 AM. After 11 AM, "1" is 1 PM."""
+    """Adds AM or PM to an ambiguous time, whichever is nearer to a known time.
+
+    After 7 AM, "8" is 8 AM. After 11 AM, "1" is 1 PM.
+    """
     clocks = (it.clock for it in find_mentions(known))
     was = next((it.readings[0] for it in clocks if it and not it.is_open), None)
     mention = next(filter(_is_open, find_mentions(text)), None)
     if was is None or not (mention and mention.clock):
         return text
-    nearest = min(mention.clock.readings, key=lambda at: abs(at - was) + _unlikeliness(at))
-    return _at(text, mention, nearest)
+    nearest = min(mention.clock.readings, key=lambda at: abs(at - was) + _small_hours_penalty(at))
+    return _with_clock_time(text, mention, nearest)
 
 
-def _unlikeliness(minutes: int) -> int:
-    """In minutes of distance. After 8 AM, "3" is not 3 AM, though that is nearer."""
+def _small_hours_penalty(minutes: int) -> int:
+    """A penalty in minutes for the small hours. After 8 AM, "3" is not 3 AM, though nearer."""
     return 3 * 60 if minutes < 5 * 60 else 0
 
 
 def _hour_that_fits(earlier: Sequence[Mention], later: Sequence[Mention]) -> str:
-    """After 7 AM, "in the evening" is at 7. After 5 PM, "in the morning" is not at 5."""
+    """The old hour in words, if it suits the new part of the day, and otherwise "".
+
+    After 7 AM, "in the evening" is at 7. After 5 PM, "in the morning" is not at 5.
+    """
     part = next((it.meaning for it in later if isinstance(it.meaning, Daypart)), None)
     was = next((it.clock for it in earlier if it.clock and not it.clock.is_open), None)
     if not (part and was) or any(it.clock for it in later):
@@ -67,6 +73,7 @@ def _hour_that_fits(earlier: Sequence[Mention], later: Sequence[Mention]) -> str
 
 
 def _replaced_aspects(earlier: Sequence[Mention], later: Sequence[Mention]) -> set[str]:
+    """The aspects of the old time, such as its day or clock time, that the new words replace."""
     named = {_aspect(it) for it in later}
     if "clock" in named:
         named.add("zone")
@@ -84,13 +91,13 @@ def _aspect(mention: Mention) -> str:
 
 
 def _is_narrowed(old: Mention, earlier: Sequence[Mention], later: Sequence[Mention]) -> bool:
-    """ "Tuesday" does not replace "next week" or "every week", but tells the day within it."""
+    """Whether the new day narrows the old mention, as "Tuesday" does "next week"."""
     days = [it.meaning for it in later if isinstance(it.meaning, Days)]
     if not days or any(it.ahead or it.month for it in days if not old.repeats):
         return False
     if isinstance(old.meaning, Days):
-        is_a_stretch = old.meaning.ahead or old.meaning.month or old.meaning.year
-        return bool(is_a_stretch) and not names_one_day(old.meaning)
+        is_a_period = old.meaning.ahead or old.meaning.month or old.meaning.year
+        return bool(is_a_period) and not names_one_day(old.meaning)
     is_undated = not any(it.kind == "day" for it in earlier)
     return (
         isinstance(old.meaning, Length)
@@ -105,7 +112,7 @@ def _is_open(mention: Mention) -> bool:
 
 
 def _new_length(old: Mention, length: Length, later: Sequence[Mention], new: str) -> str:
-    """ "Every 30 seconds" and "45" make "every 45 seconds"."""
+    """Replaces a duration but keeps its unit: "45" after "every 30 seconds" is in seconds."""
     if len(later) > 1 or later[0].kind not in ("number", "duration") or later[0].lead == "at":
         return new
     said = new[later[0].body : later[0].end]
@@ -114,7 +121,8 @@ def _new_length(old: Mention, length: Length, later: Sequence[Mention], new: str
     return f"every {said}" if old.repeats or later[0].repeats else said
 
 
-def _in_half(text: str, mentions: Sequence[Mention], is_pm: bool) -> str:
+def _with_am_or_pm(text: str, mentions: Sequence[Mention], is_pm: bool) -> str:
+    """Rewrites the clock time in the text as AM or PM."""
     mention = next((it for it in mentions if it.clock), None)
     if not (mention and mention.clock):
         return text
@@ -124,7 +132,7 @@ def _in_half(text: str, mentions: Sequence[Mention], is_pm: bool) -> str:
     return f"{_clock_in_words(mention.clock.readings[0] % NOON + NOON * is_pm)} {undecided}".strip()
 
 
-def _at(text: str, mention: Mention, minutes: int) -> str:
+def _with_clock_time(text: str, mention: Mention, minutes: int) -> str:
     return f"{text[: mention.start]}{_clock_in_words(minutes)}{text[mention.end :]}"
 
 

@@ -38,20 +38,23 @@ _DAYPART = pattern(
 
 @dataclass(frozen=True)
 class Clock:
-    """Minutes from midnight: two, if nothing tells morning from evening. Midnight ends its day."""
+    """A time of day in minutes from midnight, with two readings if it may be AM or PM.
+
+    Midnight counts as the end of its day.
+    """
 
     readings: tuple[int, ...]
     may_be_a_length: bool = field(default=False, compare=False)  # "1:30"
 
     @property
     def is_open(self) -> bool:
-        """It may be AM or PM."""
+        """Whether the time could be either AM or PM."""
         return len(self.readings) > 1
 
 
 @dataclass(frozen=True)
 class Daypart:
-    """In hours. A night runs into the next date."""
+    """A part of the day, in hours from midnight. A night runs past 24 into the next date."""
 
     first: int
     usual: int
@@ -59,7 +62,7 @@ class Daypart:
     repeats: bool = False  # "mornings"
 
     def place(self, minutes: int) -> int | None:
-        """Where a time of day falls in this part, if it does."""
+        """The time in minutes within this part, past midnight if need be, or None if outside."""
         within = (
             at for at in (minutes, minutes + DAY_MINUTES) if self.first <= at / 60 < self.last
         )
@@ -77,7 +80,7 @@ DAYPARTS = {
 
 
 def find_clocks(text: str) -> Iterator[tuple[int, int, Clock]]:
-    """Only those that cannot be anything else: "seven thirty" alone may be a length."""
+    """Yields the spans that can only be times of day. "Seven thirty" alone may be a duration."""
     place = 0
     while found := _CLOCK.search(text, place):
         place = found.end()
@@ -88,7 +91,7 @@ def find_clocks(text: str) -> Iterator[tuple[int, int, Clock]]:
 
 
 def find_clock_ranges(text: str) -> Iterator[tuple[str, int, int, int, Clock]]:
-    """Both ends of "from 9 to 5", with no gap, each as its lead, start, body, end and time."""
+    """Yields both ends of a range such as "from 9 to 5", as (lead, start, body, end, clock)."""
     for found in _RANGE.finditer(text):
         first, last = as_clock(found["first"]), _CLOCK.match(text, found.end())
         if first and last and not _MEASURE.match(text, last.end()) and (end := _clock(last)):
@@ -97,6 +100,7 @@ def find_clock_ranges(text: str) -> Iterator[tuple[str, int, int, int, Clock]]:
 
 
 def as_clock(text: str) -> Clock | None:
+    """Parses a text that consists of one time of day."""
     found = _CLOCK.fullmatch(text)
     return _clock(found) if found else None
 
@@ -110,10 +114,11 @@ def find_dayparts(text: str) -> Iterator[tuple[int, int, Daypart]]:
 
 
 def _is_a_time(found: re.Match[str], text: str) -> bool:
+    """Whether the form or context of a match shows that it is a time and not another number."""
     introduced = bool(_INTRODUCED.search(text, max(0, found.start() - 20), found.start()))
     side = (found["side"] or "").lower()
     if side == "of" or (side and side != "past" and found["offset"].lower() not in _NAMED_MINUTES):
-        # Otherwise it is a range, as in "from 5 to 10 pm", or a change.
+        # Without a word such as "at", it is a range, as in "from 5 to 10 pm", or a change.
         return introduced and not _MEASURE.match(text, found.end())
     if found["meridiem"] or found["oclock"] or _is_named(found):
         return True
@@ -123,11 +128,12 @@ def _is_a_time(found: re.Match[str], text: str) -> bool:
         return False
     if side or (found["minute"] and _NAMING.match(text, found.end())):
         return True
-    # An oven is set "at 350".
+    # Digits with no separator are not a time: an oven is set "at 350".
     return introduced and not (found["minute"] and not found["mark"])
 
 
 def _is_named(found: re.Match[str]) -> bool:
+    """Whether the hour is given as noon, midday or midnight."""
     return found["hour"].lower().endswith(("noon", "day", "night"))
 
 

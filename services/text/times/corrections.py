@@ -6,14 +6,16 @@ from services.text.numerals import NUMBER, UNDER_100
 from services.text.patterns import pattern
 from services.text.times.mentions import Mention, find_mentions
 
-MOST_CORRECTIONS = 4
+MAX_CORRECTIONS = 4
 
-_WORD = r"(?:no|sorry|wait|actually|oops|I mean|I meant|make (?:it|that)|or rather|scratch that)"
-_MARK = pattern(rf"(?P<pause>[,.!]*) (?:(?:u+[mh]+|oh),? )?(?:{_WORD}\b[,.!]* )+")
+_CORRECTION_WORD = (
+    r"(?:no|sorry|wait|actually|oops|I mean|I meant|make (?:it|that)|or rather|scratch that)"
+)
+_MARKER = pattern(rf"(?P<pause>[,.!]*) (?:(?:u+[mh]+|oh),? )?(?:{_CORRECTION_WORD}\b[,.!]* )+")
 _PLAINLY_A_CORRECTION = pattern(r"I mean|no,? wait|no,? actually|make that|rather")
 _FIGURE = pattern(rf"\b(?:\d\d?[:.]\d\d|{NUMBER}(?: {UNDER_100})?)(?!\d)(?:st|nd|rd|th)?")
 _OPEN_FIGURE = pattern(rf"\b{NUMBER}$")
-_OTHER_HALF = pattern(rf"(?<=[\d ])[ap]\.?m\b\.?{_MARK.pattern}(?=[ap]\.?m\b)")
+_OTHER_HALF = pattern(rf"(?<=[\d ])[ap]\.?m\b\.?{_MARKER.pattern}(?=[ap]\.?m\b)")
 _DENIAL = pattern(r",? (?:and )?not |(?P<kept> instead) of ")
 _HOMOPHONES = {"to": "two", "too": "two", "for": "four", "time her": "timer"}
 _HOMOPHONE = pattern(
@@ -23,19 +25,19 @@ _END = pattern(r"(?: instead| please|,)*[.!?]*$")
 
 
 def corrected(text: str) -> str:
-    """Also mends what a recogniser often mishears in a timer."""
+    """Applies self-corrections, and fixes words that are often misheard in a timer request."""
     text = _HOMOPHONE.sub(lambda heard: _HOMOPHONES.get(heard[0].lower(), heard[0]), text)
     text = _without_denied(_OTHER_HALF.sub("", text))
-    for _ in range(MOST_CORRECTIONS):
-        mended = (_apply(text, mark) for mark in _MARK.finditer(text))
-        if (better := next(filter(None, mended), None)) is None:
+    for _ in range(MAX_CORRECTIONS):
+        fixed = (_apply(text, mark) for mark in _MARKER.finditer(text))
+        if (better := next(filter(None, fixed), None)) is None:
             break
         text = better
     return text
 
 
 def _without_denied(text: str) -> str:
-    """ "At 5, not 6" is "at 5"."""
+    """Drops a time that the speaker rules out, so "at 5, not 6" becomes "at 5"."""
     for denial in _DENIAL.finditer(text):
         before, after = text[: denial.start()], text[denial.end() :]
         kept = [it for it in find_mentions(before) if it.end == len(before)]
@@ -52,6 +54,7 @@ def _without_denied(text: str) -> str:
 
 
 def _apply(text: str, mark: re.Match[str]) -> str | None:
+    """Applies the correction that follows a marker such as "sorry". None if there is none."""
     before, after = text[: mark.start()], text[mark.end() :]
     earlier, opening = find_mentions(before), _opening(after)
     new = opening[0] if opening else None
@@ -67,8 +70,8 @@ def _apply(text: str, mark: re.Match[str]) -> str | None:
     is_marked = mark["pause"] or _PLAINLY_A_CORRECTION.search(mark[0])
     if not (is_adjacent or (is_marked and _END.match(after, end))):
         return None
-    mended = _with_figure(before, figure[0]) if figure else _with_mentions(before, after, opening)
-    return mended and mended + after[end:]
+    fixed = _with_figure(before, figure[0]) if figure else _with_mentions(before, after, opening)
+    return fixed and fixed + after[end:]
 
 
 def _opening(text: str) -> list[Mention]:
@@ -82,7 +85,7 @@ def _opening(text: str) -> list[Mention]:
 
 
 def _with_figure(text: str, figure: str) -> str | None:
-    """A bare number takes the place of a number: "7 pm" and "8" make "8 pm"."""
+    """Replaces the number in the latest time, so "7 pm" and "8" make "8 pm"."""
     if not (old := _latest(find_mentions(text), ("clock", "duration", "number", "day"))):
         return None
     figures = list(_FIGURE.finditer(text, old.body, old.end))
@@ -92,7 +95,7 @@ def _with_figure(text: str, figure: str) -> str | None:
 
 
 def _with_mentions(text: str, source: str, new: list[Mention]) -> str | None:
-    """Each takes the place of the latest of its kind. Those that have none follow the first."""
+    """Replaces the latest mention of each kind. All the new ones go where the first was."""
     earlier = find_mentions(text)
     kinds = [("clock", "number") if it.clock else (it.kind,) for it in new]
     old = {it.start: it for alike in kinds if (it := _latest(earlier, alike))}
@@ -107,6 +110,6 @@ def _with_mentions(text: str, source: str, new: list[Mention]) -> str | None:
 
 
 def _latest(mentions: tuple[Mention, ...], kinds: tuple[str, ...]) -> Mention | None:
-    """A bare number is meant for a day only if there is nothing else."""
+    """The last mention of one of these kinds. A day is chosen only if nothing else fits."""
     fitting = [it for it in mentions if it.kind in kinds]
     return max(fitting, key=lambda it: (it.kind != "day", it.start), default=None)

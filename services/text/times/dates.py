@@ -19,13 +19,13 @@ _MONTH_LENGTHS = dict(enumerate((31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
 
 
 class Unclear(ValueError):
-    """The words name no one time. The message is a question for the user."""
+    """The words do not name exactly one time. The message is a question for the user."""
 
 
 def dates(days: Days, today: date) -> Iterator[date]:
-    """Those that fit, from today on."""
-    if days.fault:
-        raise Unclear(days.fault)
+    """Yields the dates that match `days`, from today on."""
+    if days.error:
+        raise Unclear(days.error)
     if not _is_possible(days):
         raise Unclear("There's no such date. Which day do you mean?")
     first, last = days.window(today)
@@ -51,19 +51,22 @@ def dates(days: Days, today: date) -> Iterator[date]:
 
 
 def _is_possible(days: Days) -> bool:
-    """rrule would look for February 30th until the year 9999."""
+    """Whether the date exists. rrule would look for February 30th until the year 9999."""
     longest = _MONTH_LENGTHS.get(1 if days.month is None else days.month, 0)
     return bool(longest) and all(0 < abs(day) <= longest for day in days.monthdays)
 
 
 def names_one_day(days: Days) -> bool:
-    """Unlike "next week", or "Monday and Friday"."""
+    """Whether a single day is named, unlike "next week" or "Monday and Friday"."""
     is_relative = days.ahead is not None and days.ahead[1] == "days"
     return is_relative or len(days.monthdays or days.weekdays) == 1
 
 
 def recurrence(days: Days, every: Length | None, alternate: bool, first: date) -> str:
-    """`every` is the length in "every two weeks". Without one, the days tell how often."""
+    """Builds an iCalendar recurrence rule.
+
+    `every` is the duration in "every two weeks". Without one, the days set the frequency.
+    """
     unit_s, interval = _frequency(days, every, alternate)
     is_unfit = {
         DAY_S: days.weekdays or days.monthdays or days.month,
@@ -84,7 +87,7 @@ def recurrence(days: Days, every: Length | None, alternate: bool, first: date) -
 
 
 def _frequency(days: Days, every: Length | None, alternate: bool) -> tuple[int, int]:
-    """The unit that it repeats by, and how many of those lie between two times."""
+    """The unit of repetition in seconds, and the number of units between two occurrences."""
     interval = 2 if alternate else 1
     if every and not (every.seconds == DAY_S and days.weekdays):  # "daily, Monday to Friday"
         unit_s = next(size for size in _FREQUENCIES if _counts_in(every, size))
@@ -97,11 +100,12 @@ def _frequency(days: Days, every: Length | None, alternate: bool) -> tuple[int, 
 
 
 def _counts_in(length: Length, unit_s: int) -> bool:
+    """Whether the duration can be expressed as a whole number of this unit."""
     return length.seconds % unit_s == 0 and (unit_s <= length.unit_s or unit_s == DAY_S)
 
 
 def _days_of_the_month(days: tuple[int, ...]) -> dict[str, str]:
-    """The rent due on the 31st is due in April too."""
+    """The rule parts for days of the month. The 31st falls on a shorter month's last day."""
     if len(days) == 1 and days[0] > SHORTEST_MONTH:
         return {
             "BYMONTHDAY": ",".join(map(str, range(SHORTEST_MONTH, days[0] + 1))),

@@ -1,4 +1,4 @@
-"""Days and dates. Each mention narrows down the calendar: "next week", "on Tuesday"."""
+"""Finds mentions of days and dates, such as "next week" or "on Tuesday"."""
 
 import calendar
 import re
@@ -22,6 +22,8 @@ Unit = Literal["days", "weeks", "months", "years"]
 
 @dataclass(frozen=True)
 class Days:
+    """Constraints on a date. `&` combines those of several mentions."""
+
     weekdays: tuple[int, ...] = ()  # Monday is 0
     nth: int | None = None  # of those weekdays in a month
     monthdays: tuple[int, ...] = ()
@@ -30,7 +32,7 @@ class Days:
     ahead: tuple[int, Unit] | None = None  # "next week" is (1, "weeks")
     repeats: bool = False  # "Mondays"
     may_be_today: bool = False  # "this Monday"
-    fault: str = ""  # why it cannot be placed, as a question to the user
+    error: str = ""  # why no date can be chosen, as a question to the user
 
     @property
     def is_a_list(self) -> bool:
@@ -64,7 +66,7 @@ class Days:
     def __and__(self, other: "Days") -> "Days":
         mine, theirs = vars(self), vars(other)
         if any(value and theirs[name] and value != theirs[name] for name, value in mine.items()):
-            return replace(self, fault="I can set one day at a time. Which day do you mean?")
+            return replace(self, error="I can set one day at a time. Which day do you mean?")
         return Days(**{name: value or theirs[name] for name, value in mine.items()})
 
 
@@ -107,7 +109,7 @@ def _numeric_date(found: re.Match[str]) -> Days:
     first, second = int(found[1]), int(found[2])
     year = 2000 + int(found[3]) % 100 if found[3] else None
     if first != second and max(first, second) <= 12:
-        return Days(fault=f"I can't tell the day from the month in {found[0]}. Which date is it?")
+        return Days(error=f"I can't tell the day from the month in {found[0]}. Which date is it?")
     return Days(monthdays=(max(first, second),), month=min(first, second), year=year)
 
 
@@ -166,7 +168,7 @@ _FORMS: list[tuple[str, Callable[[re.Match[str]], Days]]] = [
     (r"(?:later )?(?:today|this(?= (?:morning|afternoon|evening)))",
      _always(Days(ahead=(0, "days")))),
     (rf"yesterday|last (?:night|week|month|year|{_WEEKDAY})",
-     _always(Days(fault="That's in the past. Which day do you mean?"))),
+     _always(Days(error="That's in the past. Which day do you mean?"))),
     (r"(?:the )?(?:last day|end) of(?: the month|(?= (?:every|each|this|next) month))",
      _always(Days(monthdays=(LAST,)))),
     (r"(?P<which>this|next) (?P<unit>week|month|year)|the (?P<far>week|month|year) after next",
@@ -188,7 +190,7 @@ _COMPILED = [(pattern(rf"\b(?:{form})\b(?!')"), read) for form, read in _FORMS]
 
 
 def find_days(text: str) -> Iterator[tuple[int, int, Days]]:
-    """They may overlap, and then the earlier one in this order counts."""
+    """Yields spans that may overlap. Where they do, the one yielded first takes priority."""
     for form, read in _COMPILED:
         for found in form.finditer(text):
             yield *found.span(), read(found)

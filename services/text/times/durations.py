@@ -1,4 +1,4 @@
-"""Lengths of time, and how often something repeats."""
+"""Finds durations, and words for how often something repeats."""
 
 import re
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from services.text.numerals import NUMBER, UNDER_100, number
 from services.text.patterns import pattern
 
 MINUTE_S, HOUR_S, DAY_S, WEEK_S = 60, 3600, 86_400, 604_800
-MONTH_S, YEAR_S = 30 * DAY_S, 360 * DAY_S  # only to count with: the calendar places them
+MONTH_S, YEAR_S = 30 * DAY_S, 360 * DAY_S  # nominal; due dates use the real calendar
 
 _UNITS_S = {"mo": MONTH_S, "y": YEAR_S, "f": 2 * WEEK_S, "w": WEEK_S, "d": DAY_S, "h": HOUR_S}
 _UNITS_S |= {"m": MINUTE_S, "s": 1}
@@ -58,23 +58,23 @@ _HOW_OFTEN = pattern(
 @dataclass(frozen=True)
 class Length:
     seconds: float
-    unit_s: int  # the smallest that was named
+    unit_s: int  # the smallest unit that was named
     repeats: bool = False  # "hourly"
 
     @property
     def is_in_days(self) -> bool:
-        """Then it keeps the time of day when the clocks change, unlike "24 hours"."""
+        """Whether it is counted in days, and so keeps its time of day when the clocks change."""
         return self.unit_s >= DAY_S and self.seconds % DAY_S == 0
 
     @property
     def months(self) -> int:
-        """Unless it is a whole number of them, 0."""
+        """The number of months, or 0 if the duration is not a whole number of months."""
         is_whole = self.unit_s >= MONTH_S and self.seconds % MONTH_S == 0
         return int(self.seconds // MONTH_S) if is_whole else 0
 
 
 def find_lengths(text: str) -> Iterator[tuple[int, int, Length]]:
-    """ "An hour and ten minutes" is one."""
+    """Yields each duration with its span. "An hour and ten minutes" is a single duration."""
     found: list[tuple[int, int, Length]] = []
     for part in _PART.finditer(text):
         if _NO_LENGTH.match(text, part.start()) or (found and part.start() < found[-1][1]):

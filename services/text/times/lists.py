@@ -7,37 +7,43 @@ from services.text.times.amendments import amended, in_the_same_half
 from services.text.times.days import Days
 from services.text.times.mentions import Mention, find_mentions, in_words
 
-MOST_TIMES = 6
+MAX_TIMES = 6
 
-_JOINT = pattern(r"\band\b|,")
+_SEPARATOR = pattern(r"\band\b|,")
 _AND = pattern(r"\band\b")
-_DAY_JOINT = pattern(r",? and |, | & ")
+_DAY_SEPARATOR = pattern(r",? and |, | & ")
 
 
 def each_time(text: str, mentions: Sequence[Mention]) -> list[str]:
-    """Each takes what it lacks, such as the day, from the others. No mentions give one blank."""
+    """Returns the words for each time, completed with shared parts such as the day.
+
+    With no mentions, the result is one empty string.
+    """
     groups = _groups(text, mentions)
-    if len(groups) > MOST_TIMES:
+    if len(groups) > MAX_TIMES:
         groups = [list(mentions)]
     times = [_completed(text, group, groups) for group in groups]
     return [single for time in times for single in _on_each_day(time)]
 
 
 def _groups(text: str, mentions: Sequence[Mention]) -> list[list[Mention]]:
-    """A new one begins at a joint, if what follows repeats a part that the last already has."""
+    """Groups the mentions by time.
+
+    A new group starts at a comma or "and", if what follows repeats a part that the last group has.
+    """
     pieces: list[list[Mention]] = [[]]
-    joints = [""]
+    separators = [""]
     for before, mention in zip([None, *mentions], mentions, strict=False):
-        if before and _JOINT.search(gap := text[before.end : mention.start]):
+        if before and _SEPARATOR.search(gap := text[before.end : mention.start]):
             pieces.append([])
-            joints.append(gap)
+            separators.append(gap)
         pieces[-1].append(mention)
     groups = [pieces[0]]
-    for joint, piece in zip(joints[1:], pieces[1:], strict=True):
+    for separator, piece in zip(separators[1:], pieces[1:], strict=True):
         shared = _parts(piece) & _parts(groups[-1])
         # "Friday, March 5th" is one day, but "6, 6:15" are two times.
         is_another = shared or (_is_a_shift(piece) and not any(it.is_a_wait for it in groups[-1]))
-        if "anchor" in shared or (is_another and _AND.search(joint)):
+        if "anchor" in shared or (is_another and _AND.search(separator)):
             groups.append(piece)
         else:
             groups[-1] += piece
@@ -46,7 +52,7 @@ def _groups(text: str, mentions: Sequence[Mention]) -> list[list[Mention]]:
 
 
 def _is_a_shift(group: Sequence[Mention]) -> bool:
-    """As in "tomorrow and the day after"."""
+    """Whether the group is only an offset, like the end of "tomorrow and the day after"."""
     return _parts(group) == {"shift"}
 
 
@@ -55,6 +61,7 @@ def _parts(mentions: Sequence[Mention]) -> set[str]:
 
 
 def _part(mention: Mention) -> str:
+    """The role that a mention plays in its time. A time has each role at most once."""
     if mention.is_an_anchor:
         return "anchor"
     if mention.shift:
@@ -65,6 +72,7 @@ def _part(mention: Mention) -> str:
 
 
 def _completed(text: str, group: list[Mention], groups: list[list[Mention]]) -> str:
+    """The words for one group's time, with missing parts taken from the other groups."""
     said = in_words(text, group)
     others = [
         it for other in groups if other is not group and not _is_a_shift(other) for it in other
@@ -75,14 +83,14 @@ def _completed(text: str, group: list[Mention], groups: list[list[Mention]]) -> 
         return said
     if not group[0].lead and any(it.kind == group[0].kind and it.lead == "every" for it in others):
         said = f"every {said}"  # "every morning and evening"
-    lacking = _lacking(group, others)
-    if "daypart" not in _parts([*group, *lacking]) and "day" not in _parts(group):
+    missing = _missing_parts(group, others)
+    if "daypart" not in _parts([*group, *missing]) and "day" not in _parts(group):
         said = in_the_same_half(in_words(text, others), said)
-    return _once_a_day(f"{said} {in_words(text, lacking)}".strip(), len(groups))
+    return _once_a_day(f"{said} {in_words(text, missing)}".strip(), len(groups))
 
 
-def _lacking(group: Sequence[Mention], others: Sequence[Mention]) -> list[Mention]:
-    """The first of each part that the group does not have."""
+def _missing_parts(group: Sequence[Mention], others: Sequence[Mention]) -> list[Mention]:
+    """The first mention in the other groups of each part that this group lacks."""
     own, found = _parts(group), []
     if any(it.clock and not it.clock.is_open for it in group):
         own.add("daypart")
@@ -94,7 +102,7 @@ def _lacking(group: Sequence[Mention], others: Sequence[Mention]) -> list[Mentio
 
 
 def _once_a_day(time: str, count: int) -> str:
-    """Of "twice a day, at 8 and at 6", each is daily."""
+    """Replaces "twice a day" by "every day" in each time of "twice a day, at 8 and at 6"."""
     for it in find_mentions(time):
         if it.count == count and time[: it.end].lower().endswith(("day", "daily")):
             return f"{time[: it.start]}every day{time[it.end :]}"
@@ -102,12 +110,12 @@ def _once_a_day(time: str, count: int) -> str:
 
 
 def _on_each_day(time: str) -> Iterator[str]:
-    """ "Monday and Friday" are two days, unless it repeats."""
+    """Splits "Monday and Friday" into one time for each day, unless the time repeats."""
     mentions = find_mentions(time)
     several = [it for it in mentions if isinstance(it.meaning, Days) and it.meaning.is_a_list]
     if len(several) != 1 or any(it.repeats for it in mentions):
         yield time
         return
     (days,) = several
-    for day in _DAY_JOINT.split(time[days.body : days.end]):
+    for day in _DAY_SEPARATOR.split(time[days.body : days.end]):
         yield time[: days.body] + day + time[days.end :]

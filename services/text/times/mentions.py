@@ -1,4 +1,4 @@
-"""Finds every mention of a time in a text. Whether it is the time of a request is decided later."""
+"""Finds every mention of a time in a text, whether or not it is the time of a request."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -92,21 +92,21 @@ class Mention:
 
     @property
     def clock(self) -> Clock | None:
-        """The time of day that it is, or that a bare number may be."""
+        """The time of day that this mention names, or that a bare number could name."""
         if isinstance(self.meaning, str):
             return as_clock(self.meaning)
         return self.meaning if isinstance(self.meaning, Clock) else None
 
     @property
     def is_a_wait(self) -> bool:
-        """A length of less than whole days, which leaves no time of day to be told."""
+        """Whether it is a duration that is not in whole days, and so needs no time of day."""
         if isinstance(self.meaning, Length):
             return not self.meaning.is_in_days
         return self.kind == "number" and self.lead in ("in", "after")
 
     @property
     def is_an_anchor(self) -> bool:
-        """Of these, one time has one: a time of day, or how long to wait."""
+        """Whether it is a time of day or a delay. A single time has at most one such mention."""
         if self.lead == "until":
             return False
         is_length = self.kind == "duration" and not (self.repeats or self.shift)
@@ -115,11 +115,11 @@ class Mention:
 
 @lru_cache(maxsize=256)
 def find_mentions(text: str) -> tuple[Mention, ...]:
-    """In order. "Tonight" is two, a day and a part of it, in the same place."""
+    """The mentions in order. "Tonight" gives two with the same span: a day and a daypart."""
     rest = text.translate(_PLAIN)
     spans: list[tuple[int, int, Meaning]] = []
 
-    def take(found: Iterable[tuple[int, int, Meaning]], also: Meaning | None = None) -> None:
+    def add(found: Iterable[tuple[int, int, Meaning]], also: Meaning | None = None) -> None:
         nonlocal rest
         for start, end, meaning in found:
             if BLANK not in rest[start:end]:
@@ -129,38 +129,40 @@ def find_mentions(text: str) -> tuple[Mention, ...]:
     a_day = Length(DAY_S, DAY_S)
     ranges = _ranges(rest)
     rest = blanked(rest, ranges)
-    take(((*it.span(), Days(ahead=(0, "days"))) for it in _TONIGHT.finditer(rest)), also=NIGHT)
-    take(((*it.span(), a_day) for it in _THE_NIGHT_BEFORE.finditer(rest)), also=NIGHT)
-    take((*it.span(), a_day) for it in _A_DAY_ON.finditer(rest))
+    add(((*it.span(), Days(ahead=(0, "days"))) for it in _TONIGHT.finditer(rest)), also=NIGHT)
+    add(((*it.span(), a_day) for it in _THE_NIGHT_BEFORE.finditer(rest)), also=NIGHT)
+    add((*it.span(), a_day) for it in _A_DAY_ON.finditer(rest))
     for find in (find_days, find_clocks, find_lengths, find_dayparts):
-        take(find(rest))
+        add(find(rest))
     for _, end, meaning in list(spans):
         if isinstance(meaning, Clock | Daypart | Days):
-            take(find_zones(rest, end))
-    take(_bare_numbers(rest))
-    return _apart(sorted([*ranges, *(_mention(rest, *it) for it in spans)], key=lambda it: it.body))
+            add(find_zones(rest, end))
+    add(_bare_numbers(rest))
+    return _without_overlaps(
+        sorted([*ranges, *(_mention(rest, *it) for it in spans)], key=lambda it: it.body)
+    )
 
 
 def in_words(text: str, mentions: Iterable[Mention]) -> str:
-    """As they were said, with nothing of what stood between them."""
+    """The original words of the mentions, without the text between them."""
     return " ".join(dict.fromkeys(text[it.start : it.end].strip() for it in mentions))
 
 
 def blanked(text: str, mentions: Iterable[Mention] | None = None) -> str:
-    """With each character of a mention replaced by `BLANK`, so that places stay as they are."""
+    """Replaces each character of every mention with `BLANK`, so that offsets stay the same."""
     for it in find_mentions(text) if mentions is None else mentions:
         text = text[: it.start] + BLANK * (it.end - it.start) + text[it.end :]
     return text
 
 
 def _ranges(text: str) -> list[Mention]:
-    """Only where something repeats: elsewhere "from 9 to 5" is more often a change."""
+    """Finds clock ranges, but only in a repeating time. Elsewhere "from 9 to 5" is a change."""
     ends = find_clock_ranges(text) if _INTERVAL.search(text) else ()
     return [Mention(start, end, lead, clock, body) for lead, start, body, end, clock in ends]
 
 
-def _apart(mentions: list[Mention]) -> tuple[Mention, ...]:
-    """In "a week from Friday", the first has "from", so the second does not."""
+def _without_overlaps(mentions: list[Mention]) -> tuple[Mention, ...]:
+    """Removes overlaps. In "a week from Friday", "from" belongs only to the first mention."""
     for at, (before, it) in enumerate(pairwise(mentions), start=1):
         if before.body < it.body and it.start < before.end:
             mentions[at] = replace(it, start=it.body, lead="")
@@ -175,12 +177,13 @@ def _bare_numbers(text: str) -> Iterator[tuple[int, int, Meaning]]:
 
 
 def _is_a_particle(word: str, meaning: Meaning) -> bool:
-    """In "take the car in tomorrow", "in" belongs to the verb."""
+    """Whether the word belongs to the verb, as "in" does in "take the car in tomorrow"."""
     is_relative = isinstance(meaning, Days) and meaning.ahead and meaning.ahead[1] == "days"
     return bool(is_relative) and word.lower() in ("in", "on")
 
 
 def _mention(text: str, body: int, end: int, meaning: Meaning) -> Mention:
+    """Builds a mention from a span, extended over the words that lead and trail it."""
     led = _LEAD.search(text, max(0, body - 40), body)
     if led and _is_a_particle(led["lead"], meaning):
         led = None

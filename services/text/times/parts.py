@@ -1,4 +1,4 @@
-"""Sorts the mentions in a text that is all about one time by the part that each plays."""
+"""Sorts the mentions of one time by their roles: day, clock time, interval, end and so on."""
 
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -48,18 +48,19 @@ class Parts:
         return self.days != Days()
 
     @property
-    def beat(self) -> Length | None:
-        """An interval of less than whole days."""
+    def interval(self) -> Length | None:
+        """The repeat interval, if it is not a whole number of days."""
         return self.every if self.every and not self.every.is_in_days else None
 
     def put(self, name: str, value: object) -> None:
+        """Sets a field. Raises `Unclear` if the field already has a different value."""
         if getattr(self, name) not in (None, value):
             raise Unclear(SEVERAL_TIMES)
         setattr(self, name, value)
 
 
 def parts_of(text: str, bare: Bare = "minutes") -> Parts:
-    """Raises `Unclear` if any word is left over, as it might change the time."""
+    """Parses one time. Raises `Unclear` if a word is left over, as it might change the time."""
     text = _ISO_JOINT.sub(" ", text)
     mentions = find_mentions(text)
     rest = words(blanked(text))
@@ -95,13 +96,14 @@ def sort_mentions(mentions: tuple[Mention, ...], bare: Bare) -> Parts:
 
 
 def _is_of_the_end(mention: Mention, parts: Parts) -> bool:
-    """Both "Friday" and "5 pm" in "until Friday 5 pm", and the date in "until Friday, May 7th"."""
+    """Whether the mention is part of the end time, like both halves of "until Friday 5 pm"."""
     if parts.until and not mention.lead and not mention.repeats:
         return True
     return mention.lead == "until" and parts.repeats
 
 
 def _is_length_or_clock(mention: Mention) -> bool:
+    """Whether the mention is ambiguous in the way that "for 1:30" is."""
     clock = mention.clock
     return bool(clock and clock.may_be_a_length and mention.lead in ("", "for", "in"))
 
@@ -127,7 +129,7 @@ def _add(parts: Parts, mention: Mention) -> None:
             parts.put("lasting", meaning)
         case Length():
             parts.put("wait", meaning)
-        case _ if mention.lead == "after":  # "after lunch" is no one time
+        case _ if mention.lead == "after":  # "after lunch" is not a precise time
             raise Unclear(NOT_UNDERSTOOD)
         case Days() if parts.repeats and _is_the_start(mention, meaning, parts):
             parts.starting = (parts.starting or Days()) & meaning
@@ -142,12 +144,13 @@ def _add(parts: Parts, mention: Mention) -> None:
 
 
 def _is_the_start(mention: Mention, days: Days, parts: Parts) -> bool:
+    """Whether the days say when a repeating time begins, and not on which days it falls."""
     goes_on = parts.starting is not None and not (mention.lead or mention.repeats)
     return bool(days.ahead) or mention.lead == "starting" or (goes_on and bool(days.monthdays))
 
 
 def _bare(said: str, lead: str, bare: Bare) -> Length | Clock:
-    """ "In ten" is minutes, and "at ten" a time of day. "For ten" may be either."""
+    """Interprets a bare number: "in ten" is minutes, "at ten" a time, and "for ten" either."""
     is_length = lead in ("in", "after", "every") or (bare == "minutes" and lead != "at")
     if is_length and _NUMBER.fullmatch(said):
         return Length(MINUTE_S * number(said), MINUTE_S)

@@ -14,14 +14,14 @@ _ALL_DAY = Daypart(0, 9, 24)
 
 @dataclass(frozen=True)
 class Period:
-    """In the zone of the `now` that it was read at. It does not include its `end`."""
+    """A span of time that excludes `end`, in the zone of the `now` that it was read with."""
 
     start: datetime
     end: datetime
 
 
 def read_period(text: str, now: datetime) -> Period:
-    """The first that is not over. Raises `Unclear` for anything but days and parts of them."""
+    """The first matching period that is not over. Raises `Unclear` if the words name none."""
     parts = parts_of(text, "clock")
     if parts.wait and not parts.has_days:  # "in the next two hours"
         return Period(now, now + timedelta(seconds=parts.wait.seconds))

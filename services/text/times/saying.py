@@ -1,4 +1,4 @@
-"""Times in the words that a person would use."""
+"""Formats times and schedules in the words that a person would use."""
 
 from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
@@ -15,7 +15,7 @@ DAY_CODES = [name[:2].upper() for name in WEEKDAYS]
 _UNITS = {"day": DAY_S, "hour": HOUR_S, "minute": MINUTE_S, "second": 1}
 _FREQUENCIES = {"DAILY": "day", "WEEKLY": "week", "MONTHLY": "month", "YEARLY": "year"}
 _DAYS_APART = {"DAILY": 1, "WEEKLY": 7, "MONTHLY": 35, "YEARLY": 366}
-_PLACES = {1: "first", 2: "second", 3: "third", 4: "fourth", LAST: "last"}
+_ORDINALS = {1: "first", 2: "second", 3: "third", 4: "fourth", LAST: "last"}
 
 
 def say_duration(seconds: float) -> str:
@@ -30,7 +30,7 @@ def say_duration(seconds: float) -> str:
 
 
 def say_roughly(seconds: float) -> str:
-    """Past a few minutes, nobody wants the seconds."""
+    """Like `say_duration`, but rounded to whole minutes from five minutes up."""
     return say_duration(round(seconds) if seconds < 300 else MINUTE_S * round(seconds / MINUTE_S))
 
 
@@ -44,7 +44,7 @@ def say_clock(at: time) -> str:
 
 
 def say_day(day: date, today: date | None) -> str:
-    """Without `today` it stays true on any day."""
+    """Names a day relative to `today`. Without `today`, gives the full date."""
     ahead = (day - today).days if today else None
     if ahead in (-1, 0, 1):
         return ("today", "tomorrow", "yesterday")[ahead or 0]
@@ -63,20 +63,22 @@ def say_schedule(schedule: Schedule, now: datetime | None) -> str:
     zone = f" {say_zone(schedule.zone)}" if schedule.zone else ""
     due = now and next_due(schedule, now)
     # The time that the clocks will show, which differs from `start` if they skip it.
-    shown = due.replace(tzinfo=None) if due else schedule.start
+    wall_time = due.replace(tzinfo=None) if due else schedule.start
     today = now and now.astimezone(ZoneInfo(schedule.zone) if schedule.zone else now.tzinfo).date()
     if schedule.recurrence:
-        return _say_repeats(schedule, zone, shown, today)
-    said = _say_day_and_time(shown, today) + zone
+        return _say_repeats(schedule, zone, wall_time, today)
+    said = _say_day_and_time(wall_time, today) + zone
     if now and due and due.utcoffset() != due.astimezone(now.tzinfo).utcoffset():
         return f"{said}, which is {say_moment(due, now)} here"
     return said
 
 
-def _say_day_and_time(shown: datetime, today: date | None) -> str:
-    if shown.time() != time():
-        return f"{say_day(shown.date(), today)} at {say_clock(shown.time())}"
-    eve = say_day(shown.date() - timedelta(1), today)  # people count midnight to the day it ends
+def _say_day_and_time(wall_time: datetime, today: date | None) -> str:
+    if wall_time.time() != time():
+        return f"{say_day(wall_time.date(), today)} at {say_clock(wall_time.time())}"
+    eve = say_day(
+        wall_time.date() - timedelta(1), today
+    )  # people count midnight to the day it ends
     return f"{'tonight' if eve == 'today' else eve} at midnight"
 
 
@@ -91,7 +93,7 @@ def _say_repeats(schedule: Schedule, zone: str, first: datetime, today: date | N
             return f"{said} until {say_clock(until.time())}"
     else:
         said = f"{_say_days(parts, interval, start)} at {say_clock(start.time())}{zone}"
-        # Only when it cannot be told from the rule.
+        # The start is mentioned only if the rule does not imply it.
         if today and (interval > 1 or (start.date() - today).days > _DAYS_APART[parts["FREQ"]]):
             said += f", starting {say_day(first.date(), today)}"
     return f"{said}, until {say_day(until.date(), today).removeprefix('on ')}" if until else said
@@ -109,7 +111,7 @@ def _say_days(parts: dict[str, str], interval: int, start: datetime) -> str:
         return f"{every} on {MONTHS[start.month - 1]} {_nth(start.day)}"
     if codes and unit != "week":
         of = f"every {MONTHS[start.month - 1]}" if unit == "year" else every
-        return f"on the {_PLACES[int(codes[0][:-2])]} {names} of {of}"
+        return f"on the {_ORDINALS[int(codes[0][:-2])]} {names} of {of}"
     if unit == "month":
         days = [int(day) for day in parts["BYMONTHDAY"].split(",")]
         named = map(_nth, days[-1:] if "BYSETPOS" in parts else days)

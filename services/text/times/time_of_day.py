@@ -1,4 +1,4 @@
-"""Tells morning from evening where the words do not: by the day, the purpose and the hour."""
+"""Chooses between AM and PM where the words do not say, by the day, purpose and hour."""
 
 from datetime import date, datetime, time, timedelta
 from typing import Literal
@@ -8,7 +8,8 @@ from services.text.times.dates import Unclear
 from services.text.times.parts import NOT_UNDERSTOOD, Parts
 from services.text.times.saying import say_clock
 
-Hint = Literal["alarm", "waking", "evening", "blank"]  # what it is for; "blank" if that is unsaid
+# What the time is for. "blank" means that the user gave no purpose.
+Hint = Literal["alarm", "waking", "evening", "blank"]
 
 USUAL_NAP = timedelta(hours=2)
 LONGEST_NAP = timedelta(hours=3)
@@ -20,29 +21,31 @@ def at(day: date, minutes: int) -> datetime:
     return datetime.combine(day, time()) + timedelta(minutes=minutes)
 
 
-def next_time(parts: Parts, shown: datetime, hint: Hint | None) -> datetime:
-    """With no day named, "at five" is the next five o'clock."""
+def next_time(parts: Parts, wall_now: datetime, hint: Hint | None) -> datetime:
+    """The next occurrence of a time with no day, so "at five" is the next five o'clock."""
     if not (parts.clock or parts.daypart):
         raise Unclear(NOT_UNDERSTOOD)
     readings = parts.clock.readings if parts.clock and not parts.daypart else ()
-    today = [at(shown.date(), it % DAY_MINUTES) for it in readings or [time_on_a_day(parts, hint)]]
-    coming = sorted(moment if moment > shown else moment + timedelta(1) for moment in today)
+    today = [
+        at(wall_now.date(), it % DAY_MINUTES) for it in readings or [time_on_a_day(parts, hint)]
+    ]
+    coming = sorted(moment if moment > wall_now else moment + timedelta(1) for moment in today)
     soonest, morning = coming[0], min(coming, key=datetime.time)
     if len(coming) == 1:
         return soonest
     if hint == "evening":
         return max(coming, key=datetime.time)
-    if hint == "waking" and soonest != morning and soonest - shown > USUAL_NAP:
-        if soonest - shown <= LONGEST_NAP:
-            raise _which_half(morning.time())
+    if hint == "waking" and soonest != morning and soonest - wall_now > USUAL_NAP:
+        if soonest - wall_now <= LONGEST_NAP:
+            raise _ask_am_or_pm(morning.time())
         return morning
-    if hint != "waking" and soonest.time() < NIGHT_ENDS and soonest - shown > LATE_EVENING:
-        raise _which_half(morning.time())
+    if hint != "waking" and soonest.time() < NIGHT_ENDS and soonest - wall_now > LATE_EVENING:
+        raise _ask_am_or_pm(morning.time())
     return soonest
 
 
 def time_on_a_day(parts: Parts, hint: Hint | None) -> int:
-    """In minutes, which run past the day's end for "Friday night at 2"."""
+    """The time in minutes from midnight, which exceeds 24 hours for "Friday night at 2"."""
     for_waking = hint in ("alarm", "waking")
     if not parts.clock:
         if for_waking or hint == "blank":
@@ -58,9 +61,9 @@ def time_on_a_day(parts: Parts, hint: Hint | None) -> int:
     if early == late or hint == "evening" or hour < (4 if for_waking else 6):
         return late
     if hour == 6 and not for_waking:
-        raise _which_half(time(*divmod(early, 60)))
+        raise _ask_am_or_pm(time(*divmod(early, 60)))
     return early
 
 
-def _which_half(morning: time) -> Unclear:
+def _ask_am_or_pm(morning: time) -> Unclear:
     return Unclear(f"Is that {say_clock(morning)} or PM?")

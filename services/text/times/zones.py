@@ -64,11 +64,12 @@ _COUNTRY_CODES = {"US": "us,usa,america,united states of america"}
 _OWN = ("my", "local", "our")
 
 
-def _spread(table: dict[str, str]) -> dict[str, str]:
+def _invert(table: dict[str, str]) -> dict[str, str]:
+    """Inverts a table of comma-separated names, so that each name maps to its key."""
     return {name: zone for zone, names in table.items() for name in names.split(",")}
 
 
-_NAMES = _spread(_BY_NAME)
+_NAMES = _invert(_BY_NAME)
 _ZONE = pattern(
     r",? (?P<said>(?:in )?(?:(?P<name>(?:utc|gmt) ?[+ ]\d\d?(?::\d\d)?|"
     rf"{'|'.join(sorted(_NAMES, key=len, reverse=True))}|ist)"
@@ -85,7 +86,7 @@ class Zone:
 
 
 def find_zone(name: str) -> str | None:
-    """The IANA name. A country with several zones has none, nor has a name of two places."""
+    """The IANA name of a zone. None for a country with several zones, or an ambiguous name."""
     said = _plain(name).removeprefix("the ")
     if zone := _zones().get(said):
         return zone
@@ -95,7 +96,11 @@ def find_zone(name: str) -> str | None:
 
 
 def _zone_within(city: str, region: str) -> str | None:
-    """ "Paris, Texas" goes by Texas. "Sydney, Australia" must be one of that country's zones."""
+    """The zone of a city in a region.
+
+    "Paris, Texas" takes the zone of Texas. "Sydney, Australia" must be in one of that country's
+    zones.
+    """
     zone, region = _zones().get(city), region.removeprefix("the ")
     zones = _regions().get(region, ())
     if zone in zones:
@@ -104,7 +109,10 @@ def _zone_within(city: str, region: str) -> str | None:
 
 
 def find_zones(text: str, after: int) -> Iterator[tuple[int, int, Zone]]:
-    """Only straight after a time, which ends at `after`: elsewhere "Pacific" may be an ocean."""
+    """Finds a zone straight after a time that ends at `after`.
+
+    Anywhere else, "Pacific" may be an ocean.
+    """
     if found := _ZONE.match(text, after):
         name = found["name"] or found["place"]
         yield *found.span("said"), Zone(name, "" if name.lower() in _OWN else find_zone(name))
@@ -130,8 +138,8 @@ def _regions() -> dict[str, tuple[str, ...]]:
     by_code: dict[str, tuple[str, ...]] = defaultdict(tuple)
     for code, _, zone, *_ in _table("zone.tab"):
         by_code[code] += (zone,)
-    codes = {_plain(name): code for code, name in _table("iso3166.tab")} | _spread(_COUNTRY_CODES)
-    places = _spread(_BY_PLACE) | _spread(_BY_STATE)
+    codes = {_plain(name): code for code, name in _table("iso3166.tab")} | _invert(_COUNTRY_CODES)
+    places = _invert(_BY_PLACE) | _invert(_BY_STATE)
     countries = {name: by_code[code] for name, code in codes.items()}
     return countries | {name: (zone,) for name, zone in places.items()} | _AMBIGUOUS
 

@@ -15,8 +15,8 @@ from services.tools.timers import wording
 from services.tools.timers.alerts import Dismiss, is_dismissal
 from services.tools.tool import Ask, Outcome, Reading, Refused, Request
 
-MOST_NAMED = 3
-LIKELY = 0.5  # by the classifier
+MAX_NAMED = 3
+LIKELY = 0.5  # the classifier's probability
 
 _VERB = (
     r"cancel|delete|remove|clear|erase|wipe|scrap|scrub|ditch|drop|kill|bin|unset|disable|end|"
@@ -43,11 +43,11 @@ _BEFORE = COURTESY_WORDS | vocabulary("nah no rather ya'll try")
 _PLAIN_VERBS = ("cancel", "delete", "remove", "scrap", "get rid of", "don't need", "dont need")
 _NAMING_VERBS = ("cancel", "delete", "stop")
 _SILENCING = ("stop", "silence", "dismiss")
-_OUR_DOING = pattern(
+_WATCH_ACTIVITY = pattern(
     r"\b(?:listen|tell|told|say|warn|notif|nag|greet|announc|count|flag|nudg|ping|shout)\w*|"
     r"\b(?:posture|slouch\w*|one (?:about|for))\b"
 )
-_MUSING = pattern(r"\b(?:sh(?:ould|all) I|I'll|I will|I may)\b")
+_THINKING_ALOUD = pattern(r"\b(?:sh(?:ould|all) I|I'll|I will|I may)\b")
 
 
 class Cancel(Targeted):
@@ -59,11 +59,11 @@ class Cancelled(Value):
 
 
 def read(request: Request) -> Reading | None:
-    if not (order := _order(trim(request.text))) or is_dismissal(request):
+    if not (command := _parse_command(trim(request.text))) or is_dismissal(request):
         return None
-    verb, which = order
+    verb, which = command
     target = Target.of(which)
-    if not _is_ours(target, verb, request):
+    if not _is_cancellable(target, verb, request):
         # "Cancel the dentist" may be about the reminder, or about the appointment.
         is_possible = target.terms and _is_set(target, request.state) and verb in _NAMING_VERBS
         return Reading([Cancel(which=which)], sure=False) if is_possible else None
@@ -71,20 +71,24 @@ def read(request: Request) -> Reading | None:
     may_be_late = verb in _SILENCING and target.kinds == {"alarm"} and not target.is_named
     if may_be_late and not _is_set(target, request.state):
         return Reading([Dismiss()])
-    # The talk has moved on since "it" was last mentioned.
+    # The conversation has moved on since "it" was last mentioned.
     is_stale = target.is_pronoun and not (request.state.last_results or request.previous)
     return Reading([Cancel(which=which)], sure=not (may_be_late or is_stale))
 
 
-def _order(text: str) -> tuple[str, str] | None:
-    """The verb, and the words for what is to be cancelled."""
-    if (complaint := _COMPLAINT.fullmatch(text)) and (order := _order(complaint["order"])):
-        return order[0], complaint["which"]
+def _parse_command(text: str) -> tuple[str, str] | None:
+    """Splits a command into its verb and the words for what is to be cancelled."""
+    if (complaint := _COMPLAINT.fullmatch(text)) and (
+        command := _parse_command(complaint["order"])
+    ):
+        return command[0], complaint["which"]
     found = next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)
     if not found or not _BEFORE.issuperset(words(found["before"])):
         return None
     return (
-        None if _MUSING.search(found["before"]) else (found["verb"].lower(), trim(found["which"]))
+        None
+        if _THINKING_ALOUD.search(found["before"])
+        else (found["verb"].lower(), trim(found["which"]))
     )
 
 
@@ -93,8 +97,8 @@ def run(cancel: Cancel, state: State) -> Outcome[Cancelled]:
     found = targets.chosen(cancel, _items(state), state)
     items = list(found.items)
     means_several = target.is_all or found.is_a_list or cancel.ids
-    if not means_several and (rung := _rung(target, state)):
-        return _after_ringing(cancel, rung, state)
+    if not means_several and (alert := _matching_alert(target, state)):
+        return _turn_off(cancel, alert, state)
     if not cancel.ids:
         items = [item for item in items if not isinstance(item, Alert)]
     if target.is_any_one and len({targets.name(item) for item in items}) == 1:
@@ -124,8 +128,11 @@ def _ask_if_in_doubt(cancel: Cancel, found: targets.Match, state: State) -> None
         raise Ask(question, options=[("", targets.only(cancel, items))])
 
 
-def _is_ours(target: Target, verb: str, request: Request) -> bool:
-    """Unlike "cancel my order", "turn it off" of a lamp, or "forget everything"."""
+def _is_cancellable(target: Target, verb: str, request: Request) -> bool:
+    """Whether the words refer to something that this tool can cancel.
+
+    "Cancel my order", "turn it off" said of a lamp, and "forget everything" do not.
+    """
     is_set = _is_set(target, request.state)
     is_likely = request.probability("cancel") + request.probability("dismiss") >= LIKELY
     if target.is_pronoun:
@@ -141,13 +148,14 @@ def _is_ours(target: Target, verb: str, request: Request) -> bool:
         return verb == "cancel" or (is_likely and not verb.startswith("forget"))
     if target.kinds and target.kinds <= targets.TIMERS:
         return is_set or is_likely or verb in _PLAIN_VERBS
-    if target.kinds or _OUR_DOING.search(target.text):
+    if target.kinds or _WATCH_ACTIVITY.search(target.text):
         return is_likely or (is_set and target.is_named)
     is_one_of_ours = bool(target.place) or "one" in words(target.text)  # "the 11 o'clock one"
     return is_set and (is_likely or (is_one_of_ours and verb in _PLAIN_VERBS))
 
 
 def _is_set(target: Target, state: State) -> bool:
+    """Whether an existing item matches the target exactly."""
     return targets.match(target, _items(state), state).is_certain
 
 
@@ -155,14 +163,15 @@ def _items(state: State) -> list[Item]:
     return [*state.alerts, *state.triggers, *state.jobs]
 
 
-def _rung(target: Target, state: State) -> Alert | None:
-    """An alert that the words may be about. While one rings, "the alarm" is any kind."""
+def _matching_alert(target: Target, state: State) -> Alert | None:
+    """The alert that the words may refer to. While one rings, "the alarm" means any kind."""
     found = targets.match(target, targets.fresh_alerts(state), state)
     fitting = found.items if found.is_exact or not target.is_named else ()
     return next((item for item in reversed(fitting) if isinstance(item, Alert)), None)
 
 
-def _after_ringing(cancel: Cancel, alert: Alert, state: State) -> Outcome[Cancelled]:
+def _turn_off(cancel: Cancel, alert: Alert, state: State) -> Outcome[Cancelled]:
+    """Turns an alert off. If its timer repeats, asks whether to cancel the series."""
     name = targets.name(alert)
     _ask_about_series(cancel, [row for row in state.triggers if row.rule == alert.rule])
     return Outcome(
@@ -175,6 +184,7 @@ def _after_ringing(cancel: Cancel, alert: Alert, state: State) -> Outcome[Cancel
 
 
 def _ask_about_series(cancel: Cancel, items: Sequence[Item]) -> None:
+    """Raises `Ask` if any of the items is a repeating timer."""
     rules = (item.rule for item in items if isinstance(item, Trigger))
     if series := [rule for rule in rules if isinstance(rule, Timer) and rule.repeating]:
         repeats = sentence(f"{wording.name(series[0])} repeats")
@@ -184,6 +194,6 @@ def _ask_about_series(cancel: Cancel, items: Sequence[Item]) -> None:
 
 
 def _named(items: Sequence[Item]) -> str:
-    if len(items) > MOST_NAMED:
+    if len(items) > MAX_NAMED:
         return f"all {len(items)} of them"
     return listed([targets.name(item) for item in items])

@@ -1,4 +1,4 @@
-"""Tells what is set: all of it, one day's, or how long one timer has to go."""
+"""Reports what is set: everything, one day's items, or how long one timer has left."""
 
 from datetime import datetime
 
@@ -16,7 +16,7 @@ from services.tools.state import State
 from services.tools.targets import Target
 from services.tools.tool import Arguments, Outcome, Reading, Request
 
-LIKELY = 0.5  # by the classifier
+LIKELY = 0.5  # the classifier's probability
 
 CUE = pattern(
     r"timer|alarm|remind|trigger|alert|notif|watch|monitor|count ?down|look(?:ing)? ?out|an eye|"
@@ -36,7 +36,9 @@ _QUERY = pattern(
     r"^(?:\w+ you )?(?:please )?(?:what|which|when|is|are|do I|did I|have I|how many|any|list|show|"
     r"read|check|tell me (?:my|what|which|about|all|every))\b"
 )
-_ASKING = (COURTESY_WORDS - {"am", "it", "that", "a", "an", "to", "for", "the", "my"}) | vocabulary(
+_QUESTION_WORDS = (
+    COURTESY_WORDS - {"am", "it", "that", "a", "an", "to", "for", "the", "my"}
+) | vocabulary(
     """what what's whats what've which when when's how long long's much many longer time times left
     remaining remains there still did does got list lists read back show tell give check see look
     confirm run go through walk rundown state describe repeat enumerate provide know coming planned
@@ -68,13 +70,14 @@ def read(request: Request) -> Reading | None:
         return None  # "my watches and timers" is one request
     if _LOST_TRACK.search(text) and _QUERY.match(request.later.lstrip(". ")):
         return None  # it only leads up to the request
-    which = _without_asking(_LOST_TRACK.sub("", text))
-    if _fits(text, Target.of(which), request) and not asks_for_more(request, "list"):
+    which = _without_question_words(_LOST_TRACK.sub("", text))
+    if _is_a_list_request(text, Target.of(which), request) and not asks_for_more(request, "list"):
         return Reading([List(which=which)])
     return None
 
 
-def _fits(text: str, target: Target, request: Request) -> bool:
+def _is_a_list_request(text: str, target: Target, request: Request) -> bool:
+    """Whether the text is a question about what is set."""
     is_set = targets.match(target, request.state.triggers, request.state).is_certain
     is_likely = request.probability("list") >= LIKELY
     if _TIME_LEFT.search(text):
@@ -94,7 +97,7 @@ def _fits(text: str, target: Target, request: Request) -> bool:
 
 
 def _rows_meant(target: Target, state: State) -> tuple[list[Trigger], bool]:
-    """And whether they are the very ones that were asked about."""
+    """Returns the rows to report, and whether they match the question exactly."""
     rows = list(state.triggers)
     if target.is_pronoun:
         is_pointing = not {"it", "that"}.isdisjoint(words(target.text))
@@ -111,7 +114,7 @@ def run(query: List, state: State) -> Outcome[Listed]:
     target = Target.of(query.which)
     rows, is_exact = _rows_meant(target, state)
     rows.sort(key=targets.due_order)
-    preface = "" if is_exact else _nothing(target)
+    preface = "" if is_exact else _no_match_message(target)
     said = [preface, *(_read_out(row, state.now) for row in rows[:MOST_READ_OUT])]
     if len(rows) > MOST_READ_OUT:
         said.append(f"The page has the other {len(rows) - MOST_READ_OUT}.")
@@ -124,18 +127,22 @@ def run(query: List, state: State) -> Outcome[Listed]:
 
 
 def _is_own(text: str) -> bool:
-    """Unlike "what is a timer?"."""
+    """Whether the question is about the user's own items, unlike "what is a timer?"."""
     return not {"my", "i", "you", "any", "there", "the"}.isdisjoint(words(text))
 
 
-def _without_asking(text: str) -> str:
+def _without_question_words(text: str) -> str:
+    """Removes the question words, leaving the words that name the items."""
     which = " ".join(
-        word for word in _ASKED_FOR.sub("", text).split() if not _ASKING.issuperset(words(word))
+        word
+        for word in _ASKED_FOR.sub("", text).split()
+        if not _QUESTION_WORDS.issuperset(words(word))
     )
     return trim(which).removesuffix(" for").removesuffix(" to")
 
 
-def _nothing(target: Target) -> str:
+def _no_match_message(target: Target) -> str:
+    """What to say when nothing matches the target exactly."""
     kinds = sorted(target.kinds) or ["reminder", "alarm"]
     things = listed([f"{kind}es" if kind == "watch" else f"{kind}s" for kind in kinds], "or")
     if target.terms:

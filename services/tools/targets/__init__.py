@@ -1,4 +1,4 @@
-"""Which timers, alerts, watches and jobs some words name, as in "the pasta timer" or "it"."""
+"""Resolves words such as "the pasta timer" or "it" to timers, alerts, watches and jobs."""
 
 from services.tools.targets.fitting import Item, is_timely
 from services.tools.targets.matching import Match, chosen, due_order, fresh_alerts, match

@@ -39,7 +39,7 @@ def unmatched(target: Target, item: Item) -> frozenset[str]:
         if target.condition != item.rule.when:
             return left if target.terms else frozenset({target.condition})
         return left & set(stems(_without_conditions(target.text)))
-    # "Stop listening" has only a filler word to tell that it is about a watch.
+    # In "stop listening", only a filler word shows that a watch is meant.
     return left if target.terms or not target.condition else frozenset({target.condition})
 
 
@@ -58,11 +58,12 @@ def _words_of(item: Item) -> str:
 
 
 def is_timely(item: Item, target: Target, now: datetime) -> bool:
-    """Whether it fits every time that the target names."""
+    """Whether the item matches every time that the target names."""
     return all(_is_at(item, it, target.text[it.body : it.end], now) for it in target.times)
 
 
 def _is_at(item: Item, mention: Mention, said: str, now: datetime) -> bool:
+    """Whether the item matches one mention of a time."""
     if set(words(said)) <= set(words(_words_of(item))):  # "the daily report"
         return True
     if isinstance(item, Job) or not isinstance(rule := item.rule, Timer):

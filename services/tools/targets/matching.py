@@ -1,4 +1,4 @@
-"""Picks the items that a target means, and tells whether that is a guess."""
+"""Finds the items that a target refers to, and says whether the match is exact."""
 
 import math
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from services.tools.state import State
 from services.tools.targets.fitting import Item, is_of_kind, is_timely, is_timer, unmatched
 from services.tools.targets.target import TIMERS, Target, Targeted
 
-_PLACES = {word: index for index, word in enumerate(ORDINAL_WORDS[:3])}
+_POSITIONS = {word: index for index, word in enumerate(ORDINAL_WORDS[:3])}
 _EXCEPT = pattern(r",? (?:except(?: for)?|but(?: not)?|apart from|other than|besides) ")
 
 
@@ -29,7 +29,7 @@ class Match:
 
 
 def match(target: Target, items: Sequence[Item], state: State) -> Match:
-    """If nothing fits every word, whatever comes near, which must then be asked about."""
+    """The items that match every word, or else near matches, which the user must confirm."""
     whole = _match_one(target, items, state)
     if whole.is_certain and target.terms and not target.is_all:
         return whole  # "the fish and chips timer"
@@ -37,6 +37,7 @@ def match(target: Target, items: Sequence[Item], state: State) -> Match:
 
 
 def _match_all_but(target: Target, items: Sequence[Item], state: State) -> Match | None:
+    """Matches a target with exceptions, such as "all the timers except the pasta"."""
     wanted, *spared = _EXCEPT.split(target.text, maxsplit=1)
     if not (spared and Target.of(wanted).is_all):
         return None
@@ -46,7 +47,7 @@ def _match_all_but(target: Target, items: Sequence[Item], state: State) -> Match
 
 
 def _match_each(target: Target, items: Sequence[Item], state: State) -> Match | None:
-    """ "The pasta and rice timers". If one of them is not found, the rest are a near match."""
+    """Matches a list such as "the pasta and rice timers". It is inexact if one is not found."""
     if len(target.pieces) == 1:
         return None
     found = [_match_one(Target.of(piece), items, state) for piece in target.pieces]
@@ -64,7 +65,7 @@ def _match_one(target: Target, items: Sequence[Item], state: State) -> Match:
     named = [item for item in timely if not unmatched(target, item)]
     if exact := [item for item in named if is_of_kind(item, target)]:
         if target.place:
-            return _in_place(target.place, exact, in_focus)
+            return _at_position(target.place, exact, in_focus)
         if target.is_latest:
             return Match(exact[-1:])
         return Match((target.is_pointed_at and [it for it in exact if it in in_focus]) or exact)
@@ -73,8 +74,8 @@ def _match_one(target: Target, items: Sequence[Item], state: State) -> Match:
     return Match(related or alike, is_exact=False)
 
 
-def _in_place(place: str, items: Sequence[Item], in_focus: Sequence[Item]) -> Match:
-    """ "The first" is exact only if it is both the first that was set and the first that is due."""
+def _at_position(place: str, items: Sequence[Item], in_focus: Sequence[Item]) -> Match:
+    """Picks by position. "The first" is exact only if it was both set first and is due first."""
     if place == "other":
         return Match([item for item in items if item not in in_focus])
     by_due = sorted(items, key=due_order)
@@ -82,9 +83,9 @@ def _in_place(place: str, items: Sequence[Item], in_focus: Sequence[Item]) -> Ma
         by_due.sort(key=lambda it: _length_s(it) or 0)
         picked = by_due[-1:] if place.startswith("long") else by_due[:1]
         return Match(picked, is_exact=all(map(_length_s, items)))
-    if place not in _PLACES:
+    if place not in _POSITIONS:
         return Match(by_due[-1:] if place == "later" else by_due[:1])
-    as_set, as_due = (list(order[_PLACES[place] :][:1]) for order in (items, by_due))
+    as_set, as_due = (list(order[_POSITIONS[place] :][:1]) for order in (items, by_due))
     return Match(as_set, is_exact=as_set == as_due)
 
 
@@ -97,13 +98,14 @@ def due_order(item: Item) -> float:
 
 
 def chosen(arguments: Targeted, items: Sequence[Item], state: State) -> Match:
+    """The items that a call's `ids` or `which` refer to."""
     if arguments.ids:
         return Match([item for item in items if item.id in arguments.ids])
     return match(Target.of(arguments.which), items, state)
 
 
 def fresh_alerts(state: State) -> list[Alert]:
-    """Those that this turn is the first answer to."""
+    """The alerts that no earlier turn has answered."""
     return [
         alert
         for alert in state.alerts

@@ -18,7 +18,7 @@ from services.tools.watches import conditions
 
 T = TypeVar("T", bound=Targeted)
 
-MOST_CHOICES_SAID = 4
+MAX_SPOKEN_CHOICES = 4
 
 
 def name(item: Item) -> str:
@@ -34,6 +34,7 @@ def status(item: Item, now: datetime) -> str:
 
 
 def ask_which(arguments: T, items: Sequence[Item], state: State) -> Ask:
+    """The question that asks the user to choose among the items."""
     names = [name(item) for item in items]
     if len(set(names)) < len(names):
         names = [f"{name(item)} that {status(item, state.now)}" for item in items]
@@ -41,13 +42,13 @@ def ask_which(arguments: T, items: Sequence[Item], state: State) -> Ask:
         (f"{said} {_other_names(item, state.now)}".strip(), only(arguments, [item]))
         for said, item in zip(names, items, strict=True)
     ]
-    if len(items) > MOST_CHOICES_SAID:
+    if len(items) > MAX_SPOKEN_CHOICES:
         return Ask(f"There are {len(items)} of them. Which one do you mean?", options=options)
     return Ask(f"Which one: {listed(names, 'or')}?", options=options)
 
 
 def _other_names(item: Item, now: datetime) -> str:
-    """What else it may be picked by: "the 20 minute one", "the morning one"."""
+    """Other words that the user may pick the item by, as in "the 20 minute one"."""
     if not (isinstance(item, Trigger) and isinstance(rule := item.rule, Timer)):
         return ""
     hour = rule.schedule.start.hour if rule.schedule else math.nan
@@ -56,4 +57,5 @@ def _other_names(item: Item, now: datetime) -> str:
 
 
 def only(arguments: T, items: Sequence[Item]) -> T:
+    """The same arguments, restricted to these items by id."""
     return arguments.model_copy(update={"ids": tuple(item.id for item in items)})

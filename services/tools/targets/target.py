@@ -1,4 +1,4 @@
-"""What the words for a target say of it: its kind, name, time, number and place."""
+"""Parses the words for a target into its kind, name, time, number and position."""
 
 from dataclasses import dataclass
 
@@ -66,7 +66,7 @@ class Target:
     condition: Condition | None
     is_all: bool
     is_any_one: bool
-    place: str  # among those that fit, such as "first" or "other"
+    place: str  # its position among the matches, such as "first" or "other"
 
     @classmethod
     def of(cls, text: str) -> "Target":
@@ -101,7 +101,7 @@ class Target:
 
     @property
     def pieces(self) -> list[str]:
-        """Of "the pasta and rice timers"."""
+        """The separate names in a list such as "the pasta and rice timers"."""
         return _AND.split(self.text)
 
     @property
@@ -110,7 +110,7 @@ class Target:
 
     @property
     def is_pointed_at(self) -> bool:
-        """As in "that timer"."""
+        """Whether a word such as "that" points at one item, as in "that timer"."""
         return bool(_POINTING.search(_TASK.split(self.text)[0])) and not self.is_all
 
     @property
@@ -127,6 +127,6 @@ class Target:
 
     @property
     def is_pronoun(self) -> bool:
-        """No words at all count as "it"."""
+        """Whether the words name nothing in particular. No words at all count as "it"."""
         is_placed = self.place or self.is_latest
         return not (self.kinds or self.is_named or self.is_everything or is_placed)

@@ -1,4 +1,4 @@
-"""Answers to a timer that has gone off: snooze it, or turn it off."""
+"""Snoozes or dismisses a timer that has gone off."""
 
 from dataclasses import replace
 
@@ -15,7 +15,7 @@ from services.tools.targets import Target
 from services.tools.timers.setting import TimerSet, added, with_time
 from services.tools.tool import Arguments, Outcome, Reading, Refused, Request
 
-USUAL_SNOOZE = "10 minutes"
+DEFAULT_SNOOZE = "10 minutes"
 
 SNOOZE_CUE = pattern(r"\b(?:snooze|more|again|later|another|remind)\b")
 DISMISS_CUE = pattern(r"\b(?:stop|off|silence|dismiss|quiet|enough|mute|shut)\b")
@@ -55,7 +55,10 @@ def read_snooze(request: Request) -> Reading | None:
 
 
 def _asks_again(said: set[str], alert: Alert) -> bool:
-    """Without the word "snooze": "five more minutes", but not "wake me at 7" after a timer."""
+    """Whether the words ask to snooze without saying "snooze".
+
+    "Five more minutes" does. "Wake me at 7" after a timer does not.
+    """
     is_new = said & {"timer", "alarm", "reminder"} or (
         "wake" in said and alert.rule.type != "alarm"
     )
@@ -65,11 +68,11 @@ def _asks_again(said: set[str], alert: Alert) -> bool:
 def snooze(snooze: Snooze, state: State) -> Outcome[TimerSet]:
     if not (alerts := targets.fresh_alerts(state) or state.alerts):
         raise Refused("Nothing has gone off, so there's nothing to snooze.")
-    return ring_again(alerts[-1], snooze.when or USUAL_SNOOZE, state)
+    return ring_again(alerts[-1], snooze.when or DEFAULT_SNOOZE, state)
 
 
 def ring_again(alert: Alert, when: str, state: State) -> Outcome[TimerSet]:
-    """As a new timer, so that one that repeats keeps its schedule."""
+    """Snoozes by setting a new timer, so that a repeating timer keeps its schedule."""
     as_a_timer = alert.rule.model_copy(update={"type": "timer"})  # so "for five" is minutes
     rule = with_time(as_a_timer, when, state.now).model_copy(update={"type": alert.rule.type})
     return replace(added([rule], state), delete=[alert])

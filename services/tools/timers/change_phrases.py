@@ -13,7 +13,7 @@ from services.tools.targets import Target
 from services.tools.timers.changing import Action, ChangeTimer, candidates
 from services.tools.tool import Reading, Request
 
-LIKELY = 0.5  # by the classifier
+LIKELY = 0.5  # the classifier's probability
 
 _IT, _TIME = r"(?P<which>.+?)", r"(?P<when>.+?)"
 _NAMED = r"(?P<which>it|that|(?:the|my) .*?(?:timer|alarm|reminder))"
@@ -90,7 +90,9 @@ CUE = pattern(
 
 
 def read(request: Request) -> Reading | None:
-    readings = (_reading(change, request) for change in _changes(request) if _is_whole(change))
+    readings = (
+        _reading(change, request) for change in _changes(request) if _covers_the_time(change)
+    )
     return _follow_up(request) or next(filter(None, readings), None)
 
 
@@ -102,6 +104,7 @@ def names_a_change(request: Request) -> bool:
 
 
 def answer(asked: ChangeTimer, field: str, reply: Request) -> ChangeTimer | None:
+    """Reads the answer to "To when?" or "By how long?". None if the answer is not a time."""
     said = trim(reply.text).removeprefix("by ").removeprefix("to ")
     if not _is_a_time(said):
         return None
@@ -109,7 +112,7 @@ def answer(asked: ChangeTimer, field: str, reply: Request) -> ChangeTimer | None
 
 
 def _changes(request: Request) -> Iterator[ChangeTimer]:
-    """Each way to read the words, the likeliest first."""
+    """Yields each possible reading of the words, the likeliest first."""
     text = _POLITE.sub("", trim(request.text))
     if found := _START.fullmatch(text):
         resume = ChangeTimer(action="resume", which=found["which"])
@@ -126,7 +129,7 @@ def _changes(request: Request) -> Iterator[ChangeTimer]:
 
 
 def _follow_up(request: Request) -> Reading | None:
-    """Straight after one timer was set: "no, 12 minutes", or the task that it still lacks."""
+    """Reads an addition to a timer that was just set: "no, 12 minutes", or its missing task."""
     state, text = request.state, trim(request.text)
     just_set = [it for it in state.last_results if it.call.tool in _OWN_TOOLS and it.changed]
     if request.earlier or request.later or len(just_set) != 1 or len(state.focus) != 1:
@@ -135,7 +138,7 @@ def _follow_up(request: Request) -> Reading | None:
     if not (isinstance(row, Trigger) and isinstance(row.rule, Timer)):
         return None
     when = _AGAIN.sub("", text)
-    if _CORRECTING.match(request.verbatim) and _is_a_time(when) and not _is_more(when):
+    if _CORRECTING.match(request.verbatim) and _is_a_time(when) and not _is_relative(when):
         return (
             None if _HOLD_ON.fullmatch(when) else Reading([ChangeTimer(action="move", when=when)])
         )
@@ -145,10 +148,16 @@ def _follow_up(request: Request) -> Reading | None:
     return None
 
 
-def _is_whole(change: ChangeTimer) -> bool:
-    """Unlike "reset the timer to 5 minutes" as a restart, or "pause it for a minute" as a pause."""
+def _covers_the_time(change: ChangeTimer) -> bool:
+    """Whether the reading accounts for the time in the words.
+
+    Reading "reset the timer to 5 minutes" as a restart would not, nor "pause it for a minute" as a
+    pause.
+    """
     if change.when:
-        return _is_a_time(change.when) and not (change.action == "move" and _is_more(change.when))
+        return _is_a_time(change.when) and not (
+            change.action == "move" and _is_relative(change.when)
+        )
     ends_in_a_time = any(it.end == len(change.which) for it in find_mentions(change.which))
     return change.action == "skip" or not ends_in_a_time
 
@@ -161,13 +170,14 @@ def _is_a_time(when: str) -> bool:
     return bool(kinds) and not is_a_sum and _TIME_WORDS.issuperset(words(blanked(when)))
 
 
-def _is_more(when: str) -> bool:
-    """ "Five more minutes" and "an hour later" count from the old time, not from now."""
+def _is_relative(when: str) -> bool:
+    """Whether the time counts from the old time and not from now, like "five more minutes"."""
     is_a_shift = [bool(it.shift) for it in find_mentions(when)] == [True]
     return is_a_shift or not {"more", "extra", "another", "later"}.isdisjoint(words(when))
 
 
 def _reading(change: ChangeTimer, request: Request) -> Reading | None:
+    """Accepts a possible change if its target and the classifier support it."""
     state, target = request.state, Target.of(change.which)
     found = candidates(change, state)
     is_likely = request.probability("change_timer") >= LIKELY
@@ -186,15 +196,18 @@ def _reading(change: ChangeTimer, request: Request) -> Reading | None:
     if not found.items or state.asking or (request.previous and change.action == "move"):
         return None
     is_in_focus = any(item in state.focus for item in found.items)
-    is_fresh = is_in_focus and bool(state.last_results or targets.fresh_alerts(state))
+    is_recent = is_in_focus and bool(state.last_results or targets.fresh_alerts(state))
     is_plain = bool(change.when) or change.action in ("pause", "resume", "restart", "rename")
-    if not (is_likely or (is_fresh and is_plain)):
+    if not (is_likely or (is_recent and is_plain)):
         return None
     is_open_to_doubt = change.action in ("move", "rename", "skip") or targets.fresh_alerts(state)
-    return Reading(calls, sure=is_fresh or not is_open_to_doubt)
+    return Reading(calls, sure=is_recent or not is_open_to_doubt)
 
 
 def _are_timers(found: targets.Match) -> bool:
-    """A timer goes by its name alone. "Move the dentist" may be about the appointment itself."""
+    """Whether all the matches are plain timers, which can be referred to by name alone.
+
+    A reminder cannot: "move the dentist" may be about the appointment itself.
+    """
     rules = (it.rule for it in found.items if isinstance(it, Trigger))
     return all(isinstance(rule, Timer) and rule.type == "timer" for rule in rules)

@@ -44,7 +44,7 @@ class ChangeTimer(Targeted):
 
 
 def run(change: ChangeTimer, state: State) -> Outcome[TimerSet]:
-    item = _the_one(change, state)
+    item = _single_target(change, state)
     if change.action in ("add", "subtract", "move") and not change.when:
         raise Ask("To when?" if change.action == "move" else "By how long?", field="when")
     if isinstance(item, Alert):
@@ -59,11 +59,12 @@ def run(change: ChangeTimer, state: State) -> Outcome[TimerSet]:
         question = sentence(f"{name} repeats. Should it ring {when} {every_time}?")
         raise Ask(question, options=[("", targets.only(change, [item]))])
     row = row.model_copy(update={"description": wording.describe(rule)})
-    doing = _DOINGS[change.action].format(name=name, by=change.when, when=when)
+    doing = _DESCRIPTIONS[change.action].format(name=name, by=change.when, when=when)
     return Outcome(_confirmation(change.action, row, rule, state.now), result_of(row), doing, [row])
 
 
-def _the_one(change: ChangeTimer, state: State) -> targets.Item:
+def _single_target(change: ChangeTimer, state: State) -> targets.Item:
+    """The single timer to change. Asks the user if the match is ambiguous or inexact."""
     found = candidates(change, state)
     if not found.items:
         raise Refused("I found nothing like that to change.")
@@ -77,7 +78,10 @@ def _the_one(change: ChangeTimer, state: State) -> targets.Item:
 
 
 def _may_mean_one_day(change: ChangeTimer, changed: Timer) -> bool:
-    """Of a series: "move it to Saturday", or "move tomorrow's alarm to 8"."""
+    """Whether a change to a repeating timer may be meant for one occurrence only.
+
+    Examples are "move it to Saturday" and "move tomorrow's alarm to 8".
+    """
     is_moved = change.action in ("add", "subtract", "move")
     return is_moved and (not changed.repeating or Target.of(change.which).names_a_day)
 
@@ -87,14 +91,14 @@ def _confirmation(action: Action, row: Trigger, rule: Timer, now: datetime) -> s
         return f"Okay, I'll {wording.describe(rule, now)}{' instead' * (action == 'move')}."
     if action == "skip" and row.due:
         return f"Okay, {wording.name(rule)} will next go off {say_moment(row.due, now)}."
-    # A timer with no name goes by its time, which has just changed.
+    # A timer with no name is normally called by its time, which has just changed.
     is_nameless = action in ("add", "subtract") and not rule.about
     subject = f"your {rule.type}" if is_nameless else wording.name(rule)
     return f"Okay, {subject} {wording.status(row, rule, now)}."
 
 
 def candidates(change: ChangeTimer, state: State) -> targets.Match:
-    """Of the timers that the change could apply to."""
+    """The timers or alerts that the change could apply to."""
     rows = [row for row in state.triggers if isinstance(row.rule, Timer)]
     fitting = {
         "pause": [row for row in rows if row.due],
@@ -131,7 +135,7 @@ def _restart(row: Trigger, rule: Timer, _: ChangeTimer, now: datetime) -> Trigge
 
 
 def _skip(row: Trigger, rule: Timer, change: ChangeTimer, now: datetime) -> Trigger:
-    """Only the next time, as a schedule has a start but no gaps."""
+    """Skips the next occurrence. No later one can be skipped, as a schedule has no gaps."""
     name = wording.name(rule)
     if not (
         rule.schedule
@@ -145,12 +149,13 @@ def _skip(row: Trigger, rule: Timer, change: ChangeTimer, now: datetime) -> Trig
     start = datetime.combine(due.date(), rule.schedule.start.time())
     if rule_parts(rule.schedule)["FREQ"] == "SECONDLY":
         start = due.replace(tzinfo=None)
-    return _starting(row, rule, rule.schedule, start, now)
+    return _with_start(row, rule, rule.schedule, start, now)
 
 
-def _starting(
+def _with_start(
     row: Trigger, rule: Timer, schedule: Schedule, start: datetime, now: datetime
 ) -> Trigger:
+    """The trigger with its schedule moved to a new start."""
     moved = schedule.model_copy(update={"start": start})
     return row_for(rule.model_copy(update={"schedule": moved}), row.id, now)
 
@@ -167,7 +172,7 @@ def _shift(row: Trigger, rule: Timer, change: ChangeTimer, now: datetime) -> Tri
             raise Refused(
                 "I can't shift what repeats to another day. Tell me the new time instead."
             )
-        shifted = _starting(row, rule, schedule, start, now)
+        shifted = _with_start(row, rule, schedule, start, now)
         if not shifted.due:
             raise Refused(too_much)
         return shifted
@@ -209,7 +214,7 @@ _CHANGES: dict[Action, Callable[[Trigger, Timer, ChangeTimer, datetime], Trigger
     "move": _move,
     "rename": _rename,
 }
-_DOINGS: dict[Action, str] = {
+_DESCRIPTIONS: dict[Action, str] = {
     "pause": "pause {name}",
     "resume": "resume {name}",
     "restart": "restart {name}",

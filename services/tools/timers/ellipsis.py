@@ -1,4 +1,4 @@
-"""Spells out a request that leans on the one before: "and another at 7", "and dad at 6"."""
+"""Expands a request that omits words from the one before, such as "and another at 7"."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ _ANOTHER = pattern(
 )
 _RELATIVE = pattern(r"(?P<length>.+) (?P<side>later|after|earlier|before)$")
 # These are matched where every time is blanked.
-_GOES_ON = pattern(r"(?:,|\band(?: also)?) $")
+_CONTINUES = pattern(r"(?:,|\band(?: also)?) $")
 _AFTER_ITS_TIME = pattern(r"\0,? and(?: also)? $")
 _TIME_THEN_TASK = pattern(r"\0[\0 ]*(?:to|about|for) \w[^\0]*")
 _TASK_THEN_TIME = pattern(
@@ -31,34 +31,37 @@ _ADDING = pattern(r"(?:and|also|plus)\b")
 
 
 @dataclass(frozen=True)
-class Sequel:
+class FollowOn:
+    """A follow-on request, with its omitted words restored."""
+
     text: str  # with what was left out
     previous: SetTimer
     has_the_same_task: bool = False
 
 
-def spelt_out(text: str, request: Request) -> Sequel | None:
+def expand(text: str, request: Request) -> FollowOn | None:
+    """Restores the omitted words. None if the text does not depend on an earlier request."""
     if replacement := _replacement(text, request):
         return replacement
     if frames.NOUN.search(text) or not (previous := _previous(request)):
         return None
     if _ANOTHER.search(text):
-        return Sequel(_ANOTHER.sub(previous.type, text, count=1), previous)
+        return FollowOn(_ANOTHER.sub(previous.type, text, count=1), previous)
     if previous.about and not request.previous and _is_the_same_again(text, request):
         return _at_another_time(text, previous)
     is_whole = previous.when and (previous.about or previous.type == "timer")
     if is_whole and (head := _missing_head(text, previous, request)):
-        return Sequel(f"{head} {text}", previous)
+        return FollowOn(f"{head} {text}", previous)
     return None
 
 
-def completed(when: str, sequel: Sequel | None, request: Request) -> str:
-    """With the day that goes for it too: "tomorrow at 6, and another at 7"."""
+def completed(when: str, follow_on: FollowOn | None, request: Request) -> str:
+    """Completes a time from the earlier request, as in "tomorrow at 6, and another at 7"."""
     if not when:
         return when
-    if not sequel:
+    if not follow_on:
         return _with_opening_day(when, request)
-    earlier = sequel.previous.when
+    earlier = follow_on.previous.when
     if shift := _RELATIVE.match(when):
         side = "after" if shift["side"] in ("later", "after") else "before"
         return f"{shift['length']} {side} {earlier}"
@@ -67,7 +70,7 @@ def completed(when: str, sequel: Sequel | None, request: Request) -> str:
 
 
 def _with_opening_day(when: str, request: Request) -> str:
-    """In "tomorrow, remind me... and remind me...", the day is that of both."""
+    """Adds a day that opens the turn, as in "tomorrow, remind me... and remind me..."."""
     opening = [
         it for it in find_mentions(request.earlier)[:1] if it.start == 0 and it.kind == "day"
     ]
@@ -76,8 +79,8 @@ def _with_opening_day(when: str, request: Request) -> str:
     return when
 
 
-def _replacement(text: str, request: Request) -> Sequel | None:
-    """The second half of "cancel that and make it 12"."""
+def _replacement(text: str, request: Request) -> FollowOn | None:
+    """Expands the second half of "cancel that and make it 12"."""
     cancelled, focus = request.previous, request.state.focus
     if not (isinstance(cancelled, Cancel) and Target.of(cancelled.which).is_pronoun):
         return None
@@ -89,22 +92,25 @@ def _replacement(text: str, request: Request) -> Sequel | None:
     return _at_another_time(text, old)
 
 
-def _at_another_time(text: str, previous: SetTimer) -> Sequel:
+def _at_another_time(text: str, previous: SetTimer) -> FollowOn:
     mentions = find_mentions(text)
     lead = "" if mentions[0].lead else "for "
-    return Sequel(f"{previous.type} {lead}{in_words(text, mentions)}", previous, True)
+    return FollowOn(f"{previous.type} {lead}{in_words(text, mentions)}", previous, True)
 
 
 def _is_the_same_again(text: str, request: Request) -> bool:
-    """ "Remind me again at 7", or "and at 8", which keep the task."""
+    """Whether the text repeats the task at a new time, like "remind me again at 7"."""
     found = _AGAIN.fullmatch(blanked(text))
     return bool(found and (found["again"] or _ADDING.match(request.verbatim)))
 
 
 def _missing_head(text: str, previous: SetTimer, request: Request) -> str | None:
-    """Only if the clause has a time and a task of its own, in the shape of the one before."""
+    """The omitted start, such as "reminder", of a clause that parallels the one before.
+
+    None unless the clause has a time and a task of its own.
+    """
     blank, earlier = blanked(text), blanked(request.earlier)
-    is_added = _GOES_ON.search(earlier) if request.previous else _ADDING.match(request.verbatim)
+    is_added = _CONTINUES.search(earlier) if request.previous else _ADDING.match(request.verbatim)
     if not is_added or frames.split(text).type:
         return None
     if _TIME_THEN_TASK.fullmatch(blank):
@@ -127,7 +133,10 @@ def _missing_head(text: str, previous: SetTimer, request: Request) -> str | None
 
 
 def _is_timed_alike(text: str, previous: SetTimer) -> bool:
-    """In "to call Ann tomorrow and book a table at 7", the two times may be halves of one."""
+    """Whether the clause gives the same kind of time as the request before.
+
+    In "to call Ann tomorrow and book a table at 7" it does not, and the two may be one time.
+    """
     before, own = find_mentions(previous.when), find_mentions(text)
     if any(it.is_an_anchor for it in before):
         return any(it.lead != "for" for it in own)
@@ -135,7 +144,7 @@ def _is_timed_alike(text: str, previous: SetTimer) -> bool:
 
 
 def _previous(request: Request) -> SetTimer | None:
-    """What "another one" would be another of."""
+    """The earlier timer request that "another one" refers to."""
     if isinstance(request.previous, SetTimer):
         return request.previous
     if isinstance(request.previous, Targeted):  # "cancel the rice timer and set one for..."

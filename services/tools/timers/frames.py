@@ -19,7 +19,7 @@ from services.tools.timers.task_times import Task
 _NOUN = r"timers?|alarms?|reminders?|count ?downs?|notifications?|wake.?up call"
 _REMIND = r"remind(?:ed|ing)?|(?:don'?t|do not)(?: let me)? forget|notif(?:y|ied)"
 _WAKE = r"wake|waking|woken|get me up"
-# These ask for a timer only together with a time.
+# These words ask for a timer only together with a time.
 _WEAK = (
     r"(?:tell|alert|ping|nudge|buzz|warn|nag|prompt|call|interrupt|bug|give|time|ask) (?:me|us)|"
     r"let (?:me|us) know|remember(?= to)|make sure I|say|shout|yell|holler|beep|chime|ring|alert|"
@@ -29,7 +29,7 @@ HEAD = pattern(
     rf"\b(?:(?P<noun>{_NOUN})|(?P<remind>{_REMIND})|(?P<wake>{_WAKE})|(?P<weak>{_WEAK}))\b"
 )
 NOUN = pattern(rf"\b(?:{_NOUN})\b")
-_GOES_ON = (
+_TIMER_VERB = (
     r"go(?:es)? off|(?:rings?|sound|beep|buzz|end|finish|count)(?! (?!(?:me|down|up)\b)[a-z])|"
     r"remind(?= me| us| *\0)|wake me|tell me|let me|alert me|notify|be set|"
     r"be woken|be reminded|expire|lasts?|repeats?|says?|is set|will|set\b(?= *\0)"
@@ -38,8 +38,8 @@ _LINK = pattern(
     rf"\b(?:(?P<say>say(?:ing|s)?|shout|yell|announce)(?! (?:when|something|at me|to)\b)[,:]?|"
     r"(?P<name>call(?:ed| it)|name(?:d| it)|label+(?:ed)?(?: it)?|titled|"
     r"for(?! (?:me|us|that|it|later)\b))|"
-    rf"(?P<not>not to|to not)|(?P<that>that(?! (?:{_GOES_ON})\b))|(?P<about>about|of|regarding)|"
-    rf"(?P<to>to(?! (?:{_GOES_ON})\b)|so (?:that )?I (?:can|remember(?: to)?)|make sure I|"
+    rf"(?P<not>not to|to not)|(?P<that>that(?! (?:{_TIMER_VERB})\b))|(?P<about>about|of|regarding)|"
+    rf"(?P<to>to(?! (?:{_TIMER_VERB})\b)|so (?:that )?I (?:can|remember(?: to)?)|make sure I|"
     r"I (?:need|have|want|'ve got) to(?: remember to)?(?! be (?:remind|notif|woken)))) "
     r"(?=[\w\"']|\0+ (?:meeting|appointment|interview|is\b))"
 )
@@ -97,16 +97,17 @@ _QUOTE = pattern(QUOTED)
 @dataclass(frozen=True)
 class Frame:
     text: str  # the whole request
-    type: TimerType | None  # as its words name it
+    type: TimerType | None  # if the words name one
     has_head: bool  # a word such as "timer", "remind" or "shout"
     times: Sequence[Mention]
     words: Sequence[str]  # outside its task and its times
-    link: str = ""  # how the task is brought in: "to", "about", "that", "name", "say" or "bare"
+    link: str = ""  # what introduces the task: "to", "about", "that", "name", "say" or "bare"
     task: str = ""
-    is_sure: bool = True  # of where the task ends and the time begins
+    is_sure: bool = True  # whether it is clear where the task ends and the time begins
 
     @property
     def unknown(self) -> list[str]:
+        """The words of the frame that are not in the vocabulary of timer requests."""
         return [word for word in self.words if word not in _KNOWN]
 
 
@@ -118,7 +119,7 @@ def split(text: str) -> Frame:
     frame = f"{blank[:opens]} | {blank[task.end :]}"
     kind = _type(frame)
     given = [it for it in mentions if not _within(it, [(task.start, task.end)])]
-    joined, is_sure = task_times.joining(
+    joined, is_sure = task_times.ring_times(
         task, [it for it in mentions if it not in given], given, kind
     )
     link, said = _without_times(text, task, joined)
@@ -139,7 +140,7 @@ def split(text: str) -> Frame:
 
 
 def _without_times(text: str, task: Task, times: Sequence[Mention]) -> tuple[str, str]:
-    """The task's link and words. "That the party is at 7" leaves "about the party"."""
+    """The link and the task without its times. "That the party is at 7" is "about the party"."""
     said = trim(_LOOSE_WORDS.sub("", blanked(text, times)[task.start : task.end]))
     if times and task.link in ("that", "about") and _COPULA.search(said):
         return "about", _COPULA.sub("", said)
@@ -147,14 +148,18 @@ def _without_times(text: str, task: Task, times: Sequence[Mention]) -> tuple[str
 
 
 def _is_misread(link: str, task: str) -> bool:
-    """As "5 or" is in "for 5 or 6 minutes", and "my wife to call" in "remind my wife to call"."""
+    """Whether the task looks like a parsing mistake.
+
+    Examples are "5 or" from "for 5 or 6 minutes", and "my wife to call" from "remind my wife to
+    call".
+    """
     if link == "bare" and _HIDDEN_LINK.search(task):
         return words(task)[0] not in COMMON_VERBS
     return words(task)[-1:] == ["or"]
 
 
 def _find_task(blank: str) -> tuple[int, Task] | None:
-    """With where its link starts."""
+    """Returns where the linking word starts, and the task. None if there is no task."""
     if not (heads := list(HEAD.finditer(blank))):  # "three minutes for the tea"
         name = _NAMED_AFTER.search(blank)
         return name and (name.start(), Task(blank, "name", name.end(), _end(blank, name.end())))
@@ -172,6 +177,7 @@ def _find_task(blank: str) -> tuple[int, Task] | None:
 
 
 def _premise(blank: str, head: re.Match[str]) -> tuple[int, Task] | None:
+    """Finds a task stated before the request, as in "I have a flight at 9, so remind me"."""
     for link, form in _PREMISE_FORMS:
         if (found := form.search(blank)) and found.end("task") <= head.start():
             return found.start(), Task(blank, link, *found.span("task"), is_a_premise=True)
@@ -179,12 +185,13 @@ def _premise(blank: str, head: re.Match[str]) -> tuple[int, Task] | None:
 
 
 def _link(blank: str, place: int) -> re.Match[str] | None:
+    """Finds the first word that introduces a task, such as "to" or "about"."""
     links = filter(None, (_AFTER_REMIND.search(blank, place), _LINK.search(blank, place)))
     return min(links, key=lambda link: link.end(), default=None)
 
 
 def _unlinked(blank: str, head: re.Match[str], until: int) -> int | None:
-    """Where a reminder's task starts with no word to bring it in: "reminder at 5, dentist"."""
+    """Where a reminder's task starts if no word introduces it: "reminder at 5, dentist"."""
     if _type(blank) != "reminder":
         return None
     if order := _ORDER.search(blank, head.end(), until):
@@ -212,7 +219,7 @@ def _type(frame: str) -> TimerType | None:
 
 
 def _name(frame: str) -> str:
-    """The "pasta" of "a pasta timer"."""
+    """The name before the noun, such as "pasta" in "a pasta timer", or "" if there is none."""
     for found in _NAME.finditer(frame):
         said = found["name"].split()
         while said and said[0].lower() in _KNOWN:

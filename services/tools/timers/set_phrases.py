@@ -10,7 +10,7 @@ from services.tools.timers.frames import Frame
 from services.tools.timers.setting import WAKING, SetTimer
 from services.tools.tool import Reading, Request
 
-# By the classifier.
+# Thresholds on the classifier's probability.
 POSSIBLE = 0.1  # enough for a frame that names a timer, and of which every word is known
 LIKELY = 0.6
 CERTAIN = 0.95
@@ -41,24 +41,24 @@ _SUBJECTS = vocabulary("there there's it it's i i'm i've we")
 
 def read(request: Request) -> Reading | None:
     text = trim(request.text)
-    sequel = ellipsis.spelt_out(text, request)
-    frame = frames.split(sequel.text if sequel else text)
-    has_the_same_task = sequel is not None and sequel.has_the_same_task
+    follow_on = ellipsis.expand(text, request)
+    frame = frames.split(follow_on.text if follow_on else text)
+    has_the_same_task = follow_on is not None and follow_on.has_the_same_task
     if not _may_be_a_request(frame) or (
         _is_another_object(frame, request) and not has_the_same_task
     ):
         return None
-    if not sequel and _is_about_another(frame, request):
+    if not follow_on and _is_about_another(frame, request):
         return None
-    whens = [ellipsis.completed(when, sequel, request) for when in _whens(frame)]
+    whens = [ellipsis.completed(when, follow_on, request) for when in _whens(frame)]
     calls = [_arguments(frame, when) for when in whens]
-    if sequel and has_the_same_task:
-        calls = [sequel.previous.model_copy(update={"when": when}) for when in whens]
-    return _judged(calls, frame, request, is_sequel=sequel is not None)
+    if follow_on and has_the_same_task:
+        calls = [follow_on.previous.model_copy(update={"when": when}) for when in whens]
+    return _reading(calls, frame, request, is_follow_on=follow_on is not None)
 
 
 def answer(asked: SetTimer, field: str, reply: Request) -> SetTimer | None:
-    """The answer is read as the rest of the request, so it may bring a task too, or only that."""
+    """Reads an answer as the rest of the request, so it may give a time, a task or both."""
     said = _HEDGE.sub("", trim(reply.text))
     if HALF.fullmatch(said):
         return asked.model_copy(update={"when": amended(asked.when, said)})
@@ -72,25 +72,26 @@ def answer(asked: SetTimer, field: str, reply: Request) -> SetTimer | None:
     return asked.model_copy(update=given.model_dump(exclude_defaults=True, exclude={"type"}))
 
 
-def _judged(
-    calls: list[SetTimer], frame: Frame, request: Request, is_sequel: bool
+def _reading(
+    calls: list[SetTimer], frame: Frame, request: Request, is_follow_on: bool
 ) -> Reading | None:
-    """The fewer of the words are known, the more it takes of the classifier."""
+    """Accepts or rejects a reading. Unknown words call for a higher classifier probability."""
     is_counted_right = _count(frame) in (None, len(calls)) or bool(request.later)
     is_whole = frame.has_head and is_counted_right and not frame.unknown
-    if is_whole and (is_sequel or (frame.link == "to" and _is_an_order(frame))):
+    if is_whole and (is_follow_on or (frame.link == "to" and _is_a_command(frame))):
         return Reading(calls, sure=frame.is_sure)
     likelihood = request.probability("timer")
     is_framed = frame.link != "bare" or any(it.is_an_anchor or it.shift for it in frame.times)
     if likelihood < (POSSIBLE if is_whole and frame.type and is_framed else LIKELY):
         return None
-    # Other words around what repeats are more likely its task than mere colour.
+    # Around a repeating time, unknown words are more likely to be the task than filler.
     is_once = not any(it.repeats for it in frame.times)
     is_plain = _is_one_wait(frame) and is_once and is_counted_right and likelihood >= CERTAIN
     return Reading(calls, sure=frame.is_sure and (is_whole or is_plain))
 
 
 def _completes(asked: SetTimer, frame: Frame) -> bool:
+    """Whether the answer supplies what was missing, and is not a new request."""
     if frame.unknown or not frame.is_sure or not (frame.times or frame.task):
         return False
     if frame.task and (asked.about or asked.say):
@@ -119,26 +120,32 @@ def _is_about_another(frame: Frame, request: Request) -> bool:
 
 
 def _is_another_object(frame: Frame, request: Request) -> bool:
-    """As in "cancel the 7 am alarm and the 10 minute timer", which sets none."""
+    """Whether the clause is a second object of an earlier verb.
+
+    "Cancel the 7 am alarm and the 10 minute timer" sets no timer.
+    """
     follows_another_tool = request.previous and not isinstance(request.previous, SetTimer)
     return bool(follows_another_tool) and _NAMING_WORDS.issuperset(frame.words)
 
 
 def _is_a_fragment(frame: Frame, request: Request) -> bool:
-    """A clause that only seems to be a request alone, as in "remind me, who painted it?"."""
+    """Whether the clause looks like a request only in isolation: "remind me, who painted it?"."""
     if not frame.has_head:
         return bool(request.earlier or request.later)
     is_bare = not (frame.times or frame.task)
     return is_bare and bool(request.later or (request.earlier and len(frame.words) == 1))
 
 
-def _is_an_order(frame: Frame) -> bool:
-    """ "Remind me to..." needs no classifier, which the topic of a task can mislead."""
+def _is_a_command(frame: Frame) -> bool:
+    """Whether the frame is a clear command, such as "remind me to".
+
+    The classifier is then skipped, because the topic of the task can mislead it.
+    """
     return frame.type is not None or not {"tell", "remember"}.isdisjoint(frame.words)
 
 
 def _is_one_wait(frame: Frame) -> bool:
-    """Around one wait, other words are only colour: "time a 45 second plank"."""
+    """Whether the only time is one duration, so other words are harmless: "a 45 second plank"."""
     is_alone = [it.kind for it in find_mentions(frame.text)] == ["duration"]
     return is_alone and bool(frame.times) and not _OTHER_CLAUSE.search(blanked(frame.text))
 
@@ -148,7 +155,7 @@ def _count(frame: Frame) -> int | None:
 
 
 def _whens(frame: Frame) -> list[str]:
-    """One for each timer. "Two 5 minute timers" has the same twice."""
+    """The words for the time of each timer. "Two 5 minute timers" gives the same time twice."""
     whens = each_time(frame.text, frame.times)
     if frame.times and not REPEATING.isdisjoint(frame.words):
         whens = [f"{when} repeating" for when in whens]
@@ -169,7 +176,7 @@ def _arguments(frame: Frame, when: str) -> SetTimer:
 
 
 def _link_word(frame: Frame) -> str:
-    """A task that came with none gets the one that makes it read well."""
+    """The word that introduces the task, chosen to read well if the user gave none."""
     if frame.link == "bare" or (frame.link == "name" and frame.type == "reminder"):
         first = frame.task.lower().split()[0]
         return (

@@ -67,7 +67,7 @@ def run(timer: SetTimer, state: State) -> Outcome[TimerSet]:
 
 
 def added(rules: Sequence[Timer], state: State) -> Outcome[TimerSet]:
-    """The result is that of the first."""
+    """The outcome of adding these timers. Its result describes the first of them."""
     ensure_room(state, len(rules))
     ids = [state.new_id, *(f"{state.new_id}-{count}" for count in range(1, len(rules)))]
     rows = [row_for(rule, row_id, state.now) for rule, row_id in zip(rules, ids, strict=True)]
@@ -76,6 +76,7 @@ def added(rules: Sequence[Timer], state: State) -> Outcome[TimerSet]:
 
 
 def with_time(rule: Timer, when: str, now: datetime, hint: Hint | None = None) -> Timer:
+    """The timer with its time set from words. Raises `Ask` if the words are unclear."""
     try:
         time = read_when(when, now, bare="minutes" if rule.type == "timer" else "clock", hint=hint)
     except Unclear as unclear:
@@ -106,12 +107,13 @@ def result_of(row: Trigger) -> TimerSet:
 
 
 def _whens(when: str) -> list[str]:
-    """An answer may give several: "at 8 and at 6". Any other word must reach `read_when`."""
+    """Splits a list such as "at 8 and at 6". Other text is left whole for `read_when` to check."""
     is_a_list = set(words(blanked(when))) <= {"and"}
     return each_time(when, find_mentions(when)) if is_a_list else [when]
 
 
 def _hint(timer: SetTimer) -> Hint | None:
+    """What the timer is for, which helps to choose between AM and PM."""
     if timer.waking or WAKING.search(timer.about or ""):
         return "waking"
     if _EVENING.search(timer.about or ""):

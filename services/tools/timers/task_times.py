@@ -1,4 +1,4 @@
-"""Decides whether a time within a reminder's task tells when to ring, or is part of the task."""
+"""Decides whether a time inside a reminder's task says when to ring, or belongs to the task."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -47,12 +47,12 @@ class Task:
         return not trim(self.after(mention).replace(BLANK, ""))
 
 
-def joining(
+def ring_times(
     task: Task, inside: Sequence[Mention], given: Sequence[Mention], kind: TimerType | None
 ) -> tuple[list[Mention], bool]:
-    """The times in a task that tell when to ring, unlike "the 5 pm train", and if that is sure.
+    """Returns the times inside a task that say when to ring, and whether that is certain.
 
-    `given` are the times outside the task.
+    "The 5 pm train" is not such a time. `given` holds the times outside the task.
     """
     if any(it.is_a_wait and not it.shift and not it.repeats for it in given):
         return [], not _SECOND_REQUEST.search(task.blank, task.start, task.end)
@@ -61,9 +61,9 @@ def joining(
     joined: list[Mention] = []
     is_sure = True
     for run in _runs(task, inside, given):
-        if not _tells_when(task, run, given, joined):
+        if not _is_a_ring_time(task, run, given, joined):
             continue
-        lacking = [it for it in run if _is_lacking(it, [*given, *joined])]
+        lacking = [it for it in run if _fills_a_gap(it, [*given, *joined])]
         if lacking == run and not _is_the_tasks_day(task, run, given):
             is_sure &= not _is_in_doubt(task, run, given, joined)
             joined += run
@@ -77,7 +77,7 @@ def joining(
 
 
 def possessive_days(text: str, task: Task) -> list[Mention]:
-    """ "Friday's meeting at 10" is at 10 on Friday."""
+    """Finds a day in the possessive, so that "Friday's meeting at 10" is at 10 on Friday."""
     if any(it.kind == "day" for it in find_mentions(text)):
         return []
     plain = find_mentions(re.sub(r"'s\b", "  ", text))
@@ -85,7 +85,7 @@ def possessive_days(text: str, task: Task) -> list[Mention]:
 
 
 def _trailing(task: Task, inside: Sequence[Mention]) -> list[Mention]:
-    """A timer has no task that could take 9 minutes, so in "for the pasta, 9 minutes" it does."""
+    """The times that end a timer's name, as in "for the pasta, 9 minutes". They set the timer."""
     last = [it for it in inside if task.ends_with(it)]
     return last if last == list(inside) and not task.is_a_premise else []
 
@@ -93,7 +93,7 @@ def _trailing(task: Task, inside: Sequence[Mention]) -> list[Mention]:
 def _runs(
     task: Task, inside: Sequence[Mention], given: Sequence[Mention]
 ) -> Iterator[list[Mention]]:
-    """Mentions that stand side by side are one time, and are judged together."""
+    """Groups adjacent mentions, which form one time and are judged together."""
     run: list[Mention] = []
     for it in inside:
         if run and it.start > run[-1].end and not _is_adjacent(task, run[-1], it):
@@ -110,7 +110,10 @@ def _is_adjacent(task: Task, first: Mention, second: Mention) -> bool:
 
 
 def _is_an_amount(mention: Mention, run: Sequence[Mention], given: Sequence[Mention]) -> bool:
-    """As in "run for 30 minutes" or "a table for 4", but not "every day for a week"."""
+    """Whether the mention is an amount, as in "run for 30 minutes" or "a table for 4".
+
+    The end of "every day for a week" is not.
+    """
     is_loose = mention.lead in ("", "for", "for the next", "of")
     if not is_loose or mention.repeats or mention.shift:
         return False
@@ -121,9 +124,10 @@ def _is_an_amount(mention: Mention, run: Sequence[Mention], given: Sequence[Ment
     return mention.kind == "number" and not (run and not mention.lead)
 
 
-def _tells_when(
+def _is_a_ring_time(
     task: Task, run: Sequence[Mention], given: Sequence[Mention], joined: Sequence[Mention]
 ) -> bool:
+    """Whether the position and wording of the run suggest that it says when to ring."""
     first, last = run[0], run[-1]
     if given and not task.ends_with(last):
         return False
@@ -142,12 +146,13 @@ def _tells_when(
 
 
 def _is_an_end(mention: Mention) -> bool:
+    """Whether the mention limits a repeating time, like "until Friday" or "for a week"."""
     is_lasting = mention.kind == "duration" and mention.lead.startswith("for")
     return is_lasting or mention.lead in ("until", "starting", "except")
 
 
 def _is_an_object(task: Task, mention: Mention) -> bool:
-    """As in "email Sam about Friday", "finish it by Monday" or "move it from 3 pm"."""
+    """Whether the time is an object in the task: "email Sam about Friday", "do it by Monday"."""
     if not mention.lead:
         return bool(_TAKES_AN_OBJECT.search(task.before(mention)))
     if mention.lead == "after":
@@ -156,7 +161,7 @@ def _is_an_object(task: Task, mention: Mention) -> bool:
 
 
 def _is_unmistakable(mention: Mention) -> bool:
-    """These tell when even within a task, unlike "the Sunday Times" or "at 5 Elm Road"."""
+    """Whether the mention is a time even mid-task, unlike "the Sunday Times" or "at 5 Elm Road"."""
     if isinstance(mention.meaning, Days):
         return bool(mention.meaning.ahead) and not mention.lead
     if mention.lead == "at" and mention.clock:
@@ -164,7 +169,8 @@ def _is_unmistakable(mention: Mention) -> bool:
     return mention.lead == "every" or (mention.lead == "in" and mention.kind == "duration")
 
 
-def _is_lacking(mention: Mention, known: Sequence[Mention]) -> bool:
+def _fills_a_gap(mention: Mention, known: Sequence[Mention]) -> bool:
+    """Whether the mention supplies a part of the time that the known mentions lack."""
     if _is_an_end(mention):
         return True
     if mention.is_a_wait and not mention.repeats and not mention.shift:
@@ -183,7 +189,7 @@ def _names_days(mention: Mention) -> bool:
 
 
 def _is_the_tasks_day(task: Task, run: Sequence[Mention], given: Sequence[Mention]) -> bool:
-    """In "remind me at 5 about the party on Friday", Friday is the party's day."""
+    """Whether the day belongs to the task, as in "remind me at 5 about the party on Friday"."""
     is_one_day = not any(it.repeats or _is_an_end(it) for it in run)
     is_shifted = any(it.shift for it in given)
     return task.link != "to" and is_one_day and not is_shifted and any(it.clock for it in given)
@@ -192,7 +198,11 @@ def _is_the_tasks_day(task: Task, run: Sequence[Mention], given: Sequence[Mentio
 def _is_in_doubt(
     task: Task, run: Sequence[Mention], given: Sequence[Mention], joined: Sequence[Mention]
 ) -> bool:
-    """ "At 3 or 4", "at 5 and confirm it on Friday", "at 6, to prepare for the exam tomorrow"."""
+    """Whether the user should confirm the time.
+
+    Examples are "at 3 or 4", "at 5 and confirm it on Friday", and "at 6, to prepare for the exam
+    tomorrow".
+    """
     before = task.before(run[0])
     if _OR.search(task.blank, run[0].start, run[-1].end):
         return True

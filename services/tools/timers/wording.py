@@ -1,4 +1,4 @@
-"""What is said of a timer, an alarm or a reminder."""
+"""The spoken descriptions and announcements of timers, alarms and reminders."""
 
 from datetime import datetime
 
@@ -15,8 +15,8 @@ from services.text.times import (
     say_schedule,
 )
 
-LATE_S = 60.0  # a timer that is told later than this says so
-COUNTED_DOWN_S = 3 * 3600  # a longer wait is told by the clock
+LATE_S = 60.0  # an announcement that is later than this says how late it is
+COUNTED_DOWN_S = 3 * 3600  # a longer wait is reported as a time of day
 
 _LINKED = pattern(r"(?P<link>not to|to|about|that) (?P<rest>.+)")
 _HAS_A_REMARK = pattern(r", (?:which|starting|until) ")
@@ -24,7 +24,7 @@ _DETERMINER = pattern(r"^(?:the|your|an?) ")
 
 
 def describe(rule: Timer, now: datetime | None = None) -> str:
-    """Completes "I'll ...". Without `now` it stays true on any day."""
+    """Words that complete "I'll ...". Without `now`, they stay true on any day."""
     if rule.say:
         what = f'say "{rule.say.rstrip(".")}"'
     elif rule.type == "reminder":
@@ -41,7 +41,7 @@ def describe(rule: Timer, now: datetime | None = None) -> str:
 
 
 def name(rule: Timer) -> str:
-    """As in "your pasta timer", "your 7:00 AM alarm" or "your reminder to call Ana"."""
+    """A spoken name, such as "your pasta timer" or "your reminder to call Ana"."""
     if rule.about:
         return f"your reminder {_task(rule)}" if rule.type == "reminder" else _title(rule)
     if rule.say:
@@ -52,7 +52,7 @@ def name(rule: Timer) -> str:
 
 
 def status(row: Trigger, rule: Timer, now: datetime) -> str:
-    """Completes a sentence that begins with its name."""
+    """Words that follow the timer's name, such as "has 5 minutes to go"."""
     if row.due is None:
         return f"is paused, with {say_roughly(row.left_s)} to go" if row.left_s else "is paused"
     if rule.repeating:
@@ -64,6 +64,7 @@ def status(row: Trigger, rule: Timer, now: datetime) -> str:
 
 
 def announcement(rule: Timer, due: datetime, now: datetime) -> str:
+    """What is said when the timer goes off, with a note if the announcement is late."""
     late_s = now.timestamp() - due.timestamp()
     if late_s <= LATE_S:
         return message(rule)
@@ -73,6 +74,7 @@ def announcement(rule: Timer, due: datetime, now: datetime) -> str:
 
 
 def message(rule: Timer) -> str:
+    """What is said when the timer goes off on time."""
     if rule.say:
         return rule.say
     if rule.type == "reminder" and rule.about:

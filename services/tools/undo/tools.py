@@ -12,7 +12,7 @@ _BACK = pattern(
     r"\b(?:reverse (?:that|it)|(?:put|bring|change|set|take) (?:it|that|them) back|"
     r"restore (?:it|that|them))\b"
 )
-# These and `_BACK` only mean undo straight after a change. Otherwise they are part of the talk.
+# These and `_BACK` only mean undo straight after a change. Otherwise they are conversation.
 _RETRACTION = pattern(
     r"\b(?:never ?mind|(?:scratch|scrap|forget|forget about) (?:that|it)|don't (?:bother|do that)|"
     r"changed my mind|didn't (?:mean|want) (?:that|to)|(?:that was|that's|my) (?:a )?mistake)\b"
@@ -48,19 +48,19 @@ def run(undo: Undo, state: State) -> Outcome[Undone]:
         raise Ask(
             f"My last change was to {change.doing}. Should I undo that?", options=[("", undo)]
         )
-    # By id, as the chart that a job has drawn since has that job's id.
-    made = {row.id for row in change.after}
-    standing = [row for row in state.rows if row.id in made]
-    lasting = {row.id for row in change.after if not isinstance(row, Job)}
-    is_over = not lasting <= {row.id for row in standing}
-    if is_over or not (standing or change.before or change.inverse):
+    # Rows are matched by id, because a job that has finished leaves a chart with the same id.
+    added_ids = {row.id for row in change.after}
+    remaining = [row for row in state.rows if row.id in added_ids]
+    lasting_ids = {row.id for row in change.after if not isinstance(row, Job)}
+    has_expired = not lasting_ids <= {row.id for row in remaining}
+    if has_expired or not (remaining or change.before or change.inverse):
         raise Refused(f"It's too late to undo my last change, which was to {change.doing}.")
     return Outcome(
         f"Okay, I've undone my last change, which was to {change.doing}.",
         Undone(undone=change.doing),
         doing=f"undo my last change, which was to {change.doing}",
         save=change.before,
-        delete=standing,
+        delete=remaining,
         events=change.inverse,
         is_undo=True,
     )

@@ -102,7 +102,7 @@ MOMENTS = {
     "at 3pm Tokyo time": "2027-01-05 07:00",
 }
 
-# Any one time would be a guess.
+# These are ambiguous, so each must lead to a question.
 UNCLEAR = (
     "tomorrow at 6",
     "at 1",

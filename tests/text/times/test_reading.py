@@ -50,7 +50,7 @@ def test_moments(text, shown):
 
 
 @pytest.mark.parametrize("text", UNCLEAR)
-def test_what_would_be_a_guess_is_asked(text):
+def test_an_ambiguous_time_leads_to_a_question(text):
     with pytest.raises(Unclear):
         read_when(text, NOW)
 

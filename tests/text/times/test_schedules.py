@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from services.runtime.clocks import in_local_zone
 from services.text.times import later, next_due, read_when, say_schedule
 
-# They change by half an hour, at midnight, in the south, for Ramadan, or never.
+# Zones whose clocks change by half an hour, at midnight, in the south, for Ramadan, or never.
 ZONES = """Europe/Berlin Europe/London Europe/Dublin America/New_York America/Los_Angeles
 America/Santiago America/Havana America/St_Johns Australia/Sydney Australia/Lord_Howe
 Pacific/Chatham Africa/Casablanca Africa/Cairo Asia/Kolkata UTC"""

@@ -82,7 +82,7 @@ def test_other_words_cancel_nothing(talk):
         assert gone(talk) == set(), turn
 
 
-def test_one_of_two_alike(talk):
+def test_one_of_two_identical_timers_can_be_cancelled(talk):
     play(talk, "Set a timer for 2 minutes.|Set another timer for 2 minutes.|Cancel one of them.")
     assert rows(talk) == ["timer 120s"]
 

@@ -27,7 +27,7 @@ DENTIST = "Your reminder about the dentist is due on Friday at 3:00 PM."
         ("What are you watching for?", "You have no watches."),
     ],
 )
-def test_what_is_told(talk, dialogue, reply):
+def test_what_is_listed(talk, dialogue, reply):
     assert play(talk, f"{SET}|{dialogue}") == reply
 
 

@@ -90,7 +90,7 @@ def test_nothing_is_changed_on_a_guess(talk, before, turn):
     assert talk.state.triggers == triggers
 
 
-def test_a_timer_that_is_turned_off_is_not_told_again(talk):
+def test_a_timer_that_is_turned_off_is_not_announced_again(talk):
     assert play(talk, RUNG) == ["Your tea timer is up."]
     talk.say("stop")
     assert talk.listen(120) == []

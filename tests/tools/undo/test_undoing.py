@@ -4,7 +4,7 @@ REMINDER = "Remind me at 6 pm to call mum."
 
 
 @pytest.mark.parametrize("words", ["Change it back.", "You're wrong. Take that back."])
-def test_going_back_in_plain_talk_undoes_nothing(talk, words):
+def test_going_back_in_ordinary_conversation_undoes_nothing(talk, words):
     for turn in (REMINDER, "Write a poem.", words):
         talk.say(turn)
     assert len(talk.state.triggers) == 1
