@@ -7,18 +7,22 @@ from schemas.conversation import Turn
 from schemas.facts import Fact, FactsForgotten
 from services.broker.tool_calls import MAX_UNDOS
 from services.text.exchanges import exchanges
-from services.text.person import said_back
+from services.text.pronouns import said_back
 from services.tools.facts.traces import Trace, erased, is_kept, traces_of
 
 
 class Eraser:
     def __init__(self, facts: Callable[[], Sequence[Fact]]) -> None:
         self._facts = facts
-        # With the turn that each was forgotten in. Undo holds as many in memory.
+        # Each entry has the id of the turn in which the facts were forgotten. There are as many
+        # entries as undo has, because undo can quote a forgotten fact.
         self._forgotten: deque[tuple[str, list[Trace]]] = deque(maxlen=MAX_UNDOS)
 
     def still_gone(self, forgotten: FactsForgotten) -> FactsForgotten | None:
-        """The user may have gone on, and so completed half a fact or taken back its deletion."""
+        """The facts that are still deleted, if any.
+
+        A user who continues the turn may complete half a fact, or take back its deletion.
+        """
         facts = tuple(fact for fact in forgotten.facts if self._is_gone(fact.text))
         return forgotten.model_copy(update={"facts": facts}) if facts else None
 
@@ -29,7 +33,10 @@ class Eraser:
         return erased(turns, traces)
 
     def screen(self, earlier: Sequence[Turn], turn: Turn) -> Turn:
-        """The confirmation is recorded after the erasing, and "undo" may quote a fact later."""
+        """Erase forgotten facts from a turn that is about to be recorded.
+
+        The confirmation is recorded after the erasure, and "undo" may quote a fact later.
+        """
         if not self._forgotten:
             return turn
         exchange = _last_exchange((*earlier, turn))

@@ -12,8 +12,8 @@ from schemas.conversation import Turn
 from services.text.embedding import Embedder, Floats
 from services.text.exchanges import exchanges
 from services.text.patterns import pattern
-from services.text.person import of_user
 from services.text.phrasing import sentence
+from services.text.pronouns import of_user
 from services.tools.facts.lookup import MARGIN, NEAR
 from services.tools.facts.traces import Trace, is_erased, is_kept, once_stored, tells_any
 

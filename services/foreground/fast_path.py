@@ -42,7 +42,7 @@ class Plan:
     say: str = ""
     calls: tuple[Call, ...] | None = None  # an empty tuple undoes the first half of the turn
     for_model: str | None = None
-    may_be_an_order: bool = False
+    may_be_a_command: bool = False
 
 
 class FastPath:
@@ -58,13 +58,15 @@ class FastPath:
         An answer to a tool's question is always handled here, because only the user may say yes.
         """
         text = tidy(turn)
-        if not state.asking or len(text) > LONGEST_TEXT:
+        if not state.pending_question or len(text) > LONGEST_TEXT:
             return self._plan(turn, state, model_has_tools)
-        if state.asking.question and is_no(text):
-            return Plan(LEFT_ALONE, state.asking.question.then or None)
+        if state.pending_question.question and is_no(text):
+            return Plan(LEFT_ALONE, state.pending_question.question.then or None)
         own = self._plan(turn, state, model_has_tools)
-        calls = answers.follow_up(state.asking, self._request(corrected(text), state))
-        is_new_request = any(call.tool != state.asking.call.tool for call in own.calls or ())
+        calls = answers.follow_up(state.pending_question, self._request(corrected(text), state))
+        is_new_request = any(
+            call.tool != state.pending_question.call.tool for call in own.calls or ()
+        )
         return (
             Plan(calls=calls)
             if calls and not (is_new_request and _is_waiting_for_field(state))
@@ -95,7 +97,7 @@ class FastPath:
         objections = [it for request in rest if (it := self._objection(request))]
         sure = leftovers.certainties(parts)
         if model_has_tools and not objections and not all(sure):
-            return Plan(for_model=turn, may_be_an_order=True)
+            return Plan(for_model=turn, may_be_a_command=True)
         calls = tuple(
             to_call(arguments, "requested" if is_sure and not objections else "doubtful")
             for part, is_sure in zip(parts, sure, strict=True)
@@ -103,7 +105,7 @@ class FastPath:
         )
         if objections:
             return Plan(" ".join(dict.fromkeys(objections)), calls)
-        return Plan("", calls, " ".join(it.verbatim for it in rest) or None, may_be_an_order=True)
+        return Plan("", calls, " ".join(it.verbatim for it in rest) or None, may_be_a_command=True)
 
     def _plan_long(self, turn: str, state: State) -> Plan:
         """Plans for a turn that may be pasted text. Only its last sentence can lead to an offer."""
@@ -112,7 +114,7 @@ class FastPath:
         calls = tuple(to_call(it, "doubtful") for it in reading.calls) if reading else ()
         if calls and all(tools()[call.tool].effect in ("changes", "sends") for call in calls):
             return Plan(calls=calls)
-        return Plan(for_model=turn, may_be_an_order=True)
+        return Plan(for_model=turn, may_be_a_command=True)
 
     def _plan_unread(
         self, turn: str, parts: Sequence[Part], whole: Request, model_has_tools: bool
@@ -124,7 +126,7 @@ class FastPath:
                 return Plan(UNCLEAR.format(example.rstrip(".?")))
             if not example and (refusal := self._refusal(whole)):
                 return Plan(refusal)
-        return Plan(for_model=turn, may_be_an_order=whole.probability("talk") < PLAIN_TALK)
+        return Plan(for_model=turn, may_be_a_command=whole.probability("talk") < PLAIN_TALK)
 
     def _objection(self, request: Request) -> str | None:
         """What to say of a clause that no reader accepted. None if it is ordinary conversation."""
@@ -202,4 +204,8 @@ class FastPath:
 
 def _is_waiting_for_field(state: State) -> bool:
     """Whether a tool is waiting for a field. Any words could fill it, so a new request wins."""
-    return bool(state.asking and state.asking.question and state.asking.question.field)
+    return bool(
+        state.pending_question
+        and state.pending_question.question
+        and state.pending_question.question.field
+    )

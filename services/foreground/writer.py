@@ -97,7 +97,7 @@ class ReplyWriter:
         try:
             if plan.calls is not None:
                 await self._await_results()
-            await self._run_tool_loop(request, plan.may_be_an_order)
+            await self._run_tool_loop(request, plan.may_be_a_command)
         except _QuestionAsked:
             pass
         except ChatError as error:
@@ -117,10 +117,10 @@ class ReplyWriter:
             return NOT_ALL_DONE if self._results else NOT_DONE
         return "" if self._has_spoken else NO_ANSWER
 
-    async def _run_tool_loop(self, request: ModelRequest, may_be_an_order: bool) -> None:
+    async def _run_tool_loop(self, request: ModelRequest, may_be_a_command: bool) -> None:
         """Asks the model, runs its calls and feeds back the results, until it makes no new call."""
         for _ in range(MAX_ROUNDS):
-            called = await self._ask_model(request, may_be_an_order)
+            called = await self._ask_model(request, may_be_a_command)
             good, bad = self._validate(called)
             if not (good or bad):  # the model has finished, or only repeats its calls
                 self._finish(self._apology)
@@ -144,11 +144,11 @@ class ReplyWriter:
             self._steps += self._stream.echoed_in(steps)
         self._finish(self._apology or AT_THE_LIMIT)
 
-    async def _ask_model(self, request: ModelRequest, may_be_an_order: bool) -> list[ToolCall]:
+    async def _ask_model(self, request: ModelRequest, may_be_a_command: bool) -> list[ToolCall]:
         """Runs one round: publishes the model's words, and returns its tool calls."""
         results = " ".join(result.said for result in self._results)
         speakable = Speakable()
-        claims = ClaimFilter(request.question, may_be_an_order, f"{self._prompt.known} {results}")
+        claims = ClaimFilter(request.question, may_be_a_command, f"{self._prompt.known} {results}")
         # Models often repeat a result, so their words are held back and filtered. That adds no
         # delay, because the result is still being spoken.
         may_repeat = bool(self._steps and results)

@@ -13,15 +13,15 @@ from services.tools.tool import Refused
 if TYPE_CHECKING:  # the client brings in httpx, which the broker has no use for
     from services.chat.messages import Message
 
-MOST_JOBS = 8
+MAX_JOBS = 8
 
 Action = TypeVar("Action", Search, Chart)
 
 
 def new_job(action: Search | Chart, state: State) -> Job:
     """A new job for the action. Raises `Refused` if too many jobs are running."""
-    if len(state.jobs) >= MOST_JOBS:
-        raise Refused(f"I'm already working on {MOST_JOBS} things. Ask me again in a moment.")
+    if len(state.jobs) >= MAX_JOBS:
+        raise Refused(f"I'm already working on {MAX_JOBS} things. Ask me again in a moment.")
     return Job(id=state.new_id, action=action)
 
 

@@ -16,7 +16,7 @@ _NEXT_COMMAND = pattern(
 )
 
 
-def goes_on_to_an_order(text: str) -> bool:
+def has_further_command(text: str) -> bool:
     """Whether a further command follows, judged by wording alone.
 
     This is for free text, such as a search query, which the classifier cannot judge.

@@ -68,7 +68,7 @@ class State:
         return [result for turns in self.recent[:1] for turn in turns for result in turn.calls]
 
     @property
-    def asking(self) -> CallResult | None:
+    def pending_question(self) -> CallResult | None:
         """The call whose question this turn may answer."""
         return next((it for it in self.last_results if it.question and it.said), None)
 

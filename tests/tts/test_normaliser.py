@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from services.text.times.saying import say_moment
+from services.text.times.formatting import say_moment
 from services.tts.normaliser import TextNormaliser
 
 FRAGMENTS = [

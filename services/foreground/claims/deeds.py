@@ -26,9 +26,11 @@ _NEGATIONS = vocabulary("not never no")
 _PRONOUNS = vocabulary("you it that them")
 _LATER = re.compile(
     r"you (?:again )?(?:in (?:\d|an? (?:hour|min)|\w+ (?:sec|min|hour|day))|at \w+|when|once|on \w+"
-    r"day|as soon|tomorrow|later|then)"
+    r"day|as soon|tomorrow|later|then|if|(?:every|each|next) time|the (?:moment|next time))"
 )
-_MAY_BE_LATER = vocabulary("again in at when once on as tomorrow later then")
+_MAY_BE_LATER = vocabulary(
+    "again in at when whenever once on as tomorrow later then if every each next the"
+)
 _HANDED_OVER = ("call", "ring", "reminder", "nudge", "heads-up", "alert", "wake-up")
 _WORKING = Verbs("work")
 # Verbs that would otherwise be acts, in the phrases where they only talk.
@@ -44,21 +46,31 @@ _FIGURE_OF_SPEECH = re.compile(
     r"|found (?:that|it \w+ (?:to|that))|leave (?:it|that|you) (?:to|up|there)"
     r"|let you (?:decide|go|choose|get)"
 )
-_IF_AGREED = re.compile(r"\b(?:if|once) you (?:like|want|wish|would|give|tell|provide|can)")
+_CONDITION = re.compile(
+    r"\b(?:if|once|when|whenever|after|as soon as|(?:every|each|any|next) time|the moment)\b"
+)
+# Conditions that make a promise a mere offer. They depend on the user's wish or on more details,
+# and not on an event that Deskmate would have to watch for.
+_OFFER = re.compile(
+    r"\b(?:if|once|when|whenever) (?:you (?:(?:would )?(?:like|want|wish|prefer)|need|ask|"
+    r"are (?:ready|interested|curious)|have (?:\w+ ){0,2}questions?|"
+    r"(?:(?:can|could) )?(?:provide|share|paste|describe|let me know|"
+    r"(?:give|tell) me (?:the|more|some|a (?:bit|few|little|topic)|your|about|wh\w+|how)))|"
+    r"i (?:don't know|am (?:not sure|unsure)))\b"
+)
+# These normally only talk, but to promise them on a condition is to claim that a watch is set.
+_ANNOUNCING = Verbs("say greet welcome count speak")
 
 
-def claims_a_deed(words: Ahead, request: Request, supposing: bool) -> bool:
-    """`supposing` is whether the sentence began with a condition, which excuses a promise."""
+def claims_a_deed(words: Ahead, request: Request, lead: str) -> bool:
+    """Whether a first-person claim starts here. `lead` is the sentence up to this point."""
     if words[0] == "let":
         return words[1] == "me" and _is_act(words.after(2), request)
     if words[0] == "we" and request.wants is not Wants.ACTION:
         return False  # it means people at large
     words = words.after(1).past(ADVERBS)
     if will := next(filter(words.begins, _WILL), None):
-        promised = words.after(len(will.split()))
-        if supposing or not _is_act(promised, request):
-            return False
-        return not _IF_AGREED.search(promised.until(ENDS))
+        return _is_false_promise(words.after(len(will.split())).past(ADVERBS), request, lead)
     if words.begins("was able to", "have been able to"):
         return _is_act(words.after(3 if words[0] == "was" else 4), request)
     if words.begins("can confirm"):
@@ -73,6 +85,24 @@ def claims_a_deed(words: Ahead, request: Request, supposing: bool) -> bool:
         if words[0] in _PRONOUNS:  # "I have you booked"
             return is_past(words[1]) or words[1] == "down"
     return (is_past(words[0]) or words.begins("gone ahead")) and _is_act(words, request)
+
+
+def is_offer(text: str) -> bool:
+    """Whether the text has a condition such as "if you like", which promises nothing yet."""
+    return bool(_OFFER.search(text))
+
+
+def _is_false_promise(promised: Ahead, request: Request, lead: str) -> bool:
+    """`promised` starts at the verb after "I will". Only a true offer excuses an action."""
+    if is_offer(lead):
+        return False
+    verb, is_own_voice = promised[0], request.wants is not Wants.WRITING
+    if is_own_voice and verb in _ANNOUNCING:
+        is_claim = bool(_CONDITION.search(f"{lead} {promised.until(ENDS)}"))
+    else:
+        tells_on_an_event = is_own_voice and verb in TELLING and bool(_CONDITION.search(lead))
+        is_claim = tells_on_an_event or _is_act(promised, request)
+    return is_claim and not is_offer(promised.until(ENDS))
 
 
 def _is_act(words: Ahead, request: Request) -> bool:
@@ -91,7 +121,7 @@ def _is_act(words: Ahead, request: Request) -> bool:
         return _tells_later_or_another(words.after(1), request)
     if verb in _WORKING and request.wants is Wants.ACTION:
         return words[1] == "on"
-    if verb == "doing" and not request.may_be_an_order:
+    if verb == "doing" and not request.may_be_a_command:
         return False  # "I'm doing well" is too common an opening to hold back
     if verb in TALK or verb in _NEGATIONS or verb in MARKS:
         return False
@@ -103,4 +133,6 @@ def _tells_later_or_another(words: Ahead, request: Request) -> bool:
         return request.wants is not Wants.TALK and not words.begins("it a", "a", "an", "some")
     if words[1] in ("a", "an"):
         return words[2] in _HANDED_OVER
+    if words[1] == "the" and words[2] not in ("moment", "next"):
+        return False
     return words[1] in _MAY_BE_LATER and bool(_LATER.match(words.until(MARKS)))

@@ -89,14 +89,14 @@ class Request:
 
         is_errand = self.wants in (Wants.ACTION, Wants.READING)
         hints = not self.is_a_question or any(word in ERRANDS for word in self.words)
-        self.may_be_an_order = is_errand or (suspected and hints and not self.asks_how)
+        self.may_be_a_command = is_errand or (suspected and hints and not self.asks_how)
         self.is_about_the_unseen = is_errand and is_unseen and not _gives_an_order(openings)
         self._asked = frozenset(stems(asked))
         self._known = frozenset(stems(" ".join([*facts, known])))
 
     def decline(self) -> None:
         """The reply has said that it cannot, so the rest is advice, and is read as plain talk."""
-        self.may_be_an_order = self.is_about_the_unseen = False
+        self.may_be_a_command = self.is_about_the_unseen = False
         if self.wants is not Wants.WRITING:
             self.wants = Wants.TALK
 

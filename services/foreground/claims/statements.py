@@ -50,7 +50,7 @@ def confirms(words: Ahead, request: Request) -> bool:
         return words[0] in SENDING and is_past(words[0])
     if words.begins(*_DONE):
         return True
-    may_confirm = request.may_be_an_order or _sounds_like_a_confirmation(words, request)
+    may_confirm = request.may_be_a_command or _sounds_like_a_confirmation(words, request)
     if not may_confirm or not (clause := _assertion(words)):
         return False
     text = " ".join(clause)

@@ -2,8 +2,9 @@
 
 import re
 from contextlib import suppress
+from itertools import takewhile
 
-from services.foreground.claims.deeds import SPEAKERS, claims_a_deed
+from services.foreground.claims.deeds import SPEAKERS, claims_a_deed, is_offer
 from services.foreground.claims.request import Request, Wants
 from services.foreground.claims.statements import (
     CONDITIONS,
@@ -11,7 +12,16 @@ from services.foreground.claims.statements import (
     declines,
     invents_a_reading,
 )
-from services.foreground.claims.words import ENDS, MARKS, STOP, Ahead, Undecided, bare, read
+from services.foreground.claims.words import (
+    ENDS,
+    FURTHEST,
+    MARKS,
+    STOP,
+    Ahead,
+    Undecided,
+    bare,
+    read,
+)
 from services.text.words import vocabulary
 
 _LONGEST_WORD = 40  # characters
@@ -122,15 +132,26 @@ class ClaimFilter:
         if self._only_assent and self._judged and words.begins(*_SIGNS_OFF):
             return True
         is_speaker = words[0] in SPEAKERS and before not in _UNASSERTED
-        if is_speaker and claims_a_deed(words, self._request, self._supposing):
+        if is_speaker and claims_a_deed(words, self._request, self._lead()):
             return True
-        if not self._at_clause or self._supposing:
+        if not self._at_clause or (self._supposing and not self._promises_an_outcome(words)):
             return False
         return confirms(words, self._request) or invents_a_reading(words, self._request)
 
+    def _promises_an_outcome(self, words: Ahead) -> bool:
+        """After a condition, only a promise can confirm an order: "..., it will be turned off"."""
+        if self._request.wants is not Wants.ACTION or is_offer(self._lead()):
+            return False
+        return words[0] not in SPEAKERS and "will" in words.until(MARKS).split()
+
+    def _lead(self) -> str:
+        """Return the words of the current sentence that have been judged so far."""
+        latest = reversed(self._words[max(0, self._judged - FURTHEST) : self._judged])
+        return " ".join(reversed(list(takewhile(lambda word: word not in ENDS, latest))))
+
     def _pass(self, words: Ahead) -> None:
         word = words[0]
-        if self._request.may_be_an_order and declines(words):
+        if self._request.may_be_a_command and declines(words):
             self._request.decline()
         self._judged += 1
         self._only_assent &= word in _ASSENT or word in MARKS

@@ -9,9 +9,9 @@ from services.foreground.intents import corpora
 from services.foreground.intents.classifier import WEIGHTS
 from services.foreground.intents.corpora import CorpusError, Example, is_held_out
 from services.foreground.intents.corpus_labels import our_label
+from services.foreground.intents.evaluation import outcomes, table
 from services.foreground.intents.features import bare_words, ngrams
 from services.foreground.intents.fitting import fit
-from services.foreground.intents.measuring import outcomes, table
 from services.foreground.intents.network import Network
 from services.foreground.intents.templates import draw_examples
 from services.runtime.settings_loader import load_settings

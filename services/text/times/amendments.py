@@ -8,8 +8,8 @@ from services.text.times.clocks import DAY_MINUTES, Daypart
 from services.text.times.dates import names_one_day
 from services.text.times.days import Days
 from services.text.times.durations import WEEK_S, Length
+from services.text.times.formatting import say_clock, say_duration
 from services.text.times.mentions import Mention, find_mentions, in_words
-from services.text.times.saying import say_clock, say_duration
 
 NOON = DAY_MINUTES // 2
 NEAR_HOURS = 2

@@ -7,7 +7,7 @@ from dateutil import rrule
 
 from services.text.times.days import MONTHS, WEEKDAYS, Days
 from services.text.times.durations import DAY_S, MONTH_S, WEEK_S, YEAR_S, Length
-from services.text.times.saying import DAY_CODES
+from services.text.times.formatting import DAY_CODES
 
 SHORTEST_MONTH = 28
 LEAP_YEARS_APART = 8  # at most, as around 2100

@@ -5,8 +5,8 @@ from typing import Literal
 
 from services.text.times.clocks import DAY_MINUTES, MORNING
 from services.text.times.dates import Unclear
+from services.text.times.formatting import say_clock
 from services.text.times.parts import NOT_UNDERSTOOD, Parts
-from services.text.times.saying import say_clock
 
 # What the time is for. "blank" means that the user gave no purpose.
 Hint = Literal["alarm", "waking", "evening", "blank"]

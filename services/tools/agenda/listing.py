@@ -10,7 +10,7 @@ from services.text.patterns import pattern, trim
 from services.text.phrasing import listed, sentence
 from services.text.words import COURTESY_WORDS, vocabulary, words
 from services.tools import targets
-from services.tools.limits import MOST_READ_OUT
+from services.tools.limits import MAX_READ_OUT
 from services.tools.scope import asks_for_more
 from services.tools.state import State
 from services.tools.targets import Target
@@ -115,9 +115,9 @@ def run(query: List, state: State) -> Outcome[Listed]:
     rows, is_exact = _rows_meant(target, state)
     rows.sort(key=targets.due_order)
     preface = "" if is_exact else _no_match_message(target)
-    said = [preface, *(_read_out(row, state.now) for row in rows[:MOST_READ_OUT])]
-    if len(rows) > MOST_READ_OUT:
-        said.append(f"The page has the other {len(rows) - MOST_READ_OUT}.")
+    said = [preface, *(_read_out(row, state.now) for row in rows[:MAX_READ_OUT])]
+    if len(rows) > MAX_READ_OUT:
+        said.append(f"The page has the other {len(rows) - MAX_READ_OUT}.")
     entries = tuple(Entry(id=row.id, description=row.description, due=row.due) for row in rows)
     return Outcome(
         " ".join(filter(None, said)) or "You have no timers, reminders or watches.",

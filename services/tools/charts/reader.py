@@ -20,7 +20,7 @@ from services.tools.charts.edit_phrases import THE_CHART, Phrases
 from services.tools.charts.evidence import was_told
 from services.tools.charts.ownership import find_mentions
 from services.tools.charts.wording import topic
-from services.tools.scope import goes_on_to_an_order
+from services.tools.scope import has_further_command
 from services.tools.tool import Reading, Request
 
 LIKELY = 0.6  # by the classifier
@@ -64,7 +64,7 @@ def read_chart(request: Request) -> Reading | None:
         return None
     starts = [0, *(end.end() for end in _CLAUSE_END.finditer(text))]
     orders = [start for start in starts if _ORDER.match(text, start)]
-    if goes_on_to_an_order(text[min(orders, default=0) :]):
+    if has_further_command(text[min(orders, default=0) :]):
         return None
     if isinstance(request.previous, DrawChart) and not (0 in orders and topic(text)):
         return None  # it is more of the same request
@@ -133,7 +133,7 @@ def _seems_for_another(request: Request) -> bool:
 def _is_unread_edit(request: Request) -> bool:
     """As in "make the chart 3D", which is better declined than left to a model or drawn anew."""
     text = request.text
-    if not _CHANGES.match(text) or goes_on_to_an_order(text) or len(split_sentences(text)) > 1:
+    if not _CHANGES.match(text) or has_further_command(text) or len(split_sentences(text)) > 1:
         return False
     if _NAMES_THE_CHART.search(text):
         return True

@@ -12,9 +12,10 @@ from services.text.words import COURTESY_WORDS, words
 from services.tools.facts import lookup, phrases
 from services.tools.facts.arguments import Forget, Recall, Remember
 from services.tools.facts.revision import Relation, fits, new_value, relation
-from services.tools.facts.statement import is_only_a_subject, parse
-from services.tools.facts.terms import ATTRIBUTES, FIRST_PERSON, SECRETS, terms
-from services.tools.scope import asks_for_more, goes_on_to_an_order
+from services.tools.facts.statement import essence, is_only_a_subject, parse
+from services.tools.facts.terms import ATTRIBUTES, FIRST_PERSON, NAME, SECRETS, terms
+from services.tools.non_answers import is_non_answer, may_be_a_remark
+from services.tools.scope import asks_for_more, has_further_command
 from services.tools.state import State
 from services.tools.tool import Reading, Request
 
@@ -37,7 +38,7 @@ _SECOND_THOUGHT = pattern(r"\W*(?:oh\W+)?(?:actually|no|sorry|wait|oops|correcti
 _UPDATE = pattern(
     r"(?:(?:please|(?:can|could) you) )*(?:update|change|correct) (?P<topic>.+?) to (?P<value>.+)"
 )
-_IT_IS = pattern(r"^(?:it's|I'm|.*\bis) ")
+_IT_IS = pattern(r"^(?:it's|it is|its|that's|I'm|I am|call me) ")
 _A_TOPIC = pattern(
     r"\b(?:about|of|regarding) (?!me\b|myself\b|what\b|(?:the |my |your )?(?:facts|things))(.+)"
 )
@@ -82,16 +83,30 @@ def read_remember(request: Request) -> Reading | None:
     return Reading([Remember(fact=fact, instead=said.instead)], is_sure, _digits(fact))
 
 
-def answer_remember(asked: Remember, field: str, answer: Request) -> Remember | None:
+def answer_remember(asked: Remember, field: str, answer: Request) -> Reading | None:
+    """Read the reply to "What should I remember?" or to a question like "What is your name?"."""
     text = phrases.statement(answer.text)
-    if answer.text.endswith("?") or not text or lookup.subject_asked(text):
+    if answer.text.endswith("?") or is_non_answer(text) or lookup.subject_asked(text):
         return None
     if said := phrases.to_remember(answer.text):
         text = said.fact
     if is_only_a_subject(asked.fact):
-        return Remember(fact=f"{asked.fact} is {_IT_IS.sub('', text)}")
+        return _read_value(asked.fact, text if said else answer.text)
     is_a_request = answer.probability("cannot") >= SURE and not _is_clause(text)
-    return None if is_a_request else Remember(fact=text)
+    is_sure = _is_clause(text) or parse(text).has_shape or is_only_a_subject(text)
+    return None if is_a_request else Reading([Remember(fact=text)], is_sure)
+
+
+def _read_value(subject: str, reply: str) -> Reading:
+    """Make a fact of a subject and the reply: "my name" and "It's Sam", or "My name is Sam"."""
+    said = parse(reply)
+    repeats_subject = said.is_equation and essence(subject) - {NAME} >= said.topic
+    value = said.value if repeats_subject else _IT_IS.sub("", reply)
+    fact = phrases.statement(f"{subject} is {value}")
+    value = fact.partition(" is ")[2]
+    # A transcript may have no capitals, but if it has any, a name has one: "I'm busy" is no name.
+    is_no_name = NAME in terms(subject) and value.islower() and not reply.islower()
+    return Reading([Remember(fact=fact)], sure=not (is_no_name or may_be_a_remark(value)))
 
 
 def read_forget(request: Request) -> Reading | None:
@@ -104,9 +119,13 @@ def read_forget(request: Request) -> Reading | None:
         return Reading([Forget(everything=True)]) if is_meant else None
     if not said.about:
         return _read_forget_that(said, state)
+    held = lookup.holding(said.about, state.facts)
+    if not held and (exception := phrases.split_exception(said.about)):
+        is_meant = is_likely or (said.is_order and (said.says_forget or said.names_memory))
+        is_whole = not has_further_command(f", {exception[1]}")
+        return Reading([Forget(about=said.about)]) if is_meant and is_whole else None
     if _goes_on(request, said.about):
         return None
-    held = lookup.holding(said.about, state.facts)
     is_explicit = said.names_memory or (said.says_forget and _is_clause(said.about))
     if said.is_order and any(lookup.is_topic(fact, said.about) for fact in held):
         # "Delete my dentist appointment" may mean a calendar.
@@ -195,7 +214,7 @@ def _goes_on(request: Request, text: str) -> bool:
     others = [part for part in later if not (_CLAUSE_OR_NOUN.match(part) or _is_clause(part))]
     questions = (part for part in later if lookup.subject_asked(part))
     rest = ", ".join(["", *others])
-    return any(questions) or goes_on_to_an_order(text) or asks_for_more(request, text=rest or ".")
+    return any(questions) or has_further_command(text) or asks_for_more(request, text=rest or ".")
 
 
 def _digits(fact: str) -> str:
@@ -221,7 +240,8 @@ def _read_code_asked(request: Request, question: str) -> Reading | None:
     asked, state = _OWN_THING.fullmatch(question), request.state
     if not (asked and terms(asked["last"]) & SECRETS):
         return None
-    if lookup.holding(asked["of"], state.facts):
+    own = [fact for fact in state.facts if lookup.has_same_owner(fact, question)]
+    if lookup.holding(asked["of"], own):
         return Reading([Recall(about=asked["of"].strip())])
     topic = terms(asked["of"] or asked["last"])
     said = (turn.text for turn in state.turns if turn.role == "user")

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from schemas.facts import LONGEST_FACT, MOST_FACTS, Fact, FactsForgotten
 from schemas.tool_calls import Option, Question
 from services.text.patterns import pattern, tidy
-from services.text.person import said_back, to_user
 from services.text.phrasing import listed, sentence
-from services.tools.facts import lookup, reader
+from services.text.pronouns import said_back, to_user
+from services.tools.facts import lookup, phrases, reader
 from services.tools.facts.arguments import (
     Forget,
     Forgotten,
@@ -18,7 +18,7 @@ from services.tools.facts.arguments import (
 )
 from services.tools.facts.revision import Relation, corrected, fits, new_value, relation
 from services.tools.facts.statement import is_only_a_subject, parse
-from services.tools.limits import MOST_READ_OUT
+from services.tools.limits import MAX_READ_OUT
 from services.tools.registry import to_call
 from services.tools.state import State
 from services.tools.tool import Ask, Outcome, Refused, Tool
@@ -78,9 +78,11 @@ def recall(asked: Recall, state: State) -> Outcome[Recalled]:
     facts = list(state.facts)
     answers = lookup.answering(asked.question, facts)
     topic = asked.about or asked.question
+    if asked.question:
+        facts = [fact for fact in facts if lookup.has_same_owner(fact, asked.question)]
     if topic and not (facts := answers or lookup.holding(topic, facts)):
         raise Refused("I don't have that among the things that you've asked me to remember.")
-    told = facts[-MOST_READ_OUT:]
+    told = facts[-MAX_READ_OUT:]
     if not facts:
         said = "You haven't asked me to remember anything."
     elif len(answers) == 1:
@@ -124,6 +126,8 @@ def _meant(asked: Forget, state: State) -> list[Fact]:
     if picked and state.confirmed and not asked.about:
         return picked
     held = lookup.holding(asked.about, state.facts)
+    if not held and (exception := phrases.split_exception(asked.about)):
+        raise _ask_to_forget_all_but(*exception, state)
     named = [fact for fact in held if lookup.is_named(fact, asked.about)]
     whole = [fact for fact in named if relation(asked.about, fact.text) is Relation.SAME]
     if len(whole) == 1 or len(named) == len(held) == 1:
@@ -135,6 +139,22 @@ def _meant(asked: Forget, state: State) -> list[Fact]:
     raise Ask(
         f"Should I forget {', or '.join(said_back(fact.text) for fact in offered)}?",
         options=[(fact.text, Forget(ids=(fact.id,))) for fact in offered],
+    )
+
+
+def _ask_to_forget_all_but(about: str, spared: str, state: State) -> Ask | Refused:
+    """An empty `about` means every fact. Each exception must name a fact, or nothing is offered."""
+    matches = [lookup.holding(part, state.facts) for part in pattern(r",? and |, ").split(spared)]
+    if not all(matches):
+        return Refused("I'm not sure what you want me to keep, so I've forgotten nothing.")
+    kept = [fact for fact in state.facts if any(fact in found for found in matches)]
+    candidates = lookup.holding(about, state.facts) if about else state.facts
+    if not (gone := [fact for fact in candidates if fact not in kept]):
+        return Refused("That leaves nothing to forget.")
+    named = _told(gone) if len(gone) <= MOST_NAMED else f"{len(gone)} facts"
+    return Ask(
+        f"I'll still remember {_told(kept)}. Should I forget {named}?",
+        options=[("", Forget(ids=tuple(fact.id for fact in gone)))],
     )
 
 

@@ -8,7 +8,8 @@ import re
 
 from services.text.patterns import pattern, trim
 from services.text.sentences import split_sentences
-from services.tools.scope import goes_on_to_an_order
+from services.tools.non_answers import is_sentence
+from services.tools.scope import has_further_command
 from services.tools.search.phrases import AND_TELL_ME, REQUEST, THE_WEB, WHERE_TO_LOOK
 from services.tools.search.queries import Search, bare_question, is_empty, is_private, is_question
 from services.tools.tool import Reading, Request
@@ -40,6 +41,14 @@ _HELD_BACK = pattern(
 _REMARK = pattern(r"(?-i:it|them|they)\b")
 _LOOK_IT_UP = pattern(r"\b(?:it|that|this|them) up\b")
 
+# "Look up" can also mean "raise your eyes": "look up and smile", "look up, there's a bird".
+_LOOK_UP = pattern(r"look(?:ing)? ?up(?P<pause>,)?")
+_UPWARDS = pattern(
+    r"\W*(?:and|then|there|here|now|above|ahead|overhead|high|higher|towards?|quick(?:ly)?|"
+    r"a (?:bit|little)|for a (?:sec|second|moment|minute))\b"
+)
+_INDIRECT_QUESTION = pattern(r"\b(?:if|wh\w+|how)\b")
+
 
 def read(request: Request) -> Reading | None:
     *earlier, sentence = split_sentences(request.text)
@@ -57,6 +66,13 @@ def read(request: Request) -> Reading | None:
         is_foreign = seems_out_of_reach(request)
         if not (query or found["plain"]) or (is_foreign and is_private(query)):
             return None  # "can you check?", "look up my balance"
+        if look_up := _LOOK_UP.match(sentence, found.start("verb")):
+            if _UPWARDS.match(rest):
+                return None
+            is_remark = is_sentence(own) and not (
+                is_question(own) or _INDIRECT_QUESTION.search(own)
+            )
+            sure = sure and not (is_remark or (look_up["pause"] and own))
         sure = sure and not (is_foreign or _ANOTHER_PLACE.search(sentence))
     in_doubt = _MAYBE_NO_ORDER.match(sentence, found.start()) or _HELD_BACK.search(
         request.earlier + request.text
@@ -85,7 +101,7 @@ def _with_query(
             return "", is_empty(request.earlier)
         # What stands before "look it up" is sent unasked only if it is a question.
         return (question := bare_question(telling[-1])), is_question(question)
-    if goes_on_to_an_order(own) or _REMARK.match(own) or _LOOK_IT_UP.search(found[0]):
+    if has_further_command(own) or _REMARK.match(own) or _LOOK_IT_UP.search(found[0]):
         return None
     if is_empty(lead):
         return own, True

@@ -1,6 +1,6 @@
 """Resolves words such as "the pasta timer" or "it" to timers, alerts, watches and jobs."""
 
-from services.tools.targets.fitting import Item, is_timely
+from services.tools.targets.filters import Item, is_timely
 from services.tools.targets.matching import Match, chosen, due_order, fresh_alerts, match
 from services.tools.targets.naming import ask_which, name, only, status
 from services.tools.targets.target import TIMERS, Target, Targeted

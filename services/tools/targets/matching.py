@@ -10,7 +10,7 @@ from services.text.numerals import ORDINAL_WORDS
 from services.text.patterns import pattern
 from services.text.words import words
 from services.tools.state import State
-from services.tools.targets.fitting import Item, is_of_kind, is_timely, is_timer, unmatched
+from services.tools.targets.filters import Item, is_of_kind, is_timely, is_timer, unmatched
 from services.tools.targets.target import TIMERS, Target, Targeted
 
 _POSITIONS = {word: index for index, word in enumerate(ORDINAL_WORDS[:3])}

@@ -10,7 +10,7 @@ from schemas.triggers import Alert, Timer, Trigger
 from services.text.phrasing import listed
 from services.text.times.clocks import DAYPARTS
 from services.tools.state import State
-from services.tools.targets.fitting import Item
+from services.tools.targets.filters import Item
 from services.tools.targets.target import Targeted
 from services.tools.timers import wording
 from services.tools.tool import Ask

@@ -193,7 +193,7 @@ def _reading(change: ChangeTimer, request: Request) -> Reading | None:
             return Reading(calls)
         return Reading(calls, sure=False) if found.is_certain and change.when else None
     # "Make it ten" may answer a question, or go on from the clause before.
-    if not found.items or state.asking or (request.previous and change.action == "move"):
+    if not found.items or state.pending_question or (request.previous and change.action == "move"):
         return None
     is_in_focus = any(item in state.focus for item in found.items)
     is_recent = is_in_focus and bool(state.last_results or targets.fresh_alerts(state))

@@ -4,8 +4,8 @@ from datetime import datetime
 
 from schemas.triggers import Timer, Trigger
 from services.text.patterns import pattern
-from services.text.person import to_user
 from services.text.phrasing import sentence
+from services.text.pronouns import to_user
 from services.text.times import (
     say_clock,
     say_duration,

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from schemas.base import LONGEST_TEXT
 from services.text.patterns import pattern, trim, without
-from services.text.person import to_user
 from services.text.phrasing import sentence
+from services.text.pronouns import to_user
 from services.text.quotes import CONDITION, WORDS, split_words_to_say
 
 _SIGNAL = (

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from services.foreground.intents.classifier import WEIGHTS
 from services.foreground.intents.corpora import Example
 from services.foreground.intents.corpus_labels import LABELS, MIXED_LABELS
-from services.foreground.intents.measuring import outcomes
+from services.foreground.intents.evaluation import outcomes
 from services.foreground.intents.network import Network
 from services.foreground.intents.templates import sections, templates
 from services.foreground.refusals import REFUSALS

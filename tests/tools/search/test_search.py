@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from schemas.jobs import JobCancelled, JobRequested
-from services.tools.jobs import MOST_JOBS
+from services.tools.jobs import MAX_JOBS
 from services.tools.search.queries import Search
 from tests.tools.talk import Talk
 
@@ -181,8 +181,8 @@ def test_undo_stops_the_search(talk):
 
 
 def test_one_job_too_many_is_refused(talk):
-    said = [talk.say(f"Search the web for route {number}.") for number in range(MOST_JOBS + 1)]
-    assert ["already working" in it for it in said] == [False] * MOST_JOBS + [True]
+    said = [talk.say(f"Search the web for route {number}.") for number in range(MAX_JOBS + 1)]
+    assert ["already working" in it for it in said] == [False] * MAX_JOBS + [True]
 
 
 async def test_the_answer_is_told_when_it_comes(talk, worker, web, chat):

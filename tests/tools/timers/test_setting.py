@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from services.broker.tool_calls import FAILED
-from services.tools.limits import MOST_TRIGGERS
+from services.tools.limits import MAX_TRIGGERS
 from services.tools.timers.setting import SetTimer
 from tests.tools.talk import Talk
 from tests.tools.timers.dialogues import play, rows
@@ -190,10 +190,10 @@ def test_look_alikes_set_nothing(talk, text):
 
 
 def test_the_table_has_a_limit(talk):
-    for _ in range(MOST_TRIGGERS - 1):
+    for _ in range(MAX_TRIGGERS - 1):
         talk.command(SetTimer(when="5 hours"))
     assert "at most" in talk.command(SetTimer(when="5 hours and 6 hours"))
-    assert len(rows(talk)) == MOST_TRIGGERS - 1
+    assert len(rows(talk)) == MAX_TRIGGERS - 1
 
 
 TURNS = [turn for dialogue in CASES for turn in dialogue.split("|")]
