@@ -1,6 +1,6 @@
 """Says when enough people are in view to start, and when there no longer are.
 
-Copy this file into the `watchers` folder of Deskmate's home. See docs/triggers.md.
+Copy this file into the `watchers` folder of Deskmate's home. See docs/guide/watches.md.
 """
 
 from schemas.vision import PersonCountChanged

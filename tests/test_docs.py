@@ -9,10 +9,12 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
+from scripts import reference
 from services.tools.registry import tools
 
 ROOT = Path(__file__).parents[1]
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+DEVELOPING = ROOT / "docs/internals/developing.md"
 
 
 def tokens(page):
@@ -26,7 +28,7 @@ def links(page):
 
 
 def anchors(page):
-    """As GitHub makes them from the headings."""
+    """The anchors that GitHub makes from the headings."""
     found = tokens(page)
     titles = (found[at + 1].content for at, it in enumerate(found) if it.type == "heading_open")
     return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
@@ -38,20 +40,67 @@ def leads_somewhere(page, link):
     return target.exists() and (not anchor or anchor in anchors(target))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_every_link_and_anchor_leads_somewhere(page):
     assert [link for link in links(page) if not leads_somewhere(page, link)] == []
 
 
 def test_the_readme_links_to_every_page():
-    pages = {f"docs/{page.name}" for page in ROOT.glob("docs/*.md")}
+    pages = {str(page.relative_to(ROOT)) for page in ROOT.glob("docs/**/*.md")}
     assert pages - set(links(ROOT / "README.md")) == set()
 
 
-def test_the_table_of_tools_is_the_registry():
-    page = (ROOT / "docs/understanding.md").read_text()
-    rows = re.findall(r'(?m)^\| `(\w+)` \| (\w+) \| "(.+)" \|$', page)
-    assert rows == sorted((it.name, it.effect, it.examples[0]) for it in tools().values())
+@pytest.mark.parametrize("name", reference.GENERATORS)
+def test_the_generated_reference_is_current(name):
+    stored = reference.page_path(name).read_text("utf-8")
+    assert stored == reference.current_text(name), "Run `python -m scripts.reference`."
+
+
+def copy_with_examples(folder, *packages):
+    """Copies the source, and adds the developing page's files whose paths start with `packages`."""
+    for top in ("schemas", "services"):
+        shutil.copytree(ROOT / top, folder / top)
+    for block in (it.content for it in tokens(DEVELOPING) if it.type == "fence"):
+        name = block.splitlines()[0].removeprefix("# ")
+        if name.startswith(packages):
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).with_name("__init__.py").touch()
+            (folder / name).write_text(block)
+
+
+def run_in_copy(folder, program):
+    path = {"PYTHONPATH": os.pathsep.join(map(str, (folder, ROOT)))}
+    command = [sys.executable, "-P", "-c", program]
+    return subprocess.check_output(command, env=os.environ | path, text=True)
+
+
+TRY_THE_TALLY = """
+import asyncio
+from datetime import UTC, datetime
+from schemas.conversation import Turn, TurnRecorded
+from schemas.tally import WordsCounted
+from services.runtime.processes import PROCESSES
+from services.runtime.settings_loader import load_settings
+from tests.harness import alone
+
+async def main():
+    turn = Turn(id="t1", at=datetime.now(UTC), role="user", text="one two three")
+    async with alone(PROCESSES["tally"].load(), load_settings()) as probe:
+        probe.send(TurnRecorded(turn=turn))
+        print((await probe.expect(WordsCounted)).total)
+
+asyncio.run(main())
+"""
+
+
+@pytest.mark.usefixtures("slow")
+def test_the_service_that_the_developing_page_adds_works(tmp_path):
+    copy_with_examples(tmp_path, "schemas/tally", "services/tally")
+    (row,) = re.findall(r"`(Process\(.+?\))`", DEVELOPING.read_text())
+    table = tmp_path / "services/runtime/processes.py"
+    table.write_text(table.read_text().replace("_TABLE = (", f"_TABLE = ({row},"))
+
+    assert run_in_copy(tmp_path, TRY_THE_TALLY) == "3\n"
 
 
 TRY_THE_COIN = """
@@ -69,17 +118,10 @@ list_tools(load_settings(), as_json=True)
 """
 
 
+@pytest.mark.usefixtures("slow")
 def test_the_tool_that_the_developing_page_adds_works_as_one_folder(tmp_path):
-    blocks = (it.content for it in tokens(ROOT / "docs/developing.md") if it.type == "fence")
-    (source,) = (it for it in blocks if it.startswith("# services/tools/"))
-    shutil.copytree(ROOT / "services", tmp_path / "services")
-    file = tmp_path / source.splitlines()[0].removeprefix("# ")
-    file.parent.mkdir()
-    file.with_name("__init__.py").touch()
-    file.write_text(source)
-
-    path = {"PYTHONPATH": os.pathsep.join(map(str, (tmp_path, ROOT)))}
-    output = subprocess.check_output([sys.executable, "-c", TRY_THE_COIN], env=os.environ | path)
+    copy_with_examples(tmp_path, "services/tools/")
+    output = run_in_copy(tmp_path, TRY_THE_COIN)
 
     (tossed, spoken_help, definitions), listed = map(json.loads, output.splitlines())
     assert tossed in ("It's heads.", "It's tails.")

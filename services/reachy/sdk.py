@@ -9,7 +9,7 @@ from services.runtime.settings import Settings
 
 MEDIA_FIX = (
     "Check that the robot is on, that its daemon was not started with --no-media, "
-    "and that GStreamer is installed as docs/robot.md says."
+    "and that GStreamer is installed as docs/guide/robot.md says."
 )
 
 
@@ -34,7 +34,7 @@ def open_media(settings: Settings) -> Any:
     except (ImportError, ValueError) as error:
         raise Unavailable(
             f"The robot's SDK cannot be loaded: {error}. "
-            "Install Deskmate's `robot` extra and GStreamer, as docs/robot.md says."
+            "Install Deskmate's `robot` extra and GStreamer, as docs/guide/robot.md says."
         ) from error
     address = urlsplit(url)
     try:

@@ -66,7 +66,7 @@ def test_every_setting_that_names_a_host_has_a_route_and_a_place_in_the_docs():
     hosts = {name for name in Settings.model_fields if name.endswith(("_url", "_address"))}
     routes = (*ROUTES, *Background.routes)
     assert {route.setting for route in routes} >= hosts
-    page = (Path(__file__).parents[2] / "docs/privacy.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/guide/privacy.md").read_text()
     assert [route.setting for route in routes if f"`{route.setting}`" not in page] == []
 
 

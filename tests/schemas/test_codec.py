@@ -1,5 +1,4 @@
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Literal, get_args, get_origin
 
 import msgpack
@@ -50,13 +49,11 @@ def test_every_field_of_every_event_survives_the_wire(kind):
     assert decode(encode(envelope)) == envelope
 
 
-def test_every_event_is_in_the_union_and_in_the_docs():
+def test_every_event_is_in_the_union():
     def leaves(kind):
         return [leaf for child in kind.__subclasses__() for leaf in leaves(child)] or [kind]
 
     assert set(leaves(Event)) == set(EVENTS.values())
-    page = (Path(__file__).parents[2] / "docs/reference/events.md").read_text()
-    assert [name for name in EVENTS if f"`{name}`" not in page] == []
 
 
 def test_events_are_frozen():

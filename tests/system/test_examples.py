@@ -66,7 +66,7 @@ def dialogues():
         yield turns
 
 
-def holds(said, expected):
+def matches(said, expected):
     return re.search(".*".join(map(re.escape, expected.split(" ... "))), said) is not None
 
 
@@ -99,24 +99,24 @@ def paths(afternoon, chat_server, monkeypatch):
         yield load_settings().paths
 
 
-async def fault_of(turn, paths, probe):
-    """What came of the turn, if that is not what the transcript says."""
+async def mismatch(turn, paths, probe):
+    """Returns the turn's actual outcome if it differs from the transcript, and otherwise None."""
     sent = typed(re.sub("[{}]", "", turn.text))
     answer = await ask(paths, sent)
     called = ", ".join(result.call.tool for result in answer.calls)
-    if called != turn.tools or not holds(answer.text, turn.reply):
+    if called != turn.tools or not matches(answer.text, turn.reply):
         return f"[{called}] {answer.text}"
     await probe.expect(ReplyOpened, lambda opened: opened.turn_id == sent.turn_id)
     if turn.later:
-        unasked = await probe.expect(ReplyOpened, lambda opened: opened.turn_id is None)
-        told = await probe.expect(TurnRecorded, lambda it: it.turn.id == unasked.reply_id)
-        if not holds(told.turn.text, turn.later):
-            return f"later> {told.turn.text}"
+        announcement = await probe.expect(ReplyOpened, lambda opened: opened.turn_id is None)
+        recorded = await probe.expect(TurnRecorded, lambda it: it.turn.id == announcement.reply_id)
+        if not matches(recorded.turn.text, turn.later):
+            return f"later> {recorded.turn.text}"
     return None
 
 
 async def test_every_dialogue_goes_as_written(paths):
-    faults = []
+    failures = []
     async with running(load_settings()):
         await until_loaded(paths, "broker", "foreground", "background")
         with connect(paths, "examples") as bus:
@@ -124,15 +124,15 @@ async def test_every_dialogue_goes_as_written(paths):
             probe = Probe(bus)
             for dialogue in dialogues():
                 for turn in dialogue:
-                    if fault := await fault_of(turn, paths, probe):
-                        faults.append(f"you> {turn.text}\n{fault}")
+                    if failure := await mismatch(turn, paths, probe):
+                        failures.append(f"you> {turn.text}\n{failure}")
                 left = await survey(paths)
                 probe.send(*(CancelRequested(id=row.id) for row in (*left.triggers, *left.alerts)))
-    assert not faults, "\n".join(faults)
+    assert not failures, "\n".join(failures)
 
 
 def quoted_in_the_docs():
-    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+    for page in (ROOT / "README.md", *ROOT.glob("docs/**/*.md")):
         for token in tokens(page):
             if token.type == "fence":
                 yield from re.findall("(?m)^you> (.+)", token.content)
