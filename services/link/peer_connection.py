@@ -89,7 +89,7 @@ class PeerConnection:
                 fix = f"Free it, or pair again after `deskmate unpair {it.name}`."
                 self._disconnect(f"{it.interface}:{it.port} cannot be opened: {error}. {fix}")
                 await asyncio.sleep(RETRY_UNAVAILABLE_S)
-                # clears the error, as the port may be free now
+                # Clear the error, as the port may be free now.
                 self.remote.set_disconnected(uptime())
 
     async def _receive_messages(self) -> None:

@@ -16,6 +16,9 @@ FIRST_CONNECTION_S = LEASE_S + 1
 
 
 class RemoteServices:
+    _services: tuple[str, ...]
+    _health: ServiceHealth
+
     def __init__(self, machine: str, services: Iterable[str], now: float) -> None:
         self._name = machine
         self._connected = False
@@ -62,7 +65,7 @@ class RemoteServices:
         return beats
 
     def _reset(self, services: Iterable[str], now: float, within_s: float) -> None:
-        self._services: tuple[str, ...] = tuple(services)
+        self._services = tuple(services)
         self._health = ServiceHealth()
         for name in self._services:
             self._health.expect(name, now, within_s)

@@ -28,7 +28,8 @@ class ServiceList:
     def _row(self, name: str, is_on_call: bool) -> dict[str, object]:
         record = self._health[name]
         beat = record.beat
-        state, detail = (beat.state, beat.detail) if beat else ("starting", "")
+        state: str = beat.state if beat else "starting"
+        detail = beat.detail if beat else ""
         if record.is_silent(self._last_tick):
             state, detail = "silent", f"If this lasts, see `deskmate logs {name}`."
         elif is_on_call and state == "unavailable":
