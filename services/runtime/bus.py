@@ -148,7 +148,7 @@ class Bus:
         self._sent[kind] += 1
         envelope = Envelope(source=self.source, seq=self._sent[kind], time=time.time(), event=event)
         frames = frames_of(envelope)
-        # the hub would disconnect, which loses later messages too
+        # The hub would disconnect on a larger message, and later messages would be lost too.
         if len(frames[1]) > MAX_MESSAGE_BYTES:
             self.bad_messages += 1
             log.error("did not send a %s of over %d MiB", kind.topic(), MAX_MESSAGE_BYTES >> 20)

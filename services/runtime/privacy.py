@@ -19,7 +19,7 @@ class Route:
     service: str
     setting: str
     what: str
-    # whether it applies, once the setting has a value
+    # Whether the route applies, given that the setting has a value.
     taken: Callable[[Settings], object] = lambda _: True
     only_for_a_search: bool = False
     third_party: str | None = None  # the host, where it is not the one that the setting names

@@ -25,7 +25,7 @@ class Service:
     """
 
     inputs: ClassVar[tuple[type[Event], ...]] = ()
-    # the privacy routes of the tools that this service runs
+    # The privacy routes of the tools that this service runs.
     routes: ClassVar[tuple[Route, ...]] = ()
     catching_up = False  # while set, it handles events but is still reported as starting
 
