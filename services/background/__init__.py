@@ -1,1 +1,1 @@
-"""Searches and charts, done beside the talk."""
+"""Searches and charts, run alongside the conversation."""

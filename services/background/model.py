@@ -1,4 +1,4 @@
-"""The jobs' model. It is offered no tools, so nothing that it reads can cause an action."""
+"""The chat model for jobs. It gets no tools, so no text that it reads can cause an action."""
 
 import asyncio
 import logging
@@ -41,7 +41,7 @@ class Model:
         self._may_ask.set()
 
     def pause(self) -> None:
-        """Closes the request. The server keeps what it has read of the prompt."""
+        """Cancels the running request. The server caches the prompt, so a retry is cheap."""
         if self._request and self._may_ask.is_set():
             self._request.cancel()
         self._may_ask.clear()

@@ -17,7 +17,8 @@ from services.tools.registry import tools
 log = logging.getLogger(__name__)
 
 MAX_CACHED_RESULTS = 32
-TIMEOUT_SHARE = 0.95  # of the time left: time out before the broker does, to give a better error
+# The share of a job's time that it may use. Timing out before the broker gives a better error.
+TIMEOUT_SHARE = 0.95
 
 
 class Background(Service):
@@ -27,9 +28,8 @@ class Background(Service):
     def __init__(self, settings: Settings, publish: Publish) -> None:
         super().__init__(settings, publish)
         server = job_server(settings)
-        self._yields_to_turns = (
-            server.socket is not None
-        )  # the embedded server is shared with replies
+        # Jobs compete with replies only on the embedded server.
+        self._yields_to_turns = server.socket is not None
         self._model = Model(server, publish)
         self._workers: dict[str, Worker[Any]] = {
             tool.name: resolve_name(tool.worker)(self._model, settings, publish)

@@ -150,9 +150,9 @@ def _run(args: Namespace, settings: "Settings") -> None:
 
     limit_thread_pools()
     if args.command in _NETWORK_COMMANDS:
-        from services.cli.console.disclosure import of_sources
+        from services.cli.console.disclosure import describe_sources
 
-        for line in of_sources():
+        for line in describe_sources():
             print(line, file=sys.stderr)
     match args.command:
         case "up" if joined := read_pairing(settings.paths).joined:

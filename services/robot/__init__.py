@@ -1,1 +1,1 @@
-"""A Reachy Mini that moves with the talk and turns to whoever speaks."""
+"""A Reachy Mini that moves with the conversation and turns to whoever speaks."""

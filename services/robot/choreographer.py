@@ -15,11 +15,11 @@ from services.robot.pose import HIGHEST, Pose, near, within_limits
 
 TICK_S = 0.02  # the daemon's own control period
 
-# Each second. The body is the heavy part, and the antennas have to keep up with syllables.
+# Speeds are per second. The body is the heavy part, and the antennas must keep up with syllables.
 TOP_SPEED = Pose(40, 40, 40, 60, 60, 120, 50, 300, 300)
 LAG_S = Pose(0.25, 0.25, 0.25, 0.2, 0.2, 0.25, 0.4, 0.08, 0.08)
 TOP_ACCELERATION = np.divide(TOP_SPEED, LAG_S) * 2  # twice what it needs to stop at its goal
-WAKING_S = 1.5  # for the top speeds to be reached, as it may start far from any posture
+WAKING_S = 1.5  # the speed limits ramp up over this time, as the start may be far from rest
 FADE_S = 0.25  # time constant of the blend between postures
 EASY_TWIST = 45  # degrees that the head runs ahead of the body
 
@@ -51,24 +51,24 @@ AT_FULL_VOICE = Pose(pitch=3, right_antenna=-35, left_antenna=35)
 
 
 class Choreographer:
-    def __init__(self, measured: Pose, chance: random.Random) -> None:
+    def __init__(self, measured: Pose, rng: random.Random) -> None:
         self.pose = within_limits(measured)
-        self._chance = chance
+        self._rng = rng
         self._age_s = 0.0
         self._velocity = np.zeros(len(measured))
         self._posture = np.array(POSTURES[Mood.IDLE], float)
         self._glance = Pose()
-        self._glance_changes_in_s = chance.uniform(*GLANCE_AFTER_S)
+        self._glance_changes_in_s = rng.uniform(*GLANCE_AFTER_S)
 
     def step(self, mood: Mood, gaze: float, loudness: float) -> Pose:
         """`gaze` is the yaw to face, and `loudness` that of its own voice, from 0 to 1."""
-        posture = np.add(POSTURES[mood], self._look_about(mood))
+        posture = np.add(POSTURES[mood], self._next_glance(mood))
         self._posture += (posture - self._posture) * TICK_S / FADE_S
         breath = math.sin(math.tau * self._age_s / BREATH_S)
         goal = self._posture + np.multiply(BREATH, breath) + np.multiply(AT_FULL_VOICE, loudness)
         return self._follow(_facing(gaze, Pose(*goal)))
 
-    def way_to_rest(self) -> list[Pose]:
+    def path_to_rest(self) -> list[Pose]:
         """Every pose from here to a standstill, level and facing as far forward as time allows."""
         rest = _facing(near(self.pose.body_yaw, 0, PARKING_TURN), REST)
         way = [self._follow(rest)]
@@ -76,16 +76,16 @@ class Choreographer:
             way.append(self._follow(rest))
         return way
 
-    def _look_about(self, mood: Mood) -> Pose:
-        chance = self._chance
+    def _next_glance(self, mood: Mood) -> Pose:
+        rng = self._rng
         self._glance_changes_in_s -= TICK_S
         is_due = self._glance_changes_in_s <= 0
         if mood is not Mood.IDLE or (is_due and any(self._glance)):
-            self._glance, self._glance_changes_in_s = Pose(), chance.uniform(*GLANCE_AFTER_S)
+            self._glance, self._glance_changes_in_s = Pose(), rng.uniform(*GLANCE_AFTER_S)
         elif is_due:
-            yaw = chance.choice((-1, 1)) * chance.uniform(*GLANCE_YAW)
-            self._glance = Pose(yaw=yaw, pitch=chance.uniform(*GLANCE_PITCH))
-            self._glance_changes_in_s = chance.uniform(*GLANCE_FOR_S)
+            yaw = rng.choice((-1, 1)) * rng.uniform(*GLANCE_YAW)
+            self._glance = Pose(yaw=yaw, pitch=rng.uniform(*GLANCE_PITCH))
+            self._glance_changes_in_s = rng.uniform(*GLANCE_FOR_S)
         return self._glance
 
     def _follow(self, goal: Pose) -> Pose:

@@ -1,4 +1,4 @@
-"""The wire to the makers' daemon, which owns the motors. It uses metres, radians and matrices."""
+"""A client of the makers' daemon, which owns the motors. It uses metres, radians and matrices."""
 
 import asyncio
 import json
@@ -22,10 +22,10 @@ from services.runtime.service import Unavailable
 
 log = logging.getLogger(__name__)
 
-PATIENCE_S = 2.0  # it reports 50 times a second
+TIMEOUT_S = 2.0  # the daemon reports 50 times a second
 STALLED_S = 0.15
 CLOSING_S = 0.3
-LINK_FAULTS = (OSError, httpx.HTTPError, WebSocketException)
+CONNECTION_ERRORS = (OSError, httpx.HTTPError, WebSocketException)
 
 Row = tuple[float, float, float, float]
 
@@ -61,11 +61,11 @@ _DIRECTION: TypeAdapter[_Direction | None] = TypeAdapter(_Direction | None)
 
 
 class Daemon:
-    def __init__(self, link: ClientConnection, http: httpx.AsyncClient) -> None:
+    def __init__(self, connection: ClientConnection, http: httpx.AsyncClient) -> None:
         self._reported_at = time.monotonic()
-        self._link = link
+        self._connection = connection
         self._http = http
-        self._obeys = False
+        self._follows_targets = False
         self._gives_directions = True
         self._joints: _Joints | None = None
         self._head: _Head | None = None
@@ -73,21 +73,21 @@ class Daemon:
     @property
     def measured(self) -> Pose | None:
         """None while it would not follow a target: it is waking, or its motors are off."""
-        if self._obeys and self._head and self._joints:
+        if self._follows_targets and self._head and self._joints:
             return _pose_of(self._head, self._joints)
         return None
 
     @property
     def is_stalled(self) -> bool:
-        """Targets would pile up on the way, and arrive as one leap."""
+        """Whether reports have stopped. Targets sent now would queue up and arrive as a jump."""
         return time.monotonic() - self._reported_at > STALLED_S
 
     async def read_until(self, deadline: float) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(deadline - time.monotonic()):
                 while True:
-                    self._take(await self._link.recv())
-        if time.monotonic() - self._reported_at > PATIENCE_S:
+                    self._handle_message(await self._connection.recv())
+        if time.monotonic() - self._reported_at > TIMEOUT_S:
             raise TimeoutError("it stopped reporting")
 
     async def move(self, pose: Pose) -> None:
@@ -105,19 +105,24 @@ class Daemon:
         """Degrees to the left of the head. What is behind it is reported as if in front."""
         try:
             response = await self._http.get("/api/state/doa")
-            heard = _DIRECTION.validate_json(response.raise_for_status().content)
-        except (httpx.HTTPError, ValidationError) as error:  # a lost link shows in `read_until`
+            direction = _DIRECTION.validate_json(response.raise_for_status().content)
+        except (
+            httpx.HTTPError,
+            ValidationError,
+        ) as error:  # a lost connection shows in `read_until`
             if self._gives_directions:
                 log.warning("moving on without the direction of speech: %.200r", error)
             self._gives_directions = False
             return None
         self._gives_directions = True
-        return 90 - math.degrees(heard.angle) if heard and heard.speech_detected else None
+        return (
+            90 - math.degrees(direction.angle) if direction and direction.speech_detected else None
+        )
 
     async def _send(self, **message: object) -> None:
-        await self._link.send(json.dumps(message))
+        await self._connection.send(json.dumps(message))
 
-    def _take(self, text: str | bytes) -> None:
+    def _handle_message(self, text: str | bytes) -> None:
         match message := json.loads(text):
             case {"type": "joint_positions"}:
                 self._joints = _Joints.model_validate(message)
@@ -126,12 +131,12 @@ class Daemon:
             case {"type": "daemon_status"}:
                 status = _Status.model_validate(message)
                 motors = status.backend_status and status.backend_status.motor_control_mode
-                self._obeys = (status.state, motors) == ("running", "enabled")
+                self._follows_targets = (status.state, motors) == ("running", "enabled")
 
 
 def check_running(url: str) -> None:
-    with _explained(url):
-        response = httpx.get(f"{url}/api/daemon/status", timeout=PATIENCE_S, trust_env=False)
+    with _errors_as_unavailable(url):
+        response = httpx.get(f"{url}/api/daemon/status", timeout=TIMEOUT_S, trust_env=False)
         state = _Status.model_validate_json(response.raise_for_status().content).state
     if state != "running":
         raise Unavailable(
@@ -142,27 +147,27 @@ def check_running(url: str) -> None:
 
 @asynccontextmanager
 async def connected(url: str) -> AsyncIterator[Daemon]:
-    """Any failure of the link inside the block leaves it as `Unavailable`."""
-    with _explained(url):
+    """A connection error inside the block is raised as `Unavailable`."""
+    with _errors_as_unavailable(url):
         async with (
-            httpx.AsyncClient(base_url=url, timeout=PATIENCE_S, trust_env=False) as http,
+            httpx.AsyncClient(base_url=url, timeout=TIMEOUT_S, trust_env=False) as http,
             connect(
                 f"ws{url.removeprefix('http')}/ws/sdk",
                 proxy=None,
                 compression=None,
-                open_timeout=PATIENCE_S,
+                open_timeout=TIMEOUT_S,
                 close_timeout=CLOSING_S,
-            ) as link,
+            ) as connection,
         ):
-            # Or targets stranded by an outage would arrive after it, and jerk the head back.
-            link.transport.get_extra_info("socket").setsockopt(
+            # Discard unsent data on close, or stale targets would jerk the head after an outage.
+            connection.transport.get_extra_info("socket").setsockopt(
                 socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", True, 0)
             )
-            yield Daemon(link, http)
+            yield Daemon(connection, http)
 
 
 @contextmanager
-def _explained(url: str) -> Iterator[None]:
+def _errors_as_unavailable(url: str) -> Iterator[None]:
     where = httpx.URL(url).netloc.decode()
     try:
         yield
@@ -171,7 +176,7 @@ def _explained(url: str) -> Iterator[None]:
             f"What answers at {where} is not a Reachy Mini daemon that Deskmate understands. "
             "Check robot_url, and that the daemon is at version 1.16 or near it."
         ) from error
-    except LINK_FAULTS as error:
+    except CONNECTION_ERRORS as error:
         raise Unavailable(
             f"The robot at {where} cannot be reached: {why_unreachable(error)}. "
             "Check that it is on and its daemon runs, or correct robot_url."

@@ -19,7 +19,7 @@ from services.robot.pose import HIGHEST, near, turn
 READING_AGE_S = 0.1  # the daemon asks the array this often, and serves what it last got
 READINGS = 7
 MEMORY_S = 2.0  # an older reading may be of another speaker
-FEWEST_AGREEING = 3
+MIN_AGREEING = 3
 AGREEMENT = 20.0  # degrees; a reading further from the rest is a reflection
 DEAD_BAND = 10.0  # degrees
 BEHIND = 200.0  # degrees from forward at which it is worth going round the other way
@@ -44,7 +44,7 @@ class Gaze:
         self._head_yaws = deque([0.0], maxlen=round(READING_AGE_S / TICK_S))
 
     def face(self, yaw: float) -> None:
-        """Until someone speaks."""
+        """Sets the direction to face until someone speaks."""
         self.yaw = self._yaw_of_last_turn = yaw
 
     def handle(self, event: Event) -> None:
@@ -53,7 +53,7 @@ class Gaze:
                 self.wants_readings, self._maybe_echo = True, event.maybe_echo
             case hearing.UserPaused():
                 self.wants_readings = False
-            case ReplyCancelled():  # their words cut it off
+            case ReplyCancelled():  # the broker took the speech for the user's, not an echo
                 self._maybe_echo = False
                 self._aim()
             case hearing.UserFinishedSpeaking():
@@ -63,11 +63,11 @@ class Gaze:
                 self.yaw = self._yaw_of_last_turn
                 self._end_turn()
 
-    def note_head(self, measured_yaw: float) -> None:
-        """Once a tick."""
+    def add_head_yaw(self, measured_yaw: float) -> None:
+        """Must be called once a tick, as the delay of a reading is counted in ticks."""
         self._head_yaws.append(measured_yaw)
 
-    def hear(self, left_of_head: float, now: float) -> None:
+    def add_reading(self, left_of_head: float, now: float) -> None:
         """The array turns with the head, so a reading is added to where the head then was."""
         if not self.wants_readings:
             return
@@ -89,9 +89,9 @@ class Gaze:
 
 
 def _consensus(bearings: list[float]) -> float | None:
-    """The mean on the circle of the largest group that agrees, if that is most of them."""
+    """The circular mean of the largest group of agreeing bearings, if it is a majority."""
     groups = ([it for it in bearings if abs(turn(centre, it)) <= AGREEMENT] for centre in bearings)
     group = max(groups, key=len, default=[])
-    if len(group) < FEWEST_AGREEING or 2 * len(group) <= len(bearings):
+    if len(group) < MIN_AGREEING or 2 * len(group) <= len(bearings):
         return None
     return math.degrees(cmath.phase(sum(cmath.rect(1, math.radians(it)) for it in group)))

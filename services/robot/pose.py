@@ -19,16 +19,16 @@ class Pose(NamedTuple):
     left_antenna: float = 0  # from upright; positive leans outwards
 
 
-# The daemon skips a pose that it cannot reach and tells nobody, so the limits are kept here. The
-# angles are within the makers', and the distances just take in their sleeping pose.
+# The daemon silently skips a pose that it cannot reach, so the limits are enforced here. The
+# angles are within the makers', and the distances just include their sleeping pose.
 LOWEST = Pose(-25, -25, -50, -40, -40, -160, -160, -180, -180)
 HIGHEST = Pose(25, 25, 20, 40, 40, 160, 160, 180, 180)
-MOST_TWIST = 65  # degrees between head and body
+MAX_TWIST = 65  # degrees between head and body
 
 
 def within_limits(pose: Pose) -> Pose:
     pose = Pose(*np.clip(pose, LOWEST, HIGHEST).tolist())
-    return pose._replace(yaw=near(pose.body_yaw, pose.yaw, MOST_TWIST))
+    return pose._replace(yaw=near(pose.body_yaw, pose.yaw, MAX_TWIST))
 
 
 def near(centre: float, value: float, reach: float) -> float:

@@ -1,4 +1,4 @@
-"""Joins the choreographer to the bus and the daemon. Each link starts from the measured pose."""
+"""Joins the choreographer to the bus and the daemon. Motion starts from the measured pose."""
 
 import asyncio
 import random
@@ -8,7 +8,7 @@ from contextlib import suppress
 from schemas.base import Event
 from services.reachy.sdk import robot_url
 from services.robot.choreographer import TICK_S, Choreographer
-from services.robot.daemon import LINK_FAULTS, Daemon, check_running, connected
+from services.robot.daemon import CONNECTION_ERRORS, Daemon, check_running, connected
 from services.robot.expression import Expression
 from services.robot.gaze import READING_AGE_S, Gaze
 from services.runtime.service import Publish, Service
@@ -33,7 +33,7 @@ class Robot(Service):
 
     async def run(self) -> None:
         async with connected(self._url) as daemon:
-            await daemon.direction_of_speech()  # the first is slow, and would hold up a tick
+            await daemon.direction_of_speech()  # the first request is slow, and would delay a tick
             await daemon.switch_motors_on()
             listening = asyncio.create_task(self._listen(daemon))
             try:
@@ -42,14 +42,14 @@ class Robot(Service):
                     await self._move(daemon, time.monotonic())
                 await listening
             except asyncio.CancelledError:
-                with suppress(*LINK_FAULTS):  # or the stop would turn into a retry
+                with suppress(*CONNECTION_ERRORS):  # or shutdown would turn into a retry
                     await self._park(daemon)
                 raise
             finally:
                 listening.cancel()
 
     async def _next_tick(self, daemon: Daemon) -> None:
-        """Ticks that were missed are left out, not made up for."""
+        """Missed ticks are skipped, so that the motion never speeds up to catch up."""
         self._tick_at = max(self._tick_at + TICK_S, time.monotonic() + TICK_S / 2)
         await daemon.read_until(self._tick_at)
 
@@ -60,7 +60,7 @@ class Robot(Service):
         if not self._choreographer:
             self._choreographer = Choreographer(measured, random.Random())
             self._gaze.face(measured.body_yaw)
-        self._gaze.note_head(measured.yaw)
+        self._gaze.add_head_yaw(measured.yaw)
         if not daemon.is_stalled:
             mood, loudness = self._expression.mood(now), self._expression.loudness(now)
             await daemon.move(self._choreographer.step(mood, self._gaze.yaw, loudness))
@@ -71,10 +71,10 @@ class Robot(Service):
             if self._gaze.wants_readings:
                 direction, now = await daemon.direction_of_speech(), time.monotonic()
                 if direction is not None and not self._expression.own_voice_is_audible(now):
-                    self._gaze.hear(direction, now)
+                    self._gaze.add_reading(direction, now)
 
     async def _park(self, daemon: Daemon) -> None:
-        for pose in self._choreographer.way_to_rest() if self._choreographer else ():
+        for pose in self._choreographer.path_to_rest() if self._choreographer else ():
             await self._next_tick(daemon)
             while daemon.is_stalled:
                 await self._next_tick(daemon)

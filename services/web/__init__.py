@@ -1,1 +1,1 @@
-"""The page: the talk, its charts and its controls, in the user's own browser."""
+"""The page: the conversation, its charts and its controls, in the user's own browser."""

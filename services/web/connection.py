@@ -1,7 +1,7 @@
-"""The line to one open page.
+"""The WebSocket connection to one open page.
 
 The page is sent the panels that differ from those it has, and nothing more until it answers
-`shown`. So a slow page skips states, and a stuck one costs one message, however long it sticks.
+`shown`. So a slow page skips states, and at most one message is ever queued for a stuck page.
 """
 
 import asyncio
@@ -28,8 +28,8 @@ from services.web.settings.proposal import SettingsSubmitted
 log = logging.getLogger(__name__)
 
 LOCKED_OUT = 4401  # the closing code that tells a page to stop trying
-HELLO_S = 10.0
-GATHER_S = 0.03  # events come in bursts, and the states within a burst would flicker
+TOKEN_TIMEOUT_S = 10.0
+DEBOUNCE_S = 0.03  # events come in bursts, and the states within a burst would flicker
 
 
 class Shown(Value):
@@ -42,11 +42,11 @@ class NoticeDismissed(Value):
 
 
 # All that a page may ask for. It cannot put any other event on the bus.
-ForTheBus = (
+BusRequest = (
     UserTyped | CancelRequested | PreviewRequested | ForgetRequested | ListeningRequested
     | CallOffered | CallEnded
 )  # fmt: skip
-Request = ForTheBus | NoticeDismissed | SettingsOpened | SettingsSubmitted
+Request = BusRequest | NoticeDismissed | SettingsOpened | SettingsSubmitted
 _MESSAGE: TypeAdapter[Request | Shown] = TypeAdapter(
     Annotated[Request | Shown, Field(discriminator="type")]
 )
@@ -66,44 +66,46 @@ class PageConnection:
         self._stale = asyncio.Event()
         self._shown = asyncio.Event()
 
-    async def admit(self, token: str) -> bool:
-        """The first message is the token. A cookie would go to every other port of this host."""
+    async def authenticate(self, token: str) -> bool:
+        """Checks the token in the first message. A cookie would leak to this host's other ports."""
         await self._socket.accept()
         with suppress(TimeoutError, WebSocketDisconnect):
-            async with asyncio.timeout(HELLO_S):
+            async with asyncio.timeout(TOKEN_TIMEOUT_S):
                 if secrets.compare_digest(await self._receive(), token.encode()):
                     return True
             await self._socket.close(LOCKED_OUT)
         return False
 
     def refresh(self, **once: object) -> None:
-        """The panels may have changed. Those in `once` are for this page only."""
+        """Schedules an update. The panels in `once` are sent one time, to this page only."""
         self._once |= once
         self._stale.set()
 
-    async def run(self, obey: Callable[[Request], None]) -> None:
+    async def run(self, on_request: Callable[[Request], None]) -> None:
         try:
             async with asyncio.TaskGroup() as tasks:
-                tasks.create_task(self._keep_current())
-                await self._listen(obey)
+                tasks.create_task(self._send_updates())
+                await self._receive_requests(on_request)
         except* WebSocketDisconnect:
             log.debug("a page closed")
 
-    async def _keep_current(self) -> None:
-        has: Mapping[str, object] = {}
+    async def _send_updates(self) -> None:
+        sent: Mapping[str, object] = {}
         while True:
             self._stale.clear()
             panels = self._panels()
-            news = {name: it for name, it in panels.items() if name not in has or has[name] != it}
-            news, has, self._once = news | self._once, panels, {}
-            if news:
+            changed = {
+                name: it for name, it in panels.items() if name not in sent or sent[name] != it
+            }
+            changed, sent, self._once = changed | self._once, panels, {}
+            if changed:
                 self._shown.clear()
-                await self._socket.send_text(to_json(news, inf_nan_mode="null").decode())
+                await self._socket.send_text(to_json(changed, inf_nan_mode="null").decode())
                 await self._shown.wait()
             await self._stale.wait()
-            await asyncio.sleep(GATHER_S)
+            await asyncio.sleep(DEBOUNCE_S)
 
-    async def _listen(self, obey: Callable[[Request], None]) -> None:
+    async def _receive_requests(self, on_request: Callable[[Request], None]) -> None:
         while True:
             try:
                 message = read_message(await self._receive())
@@ -115,7 +117,7 @@ class PageConnection:
             if isinstance(message, Shown):
                 self._shown.set()
             else:
-                obey(message)
+                on_request(message)
 
     async def _receive(self) -> bytes:
         message = await self._socket.receive()

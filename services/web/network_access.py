@@ -17,15 +17,15 @@ from services.runtime.settings import Settings
 from services.storage.page_key import PageKey
 
 OWN_CERTIFICATE = "page.pem"
-LIFETIME = timedelta(days=397)  # the longest that every browser takes
+LIFETIME = timedelta(days=397)  # the longest that every browser accepts
 RENEWED_WITHIN = timedelta(days=30)
 
 
 class NetworkAccess:
-    """Raises `Unavailable` if the address or the certificate is of no use."""
+    """Raises `Unavailable` if the address or the certificate cannot be used."""
 
     def __init__(self, host: str, settings: Settings, key: PageKey) -> None:
-        self.name = f"[{host}]" if ":" in host else host.lower()  # as it stands in a URL
+        self.name = f"[{host}]" if ":" in host else host.lower()  # as written in a URL
         self.address = f"https://{self.name}:{key.port}/"
         self.listener = _listen(host, key.port)
         try:
@@ -68,16 +68,16 @@ def _certificate(file: Path) -> x509.Certificate:
 
 
 def own_certificate(host: str, folder: Path) -> Path:
-    """A self-signed one with its key. It is kept while it will do, as the phone has accepted it."""
+    """Returns a self-signed certificate and key, reused while valid to spare phones a warning."""
     file, now = folder / OWN_CERTIFICATE, datetime.now(UTC)
     try:
         name: x509.GeneralName = x509.IPAddress(ip_address(host))
     except ValueError:
         name = x509.DNSName(host)
     try:
-        kept = _certificate(file)
-        names = kept.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
-        if name in names and kept.not_valid_after_utc > now + RENEWED_WITHIN:
+        saved = _certificate(file)
+        names = saved.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
+        if name in names and saved.not_valid_after_utc > now + RENEWED_WITHIN:
             return file
     except (FileNotFoundError, ValueError, x509.ExtensionNotFound):
         pass

@@ -1,4 +1,4 @@
-"""Keeps other sites out: one that calls this port has another Origin, or else another Host."""
+"""Refuses requests from other sites, which have a foreign Origin or (by DNS rebinding) Host."""
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
@@ -25,7 +25,7 @@ _HEADERS = {
 
 class OriginGuard:
     def __init__(self, app: ASGIApp, port: int, secure_name: str | None = None) -> None:
-        """It answers to the loopback names, or else to `secure_name` alone, over TLS."""
+        """Accepts the loopback host names, or, if `secure_name` is given, only that over TLS."""
         self._app = app
         self._scheme = "https" if secure_name else "http"
         names = (secure_name,) if secure_name else (LOOPBACK, "localhost")
@@ -39,9 +39,9 @@ class OriginGuard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        await self._answerer(scope)(scope, receive, send_with_headers)
+        await self._app_for(scope)(scope, receive, send_with_headers)
 
-    def _answerer(self, scope: Scope) -> ASGIApp:
+    def _app_for(self, scope: Scope) -> ASGIApp:
         headers = Headers(scope=scope)
         host, origin = headers.get("host"), headers.get("origin")
         own_page = host in self._hosts and origin == f"{self._scheme}://{host}"

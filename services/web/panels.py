@@ -1,4 +1,4 @@
-"""All that the page shows, as named panels. Events and a time go in, and nothing else happens.
+"""Everything that the page shows, as named panels that are built from events, with no I/O.
 
 A panel is replaced whole and never changed in place, so a page that has missed any number of
 changes catches up with one message. To show something new, add its event and its panel here.
@@ -21,8 +21,8 @@ from services.runtime.processes import HUB_HOST
 from services.web.service_list import ServiceList
 from services.web.transcript import Transcript
 
-MOST_NOTICES = 5
-_MEDIA = {"audio": "audio", "vision": "video"}  # whose calls each service may take
+MAX_NOTICES = 5
+_MEDIA = {"audio": "audio", "vision": "video"}  # the medium of the calls that each service takes
 
 
 class Panels:
@@ -39,9 +39,9 @@ class Panels:
         self._notices: list[str] = []
         self._hub_pid: int | None = None
         self._interpreting = TranslateModeChanged(on=False)
-        self._phrase: str | None = None  # the latest, which may still be waiting for the floor
+        self._phrase: str | None = None  # the latest translation, which may not be spoken yet
         self._calls: dict[str, CallChanged | None] = {}  # None once its process is gone
-        self._held: dict[str, object] = {
+        self._stored: dict[str, object] = {
             "limits": {"typed_characters": MAX_TYPED_CHARACTERS, "token_cap": token_cap},
             "listening": None,
             "facts": (),
@@ -58,7 +58,7 @@ class Panels:
         on_call = {
             it: m for it, m in _MEDIA.items() if it in self._service_list and self._calls.get(m)
         }
-        return self._held | {
+        return self._stored | {
             "turns": self._transcript.turns,
             "live": self._transcript.live,
             "interpreting": {"language": mode.language, "phrase": phrase} if mode.on else None,
@@ -71,17 +71,17 @@ class Panels:
     def handle(self, event: Event, now: float) -> None:
         match event:
             case JobsChanged():
-                self._held |= {"jobs": event.running, "drawings": event.drawings}
+                self._stored |= {"jobs": event.running, "drawings": event.drawings}
             case TriggersChanged():
-                self._held["triggers"] = event.triggers
+                self._stored["triggers"] = event.triggers
             case AlertsChanged():
-                self._held["alerts"] = tuple(it for it in event.alerts if it.state != "answered")
+                self._stored["alerts"] = tuple(it for it in event.alerts if it.state != "answered")
             case UsageChanged():
-                self._held["usage"] = event
+                self._stored["usage"] = event
             case FactsChanged():
-                self._held["facts"] = event.facts
+                self._stored["facts"] = event.facts
             case ListeningChanged():
-                self._held["listening"] = event
+                self._stored["listening"] = event
             case MachinesChanged():
                 self._service_list.set_machines(event.machines)
             case SettingsChanged():
@@ -96,17 +96,17 @@ class Panels:
                 self._phrase = event.text or self._phrase
                 self._transcript.handle(event)
             case Heartbeat():
-                self._note_heartbeat(event, now)
+                self._handle_heartbeat(event, now)
             case Notice(text=text) | ReplyFinished(error=str(text)):
                 self.dismiss(text)
-                self._notices = [*self._notices, text][-MOST_NOTICES:]
+                self._notices = [*self._notices, text][-MAX_NOTICES:]
             case _:
                 self._transcript.handle(event)
 
     def dismiss(self, notice: str) -> None:
         self._notices = [text for text in self._notices if text != notice]
 
-    def _note_heartbeat(self, beat: Heartbeat, now: float) -> None:
+    def _handle_heartbeat(self, beat: Heartbeat, now: float) -> None:
         self._service_list.record(beat, now)
         if beat.state == "starting" and (medium := _MEDIA.get(beat.service)) in self._calls:
             self._calls = self._calls | {medium: None}  # it may come back with another device

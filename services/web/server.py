@@ -1,4 +1,4 @@
-"""uvicorn as a guest: the socket, the event loop and the signals stay ours."""
+"""Runs uvicorn inside the service, which keeps control of the socket, event loop and signals."""
 
 import asyncio
 import socket
@@ -12,11 +12,11 @@ from starlette.types import ASGIApp
 from services.runtime.service import Unavailable
 from services.storage.page_key import LOOPBACK
 
-MOST_MESSAGE_BYTES = 64 * 2**10  # the longest typed turn, with every character escaped
+MAX_MESSAGE_BYTES = 64 * 2**10  # the longest typed turn, with every character escaped
 
 
 def listen(port: int, last_port: int) -> socket.socket:
-    """Port 0 picks one: the last, if it is free, as that is where an open page will look."""
+    """Port 0 picks a free port, preferring `last_port` so that open pages can reconnect."""
     with suppress(OSError):
         if port == 0:
             return socket.create_server((LOOPBACK, last_port))
@@ -35,23 +35,23 @@ class _Server(uvicorn.Server):
         yield
 
     async def main_loop(self) -> None:
-        """uvicorn's own wakes ten times a second, to see whether it should stop."""
+        """Sleeps until cancelled. uvicorn's own loop wakes ten times a second to poll."""
         with suppress(asyncio.CancelledError):
             await asyncio.Event().wait()
 
 
 async def serve(app: ASGIApp, listener: socket.socket, tls: ssl.SSLContext | None = None) -> None:
-    """Until cancelled."""
+    """Serves until cancelled."""
     config = uvicorn.Config(
         app,
         lifespan="off",
         log_config=None,
-        log_level="warning",  # whatever ours is: at debug it logs messages, and one is the token
+        log_level="warning",  # fixed, because at debug level uvicorn would log the token
         ssl_context_factory=(lambda *_: tls) if tls else None,
         proxy_headers=False,
-        ws_max_size=MOST_MESSAGE_BYTES,
+        ws_max_size=MAX_MESSAGE_BYTES,
         ws_per_message_deflate=False,
         timeout_graceful_shutdown=1,
     )
     await _Server(config).serve([listener])
-    raise asyncio.CancelledError  # held back above, so that open pages were told first
+    raise asyncio.CancelledError  # `main_loop` suppressed it, so that pages were closed first

@@ -38,7 +38,7 @@ from services.web.settings.proposal import SettingsSubmitted
 if TYPE_CHECKING:
     from services.web.network_access import NetworkAccess
 
-MOST_PAGES = 16
+MAX_PAGES = 16
 _STATIC = Path(__file__).with_name("static")
 
 
@@ -47,23 +47,23 @@ class Web(Service):
 
     def __init__(self, settings: Settings, publish: Publish) -> None:
         super().__init__(settings, publish)
-        self._phone: NetworkAccess | None = None
+        self._network_access: NetworkAccess | None = None
         key = read_key(settings.paths)
         self._listener = listen(settings.port, key.port)
         self._key = key.model_copy(update={"port": self._listener.getsockname()[1]})
         try:
-            if self._key != key:  # so a restart on a full disk needs no room
+            if self._key != key:  # skipping the write lets it restart on a full disk
                 write_key(settings.paths, self._key)
         except OSError as error:
             self.close()
-            cure = "Free some space, or set DESKMATE_HOME to a folder of your own."
-            raise Unavailable(f"The page's token cannot be saved: {error}. {cure}") from None
+            fix = "Free some space, or set DESKMATE_HOME to a folder of your own."
+            raise Unavailable(f"The page's token cannot be saved: {error}. {fix}") from None
         others = [process.name for process in wanted(settings) if process.name != "web"]
         self._service_list = ServiceList(others, outflows(settings, "web"), time.monotonic())
-        self._board = Panels(self._service_list, settings.token_cap)
+        self._panels = Panels(self._service_list, settings.token_cap)
         self._editor = Editor(settings, publish, self._service_list)
         self._command = {"typed": command(), "mention": MENTION}
-        self._lines: set[PageConnection] = set()
+        self._connections: set[PageConnection] = set()
         self._chart_js: Path | None = None
         self._chart_js_problem: str | None = None
 
@@ -75,12 +75,12 @@ class Web(Service):
         match event:
             case StateRequested():
                 self.publish(PageServed(address=f"http://{LOOPBACK}:{self._key.port}/"))
-                if any(line.wants_frame for line in self._lines):
-                    self.publish(PreviewRequested())  # a new vision service has not heard it
+                if any(connection.wants_frame for connection in self._connections):
+                    self.publish(PreviewRequested())  # for a restarted vision service
             case PreviewFrame():
                 self._show_frame(event.jpeg)
             case _:
-                self._board.handle(event, now)
+                self._panels.handle(event, now)
                 self._refresh()
 
     def tick(self, now: float) -> None:
@@ -89,7 +89,7 @@ class Web(Service):
 
     async def run(self) -> None:
         routes = [
-            WebSocketRoute("/line", self._attend),
+            WebSocketRoute("/ws", self._serve_page),
             Route("/vendor/chart.js", self._send_chart_js),
             Mount("/", StaticFiles(directory=_STATIC, html=True)),
         ]
@@ -98,88 +98,88 @@ class Web(Service):
             tasks.create_task(self._editor.run())
             tasks.create_task(self._fetch_chart_js())
             if host := self.settings.page_address:
-                tasks.create_task(self._serve_phone(app, host))
+                tasks.create_task(self._serve_network(app, host))
             await serve(OriginGuard(app, self._key.port), self._listener)
 
     def close(self) -> None:
         self._listener.close()
 
-    async def _serve_phone(self, app: Starlette, host: str) -> None:
-        """Beside the page on loopback, which a laptop keeps when it leaves that network."""
+    async def _serve_network(self, app: Starlette, host: str) -> None:
+        """Runs beside the loopback server, which still works when a laptop changes network."""
         from services.web.network_access import NetworkAccess
 
         try:
-            self._phone = phone = await asyncio.to_thread(
+            self._network_access = access = await asyncio.to_thread(
                 NetworkAccess, host, self.settings, self._key
             )
-        except Unavailable as fault:
-            notice = Notice(text=f"{fault} Then run `deskmate restart web`.")
+        except Unavailable as error:
+            notice = Notice(text=f"{error} Then run `deskmate restart web`.")
             self.publish(notice)
             self.handle(notice, time.monotonic())
             return
         self._refresh()
-        with phone.listener:
-            await serve(OriginGuard(app, self._key.port, phone.name), phone.listener, phone.tls)
+        with access.listener:
+            await serve(OriginGuard(app, self._key.port, access.name), access.listener, access.tls)
 
-    async def _attend(self, socket: WebSocket) -> None:
-        line = PageConnection(socket, self._panels)
-        if not await line.admit(self._key.token):
+    async def _serve_page(self, socket: WebSocket) -> None:
+        connection = PageConnection(socket, self._current_panels)
+        if not await connection.authenticate(self._key.token):
             return
-        if len(self._lines) >= MOST_PAGES:
-            reason = f"Deskmate is open in {MOST_PAGES} other pages. Close one."
+        if len(self._connections) >= MAX_PAGES:
+            reason = f"Deskmate is open in {MAX_PAGES} other pages. Close one."
             await socket.close(WS_1013_TRY_AGAIN_LATER, reason)
             return
-        self._lines.add(line)
+        self._connections.add(connection)
         try:
-            await line.run(partial(self._obey, line))
+            await connection.run(partial(self._handle_request, connection))
         finally:
-            self._lines.remove(line)
-            if line.holds_talk_key:
+            self._connections.remove(connection)
+            if connection.holds_talk_key:
                 self.publish(ListeningRequested(talking=False))
 
-    def _obey(self, line: PageConnection, request: Request) -> None:
+    def _handle_request(self, connection: PageConnection, request: Request) -> None:
         match request:
             case NoticeDismissed():
-                self._board.dismiss(request.text)
+                self._panels.dismiss(request.text)
                 self._refresh()
             case SettingsOpened():
-                self._editor.open(line.refresh)
+                self._editor.open(connection.refresh)
             case SettingsSubmitted():
-                self._editor.submit(request, line.refresh)
+                self._editor.submit(request, connection.refresh)
             case ListeningRequested(talking=bool(down)):
-                line.holds_talk_key = down
+                connection.holds_talk_key = down
                 self.publish(request)
             case _:
-                line.wants_frame |= isinstance(request, PreviewRequested)
+                connection.wants_frame |= isinstance(request, PreviewRequested)
                 self.publish(request)
 
-    def _panels(self) -> dict[str, object]:
+    def _current_panels(self) -> dict[str, object]:
         library = {"ready": self._chart_js is not None, "problem": self._chart_js_problem}
-        return self._board.panels | {
+        return self._panels.panels | {
             "command": self._command,
             "chart_js": library,
-            "phone": self._phone and self._phone.panel,
+            "phone": self._network_access and self._network_access.panel,
         }
 
     def _refresh(self) -> None:
-        for line in self._lines:
-            line.refresh()
+        for connection in self._connections:
+            connection.refresh()
 
     def _show_frame(self, jpeg: bytes) -> None:
         frame = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
-        for line in self._lines:
-            if line.wants_frame:
-                line.wants_frame = False
-                line.refresh(frame=frame)
+        for connection in self._connections:
+            if connection.wants_frame:
+                connection.wants_frame = False
+                connection.refresh(frame=frame)
 
     async def _fetch_chart_js(self) -> None:
-        """Beside the serving, as all but the pictures works without it."""
+        """Runs while the page is already served, because only the charts need Chart.js."""
         store = Store(self.settings.models)
         try:
             self._chart_js = await asyncio.to_thread(store.get, self.settings.chart_js)
         except ModelError as error:
-            cure = "The setting is `chart_js`. Afterwards, run `deskmate restart web`."
-            self._chart_js_problem = f"{error} {cure}"
+            fix = "The setting is `chart_js`. Afterwards, run `deskmate restart web`."
+            self._chart_js_problem = f"{error} {fix}"
         self._refresh()
 
     async def _send_chart_js(self, _: HttpRequest) -> Response:

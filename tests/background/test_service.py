@@ -1,10 +1,11 @@
 import asyncio
 import json
+from contextlib import contextmanager
 
 import pytest
 
 from schemas.jobs import JobCancelled, JobFinished
-from schemas.system import SILENT_S, Heartbeat
+from schemas.system import HEARTBEAT_S, SILENT_S, Heartbeat
 from schemas.turn_state import TurnStateChanged
 from services.background.model import Model, job_server
 from services.background.service import Background
@@ -24,6 +25,22 @@ SPECULATED = TurnStateChanged(user="paused", agent="speculating", reply_id="r")
 GENERATES = TurnStateChanged(agent="thinking", reply_id="r", generating=True)
 WRITTEN = TurnStateChanged(agent="thinking", reply_id="r")
 BROKER_BEATS = Heartbeat(service="broker", pid=1, state="ready")
+
+
+@contextmanager
+def broker_heartbeats(probe):
+    """Keeps the last turn state in force."""
+
+    async def beat():
+        while True:
+            probe.send(BROKER_BEATS)
+            await asyncio.sleep(HEARTBEAT_S)
+
+    task = asyncio.create_task(beat())
+    try:
+        yield
+    finally:
+        task.cancel()
 
 
 def soon(awaitable):
@@ -78,8 +95,9 @@ async def test_a_job_yields_to_a_turn_and_resumes(worker, chat, begins, ends):
     probe.send(search_job("Lisbon"))
     first = await soon(chat.asked.get())
     probe.send(begins)
-    await soon(first.closed.wait())
-    await probe.do(QUICK)
+    with broker_heartbeats(probe):
+        await soon(first.closed.wait())
+        await probe.do(QUICK)
     assert chat.asked.empty()
     probe.send(ends)
     assert ANSWER in (await probe.expect(JobFinished)).text
@@ -122,8 +140,9 @@ async def test_the_conversations_key_goes_only_to_its_own_url(worker, chat, own,
     chat.replies.append(ANSWER)
     own = {name: chat.url + value if "url" in name else value for name, value in own.items()}
     probe = await worker(llm_url=chat.url, llm_model="front", llm_api_key="front-key", **own)
-    probe.send(SPEAKS)  # another machine's model need not give way
-    assert (await probe.do(search_job("Lisbon", time_left_s=LONGEST_HOLD_S))).error is None
+    probe.send(SPEAKS)  # another machine's model need not yield
+    with broker_heartbeats(probe):
+        assert (await probe.do(search_job("Lisbon", time_left_s=20))).error is None
     asked = chat.asked.get_nowait()
     assert asked.body["model"] == model
     assert f"Bearer {key}\r" in asked.head if key else "Bearer" not in asked.head

@@ -76,11 +76,11 @@ def test_words_are_live_until_the_turn_ends_or_is_dismissed():
     assert dialogue.live == []
 
 
-def test_a_fault_is_told_once_and_so_is_its_end():
+def test_a_failure_and_its_end_are_each_printed_once():
     broken = Heartbeat(service="vision", pid=1, state="unavailable", detail="Plug in a camera.")
-    mended = Heartbeat(service="vision", pid=1, state="ready")
+    fixed = Heartbeat(service="vision", pid=1, state="ready")
     notice = Notice(text="The disk is full.")
-    assert shown(broken, notice, broken, notice, mended, mended) == [
+    assert shown(broken, notice, broken, notice, fixed, fixed) == [
         "! vision is unavailable. Plug in a camera.",
         "! The disk is full.",
         "[vision is back]",

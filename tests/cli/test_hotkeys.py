@@ -10,7 +10,7 @@ from prompt_toolkit.output import DummyOutput
 
 from schemas.listening import ListeningChanged
 from schemas.system import Heartbeat, StateRequested
-from services.cli.console.hotkeys import Hotkeys, without_keys
+from services.cli.console.hotkeys import Hotkeys, hint_without_terminal
 from services.cli.console.terminal import InputPrompt
 from tests.audio.room import listening
 from tests.audio.test_gate import Bench
@@ -77,4 +77,4 @@ async def test_it_does_not_claim_to_listen_without_a_device(keyboard):
 
 
 def test_with_no_terminal_push_to_talk_points_to_the_page():
-    assert "page" in without_keys(listening("push-to-talk"))
+    assert "page" in hint_without_terminal(listening("push-to-talk"))

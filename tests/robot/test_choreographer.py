@@ -15,7 +15,7 @@ from services.robot.choreographer import (
     Mood,
 )
 from services.robot.daemon import CLOSING_S
-from services.robot.pose import HIGHEST, LOWEST, MOST_TWIST, Pose, within_limits
+from services.robot.pose import HIGHEST, LOWEST, MAX_TWIST, Pose, within_limits
 from services.runtime.lifetime import STOP_WAIT_S
 
 ASLEEP = Pose(x=-21, z=-44, pitch=24, right_antenna=-175, left_antenna=175)
@@ -38,7 +38,7 @@ def perform(start, scenes, seed):
     poses = [dancer.pose]
     for *cue, ticks in scenes:
         poses += [dancer.step(*cue) for _ in range(ticks)]
-    return poses, dancer.way_to_rest()
+    return poses, dancer.path_to_rest()
 
 
 @pytest.fixture
@@ -55,7 +55,7 @@ def test_from_anywhere_it_keeps_to_its_limits_and_speeds_and_parks_in_time(start
     poses = np.array(danced + parking)
     joints = Pose(*poses.T)
     assert (poses >= LOWEST).all() and (poses <= HIGHEST).all()
-    assert np.abs(joints.yaw - joints.body_yaw).max() <= MOST_TWIST + 1e-9
+    assert np.abs(joints.yaw - joints.body_yaw).max() <= MAX_TWIST + 1e-9
     assert (np.abs(np.diff(poses, axis=0)) <= np.multiply(TOP_SPEED, TICK_S) + 1e-9).all()
     assert parking[-1]._replace(yaw=0, body_yaw=0) == pytest.approx(REST, abs=0.5)
     assert len(parking) * TICK_S + CLOSING_S < STOP_WAIT_S
@@ -113,7 +113,7 @@ def test_the_antennas_keep_up_with_syllables(dancer):
 
 def test_it_parks_facing_forward_if_there_is_time(dancer):
     dance(dancer, Mood.THINKING, 3, gaze=-60)
-    assert dancer.way_to_rest()[-1] == pytest.approx(REST, abs=0.5)
+    assert dancer.path_to_rest()[-1] == pytest.approx(REST, abs=0.5)
 
 
 def test_the_limits_are_inside_the_makers():

@@ -23,9 +23,9 @@ def yaw_after(*happenings, head=0):
     gaze.face(head)
     for count, happening in enumerate(happenings):
         for _ in range(5):
-            gaze.note_head(head)
+            gaze.add_head_yaw(head)
         if isinstance(happening, int | float):
-            gaze.hear(happening, 0.1 * count)
+            gaze.add_reading(happening, 0.1 * count)
         else:
             gaze.handle(happening)
     return gaze.yaw
@@ -65,9 +65,9 @@ def test_a_reading_taken_while_turning_goes_with_where_the_head_then_was():
     gaze = Gaze()
     gaze.handle(SPEECH)
     for tick in range(20):
-        gaze.note_head(3 * tick)
+        gaze.add_head_yaw(3 * tick)
         if tick % 5 == 4:
-            gaze.hear(70 - 3 * (tick - 5), tick / 50)
+            gaze.add_reading(70 - 3 * (tick - 5), tick / 50)
     assert gaze.yaw == pytest.approx(70, abs=4)
 
 
@@ -75,7 +75,7 @@ def test_old_readings_are_forgotten():
     gaze = Gaze()
     gaze.handle(SPEECH)
     for now in (0, 0.1, 9):
-        gaze.hear(40, now)
+        gaze.add_reading(40, now)
     assert gaze.yaw == 0
 
 

@@ -64,7 +64,7 @@ async def test_the_camera_gives_bgr_pictures(wire, sound_board):
     assert picture == {"shape": [1080, 1920, 3], "pixel": [0, 0, 255]}
 
 
-async def test_a_daemon_without_media_is_reported_with_a_cure(wire, sound_board):
+async def test_a_daemon_without_media_is_reported_with_a_fix(wire, sound_board):
     assert "The robot offers no sound. Check" in await with_sdk("sound", wire, sound_board)
 
 

@@ -131,7 +131,7 @@ async def test_a_pose_means_the_same_to_the_daemon(wire, simulator):
         (200, '{"state": "stopped", "backend_status": null}', "'stopped', not running"),
     ],
 )
-async def test_anything_but_a_running_daemon_is_reported_with_a_cure(start, status, body, cause):
+async def test_anything_but_a_running_daemon_is_reported_with_a_fix(start, status, body, cause):
     def answer(link, _request):
         return link.respond(status, body)
 

@@ -118,11 +118,11 @@ def test_the_demos_search_server_is_not_sent_the_users_key(give):
 def test_the_start_names_the_file_the_hosts_and_the_keys(give, settings):
     file = {"llm_url": A, "llm_api_key": "sk-1", "asr_url": A, "asr_api_key": "sk-2"}
     loaded = give(file=file, dotenv={"llm_url": "https://ana:password@b.example/v1"})
-    read, held = map(str, disclosure.of_sources())
+    read, held = map(str, disclosure.describe_sources())
     assert read == f"Read {Path('.env').absolute()}, which sets llm_url."
     toml = settings.paths.settings_file
     assert held.startswith(f"! llm_api_key from {toml} is not sent to https://b.example, which")
-    gets = dict(str(line).split(": ") for line in disclosure.of_hosts(loaded))
+    gets = dict(str(line).split(": ") for line in disclosure.describe_hosts(loaded))
     assert gets.keys() == {"To a.example", "To b.example", "To en.wikipedia.org"}
     assert gets["To a.example"] == f"Your speech, as sound. Your asr_api_key, from {toml}."
     assert "The conversation" in gets["To b.example"] and "key" not in gets["To b.example"]

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from services.cli.console.disclosure import of_sources
+from services.cli.console.disclosure import describe_sources
 from services.runtime.settings import Settings, SettingsError
 from services.runtime.settings_loader import find_home, load_settings
 
@@ -66,7 +66,7 @@ def test_an_error_in_the_environment_names_the_variable(monkeypatch):
 )
 def test_another_projects_dotenv_changes_and_prints_nothing(theirs, settings, capsys, caplog):
     Path(".env").write_bytes(theirs) if theirs else Path(".env").mkdir()
-    assert (load_settings(), find_home(), of_sources()) == (settings, settings.paths, [])
+    assert (load_settings(), find_home(), describe_sources()) == (settings, settings.paths, [])
     assert not any(capsys.readouterr()) and not caplog.records
 
 

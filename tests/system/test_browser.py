@@ -80,7 +80,7 @@ async def test_a_talk_through_the_page(chat_server, speak, monkeypatch):
 
         # A second tab is told, and takes over. The first lets go of the line.
         second = await open_tab(profile, link)
-        await expect(second.locator("#call-audio")).to_contain_text("The line is taken")
+        await expect(second.locator("#call-audio")).to_contain_text("Another tab is connected")
         await press(second, "Take over")
         await until_state(first, "taken")
         assert await first.evaluate("peers.at(-1).connectionState") == "closed"

@@ -104,8 +104,8 @@ async def mismatch(turn, paths, probe):
     sent = typed(re.sub("[{}]", "", turn.text))
     answer = await ask(paths, sent)
     called = ", ".join(result.call.tool for result in answer.calls)
-    if called != turn.tools or not matches(answer.text, turn.reply):
-        return f"[{called}] {answer.text}"
+    if called != turn.tools or not matches(answer.reply.text, turn.reply):
+        return f"[{called}] {answer.reply.text}"
     await probe.expect(ReplyOpened, lambda opened: opened.turn_id == sent.turn_id)
     if turn.later:
         announcement = await probe.expect(ReplyOpened, lambda opened: opened.turn_id is None)

@@ -67,8 +67,8 @@ async def test_a_barge_in_and_its_replay_into_each_service(terminal, chat_server
 async def hear_an_answer_begin(probe, paths):
     await probe.bus.join([PlaybackProgress])
     answer = await ask(paths, typed("Describe the sea in a long sentence."))
-    assert answer.finished and answer.text and not answer.error
-    await probe.expect(PlaybackProgress, lambda progress: progress.reply_id == answer.reply_id)
+    assert answer.finished and answer.reply.text and not answer.error
+    await probe.expect(PlaybackProgress, lambda progress: progress.reply_id == answer.reply.id)
 
 
 async def test_35_after_any_restart_in_mid_reply_the_very_next_turn_is_answered(
@@ -95,4 +95,4 @@ async def test_ten_programs_at_once_each_get_their_answer(terminal, chat_server,
         await until_all_ready(settings.paths)
         turns = [typed(f"Tell me a joke about the number {count}") for count in range(10)]
         answers = await asyncio.gather(*(ask(settings.paths, turn) for turn in turns))
-    assert [(it.text, it.cancelled) for it in answers] == [(str(n), False) for n in range(10)]
+    assert [(it.reply.text, it.cancelled) for it in answers] == [(str(n), False) for n in range(10)]

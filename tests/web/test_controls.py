@@ -159,7 +159,7 @@ async def test_a_refusal_marks_the_value_and_keeps_every_edit(page, file):
         await box.fill(bad)
         await save(page, "Nothing was saved")
         await expect(box).to_be_focused()
-        await expect(page.locator(".fault")).to_contain_text(complaint)
+        await expect(page.locator(".error")).to_contain_text(complaint)
         assert file.read_text() == before
         await box.fill(good)
     await save(page, "Saved, but in use only from the next start")
@@ -186,7 +186,7 @@ async def test_edits_by_hand_are_kept_or_shown_before_they_are_replaced(page, fi
     await page.get_by_label("Wake phrase").fill("Hello Ada")
     file.write_text('wake_phrase = "Hello Bea"\ncamera = 2\n')
     await save(page, "Nothing was saved")
-    await expect(page.locator(".fault")).to_contain_text("changed to 'Hello Bea' meanwhile")
+    await expect(page.locator(".error")).to_contain_text("changed to 'Hello Bea' meanwhile")
     await save(page, "Saved")
     assert file.read_text() == 'wake_phrase = "Hello Ada"\ncamera = 2\n'
     await page.get_by_label("Wake phrase").fill("Hello Cleo")

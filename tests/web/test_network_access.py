@@ -87,21 +87,21 @@ async def test_the_users_certificate_is_served_and_nothing_without_tls(start, se
 
 
 @pytest.mark.parametrize(
-    ("change", "cure"),
+    ("change", "fix"),
     [
         ({"page_address": "0.0.0.0"}, "page_address"),
         ({"page_address": "127.0.0.1"}, "page_address"),
         ({"page_certificate": "absent.pem"}, "page_certificate"),
     ],
 )
-async def test_a_fault_is_told_and_the_laptops_page_stays(start, settings, change, cure):
+async def test_a_failure_is_reported_and_the_laptops_page_stays(start, settings, change, fix):
     probe = await start(Web, settings.model_copy(update=change))
-    assert cure in (await probe.expect(Notice)).text
+    assert fix in (await probe.expect(Notice)).text
     async with httpx.AsyncClient(trust_env=False, timeout=PATIENCE_S) as client:
         assert (await client.get(await address_of(probe))).status_code == 200
 
 
-def test_its_own_certificate_is_private_and_kept_while_it_will_do(tmp_path, monkeypatch):
+def test_its_own_certificate_is_private_and_reused_while_valid(tmp_path, monkeypatch):
     file = own_certificate(HOST, tmp_path)
     first = file.read_bytes()
     assert stat.S_IMODE(file.stat().st_mode) == 0o600

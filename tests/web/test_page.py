@@ -132,7 +132,7 @@ async def test_each_kind_of_chart_plots_its_numbers_and_an_edit_replaces_it(page
     assert await canvas.evaluate(PLOTTED) == ["scatter", [points], 1]
 
 
-async def test_without_chart_js_the_table_and_the_cure_show(page, settings, monkeypatch):
+async def test_without_chart_js_the_table_and_the_fix_show(page, settings, monkeypatch):
     monkeypatch.setenv("DESKMATE_STARTED_AS", "scripts/start")
     async with alone(Web, settings.model_copy(update={"chart_js": "absent.js"})) as probe:
         await page.goto(await link_to(probe, settings))
@@ -143,7 +143,7 @@ async def test_without_chart_js_the_table_and_the_cure_show(page, settings, monk
 
 async def test_text_stays_text_and_fits_a_phone(page, probe):
     text = f"<b id=markup>{'long' * 40}</b>"
-    urls = ("javascript:void(0)", "data:text/html,hello", "/line", " HTTPS://example.org/a")
+    urls = ("javascript:void(0)", "data:text/html,hello", "/ws", " HTTPS://example.org/a")
     sources = tuple(Source(title=f"{text}{url}", url=url, text=text) for url in urls)
     await page.set_viewport_size({"width": 320, "height": 640})
     probe.send(
@@ -297,8 +297,10 @@ async def test_the_page_outlives_the_web_service_and_the_broker(page, settings, 
         await ask_for_a_timer("tea")
         await expect(timers).to_have_count(1)
 
-        await asyncio.gather(up("web"), expect(page.locator("#status")).to_contain_text("away"))
-        await expect(page.locator("#status")).not_to_contain_text("away")
+        await asyncio.gather(
+            up("web"), expect(page.locator("#status")).to_contain_text("disconnected")
+        )
+        await expect(page.locator("#status")).not_to_contain_text("disconnected")
         await ask_for_a_timer("toast")
         await expect(timers).to_have_count(2)
 

@@ -9,16 +9,16 @@ from schemas.conversation import History, TurnTraced
 from schemas.system import Heartbeat, Notice
 from schemas.translation import TranslationChunk
 from schemas.turn_state import TurnStateChanged
-from services.web.panels import MOST_NOTICES, Panels
+from services.web.panels import MAX_NOTICES, Panels
 from services.web.service_list import ServiceList
 from tests.web.samples import turn
 
 
 def after(*events):
-    board = Panels(ServiceList(["broker", "asr"], own=(), now=0), token_cap=1000)
+    page = Panels(ServiceList(["broker", "asr"], own=(), now=0), token_cap=1000)
     for event in events:
-        board.handle(event, 0)
-    return board
+        page.handle(event, 0)
+    return page
 
 
 def beat(service, pid=1):
@@ -47,17 +47,17 @@ REPLY_EVENTS = st.one_of(
 
 @given(st.lists(REPLY_EVENTS, max_size=25))
 def test_only_the_released_reply_shows_and_no_panel_changes_in_place(events):
-    board, current, released = after(), None, None
+    page, current, released = after(), None, None
     for event in events:
-        before = board.panels
+        before = page.panels
         as_it_was = copy.deepcopy(before)
-        board.handle(event, 0)
+        page.handle(event, 0)
         assert before == as_it_was
         if isinstance(event, replies.ReplyOpened):
             current = event.reply_id
         elif isinstance(event, TurnStateChanged):
             released = event.reply_id if event.agent == "thinking" else None
-        reply = board.panels["live"]["reply"]
+        reply = page.panels["live"]["reply"]
         assert (reply is not None) == (current is not None and current == released)
         assert not reply or set(reply["heard"] + reply["unheard"]) <= {current}
 
@@ -72,27 +72,27 @@ def test_a_recorded_reply_stops_being_live_and_keeps_its_trace():
 
 
 def test_words_of_a_long_turn_are_joined_and_late_ones_ignored():
-    board = after(
+    page = after(
         hearing.FinalTranscript(first_segment=1, segment=1, text="Set a timer"),
         hearing.PartialTranscript(first_segment=2, segment=2, text="for"),
         hearing.PartialTranscript(first_segment=2, segment=2, text="for ten"),
     )
-    assert board.panels["live"]["words"] == "Set a timer for ten"
-    board.handle(hearing.UserFinishedSpeaking(segment=2, text="Set a timer for ten"), 0)
-    board.handle(hearing.PartialTranscript(first_segment=2, segment=2, text="for ten"), 0)
-    assert board.panels["live"]["words"] is None
+    assert page.panels["live"]["words"] == "Set a timer for ten"
+    page.handle(hearing.UserFinishedSpeaking(segment=2, text="Set a timer for ten"), 0)
+    page.handle(hearing.PartialTranscript(first_segment=2, segment=2, text="for ten"), 0)
+    assert page.panels["live"]["words"] is None
 
 
 def test_a_new_broker_ends_what_was_under_way():
-    board = after(
+    page = after(
         beat("broker"),
         *replying("r", "Once"),
         hearing.PartialTranscript(first_segment=1, segment=1, text="Stop"),
     )
-    board.handle(beat("broker"), 1)
-    assert board.panels["live"]["reply"]
-    board.handle(beat("broker", pid=2), 2)
-    assert board.panels["live"] == {"words": None, "reply": None}
+    page.handle(beat("broker"), 1)
+    assert page.panels["live"]["reply"]
+    page.handle(beat("broker", pid=2), 2)
+    assert page.panels["live"] == {"words": None, "reply": None}
 
 
 def test_only_a_turn_that_a_phrase_led_to_is_a_translation():
@@ -105,15 +105,15 @@ def test_only_a_turn_that_a_phrase_led_to_is_a_translation():
 
 def test_notices_are_few_and_not_repeated():
     apology = replies.ReplyFinished(reply_id="r", error="19")
-    board = after(*(Notice(text=str(n)) for n in range(20)), apology)
-    assert board.panels["notices"] == [str(n) for n in range(20 - MOST_NOTICES, 20)]
+    page = after(*(Notice(text=str(n)) for n in range(20)), apology)
+    assert page.panels["notices"] == [str(n) for n in range(20 - MAX_NOTICES, 20)]
 
 
-def test_a_line_whose_process_is_gone_is_told_from_one_not_yet_known():
-    board = after(beat("audio"))
-    assert board.panels["calls"] == {}
-    board.handle(line := CallChanged(medium="audio", call_id="tab.1"), 0)
-    assert board.panels["calls"] == {"audio": line}
-    board.handle(Heartbeat(service="audio", pid=2, state="starting"), 0)
-    board.handle(beat("audio", pid=2), 0)
-    assert board.panels["calls"] == {"audio": None}
+def test_a_call_whose_process_is_gone_differs_from_one_not_yet_known():
+    page = after(beat("audio"))
+    assert page.panels["calls"] == {}
+    page.handle(call := CallChanged(medium="audio", call_id="tab.1"), 0)
+    assert page.panels["calls"] == {"audio": call}
+    page.handle(Heartbeat(service="audio", pid=2, state="starting"), 0)
+    page.handle(beat("audio", pid=2), 0)
+    assert page.panels["calls"] == {"audio": None}

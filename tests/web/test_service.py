@@ -1,4 +1,4 @@
-"""The service at the wire, with no browser."""
+"""The service, tested over HTTP and WebSocket with no browser."""
 
 import json
 import logging
@@ -18,8 +18,8 @@ from schemas.replies import AnnouncementRequested
 from schemas.system import Heartbeat, Notice, StateRequested
 from services.storage.page_key import read_key
 from services.web.connection import LOCKED_OUT
-from services.web.server import MOST_MESSAGE_BYTES
-from services.web.service import MOST_PAGES, Web
+from services.web.server import MAX_MESSAGE_BYTES
+from services.web.service import MAX_PAGES, Web
 from tests.harness import alone
 from tests.web.samples import address_of
 
@@ -39,32 +39,32 @@ async def address(probe):
     return await address_of(probe)
 
 
-def dial(address, **options):
+def connect_to(address, **options):
     options.setdefault("origin", address.rstrip("/"))
-    return connect(f"ws{address.removeprefix('http')}line", proxy=None, **options)
+    return connect(f"ws{address.removeprefix('http')}ws", proxy=None, **options)
 
 
 @pytest.fixture
 def opened(address, settings):
     @asynccontextmanager
     async def open_line():
-        async with dial(address) as line:
-            await line.send(read_key(settings.paths).token)
-            await line.recv()
-            yield line
+        async with connect_to(address) as connection:
+            await connection.send(read_key(settings.paths).token)
+            await connection.recv()
+            yield connection
 
     return open_line
 
 
-async def say(line, type_, **fields):
-    await line.send(json.dumps({"type": type_, **fields}))
+async def say(connection, type_, **fields):
+    await connection.send(json.dumps({"type": type_, **fields}))
 
 
-async def next_with(line, panel):
+async def next_with(connection, panel):
     for _ in range(20):
-        await say(line, "shown")
-        if panel in (news := json.loads(await line.recv())):
-            return news[panel]
+        await say(connection, "shown")
+        if panel in (changed := json.loads(await connection.recv())):
+            return changed[panel]
     raise AssertionError(f"no {panel} came")
 
 
@@ -82,17 +82,17 @@ async def test_only_its_own_host_and_origin_are_answered(address):
 
 
 @pytest.mark.parametrize("origin", [None, "http://other.example", "http://127.0.0.1"])
-async def test_another_origin_gets_no_line(address, origin):
+async def test_another_origin_gets_no_connection(address, origin):
     with pytest.raises(InvalidStatus, match="403"):
-        await dial(address, origin=origin)
+        await connect_to(address, origin=origin)
 
 
 @pytest.mark.parametrize("token", ["", "wrong", "clé", b"bytes"])
 async def test_a_wrong_token_learns_nothing(address, token):
-    async with dial(address) as line:
-        await line.send(token)
+    async with connect_to(address) as connection:
+        await connection.send(token)
         with pytest.raises(ConnectionClosed) as closed:
-            await line.recv()
+            await connection.recv()
     assert closed.value.rcvd.code == LOCKED_OUT
 
 
@@ -101,7 +101,7 @@ async def test_the_token_is_private_and_reaches_no_log_or_event(probe, opened, s
         async with opened():
             await address_of(probe)
     token = read_key(settings.paths).token
-    ours = [line.getMessage() for line in caplog.records if line.name != "websockets.client"]
+    ours = [it.getMessage() for it in caplog.records if it.name != "websockets.client"]
     assert token[:12] not in f"{ours} {probe.seen}"
     assert stat.S_IMODE((settings.paths.state / "page.json").stat().st_mode) == 0o600
 
@@ -129,25 +129,27 @@ async def test_a_port_in_use_is_reported_and_taken_once_free(start, settings):
 
 
 async def test_a_page_can_ask_only_for_what_a_page_does(probe, opened):
-    async with opened() as line:
+    async with opened() as connection:
         for message in (
             "not JSON",
             AnnouncementRequested(text="Hello").model_dump_json(),
             json.dumps({"type": "user_typed", "turn_id": "t", "text": "a" * 8001}),
         ):
-            await line.send(message)
-            refusal = await next_with(line, "refusal")
+            await connection.send(message)
+            refusal = await next_with(connection, "refusal")
         assert str(MAX_TYPED_CHARACTERS) in refusal
-        await say(line, "user_typed", turn_id="t", text="é" * MAX_TYPED_CHARACTERS)
+        await say(connection, "user_typed", turn_id="t", text="é" * MAX_TYPED_CHARACTERS)
         assert (await probe.expect(UserTyped)).text == "é" * MAX_TYPED_CHARACTERS
     assert not probe.all(AnnouncementRequested)
 
 
-async def test_a_message_that_is_too_big_ends_its_line_alone_and_nothing_is_uploaded(probe, opened):
-    async with opened() as line, opened() as other:
-        await line.send("a" * (MOST_MESSAGE_BYTES + 1))
+async def test_a_message_that_is_too_big_ends_only_its_connection_and_nothing_is_uploaded(
+    probe, opened
+):
+    async with opened() as connection, opened() as other:
+        await connection.send("a" * (MAX_MESSAGE_BYTES + 1))
         with pytest.raises(ConnectionClosed, match="too big"):
-            await next_with(line, "refusal")
+            await next_with(connection, "refusal")
         await say(other, "user_typed", turn_id="t", text="Still here.")
         await probe.expect(UserTyped)
     async with httpx.AsyncClient() as client:
@@ -172,13 +174,13 @@ async def test_a_frame_goes_only_to_the_page_that_asked(probe, opened):
         assert await next_with(watching, "frame") == "data:image/jpeg;base64,b25l"
         await address_of(probe)
         await say(other, "shown")
-        news = json.loads(await other.recv())
-        assert "notices" in news and "frame" not in news
+        changed = json.loads(await other.recv())
+        assert "notices" in changed and "frame" not in changed
 
 
 async def test_one_page_too_many_is_told_why(opened):
     async with AsyncExitStack() as pages:
-        for _ in range(MOST_PAGES):
+        for _ in range(MAX_PAGES):
             await pages.enter_async_context(opened())
         with pytest.raises(ConnectionClosed, match="Close one"):
             await pages.enter_async_context(opened())

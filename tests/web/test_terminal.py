@@ -1,4 +1,4 @@
-"""The terminal's part: it gives the link, and tells the usage at exit."""
+"""The terminal's part: it gives the link, and prints the usage at exit."""
 
 import asyncio
 import json

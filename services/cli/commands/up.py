@@ -16,7 +16,7 @@ from services.cli.commands.models import fetch, needed
 from services.cli.commands.say import ask, typed
 from services.cli.console import disclosure
 from services.cli.console.dialogue import ConsoleLine, Dialogue
-from services.cli.console.hotkeys import OPEN, Hotkeys, without_keys
+from services.cli.console.hotkeys import OPEN, Hotkeys, hint_without_terminal
 from services.cli.console.terminal import InputPrompt, is_interactive, piped_lines, show
 from services.cli.console.usage import summary
 from services.cli.health import connect, until_loaded
@@ -34,7 +34,7 @@ from services.storage.pairing import read_pairing
 
 def up(settings: Settings) -> None:
     with sole_instance(settings):
-        show(*disclosure.of_sources(), *disclosure.of_hosts(settings))
+        show(*disclosure.describe_sources(), *disclosure.describe_hosts(settings))
         settings = resumed(settings)
         _check_input(settings)
         if fault := _sound_card_problem(settings):
@@ -163,7 +163,7 @@ class _Console:
                 if event.edited:
                     show(ConsoleLine("note", "The settings were changed."))
             case ListeningChanged() if not self._prompt:
-                if (note := without_keys(event)) != self._listening_note:
+                if (note := hint_without_terminal(event)) != self._listening_note:
                     self._listening_note = note
                     show(ConsoleLine("note", note))
 

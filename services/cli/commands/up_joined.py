@@ -20,7 +20,7 @@ from services.storage.uplink import read_uplink, uplink_file
 def serve(settings: Settings, joined: Joined) -> None:
     with sole_instance(settings):
         uplink_file(settings.paths).unlink(missing_ok=True)  # left by a run that was killed
-        show(*disclosure.of_sources(), *disclosure.of_hosts(settings))
+        show(*disclosure.describe_sources(), *disclosure.describe_hosts(settings))
         fetch(settings, needed(settings, to_start=True))
         services = ", ".join(joined.services)
         show(

@@ -39,7 +39,7 @@ class Dialogue:
         self._reply = ReplyBuffer()
         self._reply_was_released = self._reply_was_printed = False
         self._footnotes: list[ConsoleLine] = []  # printed after the reply's text
-        self._faults: dict[str, str] = {}
+        self._unavailable_reasons: dict[str, str] = {}
         self._last_notice = ""
 
     @property
@@ -70,7 +70,7 @@ class Dialogue:
                 self._last_notice = event.text
                 return [ConsoleLine("warning", event.text)]
             case Heartbeat():
-                return self._note_health(event)
+                return self._handle_heartbeat(event)
             case _:
                 return self._handle_reply_event(event)
         return []
@@ -105,12 +105,17 @@ class Dialogue:
         self._reply_was_printed = True
         return lines
 
-    def _note_health(self, beat: Heartbeat) -> list[ConsoleLine]:
-        if beat.state == "unavailable" and self._faults.get(beat.service) != beat.detail:
-            cure = "" if beat.detail in self._faults.values() else beat.detail  # once is enough
-            self._faults[beat.service] = beat.detail
-            return [ConsoleLine("warning", f"{beat.service} is unavailable. {cure}")]
-        if beat.state == "ready" and self._faults.pop(beat.service, None) is not None:
+    def _handle_heartbeat(self, beat: Heartbeat) -> list[ConsoleLine]:
+        if (
+            beat.state == "unavailable"
+            and self._unavailable_reasons.get(beat.service) != beat.detail
+        ):
+            fix = (
+                "" if beat.detail in self._unavailable_reasons.values() else beat.detail
+            )  # once is enough
+            self._unavailable_reasons[beat.service] = beat.detail
+            return [ConsoleLine("warning", f"{beat.service} is unavailable. {fix}")]
+        if beat.state == "ready" and self._unavailable_reasons.pop(beat.service, None) is not None:
             return [ConsoleLine("aside", f"[{beat.service} is back]")]
         return []
 

@@ -1,4 +1,4 @@
-"""What a start says first: where its settings came from, and which hosts will get what."""
+"""The first lines printed at a start: where the settings came from, and what each host gets."""
 
 import os
 
@@ -13,8 +13,8 @@ from services.runtime.settings_sources import DOTENV, from_dotenv
 from services.storage.pairing import read_pairing
 
 
-def of_sources() -> list[ConsoleLine]:
-    """Another project's `.env`, which sets nothing here, is not spoken of."""
+def describe_sources() -> list[ConsoleLine]:
+    """A `.env` that holds no Deskmate setting is another project's, and is not mentioned."""
     lines = []
     if (dotenv := from_dotenv(Settings.model_fields)).values:
         lines.append(
@@ -29,7 +29,7 @@ def of_sources() -> list[ConsoleLine]:
     ]
 
 
-def of_hosts(settings: Settings) -> list[ConsoleLine]:
+def describe_hosts(settings: Settings) -> list[ConsoleLine]:
     from services.tools.registry import tools
 
     pairing = read_pairing(settings.paths)

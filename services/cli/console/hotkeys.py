@@ -14,15 +14,15 @@ from schemas.system import Heartbeat
 from services.cli.output import one_line
 from services.runtime.service import Publish
 
-# A terminal reports no key-up, but repeats a key that is held: on macOS every 90 ms. Letting go
-# this long after the last one makes Space work both as a toggle and when it is held.
+# A terminal reports no key-up, but repeats a key that is held: on macOS every 90 ms. Releasing
+# this long after the last repeat makes Space work both as a toggle and when it is held.
 REPEAT_S = 0.12
 OPEN = "The microphone is open."
 _MODES: tuple[InputMode, ...] = get_args(InputMode)
 _NAMES = {"vad": "open microphone", "push-to-talk": "push-to-talk", "wake-word": "wake phrase"}
 
 
-def without_keys(state: ListeningChanged) -> str:
+def hint_without_terminal(state: ListeningChanged) -> str:
     """What to tell a user who has no terminal to press keys in."""
     if state.muted:
         return "The microphone is muted. Unmute it on the page."
@@ -34,17 +34,19 @@ def without_keys(state: ListeningChanged) -> str:
 
 
 class Hotkeys:
-    """Shows only what `audio` has confirmed, so that "muted" is never just a wish."""
+    """Shows only what `audio` has confirmed, so "muted" means that the microphone is muted."""
 
     def __init__(self, publish: Publish) -> None:
         self._publish = publish
         self._state: ListeningChanged | None = None
         self._audio_is_ready = False
-        self._letting_go: asyncio.TimerHandle | None = None
+        self._release_timer: asyncio.TimerHandle | None = None
         self.bindings = KeyBindings()
         self.bindings.add("f2")(lambda _: self._toggle_mute())
         self.bindings.add("f3")(lambda _: self._switch_mode())
-        self.bindings.add(" ", filter=Condition(self._space_talks))(lambda _: self._push())
+        self.bindings.add(" ", filter=Condition(self._space_is_talk_key))(
+            lambda _: self._handle_talk_key()
+        )
 
     def handle(self, event: Event) -> None:
         match event:
@@ -76,16 +78,16 @@ class Hotkeys:
             mode = _MODES[(_MODES.index(self._state.mode) + 1) % len(_MODES)]
             self._publish(ListeningRequested(mode=mode))
 
-    def _space_talks(self) -> bool:
-        """Only on an empty line, where a space would mean nothing."""
+    def _space_is_talk_key(self) -> bool:
+        """Space is the push-to-talk key only on an empty line, where it is not needed as text."""
         has_key = self._state is not None and self._state.mode != "vad"
         return has_key and not get_app().current_buffer.text
 
-    def _push(self) -> None:
-        if self._letting_go:
-            self._letting_go.cancel()
+    def _handle_talk_key(self) -> None:
+        if self._release_timer:
+            self._release_timer.cancel()
         if self._state and self._state.key_is_down:
-            self._letting_go = asyncio.get_running_loop().call_later(
+            self._release_timer = asyncio.get_running_loop().call_later(
                 REPEAT_S, self._publish, ListeningRequested(talking=False)
             )
         else:

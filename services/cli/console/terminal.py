@@ -58,7 +58,7 @@ class InputPrompt:
 
 
 async def piped_lines() -> AsyncGenerator[str]:
-    """Lines of a standard input that is no terminal. One is read only when it is wanted."""
+    """Yields the lines of a piped standard input. Each is read only when it is wanted."""
     if sys.stdin is None or sys.stdin.isatty():
         return
     # A reader of our own, as the interpreter cannot exit while a thread holds `sys.stdin`.

@@ -1,4 +1,4 @@
-"""What the talk consumed, as it is told at exit."""
+"""The summary of the conversation's usage that is printed at exit."""
 
 from schemas.usage import UsageChanged
 from services.cli.console.dialogue import ConsoleLine

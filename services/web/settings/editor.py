@@ -1,6 +1,6 @@
-"""Carries out a change: check it, download what it needs, write it, restart whom it concerns.
+"""Applies a change of settings: validate, download models, write the file, restart services.
 
-Until the file is replaced nothing has changed, so the old voice speaks on while a new one comes.
+Nothing changes until the file is replaced, so the old voice works while a new one downloads.
 """
 
 import asyncio
@@ -21,11 +21,11 @@ from services.storage.pairing import read_pairing
 from services.web.service_list import ServiceList
 from services.web.settings import writer
 from services.web.settings.form import describe
-from services.web.settings.proposal import MOST_CHARACTERS, Proposal, SettingsSubmitted, propose
-from services.web.settings.restarts import concerned
+from services.web.settings.proposal import MAX_CHARACTERS, Proposal, SettingsSubmitted, propose
+from services.web.settings.restarts import affected_services
 from services.web.settings.suggestions import suggestions
 
-Tell = Callable[..., None]  # takes panels by name, for the one page that asked
+SendPanels = Callable[..., None]  # sends panels, given by name, to the one page that asked
 
 
 class SettingsOpened(Value):
@@ -43,54 +43,54 @@ class Editor:
         self._tasks = asyncio.TaskGroup()
 
     async def run(self) -> None:
-        """A save belongs to no page, so closing one cannot leave it half done."""
+        """Owns the saving tasks, so that closing a page cannot leave a save half done."""
         async with self._tasks:
             await asyncio.Event().wait()
 
-    def open(self, tell: Tell) -> None:
-        tell(settings=self._form())
+    def open(self, send: SendPanels) -> None:
+        send(settings=self._form())
         if not self._suggesting or self._suggesting.done():
             self._suggesting = self._tasks.create_task(
                 asyncio.to_thread(suggestions, self._running)
             )
         self._suggesting.add_done_callback(
-            lambda task: None if task.cancelled() else tell(suggestions=task.result())
+            lambda task: None if task.cancelled() else send(suggestions=task.result())
         )
 
-    def submit(self, request: SettingsSubmitted, tell: Tell) -> None:
+    def submit(self, request: SettingsSubmitted, send: SendPanels) -> None:
         if self._saving and not self._saving.done():
-            tell(saving=_outcome("refused", "An earlier change is under way. Save again after it."))
+            send(saving=_outcome("refused", "An earlier change is under way. Save again after it."))
         else:
-            self._saving = self._tasks.create_task(self._save(request, tell))
+            self._saving = self._tasks.create_task(self._save(request, send))
 
     def _form(self) -> dict[str, object]:
-        form = {"file": str(self._file), "most_characters": MOST_CHARACTERS}
+        form = {"file": str(self._file), "most_characters": MAX_CHARACTERS}
         try:
             return form | {"groups": describe(load_settings()), "problem": None}
         except (SettingsError, OSError) as error:
-            return form | {"groups": {}, "problem": f"{error} Mend it, then open this again."}
+            return form | {"groups": {}, "problem": f"{error} Fix it, then open this again."}
 
-    async def _save(self, request: SettingsSubmitted, tell: Tell) -> None:
+    async def _save(self, request: SettingsSubmitted, send: SendPanels) -> None:
         loop = asyncio.get_running_loop()
 
         def report(step: str) -> None:
-            loop.call_soon_threadsafe(lambda: tell(saving=_outcome("working", f"{step}…")))
+            loop.call_soon_threadsafe(lambda: send(saving=_outcome("working", f"{step}…")))
 
         try:
             proposal = await asyncio.to_thread(self._write, request, report)
         except SettingsError as error:
             text = str(error).removeprefix(f"{self._file}: " if error.setting else "")
-            tell(settings=self._form(), saving=_outcome("refused", text, error.setting))
+            send(settings=self._form(), saving=_outcome("refused", text, error.setting))
             return
-        change = concerned(self._running, proposal.before, proposal.after)
+        change = affected_services(self._running, proposal.before, proposal.after)
         try:
             await self._apply(change)
         except OSError as error:
             text = f"Saved, but in use only from the next start. {error}"
-            tell(settings=self._form(), saving=_outcome("saved", text))
+            send(settings=self._form(), saving=_outcome("saved", text))
             return
         self._running = proposal.after
-        tell(settings=self._form(), saving=_saved(change))
+        send(settings=self._form(), saving=_saved(change))
 
     def _write(self, request: SettingsSubmitted, report: Callable[[str], None]) -> Proposal:
         try:
@@ -99,9 +99,9 @@ class Editor:
             proposal = propose(old, request.changes)
             writer.replace(self._file, old, proposal.toml)
         except OSError as error:
-            cure = "Nothing was changed. Check its permissions and the free space."
+            fix = "Nothing was changed. Check its permissions and the free space."
             cause = error.strerror or error
-            raise SettingsError(f"{self._file} cannot be saved: {cause}. {cure}") from None
+            raise SettingsError(f"{self._file} cannot be saved: {cause}. {fix}") from None
         return proposal
 
     async def _apply(self, change: SettingsChanged) -> None:
@@ -131,7 +131,7 @@ def _download(proposal: Proposal, report: Callable[[str], None]) -> None:
 
 
 def _models(settings: Settings) -> set[str]:
-    """Also those of speech while it is off, or a bad name would stop the next start."""
+    """Includes the speech models even with audio off, or a bad name would break a later start."""
     speaking = settings.model_copy(update={"audio": True})
     processes = [it for it in wanted(speaking) if not it.fetches_own_models]
     return {name for process in processes for name in process.models(speaking)}

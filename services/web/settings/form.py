@@ -1,4 +1,4 @@
-"""The settings that the page can change, and what it is told of them. It is told no secret."""
+"""Describes the editable settings to the page. Secrets are never sent."""
 
 import re
 from typing import get_args
@@ -9,7 +9,7 @@ from services.runtime.settings import PAGE_SETTINGS, OnPage, PageGroup, Settings
 from services.runtime.settings_loader import read_variables
 from services.runtime.settings_sources import SettingsSource, variable
 
-Entry = str | bool | float | None  # of a key, the page learns only whether there is one
+Entry = str | bool | float | None  # for an API key, only whether one is set
 
 HIDDEN_LOGIN = "•••@"
 _LOGIN = re.compile(r"(?<=://)[^/]*@")
@@ -25,7 +25,7 @@ def shown(settings: Settings, key: str) -> Entry:
 
 
 def fixed() -> dict[str, str]:
-    """The settings that the file has no say in, each with what set it."""
+    """The settings that override the file, each with the flag or variable that sets it."""
     return {
         key: source.name if source.overrides else f"`{variable(key)}` in {_place(source)}"
         for source in reversed(read_variables())

@@ -1,4 +1,4 @@
-"""Whether a change from the page may be made. Nothing is written here."""
+"""Validates a change of settings from the page. Nothing is written here."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -14,7 +14,7 @@ from services.storage.pairing import read_pairing
 from services.web.settings.form import HIDDEN_LOGIN, Entry, fixed, shown
 from services.web.settings.writer import edited
 
-MOST_CHARACTERS = 4_000  # of one value. As a persona, a quarter of the embedded model's context
+MAX_CHARACTERS = 4_000  # of one value. As a persona, a quarter of the embedded model's context
 
 
 class Change(Value):
@@ -35,16 +35,16 @@ class Proposal:
 
 
 def propose(toml: bytes, changes: dict[str, Change]) -> Proposal:
-    """Raises `SettingsError`, naming the setting at fault."""
+    """Raises `SettingsError`, naming the invalid setting."""
     before = load_settings(toml)
     values = {key: _checked(key, change, before) for key, change in changes.items()}
-    were, toml = read_sources(toml), edited(toml, values)
+    old_sources, toml = read_sources(toml), edited(toml, values)
     after = load_settings(toml)
     if "wake_phrase" in values:
         _check_wake_phrase(after)
     if "llm_url" in values:
         _check_placement(after)
-    _check_keys(were, read_sources(toml), typed={key for key, it in values.items() if it})
+    _check_keys(old_sources, read_sources(toml), typed={key for key, it in values.items() if it})
     return Proposal(before, after, toml)
 
 
@@ -58,8 +58,8 @@ def _checked(key: str, change: Change, current: Settings) -> Entry:
         raise SettingsError(f"This was changed{to} meanwhile. Save again to replace that.", key)
     if not isinstance(change.to, str):
         return change.to
-    if len(change.to) > MOST_CHARACTERS:
-        raise SettingsError(f"This holds {MOST_CHARACTERS:,} characters at most.", key)
+    if len(change.to) > MAX_CHARACTERS:
+        raise SettingsError(f"This holds {MAX_CHARACTERS:,} characters at most.", key)
     if HIDDEN_LOGIN in change.to:
         raise SettingsError("Type the name and password in place of the dots.", key)
     return change.to.strip() or None
@@ -70,8 +70,8 @@ def _check_wake_phrase(settings: Settings) -> None:
 
     try:
         WakePhrase(settings.wake_phrase)
-    except Unavailable as fault:
-        raise SettingsError(str(fault), "wake_phrase") from None
+    except Unavailable as error:
+        raise SettingsError(str(error), "wake_phrase") from None
 
 
 def _check_placement(settings: Settings) -> None:
@@ -86,20 +86,25 @@ def _check_placement(settings: Settings) -> None:
         )
 
 
-def _check_keys(were: list[SettingsSource], are: list[SettingsSource], typed: set[str]) -> None:
-    """The server that a key is for must not change, and a typed one is for the server in use."""
+def _check_keys(
+    old_sources: list[SettingsSource], new_sources: list[SettingsSource], typed: set[str]
+) -> None:
+    """A saved key must keep its server, and a newly typed key must be for the server in use."""
     for key in SENT_TO.keys() - typed:
-        if not any(source.values.get(key) for source in are):
+        if not any(source.values.get(key) for source in new_sources):
             continue
-        was, now = (it and origin(it.url) for it in (server_of(key, were), server_of(key, are)))
-        # Left alone in the file, a key would be taken for that of the next `--llm-url`.
+        was, now = (
+            it and origin(it.url)
+            for it in (server_of(key, old_sources), server_of(key, new_sources))
+        )
+        # A key left in the file without its server would be sent to the next `--llm-url`.
         if now != was and (now or key not in fixed()):
             raise _key_would_follow(key)
-    for grant in grants(are):
+    for grant in grants(new_sources):
         if grant.key in typed and grant.held_back:
             place = fixed().get(grant.server.setting, grant.server.source.name)
-            cure = "Set the server and its key in the same place."
-            raise SettingsError(f"The server is named by {place}. {cure}", grant.key)
+            fix = "Set the server and its key in the same place."
+            raise SettingsError(f"The server is named by {place}. {fix}", grant.key)
 
 
 def _key_would_follow(key: str) -> SettingsError:

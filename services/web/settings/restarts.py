@@ -1,4 +1,4 @@
-"""Which services a change concerns: those that would now read something else, and no others."""
+"""Finds the services to restart after a change: only those that read a changed value."""
 
 from collections.abc import Callable
 
@@ -24,7 +24,7 @@ def values_read(service: str, settings: Settings) -> list[object]:
     return [*values, _COMPUTED[service](settings)] if service in _COMPUTED else values
 
 
-def concerned(running: Settings, on_file: Settings, after: Settings) -> SettingsChanged:
+def affected_services(running: Settings, on_file: Settings, after: Settings) -> SettingsChanged:
     """The file may have been edited by hand, and a service may or may not have read it since."""
     were, are = _turned_on(running), _turned_on(after)
     stale = {
@@ -40,5 +40,5 @@ def concerned(running: Settings, on_file: Settings, after: Settings) -> Settings
 
 
 def _turned_on(settings: Settings) -> list[str]:
-    """On whichever machine."""
+    """The enabled services, on this machine or a paired one."""
     return [name for name, process in PROCESSES.items() if process.wanted(settings)]

@@ -1,4 +1,4 @@
-"""Names to choose from. Any other may be typed."""
+"""Suggested model and device names for the settings form. Other names may be typed too."""
 
 import json
 import subprocess
@@ -14,7 +14,7 @@ _LIST_SOUND_CARDS = "import json, sounddevice; print(json.dumps(sounddevice.quer
 
 
 def suggestions(settings: Settings) -> dict[str, list[str]]:
-    """Blocks for a moment."""
+    """Blocks while the sound cards are listed, so call it on a thread."""
     models = Store(settings.models).listing()
     return {
         "voice": [it.name for it in models if it.purpose.endswith("voice")],
@@ -28,7 +28,7 @@ def _sound_cards() -> dict[str, list[str]]:
     try:
         listed = subprocess.run(command, capture_output=True, check=True, timeout=LISTING_S)
         devices = json.loads(listed.stdout)
-    except (subprocess.SubprocessError, ValueError):  # `audio` reports why, with the cure
+    except (subprocess.SubprocessError, ValueError):  # `audio` reports why, with the fix
         return {}
     return {
         role: [device["name"] for device in devices if device[f"max_{direction}_channels"]]

@@ -1,4 +1,4 @@
-"""Changes values in the settings file, and nothing else of what the user wrote there."""
+"""Changes values in the settings file, and preserves the user's comments and layout."""
 
 import codecs
 import errno
@@ -35,7 +35,7 @@ def edited(toml: bytes, changes: Mapping[str, Entry]) -> bytes:
 
 
 def _add(document: tomlkit.TOMLDocument, values: Mapping[str, str | bool | float]) -> None:
-    """After the last value. `append` would come between a table and the comment above it."""
+    """Inserts after the last value. `append` would part a table from the comment above it."""
     body = document.body
     ends = (at + 1 for at, (key, it) in enumerate(body) if key and not isinstance(it, Table | AoT))
     end = max(ends, default=0 if document else len(body))
@@ -43,7 +43,7 @@ def _add(document: tomlkit.TOMLDocument, values: Mapping[str, str | bool | float
 
 
 def _remove(document: tomlkit.TOMLDocument, names: set[str]) -> None:
-    """`del` would also take the comment at the end of the line."""
+    """Avoids `del`, which would also remove the comment at the end of the line."""
     for at, (key, item) in enumerate(document.body):
         if key is not None and setting_name(key.key) in names:
             indent, comment = item.trivia.indent, item.trivia.comment
@@ -51,9 +51,9 @@ def _remove(document: tomlkit.TOMLDocument, names: set[str]) -> None:
 
 
 def replace(file: Path, old: bytes, new: bytes) -> None:
-    """All or nothing, and only while the file still holds `old`. A link stays a link."""
+    """Replaces the file atomically, and only if it still holds `old`. A symlink is preserved."""
     target = file.resolve()
-    if target.exists() and not target.stat().st_mode & stat.S_IWUSR:  # a rename would not care
+    if target.exists() and not target.stat().st_mode & stat.S_IWUSR:  # a rename ignores this
         raise PermissionError(errno.EACCES, "it is read-only")
     with replacing(file) as draft:
         draft.write_bytes(new)

@@ -135,7 +135,7 @@ async def beat(bus):
 async def watch_the_page(paths, tally):
     key = read_key(paths)
     host = f"{LOOPBACK}:{key.port}"
-    async with open_socket(f"ws://{host}/line", origin=f"http://{host}", proxy=None) as line:
+    async with open_socket(f"ws://{host}/ws", origin=f"http://{host}", proxy=None) as line:
         await line.send(key.token)
         async for _ in line:
             tally["page updates"] += 1

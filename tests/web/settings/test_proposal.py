@@ -7,7 +7,7 @@ from services.runtime.settings import PAGE_SETTINGS, SettingsError
 from services.runtime.settings_loader import load_settings
 from services.storage.pairing import Admitted, Pairing, write_pairing
 from services.web.settings.form import describe, fixed, shown
-from services.web.settings.proposal import MOST_CHARACTERS, Change, propose
+from services.web.settings.proposal import MAX_CHARACTERS, Change, propose
 
 KEYED = b'llm_url = "https://one.example/v1"\nllm_api_key = "sk-secret"\n'
 
@@ -38,7 +38,7 @@ def test_values_are_trimmed_and_a_blank_is_the_default(settings):
         ("wake_phrase", "Hi", "too short"),
         ("voice_speed", 3, "less than or equal to 2"),
         ("llm_url", "localhost:11434", "llm_url cannot be 'localhost:11434'"),
-        ("persona", "a" * (MOST_CHARACTERS + 1), "4,000 characters"),
+        ("persona", "a" * (MAX_CHARACTERS + 1), "4,000 characters"),
     ],
 )
 def test_a_bad_value_is_refused_by_name(key, value, complaint):
@@ -69,7 +69,7 @@ def test_a_value_edited_by_hand_meanwhile_is_not_overwritten_unseen():
         propose(b"camera = 2", {"camera": Change(was="0", to="1")})
 
 
-def test_the_page_is_told_no_key_and_no_password():
+def test_the_page_is_sent_no_key_and_no_password():
     toml = KEYED.replace(b"//one", b"//ana:secret@one")
     form = json.dumps(describe(load_settings(toml)), ensure_ascii=False)
     assert "secret@" not in form and "sk-" not in form and "https://•••@one.example/v1" in form

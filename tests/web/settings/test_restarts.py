@@ -5,7 +5,7 @@ import pytest
 
 from services.runtime.processes import PROCESSES
 from services.runtime.settings import PAGE_SETTINGS, Settings
-from services.web.settings.restarts import concerned, values_read
+from services.web.settings.restarts import affected_services, values_read
 
 NEAR, FAR = "http://localhost:1", "https://far.example"
 CHAT = "broker foreground background"
@@ -33,15 +33,15 @@ def summary(change):
         ({"cam": False}, {"cam": True}, "+vision"),
     ],
 )
-def test_only_the_services_concerned_are_touched(before, change, expected):
+def test_only_the_affected_services_are_restarted(before, change, expected):
     running = Settings(**before)
-    assert summary(concerned(running, running, Settings(**before | change))) == expected
+    assert summary(affected_services(running, running, Settings(**before | change))) == expected
 
 
 def test_an_edit_by_hand_is_put_to_use_or_undone_whether_or_not_it_was_read(settings):
     by_hand = Settings(voice_speed=2)
-    assert summary(concerned(settings, by_hand, by_hand)) == "tts"
-    assert summary(concerned(settings, by_hand, settings)) == "tts"
+    assert summary(affected_services(settings, by_hand, by_hand)) == "tts"
+    assert summary(affected_services(settings, by_hand, settings)) == "tts"
 
 
 class Spy:

@@ -1,7 +1,7 @@
-// Deskmate's own messages. What was said in a talk never comes through here.
+// Deskmate's own messages. What was said in a conversation never comes through here.
 
 import { h } from "./dom.js";
-import { watch } from "./line.js";
+import { watch } from "./connection.js";
 
 let withCommand = (text) => text;
 
@@ -11,7 +11,7 @@ watch(["command"], ({ typed, mention }) => {
   withCommand = (text) => text.replace(pattern, (found, name) => (name ? `\`${typed}` : found));
 });
 
-/** A cause and its cure, whose commands are in backticks, and as this user must type them. */
+/** A cause and its fix, whose commands are in backticks, and as this user must type them. */
 export function advice(text) {
   const parts = withCommand(text).split("`");
   return parts.map((part, at) => (at % 2 ? h("code", {}, part) : part));

@@ -2,7 +2,7 @@
 
 import { Call } from "./call.js";
 import { byId, h, setText } from "./dom.js";
-import { watch } from "./line.js";
+import { watch } from "./connection.js";
 
 const MEDIA = {
   audio: {
@@ -11,9 +11,9 @@ const MEDIA = {
     constraints: { echoCancellation: false, noiseSuppression: false, autoGainControl: false, channelCount: 1, latency: 0 },
     words: {
       free: ["Talk", "Use this page as microphone and loudspeaker."],
-      taken: ["Take over", "The line is taken by another tab."],
+      taken: ["Take over", "Another tab is connected."],
       dialling: ["Cancel", "Connecting the microphone…"],
-      live: ["Hang up", "This page has the line."],
+      live: ["Hang up", "This page is connected."],
     },
   },
   video: {
@@ -47,12 +47,12 @@ const calls = Object.entries(MEDIA).map(([medium, { device, constraints, words }
   return call;
 });
 
-watch(["calls", "phone", "line"], (lines, phone, line) => {
+watch(["calls", "phone", "connection"], (remotes, phone, connection) => {
   for (const call of calls) {
-    if (line.state === "locked") call.stop();
-    call.follow(line.state === "open" ? lines[call.medium] : null, phone?.stun_url);
-    // A line that is only missing is not known yet: a call outlasts a restart of `web`.
-    if (lines[call.medium] === null) call.letGo();
+    if (connection.state === "locked") call.stop();
+    call.follow(connection.state === "open" ? remotes[call.medium] : null, phone?.stun_url);
+    // A missing entry only means not known yet, because a call outlasts a restart of `web`.
+    if (remotes[call.medium] === null) call.letGo();
   }
 });
 

@@ -1,9 +1,9 @@
-// One medium's call to Deskmate. It redials while the user wants it, but never takes the line
-// from another tab unasked.
+// One medium's call to Deskmate. It redials while the user wants it, but takes over another tab's
+// call only when the user asks.
 
-import { send } from "./line.js";
+import { send } from "./connection.js";
 
-const PATIENCE_MS = 8000; // for an answer and a connection, which take well under a second
+const CONNECT_TIMEOUT_MS = 8000; // for an answer and a connection, which take well under a second
 const STUN_MS = 2000;
 const FIRST_CANDIDATE_MS = 700;
 const MOST_FAILURES = 3;
@@ -23,7 +23,7 @@ sessionStorage.setItem("call-tab", tab);
 
 export class Call {
   problem = "";
-  #line = null; // as Deskmate last told it; null while it takes no calls
+  #remote = null; // the service's last `call_changed`; null while it takes no calls
   #stunUrl = null;
   #attempt = null;
   #failures = 0;
@@ -37,7 +37,7 @@ export class Call {
   /** "absent", "free", "taken", "dialling" or "live". */
   get state() {
     if (this.#attempt) return this.#attempt.peer?.connectionState === "connected" ? "live" : "dialling";
-    if (!this.#line) return "absent";
+    if (!this.#remote) return "absent";
     return this.#taken ? "taken" : "free";
   }
 
@@ -52,17 +52,17 @@ export class Call {
     this.#drop();
   }
 
-  /** The other end is gone. It redials if that comes back and still takes calls. */
+  /** The service is gone. The call is redialled if the service returns and takes calls. */
   letGo() {
     this.#drop();
   }
 
-  follow(line, stunUrl) {
-    [this.#line, this.#stunUrl] = [line, stunUrl];
+  follow(remote, stunUrl) {
+    [this.#remote, this.#stunUrl] = [remote, stunUrl];
     const attempt = this.#attempt;
-    if (line && attempt) {
-      if (attempt.id === line.call_id) this.#connect(attempt, line.sdp);
-      else if (attempt.id === line.refused) this.stop("Deskmate could not answer the call.");
+    if (remote && attempt) {
+      if (attempt.id === remote.call_id) this.#connect(attempt, remote.sdp);
+      else if (attempt.id === remote.refused) this.stop("Deskmate could not answer the call.");
       else if (attempt.answered) this.#fail(attempt);
     }
     this.#resume();
@@ -77,12 +77,12 @@ export class Call {
   }
 
   get #taken() {
-    return Boolean(this.#line?.call_id) && !this.#line.call_id.startsWith(`${tab}.`);
+    return Boolean(this.#remote?.call_id) && !this.#remote.call_id.startsWith(`${tab}.`);
   }
 
   #resume() {
     if (!this.#attempt && this.#taken) this.#wanted = false;
-    if (!this.#attempt && this.#wanted && this.#line) this.#dial();
+    if (!this.#attempt && this.#wanted && this.#remote) this.#dial();
     this.changed();
   }
 
@@ -117,7 +117,7 @@ export class Call {
       }
       this.changed();
     };
-    attempt.timer = setTimeout(() => this.#fail(attempt), PATIENCE_MS);
+    attempt.timer = setTimeout(() => this.#fail(attempt), CONNECT_TIMEOUT_MS);
     await peer.setLocalDescription();
     this.#redialIfStuck(attempt);
     if (iceServers.length) await gathered(peer);
@@ -126,7 +126,7 @@ export class Call {
     if (!send("call_offered", { medium: this.medium, call_id: attempt.id, sdp, over_network })) this.#drop();
   }
 
-  /** On a machine with no network, some of Chromium's connections wait for one for ever. */
+  /** On a machine with no network, some of Chromium's connections wait for a network for ever. */
   #redialIfStuck(attempt) {
     const waitMs = FIRST_CANDIDATE_MS * (1 + this.#falseStarts); // it may only be slow
     setTimeout(() => {

@@ -2,7 +2,7 @@
 
 import { advice } from "./advice.js";
 import { byId } from "./dom.js";
-import { send, watch } from "./line.js";
+import { send, watch } from "./connection.js";
 
 const picture = byId("frame");
 const button = byId("camera-switch");
@@ -10,8 +10,8 @@ let wanted = localStorage.getItem("camera") !== "hidden";
 let inView = false;
 let problem = "";
 
-watch(["health", "line"], ({ vision }, line) => {
-  if (line.state !== "open") problem = "There is no picture while Deskmate is away.";
+watch(["health", "connection"], ({ vision }, connection) => {
+  if (connection.state !== "open") problem = "There is no picture while Deskmate is disconnected.";
   else if (!vision) problem = "The camera is turned off.";
   else problem = vision.state === "ready" ? "" : vision.detail || "The camera is starting…";
   update();

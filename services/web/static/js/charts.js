@@ -4,7 +4,7 @@ import { chartSpec } from "./chart-spec.js";
 import { advice } from "./advice.js";
 import { byId, h, setText, sourceList, sync, table } from "./dom.js";
 import { number } from "./format.js";
-import { watch } from "./line.js";
+import { watch } from "./connection.js";
 
 const SERIES_COLOURS = 6;
 const drawingOn = new WeakMap();

@@ -2,10 +2,10 @@
 
 import { byId, setText } from "./dom.js";
 import { number } from "./format.js";
-import { send, watch } from "./line.js";
+import { send, watch } from "./connection.js";
 
 const ARRIVAL_MS = 5000;
-const AWAY = "Deskmate is away, so that was not sent. Send it again in a moment.";
+const AWAY = "Deskmate is disconnected, so that was not sent. Send it again in a moment.";
 
 const box = byId("typed");
 const onTheWay = new Map();
@@ -38,7 +38,7 @@ byId("suggestions").addEventListener("click", ({ target }) => {
   box.focus();
 });
 
-/** Not `maxlength`, which would cut the end off a paste without a word. */
+/** Used instead of `maxlength`, which would silently truncate a paste. */
 function checkLength() {
   const over = [...box.value.trim()].length - limit;
   box.setAttribute("aria-invalid", over > 0);

@@ -1,9 +1,9 @@
-// The record of the talk, and under it what is still being said.
+// The record of the conversation, and under it what is still being said.
 
 import { byId, h, sourceList, sync } from "./dom.js";
 import { clock, language } from "./format.js";
 import { latencyBar } from "./latency.js";
-import { watch } from "./line.js";
+import { watch } from "./connection.js";
 
 const NEAR_THE_END_PX = 80;
 const SPEAKERS = { user: "You", assistant: "Deskmate" };
@@ -13,9 +13,9 @@ watch(["turns"], (turns) => {
   follow();
 });
 
-watch(["live", "line"], ({ words, reply }, line) => {
+watch(["live", "connection"], ({ words, reply }, connection) => {
   const entries = [reply && replying(reply), words !== null && hearing(words)].filter(Boolean);
-  byId("live").replaceChildren(...(line.state === "open" ? entries : []));
+  byId("live").replaceChildren(...(connection.state === "open" ? entries : []));
   follow();
 });
 

@@ -36,7 +36,7 @@ export function sync(parent, items, build) {
   }
 }
 
-/** Leaves the same words alone: a screen reader would say them again. */
+/** Does nothing if the text is unchanged, or a screen reader would say it again. */
 export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
@@ -58,7 +58,7 @@ export function sourceList(sources) {
   return items.length > 0 && h("ul.sources", { "aria-label": "Sources" }, items);
 }
 
-/** A title is a stranger's word, so the host that it leads to is always shown. */
+/** A title is untrusted text, so the link's host is always shown too. */
 function sourceLink({ title, url }) {
   const address = URL.canParse(url) && new URL(url);
   if (!address || !["http:", "https:"].includes(address.protocol)) return title || url;

@@ -1,7 +1,7 @@
 // What Deskmate was asked to remember, newest first.
 
 import { byId, h, sync } from "./dom.js";
-import { send, watch } from "./line.js";
+import { send, watch } from "./connection.js";
 
 watch(["facts"], (facts) => {
   sync(byId("facts"), facts.toReversed(), ({ id, at, text }) => {

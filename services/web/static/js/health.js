@@ -2,7 +2,7 @@
 
 import { advice } from "./advice.js";
 import { byId, h, setText, sync } from "./dom.js";
-import { watch } from "./line.js";
+import { watch } from "./connection.js";
 
 const WORDS = { silent: "not answering" };
 
@@ -18,20 +18,20 @@ watch(["health"], (health) => {
   );
 });
 
-watch(["line"], (line) => {
-  if (line.state === "closed") sumUp("silent", line.reason || "Deskmate is away. Reconnecting…");
+watch(["connection"], (connection) => {
+  if (connection.state === "closed") showSummary("silent", connection.reason || "Deskmate is disconnected. Reconnecting…");
 });
 
-watch(["health", "line"], (health, line) => {
-  if (line.state !== "open") return;
+watch(["health", "connection"], (health, connection) => {
+  if (connection.state !== "open") return;
   const those = (state) => Object.keys(health).filter((name) => health[name].state === state);
-  if (those("silent").length) sumUp("silent", `No answer from ${those("silent").join(", ")}`);
-  else if (those("starting").length) sumUp("starting", "Starting…");
-  else if (those("unavailable").length) sumUp("unavailable", `Running without ${those("unavailable").join(", ")}`);
-  else sumUp("ready", "Ready");
+  if (those("silent").length) showSummary("silent", `No answer from ${those("silent").join(", ")}`);
+  else if (those("starting").length) showSummary("starting", "Starting…");
+  else if (those("unavailable").length) showSummary("unavailable", `Running without ${those("unavailable").join(", ")}`);
+  else showSummary("ready", "Ready");
 });
 
-function sumUp(state, text) {
+function showSummary(state, text) {
   byId("status").dataset.state = state;
   setText(byId("status"), text);
 }

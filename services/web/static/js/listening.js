@@ -1,15 +1,15 @@
 // Whether Deskmate is listening, and the ways to change that. The sign shows only what `audio` says.
 
 import { byId, setText } from "./dom.js";
-import { send, watch } from "./line.js";
+import { send, watch } from "./connection.js";
 
 const [sign, mode, mute, hold] = ["ear", "mode", "mute", "hold"].map(byId);
 let now = null; // null while nothing could listen
 let holding = false;
 
-watch(["listening", "health", "line"], (listening, { audio }, line) => {
-  now = line.state === "open" && audio?.state === "ready" ? listening : null;
-  byId("listening").hidden = !audio || audio.state === "waiting"; // the Talk button says it all
+watch(["listening", "health", "connection"], (listening, { audio }, connection) => {
+  now = connection.state === "open" && audio?.state === "ready" ? listening : null;
+  byId("listening").hidden = !audio || audio.state === "waiting"; // the Talk button already shows this
   mode.disabled = mute.disabled = !now;
   hold.hidden = !now || now.muted || now.mode === "vad";
   if (hold.hidden) release();
@@ -55,7 +55,7 @@ hold.addEventListener("pointerdown", (event) => {
 hold.addEventListener("lostpointercapture", release);
 hold.addEventListener("contextmenu", (event) => event.preventDefault()); // a long touch opens one
 
-// No key comes up in a window that has lost the keyboard.
+// A window that has lost focus gets no keyup event.
 addEventListener("blur", release);
 document.addEventListener("visibilitychange", release);
 

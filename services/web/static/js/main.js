@@ -14,11 +14,11 @@ import "./settings.js";
 import "./tasks.js";
 import "./usage.js";
 import { byId } from "./dom.js";
-import { connect, watch } from "./line.js";
+import { connect, watch } from "./connection.js";
 
-watch(["line"], (line) => {
-  byId("gate").hidden = line.state !== "locked";
-  byId("page").hidden = line.state === "locked";
+watch(["connection"], (connection) => {
+  byId("gate").hidden = connection.state !== "locked";
+  byId("page").hidden = connection.state === "locked";
 });
 
 connect();

@@ -2,7 +2,7 @@
 
 import { advice } from "./advice.js";
 import { byId, h, sync } from "./dom.js";
-import { send, watch } from "./line.js";
+import { send, watch } from "./connection.js";
 
 watch(["notices"], (notices) => {
   sync(byId("notices"), notices, (text) => {

@@ -1,7 +1,7 @@
 // What leaves this machine, as the running services report it, and a sign at the top while any does.
 
 import { byId, h, setText, sync } from "./dom.js";
-import { watch } from "./line.js";
+import { watch } from "./connection.js";
 
 watch(["outflows"], (outflows) => {
   sync(byId("outflows"), outflows, ({ what, host, setting }) =>

@@ -3,7 +3,7 @@
 import { advice } from "./advice.js";
 import { byId, h, sync } from "./dom.js";
 import { number } from "./format.js";
-import { send, watch } from "./line.js";
+import { send, watch } from "./connection.js";
 
 const dialog = byId("settings");
 const edits = new Map(); // by key: what it `was` when the edit began, and what it is set `to`
@@ -12,14 +12,14 @@ let outcome = null;
 let health = {};
 
 byId("settings-open").addEventListener("click", () => {
-  if (outcome?.state === "saved") tell(null);
+  if (outcome?.state === "saved") showOutcome(null);
   send("settings_opened");
   dialog.showModal();
 });
 byId("settings-close").addEventListener("click", () => dialog.close());
 byId("settings-undo").addEventListener("click", () => {
   edits.clear();
-  tell(null);
+  showOutcome(null);
   draw();
 });
 
@@ -29,9 +29,9 @@ byId("settings-form").addEventListener("submit", (event) => {
   const [setting] = [...edits].find(([, { to }]) => to?.length > limit) ?? [];
   if (setting) return refuse(`This holds ${number(limit)} characters at most.`, setting);
   if (!send("settings_submitted", { changes: Object.fromEntries(edits) })) {
-    return refuse("Deskmate is away, so nothing was saved. Save again in a moment.");
+    return refuse("Deskmate is disconnected, so nothing was saved. Save again in a moment.");
   }
-  tell({ state: "working", text: "Saving…" });
+  showOutcome({ state: "working", text: "Saving…" });
   draw(); // without the last refusal's mark
 });
 
@@ -48,7 +48,7 @@ watch(["suggestions"], (suggestions) => {
 
 watch(["saving"], (saving) => {
   if (saving.state === "refused") return refuse(saving.text, saving.setting);
-  tell(saving);
+  showOutcome(saving);
   if (saving.state !== "saved") return;
   edits.clear();
   draw();
@@ -59,23 +59,23 @@ watch(["health"], (latest) => {
   showServices();
 });
 
-watch(["line"], (line) => {
-  byId("settings-open").disabled = line.state !== "open";
-  if (line.state === "open" && dialog.open) send("settings_opened");
+watch(["connection"], (connection) => {
+  byId("settings-open").disabled = connection.state !== "open";
+  if (connection.state === "open" && dialog.open) send("settings_opened");
   else if (outcome?.state === "working") refuse("Deskmate went away before it answered. Save again.");
 });
 
 function refuse(text, setting) {
   const field = Object.values(form.groups).flat().find(({ key }) => key === setting);
-  // Having been told, the user may now replace what was changed elsewhere.
+  // The user has now seen the conflict, so the next save may overwrite the other change.
   if (field && edits.has(setting)) edits.get(setting).was = field.value;
-  tell({ state: "refused", text: field ? "Nothing was saved." : text, setting, fault: text });
+  showOutcome({ state: "refused", text: field ? "Nothing was saved." : text, setting, error: text });
   draw();
   byId(`note-${setting}`)?.scrollIntoView({ block: "center" });
   byId(`setting-${setting}`)?.focus();
 }
 
-function tell(news) {
+function showOutcome(news) {
   outcome = news;
   byId("settings-outcome").dataset.state = news?.state ?? "";
   byId("settings-outcome").replaceChildren(...advice(news?.text ?? ""));
@@ -109,31 +109,31 @@ function draw() {
 function row(field) {
   const { key, label, control, fixed_by: fixed } = field;
   const input = CONTROLS[control](field, edits.has(key) ? edits.get(key).to : field.value);
-  const fault = outcome?.setting === key && outcome.fault;
+  const error = outcome?.setting === key && outcome.error;
   input.id = `setting-${key}`;
   input.disabled = Boolean(fixed);
   input.setAttribute("aria-describedby", `note-${key}`);
-  input.setAttribute("aria-invalid", Boolean(fault));
+  input.setAttribute("aria-invalid", Boolean(error));
   const removable = control === "secret" && field.value && !fixed && !edits.has(key);
   const click = () => {
     edit(field, null);
     draw();
     byId(input.id).focus();
   };
-  const note = fault || (fixed ? `Fixed by ${fixed}.` : field.hint);
+  const note = error || (fixed ? `Fixed by ${fixed}.` : field.hint);
   return h(
     `div.field.${control}-field`,
     {},
     h("label", { for: input.id }, label),
     h("div.control", {}, input, removable && h("button", { type: "button", click }, "Remove")),
-    h(fault ? "p.note.fault" : "p.note", { id: `note-${key}` }, advice(note)),
+    h(error ? "p.note.error" : "p.note", { id: `note-${key}` }, advice(note)),
   );
 }
 
 function edit({ key, value }, to) {
   if (to === (value ?? "")) edits.delete(key);
   else edits.set(key, { was: edits.has(key) ? edits.get(key).was : value, to });
-  if (outcome?.state === "saved") tell(null);
+  if (outcome?.state === "saved") showOutcome(null);
   showButtons();
 }
 

@@ -1,8 +1,8 @@
-// Triggers, alerts and jobs, each with its way out.
+// Triggers, alerts and jobs, each with a button to cancel or dismiss it.
 
 import { byId, h, sync } from "./dom.js";
 import { clock, duration } from "./format.js";
-import { send, watch } from "./line.js";
+import { send, watch } from "./connection.js";
 
 const ALERT_STATES = { ringing: "Ringing", missed: "Missed" };
 
@@ -41,7 +41,7 @@ function timing({ rule, due, left_s }) {
 function row(id, description, facts, wayOut = "Cancel") {
   const click = ({ target }) => {
     send("cancel_requested", { id });
-    // The button is about to go, and would take the keyboard's place with it.
+    // The button is about to be removed, and the keyboard focus would be lost with it.
     target.closest("section").querySelector("h2").focus({ preventScroll: true });
   };
   return h(

@@ -1,8 +1,8 @@
-// What the talk has consumed, and what that may cost.
+// What the conversation has consumed, and what that may cost.
 
 import { byId, h, table } from "./dom.js";
 import { number } from "./format.js";
-import { watch } from "./line.js";
+import { watch } from "./connection.js";
 
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const tokensOf = (usage) => usage.prompt_tokens + usage.completion_tokens;
