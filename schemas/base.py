@@ -1,4 +1,4 @@
-"""Everything on the bus is frozen and checked at the edge."""
+"""Base classes. Everything on the bus is immutable, and is validated when it is decoded."""
 
 from typing import Annotated
 

@@ -1,6 +1,6 @@
-"""The page as microphone, loudspeaker or camera. Only the setting up of a call crosses the bus.
+"""The page as microphone, loudspeaker or camera. Only a call's signalling crosses the bus.
 
-There is one line for each medium. It ends in `audio` or `vision`, and the latest offer gets it.
+Each medium has one connection, which ends in `audio` or `vision`. The latest offer gets it.
 """
 
 from typing import Annotated, Final, Literal
@@ -17,13 +17,13 @@ CallId = Annotated[str, Field(pattern=r"^[\w.-]{1,80}$")]
 
 
 class CallOffered(Event):
-    """A page asks for the line."""
+    """A page asks for the connection."""
 
     type: Literal["call_offered"] = "call_offered"
     medium: Medium
     call_id: CallId
     sdp: str = Field(max_length=MAX_SDP_CHARACTERS)
-    over_network: bool = False  # the page came by `page_address`
+    over_network: bool = False  # the page was opened through `page_address`
 
 
 class CallEnded(Event):
@@ -35,10 +35,10 @@ class CallEnded(Event):
 
 
 class CallChanged(Event):
-    """Who has the line. Sent after each change and on `state_requested`, if it takes calls."""
+    """The connected call. Sent after each change and on `state_requested`, if calls are taken."""
 
     type: Literal["call_changed"] = "call_changed"
     medium: Medium
-    call_id: CallId | None = None  # None while the line is free
+    call_id: CallId | None = None  # None while no call is connected
     sdp: str = ""  # the answer to that call's offer
     refused: CallId | None = None  # a later offer, which could not be answered

@@ -26,7 +26,7 @@ class Envelope(Value):
     @field_validator("event", mode="before")
     @classmethod
     def _by_tag(cls, event: object) -> Event:
-        """Look the tag up, as building one validator for the whole union delays every start."""
+        """Look up the class by its tag, as a validator for the whole union slows each start."""
         if isinstance(event, Event):
             return event
         tag = event.get("type") if isinstance(event, dict) else None

@@ -1,4 +1,4 @@
-"""The record of the talk."""
+"""The record of the conversation."""
 
 from datetime import UTC, datetime
 from typing import Literal
@@ -13,7 +13,7 @@ _EARLIEST, _LATEST = datetime(2, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=
 
 
 class Source(Value):
-    """A search result. It is data from a stranger, never an instruction."""
+    """A search result. It is untrusted data, never an instruction."""
 
     title: str
     url: str
@@ -26,10 +26,10 @@ class Turn(Value):
     id: str
     at: AwareDatetime = Field(gt=_EARLIEST, lt=_LATEST)
     role: Literal["user", "assistant"]
-    text: str  # of a reply, everything that was generated
+    text: str  # for a reply, everything that was generated
     interrupted: bool = False
-    heard: str | None = None  # of an interrupted reply, the part that was played
-    calls: tuple[CallResult, ...] = ()  # what a reply did
+    heard: str | None = None  # for an interrupted reply, the part that was played
+    calls: tuple[CallResult, ...] = ()  # the tool calls that a reply made
     notice: bool = False  # an apology, refusal or alert, which the model must not learn to copy
     sources: tuple[Source, ...] = ()
 
@@ -54,5 +54,5 @@ class TurnTraced(Event):
     type: Literal["turn_traced"] = "turn_traced"
     reply_id: str
     latency_ms: float  # to the first sound, or to the first text when nothing is spoken
-    stages_ms: dict[str, float]  # when each stage was reached; negative if it was worked ahead
-    requests: int  # asked of the model for this turn, the discarded guesses included
+    stages_ms: dict[str, float]  # when each stage was reached; negative if it was speculative
+    requests: int  # model requests for this turn, including discarded speculative ones

@@ -24,15 +24,16 @@ class FactsChanged(Event):
 
 
 class FactsForgotten(Event):
-    """These are deleted, and are to be erased from the conversations and the logs."""
+    """These facts are deleted, and must be erased from the conversations and the logs."""
 
     type: Literal["facts_forgotten"] = "facts_forgotten"
     facts: tuple[Fact, ...]
-    everywhere: bool = True  # else only since each was stored, as that has merely been undone
+    # If False, storing was only undone, so erase only what came after each fact was stored.
+    everywhere: bool = True
 
 
 class ForgetRequested(Event):
-    """Delete this fact, and erase it."""
+    """Delete this fact, and erase it from the conversations and the logs."""
 
     type: Literal["forget_requested"] = "forget_requested"
     id: str

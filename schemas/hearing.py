@@ -19,7 +19,7 @@ class UserStartedSpeaking(Event):
 
     type: Literal["user_started_speaking"] = "user_started_speaking"
     segment: int
-    # Captured while the loudspeaker sounded or still rang, so its words may be an echo.
+    # Captured during playback or its reverberation, so the words may be an echo.
     maybe_echo: bool = False
 
 
@@ -58,7 +58,7 @@ class FinalTranscript(Event):
 
 
 class EndingJudged(Event):
-    """How much the turn sounds over at the end of `segment`, from its melody and rhythm."""
+    """How likely the turn is to be over after `segment`, judged from intonation and rhythm."""
 
     type: Literal["ending_judged"] = "ending_judged"
     segment: int
@@ -66,7 +66,7 @@ class EndingJudged(Event):
 
 
 class UserFinishedSpeaking(Event):
-    """The turn is judged over at `segment`, and `text` stands."""
+    """The turn ended with `segment`, and `text` is committed."""
 
     type: Literal["user_finished_speaking"] = "user_finished_speaking"
     segment: int
@@ -74,7 +74,7 @@ class UserFinishedSpeaking(Event):
 
 
 class SpeechDismissed(Event):
-    """What was heard up to `segment` is no turn: a noise, an echo or a backchannel."""
+    """The speech up to `segment` is not a turn, but a noise, an echo or a backchannel."""
 
     type: Literal["speech_dismissed"] = "speech_dismissed"
     segment: int
@@ -82,16 +82,16 @@ class SpeechDismissed(Event):
 
 
 class UserTyped(Event):
-    """A whole turn in writing. The sender picks a unique `turn_id` to know its reply by."""
+    """A whole typed turn. The sender picks a unique `turn_id`, which identifies the reply."""
 
     type: Literal["user_typed"] = "user_typed"
     turn_id: str = Field(max_length=100)
     text: str = Field(min_length=1, max_length=MAX_TYPED_CHARACTERS)
-    from_program: bool = False  # then it waits until other programs' turns have been answered
+    from_program: bool = False  # if so, it waits until other programs' turns are answered
 
 
 class TurnQueued(Event):
-    """A program's turn has to wait. It is not `accepted` if too many already do."""
+    """A program's turn has to wait. It is not `accepted` if the queue is full."""
 
     type: Literal["turn_queued"] = "turn_queued"
     turn_id: str

@@ -1,4 +1,4 @@
-"""Slow work that goes on beside the talk: searches and charts."""
+"""Slow work that runs alongside the conversation: searches and charts."""
 
 from typing import Literal
 
@@ -65,35 +65,35 @@ class Job(Value):
 
 
 class JobRequested(Work):
-    """Do this job. It is sent again, a bounded number of times, if its worker goes away."""
+    """Run this job. It is sent again, a limited number of times, if its worker restarts."""
 
     type: Literal["job_requested"] = "job_requested"
     job: Job
     time_left_s: float
-    turns: tuple[Turn, ...]  # the latest, the request included; search results are in `sources`
-    last_drawing: Drawing | None = None  # of the chart that the job edits, as it is now
+    turns: tuple[Turn, ...]  # recent turns, including the request; search results are in `sources`
+    last_drawing: Drawing | None = None  # the current state of the chart that the job edits
 
 
 class JobCancelled(Event):
-    """Stop this job and say nothing of it."""
+    """Stop this job without reporting a result."""
 
     type: Literal["job_cancelled"] = "job_cancelled"
     job_id: str
 
 
 class JobFinished(Event):
-    """The result, or the failure, in words to be said when the floor is free."""
+    """A job's result or failure, in words to be announced when nobody is speaking."""
 
     type: Literal["job_finished"] = "job_finished"
     job_id: str
     text: str
     sources: tuple[Source, ...] = ()
     drawing: Drawing | None = None
-    error: str | None = None  # cause and cure
+    error: str | None = None  # the cause and the fix
 
 
 class JobsChanged(Event):
-    """What runs, and what has been drawn. Sent after each change and on `state_requested`."""
+    """The running jobs and the charts. Sent after each change and on `state_requested`."""
 
     type: Literal["jobs_changed"] = "jobs_changed"
     running: tuple[Job, ...]

@@ -1,4 +1,4 @@
-"""When the microphone counts. `audio` owns this state, and sends no speech outside it."""
+"""When Deskmate listens. `audio` owns this state, and sends speech only while it is open."""
 
 from typing import Literal
 
@@ -8,7 +8,7 @@ InputMode = Literal["vad", "push-to-talk", "wake-word"]
 
 
 class ListeningRequested(Event):
-    """Change what is given, and leave the rest."""
+    """Change the fields that are set, and leave the others as they are."""
 
     type: Literal["listening_requested"] = "listening_requested"
     mode: InputMode | None = None

@@ -8,7 +8,7 @@ from schemas.base import Event, Value
 class Machine(Value):
     name: str
     connected: bool
-    services: tuple[str, ...]  # of those given to it, the ones that the settings turn on
+    services: tuple[str, ...]  # the services assigned to it that the settings turn on
 
 
 class MachinesChanged(Event):
@@ -26,7 +26,7 @@ class RestartRequested(Event):
 
 
 class UplinkChanged(Event):
-    """Heard only on a machine that has joined another, and repeated while it is connected."""
+    """Published only on a machine that has joined another, and repeated while it is connected."""
 
     type: Literal["uplink_changed"] = "uplink_changed"
-    connection: str | None  # an id that is new after each break; None during one
+    connection: str | None  # a new id after each reconnection; None while disconnected

@@ -5,11 +5,11 @@ from typing import Final, Literal
 from schemas.base import Event
 
 SNAPSHOT_SIDE: Final = 640  # pixels
-THUMBNAIL_SIDE: Final = 24  # pixels, each the mean of so many that the sensor's noise is gone
+THUMBNAIL_SIDE: Final = 24  # pixels; each averages so many that sensor noise disappears
 
 
 class PreviewRequested(Event):
-    """Send the next frame that is looked at. Asking twice before it comes still gets one."""
+    """Send the next frame that `vision` analyses. Two requests before then get one frame."""
 
     type: Literal["preview_requested"] = "preview_requested"
 
@@ -22,7 +22,7 @@ class PreviewFrame(Event):
 
 
 class SnapshotRequested(Event):
-    """Send the next frame that is looked at, as the camera took it."""
+    """Send the next frame that `vision` analyses, without the overlay."""
 
     type: Literal["snapshot_requested"] = "snapshot_requested"
 
@@ -32,4 +32,4 @@ class Snapshot(Event):
 
     type: Literal["snapshot"] = "snapshot"
     jpeg: bytes  # at most SNAPSHOT_SIDE wide and high
-    thumbnail: bytes  # THUMBNAIL_SIDE squared grey levels, by which to tell a change of scene
+    thumbnail: bytes  # THUMBNAIL_SIDE squared grey levels, used to detect a change of scene

@@ -1,7 +1,8 @@
 """What Deskmate says.
 
-One reply exists at a time: the last one opened. Text and audio carry its id and die with it.
-A reply is written and synthesised at once, but nothing is played or shown until it is released.
+Only one reply exists at a time: the last one opened. Text and audio carry its id, and are dropped
+when it is cancelled. A reply is written and synthesised at once, but nothing is played or shown
+until it is released.
 """
 
 from typing import Literal
@@ -15,21 +16,21 @@ class ReplyOpened(Event):
 
     type: Literal["reply_opened"] = "reply_opened"
     reply_id: str
-    turn_id: str | None = None  # the user's turn that it answers; None when speaking unasked
+    turn_id: str | None = None  # the user's turn that it answers; None for an announcement
     question: str | None = None  # for the model; None when the broker supplies the words
-    for_omni: bool = False  # unless the question is a command, it is to be handed over
+    for_omni: bool = False  # hand the reply over to the reply source, unless it is a command
     chime: bool = False  # sound a chime before its words
 
 
 class ReplyHandedOver(Event):
-    """The reply is `omni`'s: it sends the text, the sound, and how much was heard."""
+    """The reply source, `omni`, now sends this reply's text, its audio, and how much was heard."""
 
     type: Literal["reply_handed_over"] = "reply_handed_over"
     reply_id: str
 
 
 class ReplyHandedBack(Event):
-    """`omni` has sent nothing of the reply and never will. A question is asked again locally."""
+    """The reply source has sent nothing and never will. The chat model gets the question."""
 
     type: Literal["reply_handed_back"] = "reply_handed_back"
     reply_id: str
@@ -48,8 +49,8 @@ class ReplyFinished(Event):
 
     type: Literal["reply_finished"] = "reply_finished"
     reply_id: str
-    notice: bool = False  # the text is a set refusal or question, not the model's own
-    error: str | None = None  # cause and cure, when the text is an apology
+    notice: bool = False  # the text is a fixed refusal or question, not the model's own words
+    error: str | None = None  # the cause and the fix, when the text is an apology
 
 
 class ReplyReleased(Event):
@@ -57,11 +58,11 @@ class ReplyReleased(Event):
 
     type: Literal["reply_released"] = "reply_released"
     reply_id: str
-    over_user: bool = False  # neither duck nor halt for their voice: they asked for this
+    over_user: bool = False  # do not duck or halt for the user's voice, as they asked for this
 
 
 class ReplyPaused(Event):
-    """Hold the reply while what the user said is judged."""
+    """Pause the reply while the broker decides whether the user is interrupting."""
 
     type: Literal["reply_paused"] = "reply_paused"
     reply_id: str
@@ -104,15 +105,15 @@ class ReplyHeard(Event):
 
 
 class AnnouncementRequested(Event):
-    """Say this when the floor is free, unless it has gone stale by then."""
+    """Say this when nobody is speaking, unless it has expired by then."""
 
     type: Literal["announcement_requested"] = "announcement_requested"
     text: str
     is_prompt: bool = False  # `text` is an instruction for the model, not the words themselves
     fresh_for_s: float = 10
     urgent: bool = False  # may be said over the user, who asked to be interrupted
-    cause: str | None = None  # by which it can be withdrawn while it waits
+    cause: str | None = None  # a key by which it can be withdrawn while it waits
     sources: tuple[Source, ...] = ()
     chime: bool = False
     notice: bool = False  # keep it out of the model's history
-    for_omni: bool = False  # it holds the words and their sound, and only wants the floor
+    for_omni: bool = False  # the reply source has the text and audio, and only needs a turn

@@ -1,4 +1,4 @@
-"""A time of day or a date as it was meant, so that it holds when the clocks change."""
+"""A time of day or a date in local terms, so that it stays right when the clocks change."""
 
 from pydantic import NaiveDatetime
 

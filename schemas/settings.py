@@ -6,10 +6,10 @@ from schemas.base import Event
 
 
 class SettingsChanged(Event):
-    """Sent before the services concerned are touched, so that no one takes it for a crash."""
+    """Sent before the affected services stop or start, so that nobody mistakes that for a crash."""
 
     type: Literal["settings_changed"] = "settings_changed"
     restarting: tuple[str, ...] = ()
     starting: tuple[str, ...] = ()
     stopping: tuple[str, ...] = ()
-    edited: bool = True  # False when `restart`, `pair` or `unpair` only has them read again
+    edited: bool = True  # False when `restart`, `pair` or `unpair` only reloads the settings

@@ -26,7 +26,7 @@ class Heartbeat(Event):
     service: str
     pid: int  # on its own machine; 0 when `link` speaks for one that is not heard
     state: ServiceState
-    detail: str = ""  # cause and cure, when unavailable
+    detail: str = ""  # the cause and the fix, when unavailable
     bad_messages: int = 0
     lost_messages: int = 0
     outflows: tuple[Outflow, ...] = ()  # what this process sends off its machine
@@ -34,13 +34,13 @@ class Heartbeat(Event):
 
 
 class StateRequested(Event):
-    """Someone joined. Whoever owns state publishes it again."""
+    """A service or a command has connected. Every owner of state publishes it again."""
 
     type: Literal["state_requested"] = "state_requested"
 
 
 class Notice(Event):
-    """Something that the user should read: its cause and its cure."""
+    """A problem that the user should read about, with its cause and its fix."""
 
     type: Literal["notice"] = "notice"
     text: str

@@ -1,4 +1,4 @@
-"""Calls of tools, and what came of them. The tools are declared in `services/tools/`."""
+"""Tool calls and their results. The tools are declared in `services/tools/`."""
 
 from typing import Literal
 
@@ -27,32 +27,33 @@ class Question(Value):
     """What a call needs to know. It has a `field` to fill, or else `options`."""
 
     field: str | None = None
-    options: tuple[Option, ...] = ()  # a single one is taken by a yes
+    options: tuple[Option, ...] = ()  # a yes chooses the option if there is only one
     then: tuple[Call, ...] = ()  # other calls of the turn, whose own questions come next
 
 
 class CallResult(Value):
-    """It has a `result`, or else a `question`, or else it was refused."""
+    """A call has a `result` or a `question`. With neither, it was refused."""
 
     call: Call
     said: str  # the words for the user, made by the tool
     result: dict[str, JsonValue] | None = None
     question: Question | None = None
     changed: bool = False
-    ids: tuple[str, ...] = ()  # of what it was about, which "it" may name next
+    ids: tuple[str, ...] = ()  # the rows that the call concerned, which "it" may refer to next
 
     def summary(self) -> dict[str, JsonValue]:
-        """As a program or a model is told of it."""
+        """The result in the form that a program or a model receives."""
         return {"error": self.said} if self.result is None else {"result": self.result}
 
 
 class CallsRequested(Event):
-    """The broker runs these once the turn stands, and says what came of them."""
+    """The broker runs these calls once the turn is committed, and speaks their results."""
 
     type: Literal["calls_requested"] = "calls_requested"
     reply_id: str
     calls: tuple[Call, ...]
-    final: bool = True  # else the writer goes on after `calls_finished`, unless one asks a question
+    # If False, the writer continues after `calls_finished`, unless a call asks a question.
+    final: bool = True
 
 
 class CallsFinished(Event):

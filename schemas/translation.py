@@ -10,14 +10,14 @@ class TranslateModeChanged(Event):
 
     type: Literal["translate_mode_changed"] = "translate_mode_changed"
     on: bool
-    language: str | None = None  # a Whisper code; None has it detected
+    language: str | None = None  # a Whisper language code; None means detect the language
 
 
 class TranslationChunk(Event):
     """One phrase in English. Chunks come in the order spoken."""
 
     type: Literal["translation_chunk"] = "translation_chunk"
-    segment: int  # in which the phrase ended
+    segment: int  # the segment in which the phrase ended
     language: str
     text: str
     lag_s: float  # since the phrase ended
@@ -27,4 +27,4 @@ class TranslationFailed(Event):
     """Interpreting cannot go on, so the mode must end."""
 
     type: Literal["translation_failed"] = "translation_failed"
-    error: str  # cause and cure
+    error: str  # the cause and the fix

@@ -1,4 +1,4 @@
-"""The table of things to speak up about."""
+"""Triggers, which make Deskmate speak when something happens, and the alerts of due timers."""
 
 from typing import Literal, Self
 
@@ -49,8 +49,8 @@ class Trigger(Value):
     rule: Watch | Timer
     description: str  # completes "I'll ..."
     cooldown_s: float = 0
-    due: AwareDatetime | None = None  # of a timer, unless it is paused
-    left_s: float | None = None  # of a paused wait
+    due: AwareDatetime | None = None  # when a timer fires; None while it is paused
+    left_s: float | None = None  # the time left on a paused countdown
     fired: int = 0
 
 
@@ -62,7 +62,7 @@ class Alert(Value):
     due: AwareDatetime
     state: Literal["ringing", "missed", "answered"] = "ringing"
     times_told: int = 0
-    next_at: AwareDatetime | None = None  # when it is next told, given up or dropped
+    next_at: AwareDatetime | None = None  # when it is next announced, missed or deleted
     answered_by: str | None = None  # a turn's id
 
 

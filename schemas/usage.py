@@ -1,4 +1,4 @@
-"""What the talk has consumed."""
+"""The tokens, audio and searches that the conversation has consumed."""
 
 from typing import Literal
 
@@ -23,7 +23,7 @@ class Price(Value):
 
 
 class UsageReported(Event):
-    """One request's worth. Tokens are estimated when the server gave no count."""
+    """The usage of one request. Tokens are estimated when the server gave no count."""
 
     type: Literal["usage_reported"] = "usage_reported"
     usage: Usage

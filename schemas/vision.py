@@ -8,7 +8,7 @@ from schemas.base import Event
 class Sighting(Event):
     at_s: float  # when the deciding frame was captured, from the start of the video
     age_s: float = 0  # how old that frame was when this was sent
-    restated: bool = False  # no news: the state as it stands, at the start or when asked
+    restated: bool = False  # True if this repeats the current state, at the start or on request
 
 
 class PersonCountChanged(Sighting):

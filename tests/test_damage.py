@@ -105,7 +105,7 @@ def test_a_note_from_another_machine(frame):
 def test_a_message_from_the_gateway_gives_sound_in_range_and_a_short_fault(frame):
     with suppress(protocol.GatewayError):
         message = protocol.read(frame)
-        assert np.all(abs(message.samples) <= 1) and len(str(message.fault)) < 400
+        assert np.all(abs(message.samples) <= 1) and len(str(message.failure)) < 400
         assert message.unit is None or message.unit >= 0
 
 

@@ -1,1 +1,1 @@
-"""Whose turn it is, what is being watched for, and the record of the talk."""
+"""Whose turn it is, what is being watched for, and the record of the conversation."""

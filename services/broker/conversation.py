@@ -1,4 +1,4 @@
-"""The turns so far, as the model and the page should know them."""
+"""The recent turns of the conversation, as the model and the page are shown them."""
 
 import zlib
 from collections.abc import Callable, Iterable
@@ -33,7 +33,7 @@ class Conversation:
 
     @property
     def unused_id(self) -> str:
-        """For speech that answers no turn. Made from the talk so far, so it repeats in a replay."""
+        """An id for an announcement. It is derived from the history, so a replay gets the same."""
         return f"u{zlib.crc32(' '.join(turn.id for turn in self._turns).encode()):08x}"
 
     def record_user_turn(self, turn_id: str, text: str, now: float) -> None:

@@ -11,7 +11,7 @@ from services.runtime.paths import Paths
 from services.storage.conversations import ConversationError, newest_first, rewrite_turns
 from services.tools.facts.traces import Trace, erased
 
-STEP_BYTES = 2**20  # searched for one fact. In between, the broker carries on with the talk
+STEP_BYTES = 2**20  # bytes searched for one fact per step; the broker handles events between steps
 
 Erase = Callable[[Path, Sequence[Trace]], None]
 
@@ -31,7 +31,10 @@ class FileEraser:
         self._waiting += ((it, _cut_log, traces) for it in logs)
 
     def erase_some(self) -> Iterator[Path]:
-        """Gives the files that it has to pass over. A full disk raises, to be tried again."""
+        """Run one step, and yield each file that could not be erased.
+
+        A full disk raises `OSError`, and the file is tried again later.
+        """
         searched = 0
         while self._waiting and searched < STEP_BYTES:
             file, erase, traces = self._waiting[0]
@@ -54,9 +57,10 @@ def _erase_conversation(file: Path, traces: Sequence[Trace]) -> None:
 
 
 def _cut_log(file: Path, traces: Sequence[Trace]) -> None:
-    """From the first line that tells one, as a model's debug lines then repeat it token by token.
+    """Truncate a log at the first line that contains a fact.
 
-    Its service only ever appends, so it carries on at the new end.
+    Later lines must go too, because a model's debug output repeats the fact token by token.
+    Services only append to their logs, so they continue at the new end.
     """
     clean = 0
     with file.open("rb") as stream:

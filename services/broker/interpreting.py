@@ -1,6 +1,7 @@
-"""Translate mode. Phrases are passed on in English, until the user finishes a turn in English.
+"""Translate mode. Phrases are spoken in English until the user finishes a turn in English.
 
-While it is on, the turn machine hears nothing of the user, so nothing pauses the translation.
+While the mode is on, the turn state machine gets no speech events, so the user's voice never pauses
+a translation.
 """
 
 import re
@@ -16,8 +17,9 @@ from services.runtime.service import Publish
 from services.text.words import normalise
 
 TURN_END_S = 1.4
-CHUNK_FRESH_S = 600.0  # a backlog is caught up, not dropped
-SWITCH_WORDS = 4  # fewer at the end of a foreign turn are borrowed words, not a change of language
+CHUNK_FRESH_S = 600.0  # long enough that a backlog is spoken, not dropped
+# Fewer English words at the end of a foreign turn are loanwords, not a change of language.
+SWITCH_WORDS = 4
 _STOP_REQUEST = re.compile(
     r"\b(stop|done|enough|finished|end|quit|no more)\b.*\b(translat|interpret)"
 )
@@ -32,7 +34,7 @@ class Interpreting:
         self.quiet_since: float | None = None
         self._maybe_echo = False
         self._english: list[str] = []  # this turn's phrases since its last foreign one
-        self._foreign = False  # whether it has had one
+        self._foreign = False  # whether this turn has had a foreign phrase
 
     @property
     def due(self) -> float | None:
@@ -68,7 +70,7 @@ class Interpreting:
                 self._emit(AnnouncementRequested(text=text, notice=True))
 
     def tick(self, now: float) -> FinalTranscript | None:
-        """The English turn that ends the mode, if one just finished and wants an answer."""
+        """Return the English turn that ends the mode, if it just finished and needs an answer."""
         if (due := self.due) is None or now < due:
             return None
         self.quiet_since = None
@@ -91,7 +93,7 @@ class Interpreting:
             self._english.append(chunk.text)
 
     def _pass_on(self, translation: str) -> None:
-        """English in the middle of a foreign turn is part of what the listener should hear."""
+        """Announce a translation, with any English that came before it in the same turn."""
         text, self._english = " ".join([*self._english, translation]).strip(), []
         if text:
             self._emit(AnnouncementRequested(text=text, fresh_for_s=CHUNK_FRESH_S))

@@ -1,6 +1,7 @@
-"""Tells a user who is listening, not reading, that hearing or sight is lost, and that it is back.
+"""Announces that hearing or sight is lost, and that it is back. Free of I/O.
 
-Only of a sense that they have had, only if it stays away, and not over and over. Free of I/O.
+This is for a user who is listening and not reading the page. An outage is announced only if the
+sense worked before, only if the outage lasts, and at most once in `QUIET_S`.
 """
 
 import math
@@ -9,9 +10,9 @@ from dataclasses import dataclass
 from schemas.replies import AnnouncementRequested
 from services.runtime.service import Publish
 
-LOST_S = 10.0  # a restart, or a sound card after sleep, is back sooner
-STEADY_S = 3.0  # a dead sound card opens well, and takes 2 s to show that it is dead
-QUIET_S = 300.0  # between two tellings of one loss, as a loose plug comes and goes
+LOST_S = 10.0  # a restarted service, or a sound card after sleep, is back sooner than this
+STEADY_S = 3.0  # a dead sound card opens without error, and takes 2 s to show that it is dead
+QUIET_S = 300.0  # between two outage announcements, as a loose plug can come and go
 FRESH_S = 30.0
 
 DEAF = "I can't hear you right now. You can still type, and the page says what is wrong."
@@ -29,7 +30,7 @@ class OutageAnnouncer:
     _has_worked: bool = False
     _works_since: float | None = None
     _lost_since: float | None = None
-    _outage_is_known: bool = False  # the user knows of the loss, and waits to hear of its end
+    _outage_is_known: bool = False  # the user knows of the outage, so its end is announced
     _quiet_until: float = -math.inf
 
     def update(self, works: bool, now: float, matters: bool = True, can_say: bool = True) -> None:

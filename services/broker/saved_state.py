@@ -1,4 +1,4 @@
-"""What the broker keeps across a restart, in versioned files that are each replaced whole."""
+"""What the broker saves across a restart, in versioned files that are each replaced whole."""
 
 from pathlib import Path
 from typing import ClassVar, Literal, Self
@@ -28,7 +28,7 @@ class _Saved(Value):
 
 class SavedFile(_Saved):
     file_name: ClassVar[str]
-    contents: ClassVar[str]  # as the user knows it
+    contents: ClassVar[str]  # what messages to the user call the file's contents
 
     version: int = 1
 
@@ -38,9 +38,9 @@ class SavedFile(_Saved):
 
     @classmethod
     def load(cls, paths: Paths) -> tuple[Self, str | None]:
-        """What was kept, and what to tell the user if it could not be read.
+        """Return the saved value, and a message for the user if the file could not be read.
 
-        A newer Deskmate's file is not damaged, so it is refused and stays where it is.
+        A damaged file is set aside. A file from a newer Deskmate is refused and left in place.
         """
         file = cls.file(paths)
         if not file.exists():
@@ -113,7 +113,7 @@ class SavedFacts(SavedFile):
 
 
 class SavedRun(SavedFile):
-    """Which conversation a supervisor's run is holding. It is chosen once, at the start."""
+    """The conversation that a run of the supervisor uses. It is chosen once, at the start."""
 
     file_name = "run.json"
     contents = "ids of the last run"

@@ -1,4 +1,4 @@
-"""The broker's shell: it gives the `Session` its clocks, and writes down what the desk decides."""
+"""The broker's shell. It gives the `Session` the time, and saves and publishes its decisions."""
 
 import logging
 import time
@@ -146,7 +146,10 @@ class Broker(Service):
         self._unsent.append(event)
 
     def _write_ahead(self, save: Sequence[Row], delete: Sequence[Row]) -> None:
-        """Only triggers and facts, which must last. A search can go ahead on a full disk."""
+        """Save changes to triggers and facts before they are confirmed to the user.
+
+        Other rows need not last, so a search, for example, can go ahead on a full disk.
+        """
         kinds = {type(row) for row in (*save, *delete)}
         if Fact in kinds:
             facts = SavedFacts(facts=_changed(self._facts.facts, Fact, save, delete))
@@ -160,14 +163,14 @@ class Broker(Service):
             self._saved = state
 
     def _commit(self) -> None:
-        """Written first, so that whatever was shown or confirmed outlives a crash."""
+        """Save, then publish, so that whatever was shown or confirmed survives a crash."""
         self._write()
         unsent, self._unsent = self._unsent, []
         for event in unsent:
             self.publish(event)
 
     def _write(self) -> None:
-        """What cannot be written now is kept, and tried again after each event."""
+        """Anything that cannot be written now stays in memory, and is retried after each event."""
         paths = self.settings.paths
         try:
             if self._unwritten_run:
@@ -210,9 +213,13 @@ def _calendar(now: float) -> datetime:
 
 
 def _this_run(settings: Settings) -> tuple[SavedRun, bool]:
-    """A run lasts as long as the supervisor, so a restarted broker finds it is not a new one."""
+    """Return the run, and whether it is new.
+
+    A run lasts as long as the supervisor, so a restarted broker continues the same run.
+    """
     supervisor = psutil.Process(psutil.Process().ppid())
-    run_id = f"{hash(supervisor):x}"  # of its pid and age, while its start moves with the clock
+    # The hash covers the pid and the time since boot, so setting the clock does not change it.
+    run_id = f"{hash(supervisor):x}"
     if (last := SavedRun.load(settings.paths)[0]).id == run_id:
         return last, False
     resumed = to_resume(settings.paths, settings.resume)
@@ -223,7 +230,7 @@ def _this_run(settings: Settings) -> tuple[SavedRun, bool]:
 def _conversation_state(
     conversation_id: str, saved: SavedConversation | None, is_new_run: bool
 ) -> SavedConversation:
-    """A resumed talk gets its charts back, but not the jobs, mode or usage of another day."""
+    """A resumed conversation gets its charts back, but not an earlier run's jobs, mode or usage."""
     fresh = SavedConversation(id=conversation_id, began=datetime.now().astimezone())
     if saved is None or saved.id != conversation_id:
         return fresh

@@ -1,6 +1,7 @@
-"""Runs the calls of a turn, and remembers how to undo them. Free of I/O.
+"""Runs the tool calls of a turn, and remembers how to undo them. Free of I/O.
 
-A handler only says what should change. It is changed here, so what is confirmed is what was done.
+A tool only describes what should change. The change is applied here, so the confirmation always
+matches what was done.
 """
 
 import logging
@@ -21,7 +22,8 @@ log = logging.getLogger(__name__)
 MAX_UNDOS = 20
 FAILED = "Sorry, that went wrong, so I've changed nothing."
 
-# Puts on disk the rows to be saved and deleted, before they are. It raises `OSError` if it cannot.
+# Writes the rows to save and to delete to disk before the tables change. Raises `OSError` on
+# failure.
 WriteAhead = Callable[[Sequence[Row], Sequence[Row]], None]
 
 
@@ -63,7 +65,7 @@ class CallRunner:
     def run(self, calls: Sequence[Call], turn_id: str, reply_id: str) -> list[CallResult]:
         attempt = self._attempt
         if (attempt.turn_id, attempt.reply_id) != (turn_id, reply_id):
-            if attempt.turn_id == turn_id:  # the user went on: "...please", or "...no, twenty"
+            if attempt.turn_id == turn_id:  # the user continued: "...please", or "...no, twenty"
                 if list(calls) == [result.call for result in attempt.results]:
                     attempt.reply_id = reply_id
                     return _with_one_question(attempt.results)
@@ -150,7 +152,7 @@ class CallRunner:
 
 
 def spoken(results: Iterable[CallResult]) -> str:
-    """A question comes last, so that the user can answer it."""
+    """Join what the calls say. A question comes last, so that the user can answer it."""
     in_order = sorted(results, key=lambda result: result.question is not None)
     first, *more = dict.fromkeys(result.said for result in in_order if result.said) or [""]
     return " ".join([first, *(said.replace("Okay, I", "I", 1) for said in more)])
@@ -165,7 +167,7 @@ def _ids(rows: Iterable[Row]) -> set[str]:
 
 
 def _joined(first: Change, then: Change) -> Change:
-    """Undo takes back all that a turn did."""
+    """Merge two changes of one turn, so that a single undo reverts both."""
     earlier, later = _ids((*first.before, *first.after)), _ids((*then.before, *then.after))
     return Change(
         first.turn_id,
@@ -177,7 +179,7 @@ def _joined(first: Change, then: Change) -> Change:
 
 
 def _asking(call: Call, ask: Ask) -> CallResult:
-    # "Which one?" does not say what for, so a choice is no yes to a call that was in doubt.
+    # "Which one?" does not name the action, so choosing an option does not confirm a doubtful call.
     stays_doubtful = call.consent == "doubtful" and len(ask.options) > 1
     consent: Consent = "doubtful" if stays_doubtful else "confirmed"
     options = tuple(
@@ -210,7 +212,7 @@ def _with_one_question(results: Sequence[CallResult]) -> list[CallResult]:
 
 
 def _without_question(result: CallResult) -> CallResult:
-    """A call that has been run is still confirmed. It only loses its offer of a further step."""
+    """Remove a result's question. A call that has run keeps its confirmation."""
     if not result.question:
         return result
     if result.result is None:

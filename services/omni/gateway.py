@@ -1,4 +1,4 @@
-"""The socket to the gateway. Whatever goes wrong with it is a `GatewayError`."""
+"""The WebSocket connection to the gateway. Every failure is raised as a `GatewayError`."""
 
 import asyncio
 import ssl
@@ -18,12 +18,12 @@ from services.runtime.service import Unavailable
 
 USUAL_PATH = "/v1/realtime"
 LARGEST_MESSAGE = 32 * 2**20  # bytes
-CLOSING_S = 1.0  # for each of the two farewells, well inside the time that a service has to stop
+CLOSING_S = 1.0  # for each of the two closing handshakes, well within a service's time to stop
 
 
 class _Connect(connect):
     def process_redirect(self, exc: Exception) -> Exception:
-        """The microphone goes to the address that the user set, and nowhere else."""
+        """Refuse redirects, so that audio goes only to the address that the user set."""
         return exc
 
 
@@ -34,7 +34,7 @@ class GatewayConnection:
 
     async def send(self, text: str) -> None:
         self._has_sent = True
-        with suppress(ConnectionClosed):  # `receive` has the gateway's last words, which say why
+        with suppress(ConnectionClosed):  # `receive` reports why the gateway closed
             await self._socket.send(text)
 
     async def receive(self, within_s: float | None) -> GatewayMessage:
@@ -46,11 +46,11 @@ class GatewayConnection:
         except ConnectionClosed as closed:
             code = f" with code {closed.rcvd.code}" if closed.rcvd else ""
             raise GatewayError(f"the connection was closed{code}") from None
-        if fault := message.fault:
-            raise fault
+        if failure := message.failure:
+            raise failure
         return message
 
-    async def hang_up(self) -> None:
+    async def close(self) -> None:
         """Without `session.close`, the worker can keep the next session waiting."""
         with suppress(GatewayError, TimeoutError):
             async with asyncio.timeout(CLOSING_S):
@@ -61,7 +61,7 @@ class GatewayConnection:
         with suppress(TimeoutError):
             async with asyncio.timeout(CLOSING_S):
                 await self._socket.close()
-        self._socket.transport.abort()  # a stalled network would hold on to it
+        self._socket.transport.abort()  # a stalled network would keep the socket open
 
 
 class Gateway:
@@ -82,20 +82,20 @@ class Gateway:
 
     @asynccontextmanager
     async def call(self) -> AsyncIterator[GatewayConnection]:
-        line = GatewayConnection(await self._connect())
+        connection = GatewayConnection(await self._connect())
         try:
-            yield line
+            yield connection
         finally:
-            await line.hang_up()
+            await connection.close()
 
     async def _connect(self) -> ClientConnection:
         try:
             try:
-                return await self._dial(self._tls)
+                return await self._open_socket(self._tls)
             except ssl.SSLCertVerificationError as error:
                 if self._pinned_tls and error.verify_code in WRONG_NAME:
                     with suppress(ssl.SSLCertVerificationError):
-                        return await self._dial(self._pinned_tls)
+                        return await self._open_socket(self._pinned_tls)
                 raise
         except ssl.SSLCertVerificationError as error:
             raise GatewayError(
@@ -105,10 +105,11 @@ class Gateway:
         except InvalidStatus as error:
             status = error.response.status_code
             raise GatewayError(f"it answered with HTTP {status}. Check omni_url") from None
-        except (OSError, WebSocketException, ImportError) as error:  # the last for a SOCKS proxy
+        # ImportError comes from a SOCKS proxy.
+        except (OSError, WebSocketException, ImportError) as error:
             cause = why_unreachable(error)
             raise GatewayError(f"it cannot be reached ({cause}). Check omni_url") from None
 
-    async def _dial(self, tls: ssl.SSLContext | None) -> ClientConnection:
+    async def _open_socket(self, tls: ssl.SSLContext | None) -> ClientConnection:
         proxy: Literal[True] | None = None if self._is_local else True
         return await _Connect(self._url, ssl=tls, proxy=proxy, max_size=LARGEST_MESSAGE)

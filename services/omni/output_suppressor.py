@@ -1,6 +1,7 @@
-"""Silences the model, which has no cancel: each unit is forced until a `listen` answers one.
+"""Silences the model, whose API cannot cancel a reply.
 
-Until then all that it says belongs to the speech that was cut off, and is dropped.
+Every unit is sent with `force_listen` until a `listen` answers one of them. All output until then
+belongs to the interrupted reply, and is dropped.
 """
 
 import math
@@ -18,7 +19,7 @@ class OutputSuppressor:
     def __init__(self) -> None:
         self.sent = 0  # units, which are numbered from 1
         self._first_forced: int | None = None
-        self._listens = 0  # in a row, since that unit was sent
+        self._listens = 0  # `listen`s in a row since the first forced unit was sent
         self._answered = 0
         self._last_kind, self._last_at = "listen", -math.inf
 

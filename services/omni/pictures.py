@@ -1,4 +1,4 @@
-"""Which camera frame goes with a unit. Only the latest is kept, and each is sent at most once."""
+"""Chooses the camera frame to send with a unit: always the latest, and never the same twice."""
 
 import math
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from schemas.preview import Snapshot
 
-STALE_S = 2.0  # one is asked for each second
+STALE_S = 2.0  # a new frame is requested every second
 HEARTBEAT_UNITS = 3
 # The scene has changed when this share of the thumbnail has moved by so many grey levels of 255.
 CHANGED_SHARE, CHANGED_LEVELS = 0.05, 20

@@ -1,4 +1,4 @@
-"""The system prompt. It is the only way in for text, so it carries all that a session inherits."""
+"""The system prompt. It is the API's only text input, so it also carries the history."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -11,7 +11,7 @@ from services.tools.facts.traces import Trace, is_erased, once_stored, tells_any
 FIRST_LINE = "You are a helpful assistant."  # the model was trained to expect it
 PROACTIVE = "If you notice something that the user would want to know, say so briefly, unasked."
 RESERVED = "Speak only when you are spoken to."
-MEMORY = "The conversation so far, as a record only. Carry on from it without a greeting:"
+HISTORY_HEADING = "The conversation so far, as a record only. Carry on from it without a greeting:"
 MEMORY_BYTES = 2400  # about a tenth of the context
 LONGEST_TURN = 200  # characters
 
@@ -20,13 +20,13 @@ def system_prompt(
     persona: str, proactive: bool, turns: Sequence[Turn], facts: Iterable[str] = ()
 ) -> str:
     lines = [FIRST_LINE, persona, PROACTIVE if proactive else RESERVED]
-    if said := _latest(list(_talk(_without(facts, turns))), MEMORY_BYTES):
-        lines += [MEMORY, *said]
+    if said := _latest(list(_conversation_lines(_without(facts, turns))), MEMORY_BYTES):
+        lines += [HISTORY_HEADING, *said]
     return "\n".join(lines)
 
 
 def _without(facts: Iterable[str], turns: Sequence[Turn]) -> list[Turn]:
-    """The local model may have answered from a fact, and facts are not for the gateway."""
+    """Drop exchanges that mention a remembered fact, as facts must not reach the gateway."""
     private = [Trace(fact) for fact in {*facts, *once_stored(turns)}]
     return [
         turn
@@ -36,12 +36,12 @@ def _without(facts: Iterable[str], turns: Sequence[Turn]) -> list[Turn]:
     ]
 
 
-def _talk(turns: Sequence[Turn]) -> Iterable[str]:
-    """Commands and notices are left out, as the model would copy their set words."""
+def _conversation_lines(turns: Sequence[Turn]) -> Iterable[str]:
+    """Commands and notices are left out, because the model would copy their fixed wording."""
     for turn, answer in zip_longest(turns, turns[1:]):
         reply = answer if answer and turn.role == "user" else turn
-        is_talk = not (reply.calls or reply.notice)
-        if (text := turn.heard if turn.interrupted else turn.text) and is_talk:
+        is_conversation = not (reply.calls or reply.notice)
+        if (text := turn.heard if turn.interrupted else turn.text) and is_conversation:
             yield f"{turn.role}: {_quoted(text)}"
 
 
@@ -50,8 +50,8 @@ def _quoted(text: str) -> str:
     return json.dumps(text[:LONGEST_TURN].replace("<|", "< |"), ensure_ascii=False)
 
 
-def _latest(lines: list[str], most_bytes: int) -> list[str]:
+def _latest(lines: list[str], max_bytes: int) -> list[str]:
     for count, line in enumerate(reversed(lines)):
-        if (most_bytes := most_bytes - len(line.encode()) - 1) < 0:
+        if (max_bytes := max_bytes - len(line.encode()) - 1) < 0:
             return lines[len(lines) - count :]
     return lines

@@ -1,4 +1,4 @@
-"""The gateway's messages, as JSON text. What is not known here is ignored, as its makers ask."""
+"""The gateway's JSON messages. Unknown types and fields are ignored, as its documentation asks."""
 
 import base64
 import json
@@ -21,7 +21,7 @@ _EXPLANATIONS = {
 
 
 class GatewayError(Exception):
-    """The session is over, or never began. The message completes "The gateway is away: ..."."""
+    """The session ended or never began. The message completes "The gateway is unavailable: ..."."""
 
 
 class _Metrics(BaseModel):
@@ -59,7 +59,7 @@ class GatewayMessage(BaseModel):
         return int(echo) if echo.isdecimal() and len(echo) < 10 else None
 
     @property
-    def fault(self) -> GatewayError | None:
+    def failure(self) -> GatewayError | None:
         if self.type not in ("error", "session.closed"):
             return None
         cause = self.error or self.diagnostic or _Cause()

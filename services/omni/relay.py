@@ -1,8 +1,8 @@
-"""Matches what the model says, when it chooses to, with the replies that the broker hands over.
+"""Matches the model's utterances, which come at any time, to the replies that are handed over.
 
-The broker alone decides whose turn it is. An utterance is held until a released reply claims it.
-One that is cut off, talked over or never claimed is dropped, and the model is hushed. A reply for
-which nothing comes is handed back.
+Only the broker decides whose turn it is. An utterance is held until a released reply claims it. If
+an utterance is interrupted, talked over or never claimed, it is dropped and the model's output is
+suppressed. A reply that gets no utterance is handed back.
 """
 
 import math
@@ -20,10 +20,11 @@ from services.omni.utterance import PreRoll, Utterance
 from services.runtime.service import Publish
 from services.speech.pcm import from_pcm
 
-# After a barge-in, a second each can go on the unit, the forced one, the next, and the model.
+# How long a released reply waits for the model. After a barge-in, the current unit, the forced
+# unit, the next unit and the model can each take a second.
 PATIENCE_S = 5.0
-HELD_S = 4.0  # the longest silence that a turn can need, and time to recognise it
-ANSWERS_FOR_S = 8.0  # what the model begins this soon after the user spoke is meant as an answer
+HELD_S = 4.0  # the longest silence that ends a turn, plus the time to recognise the turn
+ANSWERS_FOR_S = 8.0  # an utterance that begins this soon after the user spoke counts as an answer
 BETWEEN_REMARKS_S = 20.0
 QUIET_S = 3.0  # longer than any pause inside a turn
 CONVERSATION_S = 10.0  # after the last word of either side
@@ -59,11 +60,11 @@ class Relay:
         self._publish = publish
         self._pre_roll = PreRoll()
         self._reply: _Reply | None = None
-        self._incoming: Utterance | None = None  # the model is still saying it
-        self._held: Utterance | None = None  # no reply has claimed it
+        self._incoming: Utterance | None = None  # the utterance that the model is still producing
+        self._held: Utterance | None = None  # an utterance that no reply has claimed yet
         self._interpreting = False
         self._in_a_turn = False
-        self._heard_the_turn = False  # the session did, from its first word
+        self._heard_the_turn = False  # the session has heard the turn from its first word
         self._user_spoke_at = self._anyone_spoke_at = self._remarked_at = -math.inf
         self._key_up_at: float | None = -math.inf  # None while the talk key is down
 
@@ -91,7 +92,7 @@ class Relay:
         return now < self._anyone_spoke_at + CONVERSATION_S
 
     def disconnect(self, now: float) -> None:
-        """What has come of a reply is played out."""
+        """End the session. Audio that has already arrived is still played."""
         self.session, self._heard_the_turn = None, False
         self._finish_incoming()
         self.tick(now)
@@ -99,9 +100,9 @@ class Relay:
     def handle(self, event: Event, now: float) -> None:
         match event:
             case UserAudio():
-                self._hear(event, now)
+                self._handle_audio(event, now)
             case UserPaused() if self.session:
-                self.session.units.pause()
+                self.session.chunker.pause()
             case UserFinishedSpeaking() | SpeechDismissed():
                 self._in_a_turn = False
             case TranslateModeChanged() if event.on != self._interpreting:
@@ -114,10 +115,10 @@ class Relay:
                 self._drop_reply()
                 self._reply = _Reply(event.reply_id, is_remark=event.turn_id is None)
             case _ if self._reply and getattr(event, "reply_id", None) == self._reply.id:
-                self._follow(self._reply, event, now)
+                self._handle_reply_event(self._reply, event, now)
         self.tick(now)
 
-    def take(self, delta: GatewayMessage, now: float) -> None:
+    def handle_delta(self, delta: GatewayMessage, now: float) -> None:
         if not (self.session and self.session.admits(delta, now)):
             return
         if delta.kind == "listen":
@@ -129,7 +130,7 @@ class Relay:
                 utterance.add_sound(delta.samples, now)
             if utterance.is_overlong:
                 self._finish_incoming()
-                self.session.hush.begin()
+                self.session.suppressor.begin()
         self.tick(now)
 
     def tick(self, now: float) -> None:
@@ -146,17 +147,17 @@ class Relay:
             self._drop_reply()
             self._publish(replies.ReplyHandedBack(reply_id=reply.id))
 
-    def _hear(self, audio: UserAudio, now: float) -> None:
+    def _handle_audio(self, audio: UserAudio, now: float) -> None:
         self._user_spoke_at = self._anyone_spoke_at = now
         listener = None if self._interpreting else self.session
         if not self._in_a_turn:
             self._in_a_turn, self._heard_the_turn = True, listener is not None
         if listener:
-            if not listener.units.speaking:
+            if not listener.chunker.speaking:
                 self._drop_held()
-            listener.units.add(from_pcm(audio.pcm), now)
+            listener.chunker.add(from_pcm(audio.pcm), now)
 
-    def _follow(self, reply: _Reply, event: Event, now: float) -> None:
+    def _handle_reply_event(self, reply: _Reply, event: Event, now: float) -> None:
         match event:
             case replies.ReplyHandedOver():
                 reply.handed_over = True
@@ -186,14 +187,14 @@ class Relay:
         awaited = bool(reply and reply.give_up_at is not None and not reply.is_remark)
         is_remark = not awaited and now >= self._user_spoke_at + ANSWERS_FOR_S
         may_remark = self._proactive and now >= self._remarked_at + BETWEEN_REMARKS_S
-        # Over an awaited answer, it is for the broker to say whether the user's sound matters.
-        premature = session.units.has_news and not awaited
+        # While an answer is awaited, the broker decides whether new speech interrupts it.
+        premature = session.chunker.has_new_speech and not awaited
         if (
             premature
             or self._interpreting
             or not (may_remark if is_remark else self._heard_the_turn)
         ):
-            session.hush.begin()
+            session.suppressor.begin()
             return None
         self._incoming = self._held = Utterance(now, self._pre_roll.seconds, is_remark)
         if is_remark:
@@ -213,7 +214,8 @@ class Relay:
             self._pre_roll.learn(utterance.lateness_s)
         elif utterance is self._held:
             self._held = None
-        elif self._reply:  # it was all reasoning, and the answer may yet follow
+        # The utterance was only leaked reasoning, and the answer may still follow.
+        elif self._reply:
             self._reply.utterance = None
 
     def _drop_reply(self) -> None:
@@ -230,4 +232,4 @@ class Relay:
         if utterance is self._incoming and self.session:
             self._pre_roll.learn(utterance.lateness_s)
             self._incoming = None
-            self.session.hush.begin()
+            self.session.suppressor.begin()

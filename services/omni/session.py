@@ -1,4 +1,4 @@
-"""One session with the gateway, from `session.created` on: what goes up, and what is let down."""
+"""One gateway session, from `session.created` on: the input sent, and the output accepted."""
 
 from schemas.preview import SnapshotRequested
 from schemas.usage import Usage, UsageReported
@@ -10,38 +10,38 @@ from services.omni.session_limits import SessionLimits
 from services.runtime.service import Publish
 
 USAGE_NAME = "minicpm-o"
-REPORT_EVERY_UNITS = 10  # each report has the broker write its state
+REPORT_EVERY_UNITS = 10  # not every unit, because each report makes the broker save its state
 
 
 class GatewaySession:
     def __init__(
-        self, lifespan: SessionLimits, with_video: bool, publish: Publish, now: float
+        self, limits: SessionLimits, with_video: bool, publish: Publish, now: float
     ) -> None:
-        self.lifespan = lifespan
-        self.units = AudioChunker(now)
+        self.limits = limits
+        self.chunker = AudioChunker(now)
         self.pictures = Pictures()
-        self.hush = OutputSuppressor()
+        self.suppressor = OutputSuppressor()
         self._with_video = with_video
         self._publish = publish
         self._reported = 0
 
     def next_input(self, now: float, in_conversation: bool) -> str | None:
-        if (audio := self.units.take(now)) is None:
+        if (audio := self.chunker.take(now)) is None:
             return None
         jpeg = self.pictures.take(now, in_conversation)
-        forced = self.hush.send()
-        self.lifespan.note_unit(has_frame=jpeg is not None)
+        forced = self.suppressor.send()
+        self.limits.count_unit(has_frame=jpeg is not None)
         if self._with_video:
             self._publish(SnapshotRequested())
-        if self.hush.sent % REPORT_EVERY_UNITS == 0:
+        if self.suppressor.sent % REPORT_EVERY_UNITS == 0:
             self.report_usage()
-        return input_append(self.hush.sent, audio, jpeg, forced)
+        return input_append(self.suppressor.sent, audio, jpeg, forced)
 
     def admits(self, delta: GatewayMessage, now: float) -> bool:
-        self.lifespan.note_delta(delta)
-        return self.hush.admits(delta, now)
+        self.limits.count_delta(delta)
+        return self.suppressor.admits(delta, now)
 
     def report_usage(self) -> None:
-        seconds, self._reported = self.hush.sent - self._reported, self.hush.sent
+        seconds, self._reported = self.suppressor.sent - self._reported, self.suppressor.sent
         if seconds:
             self._publish(UsageReported(usage=Usage(name=USAGE_NAME, audio_s=seconds)))

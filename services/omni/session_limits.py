@@ -1,9 +1,9 @@
-"""When a session must make way for the next, and how long to wait before that."""
+"""When to replace a session with a new one, and how long to wait before reconnecting."""
 
 from services.omni.protocol import GatewayMessage
 
 TIME_CAPS_S = {"audio": 600.0, "video": 300.0}
-# How far short of a cap to start waiting for a quiet moment, and to stop waiting.
+# From EARLY before a cap, rotate at a quiet moment. From LATE before it, rotate regardless.
 EARLY_S, LATE_S = 60.0, 5.0
 CONTEXT_TOKENS, EARLY_TOKENS, LATE_TOKENS = 8192, 1500, 300  # video fills 1,500 in 20 s
 
@@ -19,10 +19,10 @@ class SessionLimits:
         self._capped_at = admitted_at + TIME_CAPS_S[mode]
         self._tokens = _tokens_in(prompt) + UNIT_TOKENS * voice_s
 
-    def note_unit(self, has_frame: bool) -> None:
+    def count_unit(self, has_frame: bool) -> None:
         self._tokens += UNIT_TOKENS + FRAME_TOKENS * has_frame
 
-    def note_delta(self, delta: GatewayMessage) -> None:
+    def count_delta(self, delta: GatewayMessage) -> None:
         reported = delta.metrics and delta.metrics.kv_cache_length
         self._tokens = reported or self._tokens + _tokens_in(delta.text or "")
 

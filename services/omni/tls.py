@@ -1,4 +1,4 @@
-"""Which certificates the gateway may show."""
+"""Decides which of the gateway's certificates are trusted."""
 
 import ssl
 from base64 import b64encode
@@ -21,10 +21,10 @@ def trusting(ca_file: Path | None) -> ssl.SSLContext:
 
 
 def pinning(ca_file: Path) -> ssl.SSLContext:
-    """For the certificate that the gateway makes for itself, which names no host.
+    """A context for the gateway's self-signed certificate, which names no host.
 
-    In place of the name, it checks that the certificate is itself in the file. One that was only
-    signed by a certificate there could be any other server's.
+    Instead of the host name, it checks that the certificate itself is in the file. A certificate
+    that was only signed by one in the file could belong to any other server.
     """
     context = trusting(ca_file)
     pinned = b"".join(ca_file.read_bytes().split())

@@ -1,4 +1,4 @@
-"""What the model says between two `listen`s: its words, its sound, and when that may start."""
+"""What the model says between two `listen`s: its text, its audio, and when playback may start."""
 
 import bisect
 import re
@@ -12,22 +12,22 @@ from services.chat.speakable import Speakable
 from services.omni.protocol import OUTPUT_RATE
 from services.speech.pcm import Samples, to_pcm
 
-LEAST_PRE_ROLL_S, MOST_PRE_ROLL_S = 0.25, 0.8
-PRE_ROLL_MARGIN_S = 0.1  # over the worst lateness: the bus, a frame, and the resampler's delay
-PRE_ROLL_DECAY = 0.8  # an utterance
+MIN_PRE_ROLL_S, MAX_PRE_ROLL_S = 0.25, 0.8
+PRE_ROLL_MARGIN_S = 0.1  # added to the worst lateness, for the bus, a frame and the resampler
+PRE_ROLL_DECAY = 0.8  # per utterance
 LONGEST_S, LONGEST_TEXT = 600, 100_000  # no session lasts longer
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\s\u3040-\u9fff]+")  # Chinese and Japanese have no spaces
 
 
 class PreRoll:
-    """Sound comes no faster than it plays, so the start is put off by how late it has been."""
+    """Audio arrives no faster than it plays, so playback is delayed by its recent lateness."""
 
     def __init__(self) -> None:
-        self.seconds = LEAST_PRE_ROLL_S
+        self.seconds = MIN_PRE_ROLL_S
 
     def learn(self, lateness_s: float) -> None:
         wanted_s = max(lateness_s + PRE_ROLL_MARGIN_S, PRE_ROLL_DECAY * self.seconds)
-        self.seconds = min(max(wanted_s, LEAST_PRE_ROLL_S), MOST_PRE_ROLL_S)
+        self.seconds = min(max(wanted_s, MIN_PRE_ROLL_S), MAX_PRE_ROLL_S)
 
 
 @dataclass
@@ -36,10 +36,10 @@ class Utterance:
     pre_roll_s: float
     is_remark: bool  # it answers nothing that the user said
     complete: bool = False
-    begun: bool = False  # some of it was passed on
+    begun: bool = False  # some of the utterance has been published
     text: str = ""
     sound_s: float = 0
-    lateness_s: float = 0  # of its latest piece, had the first been played at once
+    lateness_s: float = 0  # the worst delay of any piece, had the first been played at once
     _first_sound_at: float | None = None
     _speakable: Speakable = field(default_factory=lambda: Speakable(may_call_tools=False))
     _reasoning: bool = False
@@ -65,7 +65,7 @@ class Utterance:
             self._reasoning = not sayable.strip()
 
     def add_sound(self, samples: Samples, now: float) -> None:
-        """The sound that comes with leaked reasoning is taken to be that, read aloud."""
+        """Audio that follows leaked reasoning is assumed to read it aloud, and is dropped."""
         if self._reasoning or not len(samples):
             return
         if self._first_sound_at is None:
@@ -79,7 +79,7 @@ class Utterance:
         )
 
     def take(self, reply_id: str, now: float) -> list[Event]:
-        """What has not been passed on yet, as this reply."""
+        """Return the events for the text and audio that have not been published yet."""
         if self._all_sent or self.playable_at is None or now < self.playable_at:
             return []
         text, sound = self.text[self._text_sent :], self._unsent
@@ -95,7 +95,7 @@ class Utterance:
         return events
 
     def characters_in(self, heard_s: float) -> int:
-        """An estimate, in whole words: a piece of sound is taken to say the text just before it."""
+        """Estimate the text heard, in whole words. Audio is assumed to say the text before it."""
         reached = np.interp(heard_s, *np.transpose(self._marks))
         ends = [0, *(word.end() for word in _WORD.finditer(self.text))]
         return ends[bisect.bisect(ends, reached) - 1]

@@ -1,4 +1,4 @@
-"""The recording whose voice the model is to take on."""
+"""Reads the reference recording whose voice the model imitates."""
 
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from services.runtime.service import Unavailable
 from services.speech.pcm import Samples
 
 LONGEST_S = 15  # every second of it stays in the model's context
-CURE = "Set omni_voice to an audio file with a few seconds of one person speaking."
+FIX = "Set omni_voice to an audio file with a few seconds of one person speaking."
 
 
 def read_voice(path: Path) -> Samples:
@@ -25,10 +25,10 @@ def read_voice(path: Path) -> Samples:
                     break
         pieces += resampler.resample(None)
     except IndexError:
-        raise Unavailable(f"{path} has no sound track. {CURE}") from None
+        raise Unavailable(f"{path} has no sound track. {FIX}") from None
     except (av.FFmpegError, OSError) as error:
-        raise Unavailable(f"{path} cannot be read: {error.strerror}. {CURE}") from None
+        raise Unavailable(f"{path} cannot be read: {error.strerror}. {FIX}") from None
     samples = np.concatenate([[], *(piece.to_ndarray()[0] for piece in pieces)], dtype=np.float32)
     if not (samples := samples[: LONGEST_S * SPEECH_RATE]).any():
-        raise Unavailable(f"{path} is silent for its first {LONGEST_S} s. {CURE}")
+        raise Unavailable(f"{path} is silent for its first {LONGEST_S} s. {FIX}")
     return samples

@@ -13,66 +13,66 @@ DOWN = UP.model_copy(update={"open": True})
 
 
 @pytest.fixture
-def talk():
+def timeline():
     return Timeline()
 
 
-def test_no_pause_ends_the_turn_while_the_key_is_down(talk):
-    talk.send(DOWN)
-    talk.speak("Tell me a story.")
-    talk.wait(KEY_SILENCE / FRAMES_PER_S)
-    talk.speak("Tell me a story. About a mill.")
-    talk.wait(3)
-    assert talk.released_questions == []
-    talk.write("Once there was a mill.")  # it is answered ahead
+def test_no_pause_ends_the_turn_while_the_key_is_down(timeline):
+    timeline.send(DOWN)
+    timeline.speak("Tell me a story.")
+    timeline.wait(KEY_SILENCE / FRAMES_PER_S)
+    timeline.speak("Tell me a story. About a mill.")
+    timeline.wait(3)
+    assert timeline.released_questions == []
+    timeline.write("Once there was a mill.")  # it is answered ahead
 
-    talk.send(UP)
-    assert talk.released_questions == ["Tell me a story. About a mill."]
-    talk.play()
-    assert talk.all(TurnTraced)[-1].latency_ms == 0
+    timeline.send(UP)
+    assert timeline.released_questions == ["Tell me a story. About a mill."]
+    timeline.play()
+    assert timeline.all(TurnTraced)[-1].latency_ms == 0
 
 
-def test_release_ends_a_turn_that_sounds_unfinished_as_soon_as_its_words_are_in(talk):
-    talk.send(DOWN)
-    talk.begin()
-    talk.send(UP)
-    assert talk.released_questions == []
-    talk.end("A coffee with", sounds_over=0)
-    assert talk.released_questions == ["A coffee with"]
+def test_release_ends_a_turn_that_sounds_unfinished_as_soon_as_its_words_are_in(timeline):
+    timeline.send(DOWN)
+    timeline.begin()
+    timeline.send(UP)
+    assert timeline.released_questions == []
+    timeline.end("A coffee with", sounds_over=0)
+    assert timeline.released_questions == ["A coffee with"]
 
 
 @pytest.mark.parametrize("said", [None, "Stop."])
-def test_a_press_cuts_the_reply_for_good(talk, said):
-    talk.into_a_story()
-    talk.send(DOWN)
-    assert talk.reply_state == "cancelled"
+def test_a_press_cuts_the_reply_for_good(timeline, said):
+    timeline.into_a_story()
+    timeline.send(DOWN)
+    assert timeline.reply_state == "cancelled"
     if said:
-        talk.speak(said)
-    talk.send(UP)
-    talk.wait(3)
-    assert talk.released_questions == ["Tell me a story."]
-    assert talk.recorded[1].heard == "Once there was a mill. It stood"
+        timeline.speak(said)
+    timeline.send(UP)
+    timeline.wait(3)
+    assert timeline.released_questions == ["Tell me a story."]
+    assert timeline.recorded[1].heard == "Once there was a mill. It stood"
 
 
-def test_an_announcement_waits_for_the_key(talk):
-    talk.send(DOWN, AnnouncementRequested(text="Time is up."))
-    talk.wait(2)
-    assert talk.all(ReplyOpened) == []
-    talk.send(UP)
-    assert talk.announced() == ["Time is up."]
+def test_an_announcement_waits_for_the_key(timeline):
+    timeline.send(DOWN, AnnouncementRequested(text="Time is up."))
+    timeline.wait(2)
+    assert timeline.all(ReplyOpened) == []
+    timeline.send(UP)
+    assert timeline.announced() == ["Time is up."]
 
 
-def test_a_key_whose_release_was_lost_holds_nothing_for_ever(talk):
-    talk.send(DOWN, AnnouncementRequested(text="Time is up.", fresh_for_s=60))
-    talk.speak("What is a mill?")
-    talk.wait(20)
-    assert talk.released_questions == ["What is a mill?"]
-    talk.write("It grinds corn.")
-    talk.play()
-    assert talk.announced() == ["Time is up."]
+def test_a_key_whose_release_was_lost_holds_nothing_for_ever(timeline):
+    timeline.send(DOWN, AnnouncementRequested(text="Time is up.", fresh_for_s=60))
+    timeline.speak("What is a mill?")
+    timeline.wait(20)
+    assert timeline.released_questions == ["What is a mill?"]
+    timeline.write("It grinds corn.")
+    timeline.play()
+    assert timeline.announced() == ["Time is up."]
 
 
-def test_a_press_lets_a_translation_finish(talk):
-    talk.command(Translate())
-    talk.send(AnnouncementRequested(text="Good morning."), DOWN)
-    assert (talk.reply_text, talk.reply_state) == ("Good morning.", "released")
+def test_a_press_lets_a_translation_finish(timeline):
+    timeline.command(Translate())
+    timeline.send(AnnouncementRequested(text="Good morning."), DOWN)
+    assert (timeline.reply_text, timeline.reply_state) == ("Good morning.", "released")

@@ -31,7 +31,9 @@ def resuming(settings):
     return settings.model_copy(update={"resume": "latest"})
 
 
-async def test_a_resumed_talk_goes_on_in_its_own_file_even_if_an_id_comes_again(resuming, start):
+async def test_a_resumed_conversation_goes_on_in_its_own_file_even_if_an_id_comes_again(
+    resuming, start
+):
     store(resuming, "old", exchanges=150)
     probe = await start(Broker, resuming)
     await set_a_timer(probe, "120")
@@ -53,7 +55,7 @@ async def test_the_latest_is_chosen_once_for_a_run(resuming):
         assert (await state(probe, History)).turns[0].text == "second"
 
 
-async def test_a_talk_that_ended_while_interpreting_does_not_resume_so(resuming, start):
+async def test_a_conversation_that_ended_while_interpreting_does_not_resume_so(resuming, start):
     store(resuming, "old")
     SavedState(
         conversation=SavedConversation(id="old", began=AT, mode=TranslateModeChanged(on=True))

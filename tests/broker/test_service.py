@@ -59,7 +59,9 @@ async def test_turns_that_could_not_be_saved_are_saved_later(settings, start):
     assert json.loads(file.read_text().splitlines()[1])["id"] == "t"
 
 
-async def test_a_restart_after_the_clock_was_set_goes_on_with_the_talk(settings, monkeypatch):
+async def test_a_restart_after_the_clock_was_set_goes_on_with_the_conversation(
+    settings, monkeypatch
+):
     async with alone(Broker, settings) as probe:
         await set_a_timer(probe)
     began = psutil.Process.create_time  # Linux reckons it from the clock as it now stands
@@ -67,3 +69,11 @@ async def test_a_restart_after_the_clock_was_set_goes_on_with_the_talk(settings,
     async with alone(Broker, settings) as probe:
         probe.send(StateRequested())
         assert len((await probe.expect(History)).turns) == 2
+
+
+async def test_the_state_file_keeps_its_keys(settings):
+    async with alone(Broker, settings) as probe:
+        await set_a_timer(probe)
+    stored = json.loads((settings.paths.state / "broker.json").read_text())
+    assert list(stored) == ["version", "triggers", "alerts", "talk"]
+    assert list(stored["talk"]) == ["id", "began", "jobs", "drawings", "untold", "mode", "usage"]

@@ -17,17 +17,17 @@ STORY = "Once there was a mill. It stood by a river. The miller had a cat. It sl
 
 class Timeline:
     def __init__(
-        self, memory=None, services=("audio", "asr", "tts", "vision"), now=0.0, facts=(), **settings
+        self, saved=None, services=("audio", "asr", "tts", "vision"), now=0.0, facts=(), **settings
     ):
-        memory = memory or SavedState(conversation=SavedConversation(id="talk", began=NOON))
+        saved = saved or SavedState(conversation=SavedConversation(id="talk", began=NOON))
         self.now, self.slept_s, self.segment = now, 0.0, 0
         self.events, self._written = [], {}
         self.pids = dict.fromkeys((*services, "foreground", "background"), 1)
         self._first_segment = None
         self.session = Session(
             Settings(_env_file=None, **settings),
-            memory,
-            memory.conversation,
+            saved,
+            saved.conversation,
             (),
             lambda now: NOON + timedelta(seconds=now + self.slept_s),
             self._emitted,
@@ -134,7 +134,7 @@ class Timeline:
         return self.play()
 
     def announced(self):
-        """Play out whatever is being said unasked."""
+        """Play any announcements to their end, and return their texts."""
         said = []
         while (opened := self.all(replies.ReplyOpened)) and opened[-1].turn_id is None:
             if any(turn.id == self.reply_id for turn in self.recorded):
@@ -143,7 +143,7 @@ class Timeline:
         return said
 
     def listen(self, seconds):
-        """Lets time pass, and returns what is said unasked meanwhile."""
+        """Lets time pass, and returns what is announced meanwhile."""
         said = self.announced()
         for _ in range(round(seconds)):
             self.wait(1)
@@ -178,7 +178,7 @@ class Timeline:
 
     @property
     def reply_state(self):
-        """The last order given about the current reply."""
+        """What the broker last said to do with the current reply."""
         orders = self.all(replies.ReplyReleased | replies.ReplyPaused | replies.ReplyCancelled)
         own = [order.type for order in orders if order.reply_id == self.reply_id]
         return own[-1].removeprefix("reply_") if own else "held"

@@ -104,7 +104,7 @@ class Duet(Timeline):
         if (session := self.relay.session) and (unit := session.next_input(self.now, False)):
             self._downlink.extend((self.now + self.lag_s, it) for it in self.worker.take(unit))
         while self._downlink and self._downlink[0][0] <= self.now:
-            self.relay.take(read(json.dumps(self._downlink.popleft()[1])), self.now)
+            self.relay.handle_delta(read(json.dumps(self._downlink.popleft()[1])), self.now)
         if (due := self.relay.due) is not None and due <= self.now:
             self.relay.tick(self.now)
 

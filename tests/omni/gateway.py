@@ -127,10 +127,10 @@ class Worker:
 
 
 class Gateway:
-    """`mishaps` befall the next calls: each is awaited with the socket, before the talk."""
+    """Each of `failures` is awaited with the socket of one call, before its session."""
 
     def __init__(self):
-        self.answers, self.mishaps = [], []
+        self.answers, self.failures = [], []
         self.echoes_ids, self.tokens_per_unit = True, None
         self.redirect_to = None
         self.workers, self.sockets, self.paths, self.violations = [], [], [], []
@@ -160,8 +160,8 @@ class Gateway:
         with suppress(ConnectionClosed):
             try:
                 require(mode in ("audio", "video"), "a duplex mode")
-                if self.mishaps:
-                    await self.mishaps.pop(0)(socket)
+                if self.failures:
+                    await self.failures.pop(0)(socket)
                 await keep_waiting(socket, 0.02)
                 await send(socket, type="session.queue_done")
                 await self._work(socket, mode)

@@ -13,7 +13,7 @@ from schemas.conversation import Turn
 from schemas.preview import THUMBNAIL_SIDE, Snapshot
 from schemas.tool_calls import Call, CallResult
 from services.omni import prompt
-from services.omni.chunker import MOST_WAITING, UNIT, AudioChunker
+from services.omni.chunker import MAX_WAITING, UNIT, AudioChunker
 from services.omni.output_suppressor import SURE_AFTER_LISTENS, OutputSuppressor
 from services.omni.pictures import Pictures
 from services.omni.protocol import OUTPUT_RATE, GatewayError, GatewayMessage, read
@@ -25,7 +25,7 @@ PIECE = 960  # samples: 60 ms
 
 @given(st.lists(st.tuples(st.integers(1, 40), st.integers(1, 60)), max_size=4), st.integers(0, 10))
 def test_units_come_each_second_and_hold_all_the_speech_with_no_hole(segments, look_back):
-    units, sent, times = AudioChunker(0), [], []
+    chunker, sent, times = AudioChunker(0), [], []
     steps = [
         (number, min(look_back, gap) + 1 if piece == 0 else 1) if piece >= 0 else (0, 0)
         for number, (gap, length) in enumerate(segments, start=1)
@@ -34,10 +34,10 @@ def test_units_come_each_second_and_hold_all_the_speech_with_no_hole(segments, l
     for step, (number, pieces) in enumerate(steps + [(0, 0)] * 50, start=1):
         now = step * PIECE / UNIT
         if number:
-            units.add(np.full(pieces * PIECE, number, np.float32), now)
+            chunker.add(np.full(pieces * PIECE, number, np.float32), now)
         else:
-            units.pause()
-        if (unit := units.take(now)) is not None:
+            chunker.pause()
+        if (unit := chunker.take(now)) is not None:
             sent.append(unit)
             times.append(now)
     assert {len(unit) for unit in sent} == {UNIT}
@@ -49,19 +49,19 @@ def test_units_come_each_second_and_hold_all_the_speech_with_no_hole(segments, l
 
 
 def test_a_stalled_network_keeps_only_the_latest_speech():
-    units = AudioChunker(0)
+    chunker = AudioChunker(0)
     for second in range(1, 101):
-        units.add(np.full(UNIT, second, np.float32), second)
-    units.pause()
-    caught_up = list(itertools.takewhile(np.any, (units.take(100) for _ in range(99))))
-    assert [unit[0] for unit in caught_up] == list(range(101 - MOST_WAITING // UNIT, 101))
+        chunker.add(np.full(UNIT, second, np.float32), second)
+    chunker.pause()
+    caught_up = list(itertools.takewhile(np.any, (chunker.take(100) for _ in range(99))))
+    assert [unit[0] for unit in caught_up] == list(range(101 - MAX_WAITING // UNIT, 101))
 
 
 def test_a_segment_that_never_ends_does_not_stop_the_units():
-    units = AudioChunker(0)
-    units.add(np.ones(PIECE, np.float32), 0.5)
-    assert [len(units.take(second + 0.3)) for second in (1, 2, 3)] == [UNIT] * 3
-    assert not units.has_news
+    chunker = AudioChunker(0)
+    chunker.add(np.ones(PIECE, np.float32), 0.5)
+    assert [len(chunker.take(second + 0.3)) for second in (1, 2, 3)] == [UNIT] * 3
+    assert not chunker.has_new_speech
 
 
 def view(level=100, changed=0):
@@ -107,40 +107,40 @@ YIELDS = ["listen", "text audio", "text audio listen", "text", "audio", "audio l
     st.booleans(),
 )
 def test_forcing_lasts_until_a_forced_unit_is_answered_and_no_longer(earlier, in_flight, echoed):
-    hush, in_flight = OutputSuppressor(), min(in_flight, len(earlier))
+    suppressor, in_flight = OutputSuppressor(), min(in_flight, len(earlier))
 
     def answer(unit, kinds):
         echo = str(unit) if echoed else None
         deltas = (GatewayMessage(type="", kind=kind, input_id=echo) for kind in kinds.split())
-        return [hush.admits(delta, unit) for delta in deltas]
+        return [suppressor.admits(delta, unit) for delta in deltas]
 
     # Without ids, text alone and then audio alone cannot be told from one unit's.
     ambiguous = not echoed and any(
         one == "text" and other.startswith("audio") for one, other in itertools.pairwise(earlier)
     )
-    assert not any(hush.send() for _ in earlier)
+    assert not any(suppressor.send() for _ in earlier)
     answers = list(enumerate(earlier, start=1))
     for unit, kinds in answers[: len(earlier) - in_flight]:
         assert all(answer(unit, kinds))
-    hush.begin()
-    assert hush.send()
+    suppressor.begin()
+    assert suppressor.send()
     for unit, kinds in answers[len(earlier) - in_flight :]:
         assert not any(answer(unit, kinds))
-    assert hush.send()
+    assert suppressor.send()
     for more in range(SURE_AFTER_LISTENS if ambiguous else 1):
         answer(len(earlier) + 1 + more, "listen")
-    assert not hush.send()
+    assert not suppressor.send()
 
 
 def test_forcing_ends_even_if_some_units_were_never_answered():
-    hush = OutputSuppressor()
+    suppressor = OutputSuppressor()
     for _ in range(10):
-        hush.send()
-    hush.begin()
+        suppressor.send()
+    suppressor.begin()
     for second in range(SURE_AFTER_LISTENS):
-        assert hush.send()
-        hush.admits(GatewayMessage(type="", kind="listen"), second)
-    assert not hush.send()
+        assert suppressor.send()
+        suppressor.admits(GatewayMessage(type="", kind="listen"), second)
+    assert not suppressor.send()
 
 
 @given(st.lists(st.floats(0, 5)))
@@ -171,14 +171,14 @@ def test_what_was_heard_is_counted_in_whole_words(pieces, heard):
 
 @given(st.sampled_from(["audio", "video"]), st.integers(0, 700), st.booleans())
 def test_a_session_rotates_before_either_cap_and_early_only_when_quiet(mode, quiet_from, metrics):
-    lifespan, tokens = SessionLimits(mode, 0, "", 0), 0
+    limits, tokens = SessionLimits(mode, 0, "", 0), 0
     for second in itertools.count(14):
-        if lifespan.reason_to_rotate(second, quiet=second >= quiet_from):
+        if limits.reason_to_rotate(second, quiet=second >= quiet_from):
             break
-        lifespan.note_unit(has_frame=mode == "video")
+        limits.count_unit(has_frame=mode == "video")
         tokens += 11 + 64 * (mode == "video")
         reported = {"kv_cache_length": tokens} if metrics else None
-        lifespan.note_delta(GatewayMessage(type="", kind="listen", metrics=reported))
+        limits.count_delta(GatewayMessage(type="", kind="listen", metrics=reported))
     used = max(second / TIME_CAPS_S[mode], tokens / CONTEXT_TOKENS)
     assert (0.6 if second >= quiet_from else 0.75) < used < 1
 
@@ -197,10 +197,10 @@ def turn(role, text, **more):
 
 
 @given(st.lists(st.text(min_size=1).map(lambda text: text * 40), min_size=1, max_size=40))
-def test_the_memory_is_bounded_and_ends_with_the_latest_turn_on_a_line_of_its_own(texts):
+def test_the_history_is_bounded_and_ends_with_the_latest_turn_on_a_line_of_its_own(texts):
     bare = prompt.system_prompt("Be kind.", False, [])
     whole = prompt.system_prompt("Be kind.", False, [turn("user", text) for text in texts])
-    memory = whole.removeprefix(f"{bare}\n{prompt.MEMORY}\n")
+    memory = whole.removeprefix(f"{bare}\n{prompt.HISTORY_HEADING}\n")
     assert len(memory.encode()) <= prompt.MEMORY_BYTES
     said = [json.loads(line.removeprefix("user: ")) for line in memory.split("\n")]
     assert said[-1][:1] == texts[-1][:1] and "<|" not in memory
@@ -210,7 +210,7 @@ def called(tool, **result):
     return [CallResult(call=Call(tool=tool), said="Okay.", result=result)]
 
 
-def test_the_memory_holds_only_what_was_heard_and_no_command():
+def test_the_history_holds_only_what_was_heard_and_no_command():
     turns = [
         turn("user", "What is the code?"),
         turn("assistant", "Let me see. It is 4417.", interrupted=True, heard="Let me see."),
@@ -222,7 +222,7 @@ def test_the_memory_holds_only_what_was_heard_and_no_command():
     )
 
 
-def test_the_memory_leaves_out_an_answer_from_a_fact_even_once_that_is_forgotten():
+def test_the_history_leaves_out_an_answer_from_a_fact_even_once_that_is_forgotten():
     turns = [
         turn("user", "What is my sister called?"),
         turn("assistant", "Ana."),
@@ -232,8 +232,8 @@ def test_the_memory_leaves_out_an_answer_from_a_fact_even_once_that_is_forgotten
         turn("assistant", "Okay.", calls=called("forget", facts=["the door code is 4417"])),
         turn("user", "Nice day."),
     ]
-    told = prompt.system_prompt("", False, turns, ["my sister is Ana"])
-    assert told.endswith(f'{prompt.MEMORY}\nuser: "Nice day."')
+    text = prompt.system_prompt("", False, turns, ["my sister is Ana"])
+    assert text.endswith(f'{prompt.HISTORY_HEADING}\nuser: "Nice day."')
 
 
 FIELDS = st.sampled_from([name for name in GatewayMessage.model_fields if name != "type"])
@@ -252,4 +252,4 @@ def test_any_frame_is_a_usable_message_or_a_gateway_error(kind, fields):
         assert "not this API's" in str(error)
     else:
         assert (abs(message.samples) <= 1).all() and (message.unit or 0) >= 0
-        assert (message.fault is not None) == (kind == "error")
+        assert (message.failure is not None) == (kind == "error")

@@ -16,213 +16,219 @@ from tests.omni.gateway import PARIS, STORY
 
 
 def into_a_story(*later, **options):
-    talk = Duet(STORY, *later, **options)
-    talk.ask("Tell me a story.")
-    talk.wait(3 + talk.lag_s)
-    assert talk.heard() == {1}
-    return talk
+    timeline = Duet(STORY, *later, **options)
+    timeline.ask("Tell me a story.")
+    timeline.wait(3 + timeline.lag_s)
+    assert timeline.heard() == {1}
+    return timeline
 
 
 def test_a_spoken_question_is_answered_by_the_gateway():
-    talk = Duet(PARIS)
-    talk.ask("What is the capital of France?")
-    talk.wait(4)
-    assert talk.history == [
+    timeline = Duet(PARIS)
+    timeline.ask("What is the capital of France?")
+    timeline.wait(4)
+    assert timeline.history == [
         ("user", "What is the capital of France?"),
         ("assistant", "It is Paris."),
     ]
-    assert talk.heard() == {1} and not talk.recorded[-1].interrupted
-    assert not any(talk.worker.forced)
+    assert timeline.heard() == {1} and not timeline.recorded[-1].interrupted
+    assert not any(timeline.worker.forced)
 
 
 @pytest.mark.parametrize("lag_s", [0.05, 0.6, 1.4])
 @pytest.mark.parametrize("echoes_ids", [True, False])
 def test_a_barge_in_forces_a_listen_and_nothing_stale_is_played(echoes_ids, lag_s):
-    talk = into_a_story(PARIS, echoes_ids=echoes_ids, lag_s=lag_s)
-    talk.ask("What is the capital of France?")
-    talk.wait(8)
-    assert talk.heard() == {2} and talk.said[-1] == "It is Paris."
-    assert sum(talk.worker.forced) == 1 + int(lag_s)
-    story = talk.recorded[1]
+    timeline = into_a_story(PARIS, echoes_ids=echoes_ids, lag_s=lag_s)
+    timeline.ask("What is the capital of France?")
+    timeline.wait(8)
+    assert timeline.heard() == {2} and timeline.said[-1] == "It is Paris."
+    assert sum(timeline.worker.forced) == 1 + int(lag_s)
+    story = timeline.recorded[1]
     assert story.interrupted and story.text.startswith(story.heard)
     assert story.heard.startswith("Once there was a mill.") and "turned" not in story.heard
 
 
-def test_a_backchannel_neither_hushes_the_model_nor_loses_a_word():
-    talk = into_a_story()
-    talk.ask("Mm-hm.")
-    talk.wait(12)
-    assert talk.said == ["".join(STORY).strip()] and not talk.recorded[-1].interrupted
-    assert not any(talk.worker.forced)
+def test_a_backchannel_neither_silences_the_model_nor_loses_a_word():
+    timeline = into_a_story()
+    timeline.ask("Mm-hm.")
+    timeline.wait(12)
+    assert timeline.said == ["".join(STORY).strip()] and not timeline.recorded[-1].interrupted
+    assert not any(timeline.worker.forced)
 
 
 def test_what_the_model_says_to_stop_is_not_played():
-    talk = into_a_story(["Okay, ", "I will stop."], proactive=True)
-    talk.ask("Stop.")
-    talk.wait(12)
-    assert talk.worker.answered == 2 and talk.heard() == set() and len(talk.said) == 1
+    timeline = into_a_story(["Okay, ", "I will stop."], proactive=True)
+    timeline.ask("Stop.")
+    timeline.wait(12)
+    assert timeline.worker.answered == 2 and timeline.heard() == set() and len(timeline.said) == 1
 
 
 def test_an_answer_to_half_a_question_is_dropped():
-    talk = Duet(STORY, PARIS)
-    talk.speak("Name the capital of")
-    talk.wait(1.5)
-    talk.ask("Name the capital of France.")
-    talk.wait(6)
-    assert talk.heard() == {2} and talk.said == ["It is Paris."]
+    timeline = Duet(STORY, PARIS)
+    timeline.speak("Name the capital of")
+    timeline.wait(1.5)
+    timeline.ask("Name the capital of France.")
+    timeline.wait(6)
+    assert timeline.heard() == {2} and timeline.said == ["It is Paris."]
 
 
 def test_a_command_is_carried_out_here_and_its_trigger_fires():
-    talk = Duet(["I have ", "no timers, ", *STORY])
-    talk.commands = {
+    timeline = Duet(["I have ", "no timers, ", *STORY])
+    timeline.commands = {
         "Time me.": Call(tool="timer", arguments={"when": "in 9 seconds"}),
         "Watch me.": Call(tool="watch", arguments={"when": "hand_raised", "say": "Hi."}),
     }
-    talk.ask("Time me.")
-    talk.wait(12)
-    talk.ask("Watch me.")
-    talk.wait(3)
-    talk.send(HandRaised(at_s=0))
-    talk.wait(2)
-    assert len(talk.said) == 4 and talk.said[-1] == "Hi."
-    assert talk.heard() == set() and any(talk.worker.forced)
+    timeline.ask("Time me.")
+    timeline.wait(12)
+    timeline.ask("Watch me.")
+    timeline.wait(3)
+    timeline.send(HandRaised(at_s=0))
+    timeline.wait(2)
+    assert len(timeline.said) == 4 and timeline.said[-1] == "Hi."
+    assert timeline.heard() == set() and any(timeline.worker.forced)
 
 
-def test_a_typed_turn_is_answered_here_and_hushes_the_model():
-    talk = into_a_story()
-    talk.send(hearing.UserTyped(turn_id="t", text="Shorter."))
-    talk.wait(3)
-    assert talk.said[-1] == LOCAL and talk.heard() == set() and any(talk.worker.forced)
+def test_a_typed_turn_is_answered_here_and_silences_the_model():
+    timeline = into_a_story()
+    timeline.send(hearing.UserTyped(turn_id="t", text="Shorter."))
+    timeline.wait(3)
+    assert timeline.said[-1] == LOCAL and timeline.heard() == set() and any(timeline.worker.forced)
 
 
-def test_a_model_that_stays_silent_is_stood_in_for():
-    talk = Duet()
-    talk.ask("Hello.")
-    talk.wait(PATIENCE_S + 2)
-    assert talk.history == [("user", "Hello."), ("assistant", LOCAL)]
+def test_a_model_that_stays_silent_is_replaced_by_the_chat_model():
+    timeline = Duet()
+    timeline.ask("Hello.")
+    timeline.wait(PATIENCE_S + 2)
+    assert timeline.history == [("user", "Hello."), ("assistant", LOCAL)]
 
 
 def test_a_turn_whose_start_the_session_missed_is_answered_here_at_once():
-    talk = Duet(PARIS)
-    talk.disconnect()
-    talk.begin()
-    talk.wait(1)
-    talk.connect()
-    talk.wait(0.5)
-    talk.end("What is the capital of France?")
-    talk.wait(1.5)
-    assert talk.said == [LOCAL]
-    talk.wait(4)
-    assert talk.heard() == set()
+    timeline = Duet(PARIS)
+    timeline.disconnect()
+    timeline.begin()
+    timeline.wait(1)
+    timeline.connect()
+    timeline.wait(0.5)
+    timeline.end("What is the capital of France?")
+    timeline.wait(1.5)
+    assert timeline.said == [LOCAL]
+    timeline.wait(4)
+    assert timeline.heard() == set()
 
 
 def test_a_lost_connection_plays_out_what_came():
-    talk = into_a_story()
-    talk.disconnect()
-    talk.wait(2)
-    assert talk.said[0].startswith("Once there was") and talk.heard() == {1}
+    timeline = into_a_story()
+    timeline.disconnect()
+    timeline.wait(2)
+    assert timeline.said[0].startswith("Once there was") and timeline.heard() == {1}
 
 
 @pytest.mark.parametrize("audible", [True, False])
-def test_the_talk_outlives_the_process(audible):
-    talk = Duet(STORY)
-    talk.ask("Tell me a story.")
-    talk.wait(2 * audible)
-    del talk.pids["omni"]
-    talk.wait(6)
-    assert talk.recorded[-1].interrupted if audible else talk.said == [LOCAL]
-    talk.ask("Hello.")
-    talk.wait(2)
-    assert talk.said[-1] == LOCAL
+def test_the_conversation_outlives_the_process(audible):
+    timeline = Duet(STORY)
+    timeline.ask("Tell me a story.")
+    timeline.wait(2 * audible)
+    del timeline.pids["omni"]
+    timeline.wait(6)
+    assert timeline.recorded[-1].interrupted if audible else timeline.said == [LOCAL]
+    timeline.ask("Hello.")
+    timeline.wait(2)
+    assert timeline.said[-1] == LOCAL
 
 
 def test_leaked_reasoning_is_neither_shown_nor_played():
-    talk = Duet(["<th", "ink>Hmm, France.</think>", *PARIS], ["<think>Never", " closed"])
-    talk.ask("What is the capital of France?")
-    talk.wait(7)
-    assert talk.said == ["It is Paris."]
-    assert sum(frame.any() for frame in talk.played) == pytest.approx(200, abs=3)
-    talk.ask("And of Spain?")
-    talk.wait(PATIENCE_S + 2)
-    assert talk.said[-1] == LOCAL
+    timeline = Duet(["<th", "ink>Hmm, France.</think>", *PARIS], ["<think>Never", " closed"])
+    timeline.ask("What is the capital of France?")
+    timeline.wait(7)
+    assert timeline.said == ["It is Paris."]
+    assert sum(frame.any() for frame in timeline.played) == pytest.approx(200, abs=3)
+    timeline.ask("And of Spain?")
+    timeline.wait(PATIENCE_S + 2)
+    assert timeline.said[-1] == LOCAL
 
 
 def test_a_brace_silences_nothing():
-    talk = Duet(["The set ", "{1, 2} ", "is small."])
-    talk.ask("Name a set.")
-    talk.wait(7)
-    assert talk.said == ["The set {1, 2} is small."]
-    assert sum(frame.any() for frame in talk.played) == pytest.approx(300, abs=3)
+    timeline = Duet(["The set ", "{1, 2} ", "is small."])
+    timeline.ask("Name a set.")
+    timeline.wait(7)
+    assert timeline.said == ["The set {1, 2} is small."]
+    assert sum(frame.any() for frame in timeline.played) == pytest.approx(300, abs=3)
 
 
 def test_an_answer_waits_for_as_long_as_the_talk_key_is_held():
-    talk = Duet(PARIS)
-    talk.send(DOWN)
-    talk.speak("What is the capital of France?")
-    talk.wait(10)
-    assert talk.heard() == set()
-    talk.send(UP)
-    talk.wait(4)
-    assert talk.said == ["It is Paris."] and talk.heard() == {1}
+    timeline = Duet(PARIS)
+    timeline.send(DOWN)
+    timeline.speak("What is the capital of France?")
+    timeline.wait(10)
+    assert timeline.heard() == set()
+    timeline.send(UP)
+    timeline.wait(4)
+    assert timeline.said == ["It is Paris."] and timeline.heard() == {1}
 
 
 def test_the_pre_roll_grows_until_a_jittery_answer_has_no_hole():
-    talk, holes = Duet(STORY[:3], STORY[:3], lag_s=0.1), []
+    timeline, holes = Duet(STORY[:3], STORY[:3], lag_s=0.1), []
     for _ in range(2):
-        talk.lag_s, talk.played = 0.1, []
-        talk.ask("Tell me a story.")
-        talk.wait(0.5)
-        talk.lag_s = 0.6
-        talk.wait(5.5)
-        sounding = np.flatnonzero([frame.any() for frame in talk.played])
+        timeline.lag_s, timeline.played = 0.1, []
+        timeline.ask("Tell me a story.")
+        timeline.wait(0.5)
+        timeline.lag_s = 0.6
+        timeline.wait(5.5)
+        sounding = np.flatnonzero([frame.any() for frame in timeline.played])
         holes.append(np.diff(sounding).max() - 1)
     assert holes[0] > 20 and holes[1] == 0
 
 
 @pytest.mark.parametrize("proactive", [True, False])
 def test_a_remark_is_made_only_if_wanted_and_not_too_often(proactive):
-    talk = Duet(["Your tea ", "is boiling."], PARIS, proactive=proactive)
+    timeline = Duet(["Your tea ", "is boiling."], PARIS, proactive=proactive)
     for _ in range(2):
-        talk.worker.speak_up()
-        talk.wait(BETWEEN_REMARKS_S / 3)
-    assert talk.said == ["Your tea is boiling."] * proactive
+        timeline.worker.speak_up()
+        timeline.wait(BETWEEN_REMARKS_S / 3)
+    assert timeline.said == ["Your tea is boiling."] * proactive
 
 
-def test_a_remark_waits_for_the_floor_and_goes_stale():
-    talk = Duet(STORY, proactive=True)
-    talk.send(*[replies.AnnouncementRequested(text="Friend.", fresh_for_s=2 + n) for n in (0, 0.1)])
-    talk.worker.speak_up()
-    talk.wait(1.5)
-    assert talk.heard() == set()
-    talk.wait(2)
-    assert talk.heard() == {1}
+def test_a_remark_waits_for_silence_and_goes_stale():
+    timeline = Duet(STORY, proactive=True)
+    timeline.send(
+        *[replies.AnnouncementRequested(text="Friend.", fresh_for_s=2 + n) for n in (0, 0.1)]
+    )
+    timeline.worker.speak_up()
+    timeline.wait(1.5)
+    assert timeline.heard() == set()
+    timeline.wait(2)
+    assert timeline.heard() == {1}
 
-    talk = Duet(STORY, proactive=True)
-    talk.send(replies.AnnouncementRequested(text="A long result."))
-    talk.send(replies.ReplyPaused(reply_id=talk.reply_id))
-    talk.worker.speak_up()
-    talk.wait(7)
-    talk.send(replies.ReplyReleased(reply_id=talk.reply_id))
-    talk.wait(5)
-    assert talk.said == ["A long result."] and talk.heard() == set() and any(talk.worker.forced)
+    timeline = Duet(STORY, proactive=True)
+    timeline.send(replies.AnnouncementRequested(text="A long result."))
+    timeline.send(replies.ReplyPaused(reply_id=timeline.reply_id))
+    timeline.worker.speak_up()
+    timeline.wait(7)
+    timeline.send(replies.ReplyReleased(reply_id=timeline.reply_id))
+    timeline.wait(5)
+    assert (
+        timeline.said == ["A long result."]
+        and timeline.heard() == set()
+        and any(timeline.worker.forced)
+    )
 
 
 def test_the_gateway_hears_nothing_of_what_is_interpreted():
-    talk = Duet(PARIS)
-    talk.relay.handle(TranslateModeChanged(on=True), talk.now)
-    talk.ask("Wo ist der Bahnhof?")
-    talk.wait(3)
-    assert len(talk.worker.audio) >= 3 and not np.any(talk.worker.audio)
+    timeline = Duet(PARIS)
+    timeline.relay.handle(TranslateModeChanged(on=True), timeline.now)
+    timeline.ask("Wo ist der Bahnhof?")
+    timeline.wait(3)
+    assert len(timeline.worker.audio) >= 3 and not np.any(timeline.worker.audio)
 
 
 def test_it_is_not_quiet_from_the_question_to_after_the_answer():
-    talk = Duet(STORY[:4])
-    talk.ask("Tell me a story.")
-    while not talk.said:
-        assert not talk.relay.is_quiet(talk.now)
-        talk.wait(0.1)
-    talk.wait(3.1)
-    assert talk.relay.is_quiet(talk.now)
+    timeline = Duet(STORY[:4])
+    timeline.ask("Tell me a story.")
+    while not timeline.said:
+        assert not timeline.relay.is_quiet(timeline.now)
+        timeline.wait(0.1)
+    timeline.wait(3.1)
+    assert timeline.relay.is_quiet(timeline.now)
 
 
 STEPS = st.one_of(
@@ -235,21 +241,24 @@ STEPS = st.one_of(
 @settings(max_examples=25)
 @given(st.lists(STEPS, max_size=10), st.sampled_from([0.1, 0.7, 1.3]), st.booleans())
 def test_after_any_run_of_events_the_gateway_answers_again(steps, lag_s, echoes_ids):
-    talk = Duet(*[STORY[:3]] * 20, lag_s=lag_s, echoes_ids=echoes_ids, proactive=True)
+    timeline = Duet(*[STORY[:3]] * 20, lag_s=lag_s, echoes_ids=echoes_ids, proactive=True)
     for step, value in steps:
         if step == "remark":
-            talk.worker.speak_up()
+            timeline.worker.speak_up()
         elif step == "announce":
-            talk.send(replies.AnnouncementRequested(text="Friend."))
+            timeline.send(replies.AnnouncementRequested(text="Friend."))
         else:
-            getattr(talk, step)(*[] if value is None else [value])
-    if not talk.relay.session:
-        talk.connect()
-    talk.wait(15)
-    ids = [turn.id for turn in talk.recorded if turn.role == "assistant"]
-    assert len(ids) == len(set(ids)) and talk.relay.is_quiet(talk.now)
+            getattr(timeline, step)(*[] if value is None else [value])
+    if not timeline.relay.session:
+        timeline.connect()
+    timeline.wait(15)
+    ids = [turn.id for turn in timeline.recorded if turn.role == "assistant"]
+    assert len(ids) == len(set(ids)) and timeline.relay.is_quiet(timeline.now)
 
-    talk.heard()
-    talk.ask("Are you there?")
-    talk.wait(7)
-    assert talk.heard() == {talk.worker.answered} and talk.said[-1] == "".join(STORY[:3]).strip()
+    timeline.heard()
+    timeline.ask("Are you there?")
+    timeline.wait(7)
+    assert (
+        timeline.heard() == {timeline.worker.answered}
+        and timeline.said[-1] == "".join(STORY[:3]).strip()
+    )

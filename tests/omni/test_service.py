@@ -128,7 +128,7 @@ async def test_a_barge_in(start, settings, gateway, live, echoes_ids):
     assert any(gateway.workers[0].forced) and not gateway.workers[0].forced[-1]
 
 
-async def test_the_first_session_waits_for_a_resumed_talk(settings, gateway, live):
+async def test_the_first_session_waits_for_a_resumed_conversation(settings, gateway, live):
     async with alone(Omni, settings) as probe:
         await asyncio.sleep(0.5)  # as while the broker loads
         said = Turn(id="s1", at=datetime.now(UTC), role="user", text="Yesterday's words.")
@@ -195,7 +195,7 @@ async def drop(socket):
 
 
 @pytest.mark.parametrize(
-    ("mishap", "told"),
+    ("failure", "expected"),
     [
         (refusal("queue_full", 1013), "queue is full"),
         (refusal("worker_busy", 1013), "no free worker"),
@@ -203,19 +203,19 @@ async def drop(socket):
         (lambda socket: socket.close(1013), "code 1013"),
     ],
 )
-async def test_a_refusal_is_told_once_and_retried_ever_later(
-    start, settings, gateway, caplog, mishap, told
+async def test_a_refusal_is_announced_once_and_retried_ever_later(
+    start, settings, gateway, caplog, failure, expected
 ):
-    gateway.mishaps += [mishap] * 4
+    gateway.failures += [failure] * 4
     probe = await start(Omni, settings)
     await recovery(probe)
-    assert len(troubles(probe)) == 1 and told in await trouble(probe)
+    assert len(troubles(probe)) == 1 and expected in await trouble(probe)
     waits = [record.args[0] for record in caplog.records if "connecting again" in record.msg]
     assert waits == [0.02, 0.04, 0.08, 0.16]
 
 
 @pytest.mark.parametrize(
-    ("mishap", "told"),
+    ("failure", "expected"),
     [
         (ending("timeout"), "time cap"),
         (ending("backend_error", diagnostic={"message": "Out of memory"}), "Out of memory"),
@@ -226,14 +226,14 @@ async def test_a_refusal_is_told_once_and_retried_ever_later(
     ],
 )
 async def test_a_session_that_ends_hands_back_its_question_and_is_replaced(
-    start, settings, gateway, live, mishap, told
+    start, settings, gateway, live, failure, expected
 ):
     probe = await start(Omni, settings)
     await live()
     ask(probe, "a")
-    await mishap(gateway.sockets[0])
+    await failure(gateway.sockets[0])
     await recovery(probe)
-    assert told in await trouble(probe) and len(gateway.workers) == 2
+    assert expected in await trouble(probe) and len(gateway.workers) == 2
     if not probe.all(replies.ReplyHandedBack):
         await probe.expect(replies.ReplyHandedBack)
 
@@ -245,7 +245,7 @@ async def test_a_gateway_that_falls_silent_is_called_again(start, settings, gate
     await recovery(probe)
 
 
-async def test_in_the_queue_the_place_is_told_and_questions_are_handed_back(
+async def test_in_the_queue_the_place_is_announced_and_questions_are_handed_back(
     start, settings, gateway
 ):
     admitted = asyncio.Event()
@@ -256,7 +256,7 @@ async def test_in_the_queue_the_place_is_told_and_questions_are_handed_back(
         while not admitted.is_set():
             await keep_waiting(socket, 0.02)
 
-    gateway.mishaps.append(queue)
+    gateway.failures.append(queue)
     probe = await start(Omni, settings)
     assert "place 3, about 42 s" in await trouble(probe)
     ask(probe, "a")

@@ -36,7 +36,7 @@ def test_a_phones_long_voice_memo_gives_its_start(tmp_path):
 
 
 @pytest.mark.parametrize("content", [None, b"", b"not sound", np.zeros(0), np.zeros(800)])
-def test_a_file_with_no_voice_in_it_is_named_with_the_cure(tmp_path, content):
+def test_a_file_with_no_voice_in_it_is_named_with_the_fix(tmp_path, content):
     file = tmp_path / "voice.wav"
     if isinstance(content, bytes):
         file.write_bytes(content)

@@ -1,4 +1,4 @@
-"""What waits to be said unasked. The most perishable goes first, and the stale is dropped."""
+"""Announcements that wait to be spoken, in order of expiry. Expired ones are dropped."""
 
 import logging
 from bisect import insort
@@ -9,7 +9,7 @@ from schemas.replies import AnnouncementRequested
 
 log = logging.getLogger(__name__)
 
-MAX_WAITING = 200  # past this the most perishable is dropped
+MAX_WAITING = 200  # past this, the announcement that would expire first is dropped
 
 
 class QueuedAnnouncement(NamedTuple):

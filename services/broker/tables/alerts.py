@@ -1,6 +1,7 @@
-"""Timers that have fallen due. Each is told until the user answers, a few times at most.
+"""Timers that have fallen due. Free of I/O.
 
-One that got no answer is told again when the user next speaks or comes into view. Free of I/O.
+Each is announced until the user answers, up to `MAX_ANNOUNCEMENTS` times. An alert that got no
+answer is announced once more when the user next speaks or comes into view.
 """
 
 from collections.abc import Iterable
@@ -40,7 +41,7 @@ class Alerts:
         return min((row.next_at for row in self._rows.values() if row.next_at), default=None)
 
     def ring(self, trigger_id: str, rule: Timer, due: datetime, now: datetime) -> None:
-        """It takes the place of the same timer's last alert."""
+        """Start an alert. It replaces any earlier alert of the same timer."""
         self._rows.pop(alert_id(trigger_id), None)
         if len(self._rows) >= MAX_ALERTS:
             self.delete(self.rows[0].id)
@@ -69,13 +70,14 @@ class Alerts:
             elif row.times_told >= MAX_ANNOUNCEMENTS:
                 self.save(row.model_copy(update={"state": "missed", "next_at": None}))
             elif now - row.next_at > REPEAT_INTERVAL:
-                # After a sleep or a stop, the user's next words are no answer to an old telling.
+                # After a sleep or a shutdown the count starts again, so that the user's next words
+                # do not acknowledge an old announcement.
                 self._announce(row.model_copy(update={"times_told": 0}), now)
             else:
                 self._announce(row, now)
 
     def mark_announced(self, cause: str | None, now: datetime) -> None:
-        """Only what was really said counts, so a long reply cannot use up an alert's tellings."""
+        """Count an announcement once it was spoken, so that a long reply cannot use them up."""
         if (row := self._rows.get(cause or "")) and row.state == "ringing":
             update = {"times_told": row.times_told + 1, "next_at": now + REPEAT_INTERVAL}
             self.save(row.model_copy(update=update))
@@ -97,7 +99,7 @@ class Alerts:
                 )
 
     def postpone(self, by: timedelta) -> None:
-        """The clock was set."""
+        """Shift every alert after the clock was set."""
         for row in self.rows:
             times = {"due": row.due + by, "next_at": row.next_at and row.next_at + by}
             self.save(row.model_copy(update=times))
@@ -123,6 +125,6 @@ class Alerts:
 
 
 def _resumed(row: Alert) -> Alert:
-    """One that was still waiting for the floor when the broker stopped is told at once."""
+    """An alert that had not been announced when the broker stopped is announced at once."""
     is_pending = row.state == "ringing" and not row.times_told
     return row.model_copy(update={"next_at": row.due}) if is_pending else row

@@ -12,7 +12,7 @@ class Facts:
         self._emit = emit
 
     def save(self, fact: Fact) -> None:
-        """One that is brought back goes where it was."""
+        """Rows are sorted by time, so a fact that undo restores returns to its old place."""
         rows = (*(row for row in self.rows if row.id != fact.id), fact)
         self._replace_rows(tuple(sorted(rows, key=lambda row: row.at)))
 

@@ -1,6 +1,6 @@
-"""The table of background jobs. Each ends in one result or one failure, told once. Free of I/O.
+"""The table of background jobs. Each ends in one announced result or failure. Free of I/O.
 
-Jobs run one at a time, in order: a chart may need the search that was asked for before it.
+Jobs run one at a time, in order, because a chart may need the search that was requested before it.
 """
 
 from collections.abc import Callable, Iterable
@@ -17,13 +17,13 @@ from services.runtime.service import Publish
 
 MAX_ATTEMPTS = 3
 MAX_DRAWINGS = 20
-DEADLINE_S = 180  # generous, as on the embedded model a job waits while the talk goes on
+DEADLINE_S = 180  # generous, because on the embedded model a job waits for the conversation
 RESULT_FRESH_S = 3600.0
 
 
 class QueuedJob(Value):
     job: Job
-    deadline: AwareDatetime | None = None  # set when its turn comes
+    deadline: AwareDatetime | None = None  # set when the job is first dispatched
     attempts: int = 0
 
 
@@ -101,7 +101,7 @@ class Jobs:
             self.queue[0] = self.queue[0].model_copy(update={"deadline": due + by})
 
     def worker_joined(self, now: datetime) -> None:
-        """It may be a new worker that knows nothing of the job. An old one ignores the repeat."""
+        """Send the current job again, as a new worker does not know it. An old one ignores it."""
         if self.queue and self.queue[0].attempts >= MAX_ATTEMPTS:
             self._give_up("the background service kept stopping")
         elif self.queue:

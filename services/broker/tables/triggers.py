@@ -1,6 +1,6 @@
-"""The triggers table: what to speak up about, and when. Free of I/O.
+"""The table of triggers: what to announce, and when. Free of I/O.
 
-Its times are calendar times, as a timer must outlast a restart and count a laptop's sleep.
+It uses calendar times, because a timer must survive a restart and count a laptop's sleep.
 """
 
 import re
@@ -22,10 +22,11 @@ from services.text.words import normalise
 from services.tools.timers.wording import LATE_S, message
 from services.tools.watches.conditions import announcement
 
-OLDEST_FRAME_S = 2.0  # what an older frame shows may be over by now
+OLDEST_FRAME_S = 2.0  # what an older frame shows may no longer be true
 SIGHTING_FRESH_S = 6.0
-SLOUCH_FRESH_S = 20.0  # it lasts, so it can wait for the end of a reply
-MAX_SHORT_INTERVAL_S = 300.0  # what repeats this often is said once each time, with no chime
+SLOUCH_FRESH_S = 20.0  # slouching lasts, so its announcement can wait for the end of a reply
+# A timer that repeats this often is said once each time, with no chime.
+MAX_SHORT_INTERVAL_S = 300.0
 WEEK = timedelta(weeks=1)
 
 
@@ -64,7 +65,7 @@ class Triggers:
         self.publish()
 
     def delete(self, row_id: str) -> None:
-        """With whatever it still had to say."""
+        """Delete a trigger, with its alert and its waiting announcements."""
         if row := self._rows.get(row_id):
             self._announcements.withdraw({_cause(row)})
             self._alerts.delete(alert_id(row_id))
@@ -92,7 +93,7 @@ class Triggers:
                 self._fire_timer(row, row.rule, row.due, now)
 
     def handle_clock_change(self, set_by: timedelta, new_zone: bool, now: datetime) -> None:
-        """A wait keeps its length, and a schedule goes by what the clock now says."""
+        """A countdown keeps its length, and a scheduled timer follows the new time."""
         for row in self.rows:
             if not (isinstance(row.rule, Timer) and (due := row.due)):
                 continue
@@ -100,7 +101,8 @@ class Triggers:
             if not schedule:
                 due += set_by
             elif new_zone and due > now:
-                due = _next(schedule, now) or now  # here, its time has already passed
+                # In the new zone, its time may already have passed.
+                due = _next(schedule, now) or now
             else:  # a small step back must not ring again what has just rung
                 due = min(due, _next(schedule, now + timedelta(seconds=LATE_S)) or due)
             rule = row.rule.model_copy(update={"schedule": schedule})
@@ -112,7 +114,7 @@ class Triggers:
         return [(row, r) for row, r in rules if isinstance(r, Watch) and r.when in wanted]
 
     def _match_phrases(self, turn: int | str, text: str, now: datetime) -> None:
-        """Each transcript repeats the turn's words, so only a further mention fires."""
+        """Each transcript repeats the turn's earlier words, so only a new mention fires."""
         if turn != self._turn:
             self._turn, self._said_this_turn = turn, {}
         for row, rule in self._watches({"phrase"}):
@@ -141,7 +143,7 @@ class Triggers:
     def _fire_timer(self, row: Trigger, rule: Timer, due: datetime, now: datetime) -> None:
         upcoming = _next(rule.schedule, now) if rule.schedule else None
         if rule.repeating and rule.seconds:
-            # Counted from the schedule, not from now, so that the beat never drifts.
+            # Count from the due time, not from now, so that the interval never drifts.
             interval = timedelta(seconds=rule.seconds)
             due += interval * ((now - due) // interval)
             upcoming = due + interval
@@ -174,7 +176,7 @@ def _next(schedule: Schedule, after: datetime) -> datetime | None:
 
 
 def _begun_by(schedule: Schedule, set_by: timedelta, now: datetime) -> Schedule:
-    """A series that was under way still is, if the clock is set back to before its start."""
+    """Keep a running series running when the clock is set back to before its start."""
     if set_by >= timedelta() or not schedule.recurrence or "COUNT" in schedule.recurrence:
         return schedule
     earlier = schedule.model_copy(update={"start": schedule.start + WEEK * (set_by // WEEK)})

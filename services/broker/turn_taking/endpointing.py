@@ -1,7 +1,7 @@
-"""How long a silence must last to end a turn, from the evidence that it is over.
+"""Endpointing: how long a silence must last to end the user's turn.
 
-Neither words nor melody can tell "a house coffee." from "a house coffee ... with milk". So the
-third witness is the speaker's own pace: someone who has been pausing is given more time.
+Neither the words nor the intonation can distinguish "a house coffee." from "a house coffee ... with
+milk". So the user's own pace is a third signal: someone who has been pausing gets more time.
 """
 
 from collections import deque
@@ -17,7 +17,8 @@ PATIENT_S = 0.6  # outlasts most pauses for breath or for the next word
 UNFINISHED_S = 1.3
 DANGLING_S = 2.0  # people who stop after "with" are thinking, often for over a second
 
-# Smart Turn probabilities. Of real endings, four in five are over the first and few under the last.
+# Smart Turn probabilities. Four in five real endings score above SOUNDS_OVER, and few score below
+# SOUNDS_UNFINISHED.
 SOUNDS_OVER, SOUNDS_UNFINISHED = 0.3, 0.05
 SOUNDS_OPEN = 0.5  # under this, a speaker who has been hesitating may be doing so again
 
@@ -27,7 +28,8 @@ TURNS_REMEMBERED = 3
 
 class _Pace(NamedTuple):
     longest_s: float = 0
-    # Of the pauses that passed for endings. The others say nothing against the evidence.
+    # The longest pause that looked like an ending. Only such pauses show that the words and the
+    # intonation can mislead for this user.
     longest_deceptive_s: float = 0
 
 
@@ -38,7 +40,7 @@ class Endpointing:
         self._earlier_turns: deque[_Pace] = deque(maxlen=TURNS_REMEMBERED)
 
     def record_pause(self, seconds: float, passed_for_an_ending: bool) -> None:
-        """The user went on after a silence this long."""
+        """Record that the user continued after a silence of this length."""
         longest_s, deceptive_s = self._this_turn
         if passed_for_an_ending and seconds > FINISHED_S:
             deceptive_s = max(deceptive_s, seconds)
@@ -49,7 +51,10 @@ class Endpointing:
         self._this_turn = _Pace()
 
     def dangles(self, text: str) -> bool:
-        """Only in English: "an", "er" and "a" end German and French sentences."""
+        """Whether the last word needs another after it.
+
+        This applies only to English, because "an", "er" and "a" end German and French sentences.
+        """
         return self._in_english and words.dangles(text)
 
     def seems_over(self, text: str, sounds_over: float | None) -> bool:
@@ -64,7 +69,7 @@ class Endpointing:
         if sounds_over is None:
             return PATIENT_S
         reads_finished = words.reads_finished(text)
-        # Smart Turn doubts one lone word in three.
+        # Smart Turn scores one single-word turn in three as unfinished, so ignore it for those.
         sounds_open = sounds_over < SOUNDS_OPEN and " " in text
         if sounds_open and (sounds_over < SOUNDS_UNFINISHED or not reads_finished):
             return UNFINISHED_S
@@ -77,10 +82,11 @@ class Endpointing:
         return max(min_s, self._usual_pause_s(sounds_open))
 
     def _usual_pause_s(self, sounds_open: bool) -> float:
-        """What it takes to outlast the pause that this speaker may be making."""
+        """The silence needed to outlast a pause of the kind that this user has been making."""
         turns = (*self._earlier_turns, self._this_turn)
         if sounds_open:
-            # A sentence that reads finished after a long stop has found the word it looked for.
+            # If the text reads as finished after a long pause, the user has found the word that
+            # they were looking for, so the wait is shorter.
             max_s = PATIENT_S if self._this_turn.longest_s > PATIENT_S else UNFINISHED_S
             return min(PAUSE_MARGIN * max(turn.longest_s for turn in turns), max_s)
         return min(PAUSE_MARGIN * max(turn.longest_deceptive_s for turn in turns), PATIENT_S)

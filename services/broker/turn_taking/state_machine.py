@@ -1,17 +1,23 @@
-"""The turn state machine. Events and a time go in, events come out, and nothing else happens.
+"""The turn state machine. It takes events and a time, and emits events. Free of I/O.
 
-The state is two things, each present or not: the user's open `UserTurn`, and one `Reply`.
+The state has two parts, and either may be absent: the user's open `UserTurn`, and one `Reply`.
 
-    speech  reply
-    -       -          idle: whatever waits for the floor is said
-    open    -          listening
-    open    GUESSED    answering ahead, in case the silence is the end of the turn
-    -       RELEASED   thinking, then speaking
-    open    PAUSED     the user spoke over it: real words cut it, anything else lets it carry on
-    open    RELEASED   an interjection that the user asked for; their turn waits for its end
+    turn  reply
+    -     -            idle: waiting announcements are spoken
+    open  -            listening
+    open  SPECULATIVE  preparing an answer, in case the silence is the end of the turn
+    -     RELEASED     thinking, then speaking
+    open  PAUSED       the user spoke over the reply: real words cancel it, anything else resumes it
+    open  RELEASED     an interjection that the user asked for; their turn waits until it ends
 
-Each event only updates those two. `advance` then makes every transition, so the order in which
-evidence arrives does not matter. Every state but idle has a deadline.
+Evidence about speech (starts, pauses, transcripts and ending scores) only opens or updates the
+`UserTurn`. `advance` makes the transitions that depend on that evidence or on time, so the order in
+which the evidence arrives does not matter. Every state but idle has a deadline.
+
+Events that need no weighing take effect at once, outside `advance`. In this class they are a typed
+turn, a turn that ends interpreting, the push-to-talk key, a disconnected listener and shutdown. In
+`ReplyManager` they are the end of playback, a reply that is handed back, and a service that is lost
+or restarts. `Session` also cancels the reply after the machine has slept.
 """
 
 from typing import Literal
@@ -29,8 +35,8 @@ from services.text.yes_no import has_assent
 
 Dismissal = Literal["noise", "echo", "backchannel"]
 
-AFTERTHOUGHT_S = 1.3  # speech that resumes this soon after a turn is more of that turn
-CERTAIN_WORDS = 3  # a partial transcript with fewer may be a nod or a noise, misheard
+AFTERTHOUGHT_S = 1.3  # speech that resumes this soon after a turn continues that turn
+CERTAIN_WORDS = 3  # a partial transcript with fewer may be a misheard backchannel or noise
 
 
 class TurnStateMachine:
@@ -91,14 +97,14 @@ class TurnStateMachine:
     def handle_whole_turn(
         self, transcript: hearing.FinalTranscript, ended_at: float, now: float
     ) -> None:
-        """A turn that is already known to be over."""
+        """Commit a turn that is already known to be over."""
         self.handle(transcript, now)
         if self._user_turn:
             self._user_turn.ended_at = ended_at
             self._commit(self._user_turn, now)
 
     def handle_key(self, is_down: bool, now: float) -> None:
-        """Pressing it takes the floor, and letting go ends the turn."""
+        """Pressing the push-to-talk key cancels the reply, and releasing it ends the turn."""
         if is_down == (self._pressed_at is not None):
             return
         self._pressed_at = now if is_down else None
@@ -113,12 +119,12 @@ class TurnStateMachine:
             self._user_turn.shorten_timeout()
 
     def listener_disconnected(self, microphone: bool, now: float) -> None:
-        """Speech that another machine missed is not answered late, or by its first half."""
+        """Drop speech that a disconnected machine missed, so it is not answered late or in part."""
         if not (turn := self._user_turn) or turn.is_final:
             return
         if microphone or turn.ended_at is not None:
             self._dismiss(turn, "noise", now)
-        elif turn.text:  # its segment stays open, as the recogniser may be back for the rest
+        elif turn.text:  # keep the segment open, as the recogniser may be back for the rest
             self._open_turn(turn.segment, turn.maybe_echo, now)
 
     def advance(self, now: float) -> None:
@@ -126,7 +132,7 @@ class TurnStateMachine:
         replies.deliver(now)
         if self._user_turn and not (replies.reply and replies.reply.talks_over_user):
             self._advance_user_turn(self._user_turn, now)
-            replies.deliver(now)  # the weighing may have released a reply
+            replies.deliver(now)  # the user's turn may have ended and released a reply
         about_to_speak = self._pressed_at is not None and now < self._pressed_at + TIMEOUT_S
         while not replies.reply or replies.at(Stage.SPECULATIVE):
             if not replies.announce_next(now, about_to_speak or self._user_turn is not None):
@@ -134,7 +140,7 @@ class TurnStateMachine:
             replies.deliver(now)
 
     def shut_down(self, now: float) -> None:
-        """Nothing that was said is left out of the record."""
+        """Record the reply and the user's turn that are still in progress."""
         self._replies.cancel(now)
         if self._user_turn and not self._dismissal(self._user_turn):
             self._conversation.record_user_turn(self._user_turn.turn_id, self._user_turn.text, now)
@@ -186,7 +192,7 @@ class TurnStateMachine:
         played = current if current and current.audible else self._replies.last
         if turn.maybe_echo and played and words.is_echo(text, played.just_played):
             return "echo"
-        if paused and words.is_nod(text) and not (paused.just_asked and has_assent(text)):
+        if paused and words.is_backchannel(text) and not (paused.just_asked and has_assent(text)):
             return "backchannel"
         return None
 
@@ -221,7 +227,7 @@ class TurnStateMachine:
         self._endpointing.finish_turn()
 
     def _request_reply(self, turn: UserTurn, now: float) -> Reply | None:
-        """The reply to the speech so far: the guess that there is, or a new one."""
+        """Return the speculative reply to the turn so far, or open a new one."""
         if not self._replies.reply and not turn.wants_silence:
             turn.requests += 1
             reply_id = f"{turn.turn_id}.{turn.requests}"

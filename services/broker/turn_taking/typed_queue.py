@@ -1,4 +1,4 @@
-"""Turns that programs send. A person's new turn cuts their last short, but a program's waits."""
+"""Queues typed turns from programs. A person's turn interrupts a reply, but a program's waits."""
 
 from collections import deque
 
@@ -13,10 +13,10 @@ class TypedQueue:
     def __init__(self, emit: Publish) -> None:
         self._emit = emit
         self._waiting: deque[UserTyped] = deque()
-        self._started = ""  # the id of the latest that went ahead
+        self._started = ""  # the id of the latest program turn that was passed on
 
     def defer(self, turn: UserTyped, reply: Reply | None) -> bool:
-        """Whether the turn is not to be answered now."""
+        """Queue or refuse the turn if it cannot be answered now, and return whether it was."""
         if not turn.from_program:
             return False
         if not (self._waiting or (reply and reply.turn_id == self._started)):

@@ -9,7 +9,7 @@ from services.broker.turn_taking.endpointing import Endpointing
 from services.runtime.hosts import chat_place
 from services.runtime.settings import Settings
 
-# How long to wait for news from `audio` or `asr`, and how long once one of them has restarted.
+# How long to wait for the next event from `audio` or `asr`: normally, and after one has restarted.
 TIMEOUT_S, TIMEOUT_AFTER_RESTART_S = 15.0, 2.0
 MAX_LOCAL_REQUESTS, MAX_PAID_REQUESTS = 100, 2  # speculative requests per turn
 
@@ -45,9 +45,9 @@ class UserTurn:
     ended_at: float | None = None  # None while a segment is open
     is_final: bool = False  # the text covers all that was said
     sounds_over: float | None = None
-    earlier_half: str = ""  # already taken for a whole turn, wrongly
-    interrupted_reply: Reply | None = None  # the reply that it interrupted
-    held: bool = False  # by the push-to-talk key, so that no pause ends it
+    earlier_half: str = ""  # text that was wrongly committed as a whole turn
+    interrupted_reply: Reply | None = None  # the reply that this turn interrupted
+    held: bool = False  # the push-to-talk key is down, so no pause ends the turn
     key_released_at: float | None = None
     requests: int = 0
     stages: dict[str, float] = field(default_factory=dict)
@@ -74,7 +74,10 @@ class UserTurn:
 
     @property
     def wants_silence(self) -> bool:
-        """Over a confirmation, "never mind" is more than that: it takes the action back."""
+        """Whether the user only asked for the reply to stop, which needs no answer.
+
+        "Never mind" during a confirmation does need one, because it undoes the action.
+        """
         if not self.interrupted_reply or (
             self.interrupted_reply.results and words.is_never_mind(self.text)
         ):
@@ -104,10 +107,11 @@ class UserTurn:
     def add_transcript(
         self, first_segment: int, segment: int, text: str, final: bool, now: float
     ) -> None:
-        """A transcript replaces those that it covers, and follows the others."""
+        """A transcript replaces earlier ones for the same segments, and follows the others."""
         if segment > self.segment:
             self.start_segment(segment, now)
-        # A noise after a sentence can make the whole of it seem not to be speech.
+        # A noise after a sentence can make the recogniser return no text, so keep the earlier
+        # words.
         if text or not self._had_words:
             self._texts = {at: old for at, old in self._texts.items() if at < first_segment}
             self._texts[first_segment] = text

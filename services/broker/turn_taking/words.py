@@ -1,4 +1,4 @@
-"""What a few words mean for the floor: an ending, a nod, an echo, or an order to stop."""
+"""Classifies a few words for turn-taking: an ending, a backchannel, an echo or a stop request."""
 
 import re
 from difflib import SequenceMatcher
@@ -7,7 +7,7 @@ from services.text.sentences import split_sentences
 from services.text.words import normalise
 from services.text.yes_no import YES
 
-# No English sentence ends on these, bar a question that strands its preposition.
+# No English sentence ends on these words, except a question that strands its preposition.
 _PREPOSITION = re.compile("with|of|for|to|from|at|into|about|without|by")
 _NEVER_LAST = re.compile(
     "and|or|but|a|an|the|my|your|our|their|because|if|than|whether|although|unless|"
@@ -16,7 +16,7 @@ _NEVER_LAST = re.compile(
 _ASKS_WHICH = re.compile(r"\b(what|who|whom|which|where|how much|how many|how long)\b")
 _OPENER = re.compile("what|who|which|where|when|why|how|so|well|now|actually|can|could|please")
 
-_NOD = re.compile(
+_BACKCHANNEL = re.compile(
     rf"(({YES}|yea|yah?|ok(ay)?|k|(all ?|al|w)?ri(ght|te)|sure|true|cool|nice|good|great|"
     r"wow|really|exactly|indeed|interesting|fine|of course|i (see|sea|know)|ic[ey]|got ?(it|cha)|"
     r"(that )?makes sense|that's (right|true)|go on|[aeou]+h*|h+[aeu]+h*|[au]h+[au]+h*|[hm]+|"
@@ -42,7 +42,7 @@ def same(one: str, other: str) -> bool:
 
 
 def continued(earlier: str, later: str) -> str:
-    """Cut off at a pause, half a question is written as a whole one. It was only a comma."""
+    """Join two halves of a turn. A question mark that was only a pause becomes a comma."""
     if later and earlier.endswith("?"):
         earlier = f"{earlier[:-1]},"
     return f"{earlier} {later}".strip()
@@ -70,8 +70,8 @@ def is_noise(text: str) -> bool:
     return len(text) < 40 and bool(_NOISE.fullmatch(normalise(text)))
 
 
-def is_nod(text: str) -> bool:
-    return len(text) < 40 and bool(_NOD.fullmatch(normalise(text)))
+def is_backchannel(text: str) -> bool:
+    return len(text) < 40 and bool(_BACKCHANNEL.fullmatch(normalise(text)))
 
 
 def is_stop(text: str) -> bool:
