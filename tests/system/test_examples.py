@@ -71,7 +71,7 @@ def matches(said, expected):
 
 
 def scripted_model(request):
-    """It only picks a chart's labels, as code finds their numbers. It never calls a tool."""
+    """The mock model only picks a chart's labels, as code finds the numbers. It calls no tool."""
     if "response_format" not in request:
         return saying("The model answers.")
     labels = dict.fromkeys(LABELS.findall(request["messages"][-1]["content"]))
