@@ -4,7 +4,14 @@ from collections.abc import Iterable
 
 from schemas.facts import Fact
 from services.text.patterns import pattern
-from services.tools.facts.statement import Statement, essence, is_negative, owner_of, parse
+from services.tools.facts.statement import (
+    Statement,
+    essence,
+    is_negative,
+    owner_of,
+    parse,
+    swaps_roles,
+)
 from services.tools.facts.terms import (
     ATTRIBUTES,
     FIRST_PERSON,
@@ -54,11 +61,17 @@ def is_named(fact: Fact, about: str) -> bool:
     "my birthday" is not "my sister's birthday".
     """
     statement = parse(fact.text)
+    if swaps_roles(about, fact.text):
+        return False
     if _STATEMENT.match(about):
         said = parse(about)
         return (said.content, said.is_negative) == (statement.content, statement.is_negative)
-    is_theirs = statement.owner <= terms(about) or not FIRST_PERSON.search(about)
-    return is_theirs and not statement.is_compound
+    return has_same_owner(fact, about) and not statement.is_compound
+
+
+def has_same_owner(fact: Fact, about: str) -> bool:
+    """False if the user asks about their own thing, and the fact is about someone else's."""
+    return parse(fact.text).owner <= terms(about) or not FIRST_PERSON.search(about)
 
 
 def is_topic(fact: Fact, about: str) -> bool:

@@ -42,6 +42,12 @@ _EVERYTHING = pattern(
     rf"memory|memories|notes|what|that|about|me|{_SAID}|{_KNOWN}|so far|completely|clean)\b)+\W*"
 )
 _NAMES_THE_LOT = pattern(r"\b(?:everything|all|every|facts|memory|memories|notes|about me)\b")
+_EXCEPT = pattern(
+    r"[,.]? (?:except(?: for)?|but(?: not| keep)?|apart from|aside from|other than|besides|save for|"
+    r"excluding) "
+)
+# An exclamation mark may be part of a password, so it is kept after one.
+_ENDS_IN_A_PASSWORD = pattern(r"\bpass(?:word|phrase)\b.* (?:is|to)(?: now)? \S+$|[a-z]\d+$")
 _COURTESY = pattern(
     r"(?: please|[,.?!] (?:please|thanks(?: a lot)?|thank you|ok|okay|alright|yeah|cheers|got it|"
     r"for me|deskmate|(?:will|would|can|could) you|if you (?:can|would|don't mind)))[.?!]*$"
@@ -97,9 +103,15 @@ def to_forget(text: str) -> ToForget | None:
     if not (request := _TO_FORGET.search(text)):
         return None
     lead, after = text[: request.start()], text[request.end() :]
-    clause = split_sentences(after)[0].partition(", ")[0]
-    everything = bool(_EVERYTHING.fullmatch(trim(clause)) and _NAMES_THE_LOT.search(clause))
+    sentence = split_sentences(after)[0]
+    if _EXCEPT.match(after, len(sentence)):  # "Forget everything. Except the door code."
+        sentence = after
+    exception = split_exception(sentence)
+    clause = sentence if exception else sentence.partition(", ")[0]
+    everything = _means_everything(clause)
     about = "" if everything else trim(_OUT_OF_MEMORY.sub("", trim(_FRAME.sub("", clause))))
+    if exception and not exception[0]:
+        about = f"everything except {exception[1]}"
     is_order = _is_order(lead)
     if not everything and _NOTHING.fullmatch(about):  # "I've sold the car, so forget that"
         about = "" if is_order else statement(split_sentences(_ASKING.sub("", lead))[-1])
@@ -108,11 +120,27 @@ def to_forget(text: str) -> ToForget | None:
     return ToForget(about, everything, is_order, bool(request["forget"]), names_memory, rest)
 
 
+def split_exception(text: str) -> tuple[str, str] | None:
+    """Split "X except Y" into what to forget and what to keep. Everything is an empty string."""
+    about, *spared = _EXCEPT.split(text, maxsplit=1)
+    if not spared:
+        return None
+    return "" if _means_everything(about) else trim(about), trim(_FRAME.sub("", spared[0]))
+
+
+def _means_everything(text: str) -> bool:
+    return bool(_EVERYTHING.fullmatch(trim(text)) and _NAMES_THE_LOT.search(text))
+
+
 def statement(text: str) -> str:
     """Gentler than `trim`, as "Ana works for me" needs all its words."""
+    whole = text
     while courtesy := _COURTESY.search(text):
         text = text[: courtesy.start()]
     text = text.strip(" ,.;:!?")
+    if _ENDS_IN_A_PASSWORD.search(text):
+        after = whole.partition(text)[2]
+        text += after.removesuffix(after.lstrip("!"))
     return "" if _NOTHING.fullmatch(text) else _AN_OPENING.sub(lambda word: word[0].lower(), text)
 
 

@@ -4,7 +4,14 @@ from enum import Enum, auto
 
 from services.text.numerals import in_digits
 from services.text.patterns import pattern
-from services.tools.facts.statement import KINDS, PREPOSITION, Statement, kinds_of, parse
+from services.tools.facts.statement import (
+    KINDS,
+    PREPOSITION,
+    Statement,
+    kinds_of,
+    parse,
+    swaps_roles,
+)
 from services.tools.facts.terms import ATTRIBUTES, FAVORITE, NAME, PEOPLE, SECRETS, Terms, terms
 
 _MANY_AT_ONCE = terms("like speak own use allergic afraid")
@@ -38,12 +45,14 @@ def relation(new_fact: str, old_fact: str) -> Relation:
     is_same_owner = new.owner <= old.owner | old.topic and old.owner <= new.owner | new.topic
     if not (is_same_owner and new.content and old.content):
         return Relation.UNRELATED
+    if new.is_past != old.is_past or swaps_roles(new_fact, old_fact):
+        return Relation.UNRELATED
     if new.is_negative != old.is_negative:
         return Relation.CONTRADICTS if new.content == old.content else Relation.UNRELATED
     # The value is compared as it stands, since "in the box" and "on the box" have the same terms.
     if terms(new_fact) == terms(old_fact) and new.value.casefold() == old.value.casefold():
         return Relation.SAME
-    if new.is_negative or not _compete(new, old):
+    if new.is_negative or new.is_addition or not _compete(new, old):
         return Relation.UNRELATED
     return Relation.CONTRADICTS if _has_one_value(new, old) else Relation.MAY_CONTRADICT
 
@@ -106,6 +115,8 @@ def _compete(new: Statement, old: Statement) -> bool:
 
 def _has_one_value(new: Statement, old: Statement) -> bool:
     if new.topic != old.topic or old.is_compound or new.content < old.content:
+        return False
+    if new.is_past or old.is_addition:
         return False
     if new.topic & SECRETS and len(new.value.split()) == 1:
         return not terms(new.value) <= _REMARKS and "place" not in old.kinds

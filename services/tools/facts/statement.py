@@ -6,6 +6,7 @@ from functools import lru_cache
 from schemas.facts import MOST_FACTS
 from services.text.numerals import DIGIT, TEENS, TENS, in_digits
 from services.text.patterns import pattern
+from services.text.words import stems
 from services.tools.facts.terms import (
     ATTRIBUTES,
     FAVORITE,
@@ -58,7 +59,13 @@ _MOVING = pattern(r"(?<=^I )(?:have )?moved to\b|(?<=^we )(?:have )?moved to\b")
 # These say when or how a thing came to be so, and not what is so.
 _INCIDENTAL = terms("now new also actually currently still leave left put keep")
 _SINCE_WHEN = pattern(r" (?:any ?(?:more|longer)|(?:changed|moved) to)\b")
-_OWNER = pattern(r"\w+(?='s )|^(?-i:[A-Z]\w+)")
+_OWNER = pattern(r"\w+(?='s )|^(?-i:[A-Z]\w+)|\b(?:his|her|their|its)\b")
+_ADDITION = pattern(r"\b(?:also|another)\b|\b(?:too|as well)\W*$")
+# "I parked", "I moved" and "I was born" are left out, because they say how things stand now.
+_PAST_COPULA = pattern(r"\b(?:was|were)(?:n't)?\b(?! (?:born|parked|moved|changed))")
+_PAST_VERB = pattern(r"\b(?:had|did(?:n't)?|(?!parked|moved|changed)\w+[^\We]ed(?= $))\b")
+_USED_TO = pattern(r"\bused to\b")
+_USER_ROLES = (pattern(r"\b(?:I|we)\b"), pattern(r"\b(?:me|us)\b"))
 _A_NAME = pattern(r"(?-i:[^\W\da-z_])\S*(?: (?-i:[^\W\da-z_])\S*)*")
 _SUBJECT = pattern(r"(?:my|our|the) (?:\w+'s )?(?P<middle>(?:\S+ ){0,2}?)(?P<last>\w+)")
 _COMPOUND = pattern(r"[,.;] | (?:and|but|because|so|if|when|unless|except) ")
@@ -74,6 +81,12 @@ class Statement:
     content: Terms  # all that it says, but for a negation
     is_negative: bool
     is_equation: bool  # with a form of "to be"
+    is_past: bool  # it says how things used to be
+
+    @property
+    def is_addition(self) -> bool:
+        """Whether it gives a further value, as "the bins are on Thursday too" does."""
+        return bool(_ADDITION.search(self.text))
 
     @property
     def is_personal(self) -> bool:
@@ -102,6 +115,8 @@ def parse(text: str) -> Statement:
     kinds = kinds_of(value) if shape else frozenset()
     if NAME in topic or _MOVING.search(text):
         kinds = frozenset({"name" if NAME in topic else "place"})
+    is_equation = shape is not None and shape.re is not _SHAPES[-1]
+    past = _PAST_COPULA if is_equation else _PAST_VERB
     return Statement(
         text=text,
         value=value,
@@ -110,8 +125,28 @@ def parse(text: str) -> Statement:
         kinds=kinds,
         content=(topic | essence(value)) - {NAME},
         is_negative=is_negative(text),
-        is_equation=shape is not None and shape.re is not _SHAPES[-1],
+        is_equation=is_equation,
+        is_past=bool(past.search(about) or _USED_TO.search(text)),
     )
+
+
+def swaps_roles(text: str, fact: str) -> bool:
+    """Whether the text changes who does what to whom: "Tom owes me" against "I owe Tom"."""
+    ours, theirs = ([bool(role.search(it)) for role in _USER_ROLES] for it in (text, fact))
+    if any(ours) and ours == theirs[::-1] != theirs:
+        return True
+    if parse(fact).is_equation:  # "Ana is my sister" is the same as "my sister is Ana"
+        said, known = parse(text), parse(fact)
+        return (
+            said.is_equation
+            and bool(said.topic and known.topic)
+            and said.topic.isdisjoint(known.topic)
+        )
+    shared = set(stems(text)) & set(stems(fact))
+    first, second = (
+        [it for it in dict.fromkeys(stems(each)) if it in shared] for each in (text, fact)
+    )
+    return first != second
 
 
 def is_only_a_subject(text: str) -> bool:

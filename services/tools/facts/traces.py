@@ -29,6 +29,15 @@ _PASSWORDS = terms("password passphrase")
 _PIECE = pattern(r"\d{3,}|\D{3,}")
 _A_CODE = pattern(r"(?!(?:19|20)\d\d$|\d+(?:st|nd|rd|th|[ap]m|00)$)(?=.*\d)\w{4,}")
 
+_LIKE_TO = pattern(r"\b(?:like|love) to\b.*")  # "I like to know about tea" is no liking for tea
+_ABOUT_THE_USER = pattern(r"(?:I|we)\b")
+# A subject and the next few words, which hold its verb. "I would like" states no liking.
+_PREDICATE = r"\b{}\b(?!'d| would)(?=((?:\W+\w+){{1,5}}))"
+_USER_AS_SUBJECT = {
+    "user": pattern(_PREDICATE.format("(?:I|we)")),
+    "assistant": pattern(_PREDICATE.format("(?<!do )(?<!are )(?<!would )you")),
+}
+
 
 @dataclass(frozen=True)
 class Trace:
@@ -93,6 +102,23 @@ class Trace:
             return False
         has_value = bool(own & self._pieces) or _has_most(both, self._value)
         return has_value and _has_most(both, statement.topic)
+
+    def is_said_of_user(self, sentence: str, role: str, question: str) -> bool:
+        """Whether the user is the subject, which a fact such as "I like tea" requires.
+
+        The user is "I" in their own turn and "you" in a reply. A reply may also leave the subject
+        to the question that it answers. Any other kind of fact, or a code, passes this test.
+        """
+        statement = parse(self.text)
+        is_exempt = self._codes or statement.kinds == {"name"} or not statement.has_shape
+        if is_exempt or not _ABOUT_THE_USER.match(self.text):
+            return True
+        predicates = _USER_AS_SUBJECT["user" if role == "user" else "assistant"].findall(sentence)
+        if role != "user":
+            predicates += _USER_AS_SUBJECT["user"].findall(question)
+        if not _LIKE_TO.search(self.text):
+            predicates = [_LIKE_TO.sub("", it) for it in predicates]
+        return any(_has_most(_terms(it), statement.topic or self._value) for it in predicates)
 
     def is_in_log(self, lower_case: str) -> bool:
         """A log has many lines with every short number, and escapes that run into its words."""
@@ -173,7 +199,11 @@ def _erased(exchange: Sequence[Turn], traces: Sequence[Trace]) -> Sequence[Turn]
 
 def _erased_turn(turn: Turn, traces: Sequence[Trace], context: str, ids: set[str]) -> Turn:
     def tells(text: str) -> bool:
-        return any(trace.is_in(text, context, trace.id in ids) for trace in traces)
+        return any(
+            trace.is_in(text, context, trace.id in ids)
+            and (trace.id in ids or trace.is_said_of_user(text, turn.role, context))
+            for trace in traces
+        )
 
     def without(result: CallResult) -> CallResult:
         """What undo and "it" go by is kept."""

@@ -67,7 +67,7 @@ def read(request: Request) -> Reading | None:
         if not (query or found["plain"]) or (is_foreign and is_private(query)):
             return None  # "can you check?", "look up my balance"
         if look_up := _LOOK_UP.match(sentence, found.start("verb")):
-            if _UPWARDS.match(rest):
+            if _UPWARDS.match(rest + request.later):
                 return None
             is_remark = is_sentence(own) and not (
                 is_question(own) or _INDIRECT_QUESTION.search(own)

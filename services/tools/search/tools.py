@@ -8,6 +8,7 @@ from services.runtime.privacy import Route
 from services.runtime.settings import Settings
 from services.text.patterns import pattern
 from services.tools.jobs import new_job
+from services.tools.non_answers import is_non_answer, may_be_a_remark
 from services.tools.search.queries import (
     Search,
     bare_question,
@@ -18,7 +19,7 @@ from services.tools.search.queries import (
 )
 from services.tools.search.reader import CUE, read, seems_out_of_reach
 from services.tools.state import State
-from services.tools.tool import Ask, Outcome, Request, Tool
+from services.tools.tool import Ask, Outcome, Reading, Request, Tool
 
 _NO_QUERY = pattern(
     r"\W*(?:(?:no|not|nothing|don't|never|stop|forget|wait|sorry|later|I|it|that|we|(?:good)?bye|"
@@ -71,7 +72,7 @@ def _previous_question(state: State) -> str:
         else:
             text = bare_question(turns[0].text)
             is_plain = is_question(text)
-        if is_empty(text):
+        if is_empty(text) or is_non_answer(text):
             continue
         if (is_plain and is_latest) or state.confirmed:
             return text
@@ -79,13 +80,16 @@ def _previous_question(state: State) -> str:
     raise Ask("What would you like me to look up?", field="query")
 
 
-def answer(search: Search, field: str, reply: Request) -> Search | None:
-    """A question is as good an answer as a topic. A refusal or another order is none."""
+def answer(search: Search, field: str, reply: Request) -> Reading | None:
+    """Read the reply to "What would you like me to look up?", which is a question or a topic.
+
+    A refusal or another request is no answer. A reply that may be a remark is sent only on a yes.
+    """
     query = bare_question(reply.text)
     is_other_talk = _NO_QUERY.match(query) or seems_out_of_reach(reply)
-    if is_empty(query) or (is_other_talk and not is_question(query)):
+    if is_non_answer(reply.text) or is_empty(query) or (is_other_talk and not is_question(query)):
         return None
-    return Search(query=query)
+    return Reading([Search(query=query)], sure=is_question(query) or not may_be_a_remark(query))
 
 
 def _route(setting: str, taken: Callable[[Settings], object]) -> Route:

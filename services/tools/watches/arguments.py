@@ -21,4 +21,5 @@ class SetWatch(Arguments):
     )
     once: bool = Field(default=False, description="Only the next time, not every time.")
     exercise: Text | None = Field(default=None, description="Only if it is other than squats.")
+    who: Text | None = Field(default=None, description="Only if one particular person is meant.")
     during: Text | None = Field(default=None, description='If it is wanted only "today" or so.')

@@ -41,7 +41,7 @@ WORDINGS: dict[Condition, Wording] = {
         1,
         any_of(
             r"listen\w*|flagging|words?|phrases?|keyword|I (?:say|mention)|you hear|"
-            r"when you say|ear"
+            r"(?:when|time) you say|ear"
         ),
     ),
     "repetition": Wording(
@@ -85,7 +85,13 @@ def describe(rule: Watch) -> str:
 
 
 def name(rule: Watch) -> str:
-    return f"the watch for when {_when(rule)}"
+    """Name the watch aloud. Its words tell it apart from others on the same condition."""
+    when = f"{'the next time' if rule.once else 'when'} {_when(rule)}"
+    if rule.say:
+        return f'the watch that says "{rule.say.rstrip(".")}" {when}'
+    if rule.respond:
+        return f'the watch to "{rule.respond}" {when}'
+    return f"the watch for {when}"
 
 
 def announcement(rule: Watch, count: int) -> str:

@@ -7,12 +7,13 @@ from typing import cast
 from schemas.triggers import Condition
 from services.text.patterns import QUOTED, fluent, pattern
 from services.text.quotes import CONDITION
+from services.tools.non_answers import is_non_answer
 from services.tools.scope import asks_for_more
 from services.tools.tool import Reading, Request, fill_in
 from services.tools.watches.arguments import SetWatch
 from services.tools.watches.phrases import split_phrase
 from services.tools.watches.reactions import Reaction, split_reaction
-from services.tools.watches.sights import SIGHTS, Fit, awaited, fit, topic
+from services.tools.watches.sights import SIGHTS, Fit, awaited, fit, particular_person, topic
 from services.tools.watches.wrapping import (
     TODAY,
     asks_for_something,
@@ -47,7 +48,8 @@ _CALLED_OFF = pattern(
 _UNNAMED_WORDS = pattern(r"\b(?:listen\w*|(?:key ?)?word|phrase|I say)\b")
 _SAYING = pattern(r"\b(?:comes? (?:up|out)|said|spoken|of my mouth|slips? out)\b")
 _EXERCISE_NOT_SEEN = pattern(
-    r"\b(?:(?:push|press|sit|pull|chin)[ -]?ups|crunches|curls|(?:jumping )?jacks|burpees|lunges)\b"
+    r"\b(?:(?:push|press|sit|pull|chin|step)[ -]?ups?|crunch(?:es)?|curls?|(?:jumping )?jacks|"
+    r"burpees?|lunges?|dips|deadlifts?|planks?|bench press\w*|(?:calf|leg) raises)\b"
 )
 _DURING = pattern(rf"\b{TODAY}\b")
 # "...and bye when they leave" shares the verb of the clause before it.
@@ -86,6 +88,9 @@ def read(request: Request) -> Reading | None:
 def answer(watch: SetWatch, field: str, reply: Request) -> SetWatch | None:
     """The words may come alone ("Mango") or in a sentence ("the word mango")."""
     phrase, _ = split_phrase(reply.verbatim)
+    # A single word is taken as it is, because fillers such as "okay" are what people listen for.
+    if not phrase and " " in reply.text and is_non_answer(reply.text):
+        return None
     return fill_in(watch, field, replace(reply, text=phrase or reply.text or reply.verbatim))
 
 
@@ -134,7 +139,13 @@ def _seeing(request: Request) -> tuple[list[SetWatch], bool]:
     is_whole = any(asks_only_to_be_told(around, topic(when)) for when in conditions)
     # An instruction such as "greet everyone" says how often, and words to say do not.
     how_often = request.text if reaction.respond else rest
-    return [_watch(when, reaction, how_often) for when in conditions], plainly and is_whole
+    watches = [
+        _watch(when, reaction, how_often).model_copy(
+            update={"who": particular_person(when, how_often)}
+        )
+        for when in conditions
+    ]
+    return watches, plainly and is_whole
 
 
 def _without_condition(text: str) -> str:

@@ -138,6 +138,35 @@ _VAGUE = FUNCTION_WORDS | vocabulary(
 _OWNED = pattern(r"\w's (?!\w+ing\b|(?:gone|left|out|in|here|there|back|home|a|behind|\w+ly)\b)")
 _END_OF_SUBJECT = any_of("from|for|with")
 
+# Words for whoever is there. Any other word for a person means someone in particular.
+_ANYONE = any_of(
+    r"person|people|humans?|faces?|visitors?|guests?|callers?|strangers?|intruders?|company|others?|"
+    r"friends|guy|(?:gentle|wo)?man|lady|next|first"
+)
+_PARTICULAR = pattern(
+    rf"(?<!of )\b(?:my|our|the|his|her|their) (?:\w+ )?{_PERSON.pattern}|"
+    r"(?<!a )\b(?:m[ou]m(?:my)?|dad(?:dy)?|gran(?:ny|dma|dpa|dad)?|nana?|mrs?|ms|dr|aunt(?:ie)?|uncle)\b"
+)
+_HE_OR_SHE = any_of("s?he")
+_NO_NAME = _USER | vocabulary("there you we")
+
+
+def particular_person(when: Condition, text: str) -> str | None:
+    """Return the words for one particular person, such as "Tom" or "my wife", if there are any."""
+    if not SIGHTS[when].of_others:
+        return None
+    clause = awaited(text) or ""
+    if (found := _PARTICULAR.search(clause or text)) and not _ANYONE.search(found[0]):
+        return found[0]
+    # "When he leaves" is whoever is in view now, but "when he comes in" is someone in particular.
+    if when == "person_enters" and (found := _HE_OR_SHE.match(clause)):
+        return found[0]
+    subject = _SUBJECT.match(clause)
+    name = subject["word"] if subject else None
+    if not name or name.lower() in _NO_NAME or _PERSON.match(name) or _THE_ROOM.search(clause):
+        return None
+    return name if name.istitle() or not _PERSON.search(clause) else None
+
 
 def awaited(text: str) -> str | None:
     """The clause after "when" or the like."""

@@ -1,7 +1,5 @@
 """Watches for something seen or heard, and sets the posture that slouching is judged against."""
 
-from collections.abc import Iterator
-
 from schemas.base import Value
 from schemas.triggers import Trigger, Watch
 from schemas.vision import PostureResetRequested
@@ -54,17 +52,22 @@ def set_watch(watch: SetWatch, state: State) -> Outcome[Trigger]:
         description=describe(rule),
         cooldown_s=WORDINGS[rule.when].cooldown_s,
     )
+    if (limit := _limit(watch)) and not state.confirmed:
+        raise Ask(f"{limit} Should I {row.description}?", options=[("", watch)])
     opening = "Okay," if listens or "vision" in state.ready else f"{BLIND} Once it's on,"
-    said = " ".join([f"{opening} I'll {row.description}.", *_shortfalls(watch)])
+    said = f"{opening} I'll {row.description}."
+    if watch.during:
+        said += f" It stays on until {'then, or until ' if watch.once else ''}you cancel it."
     return Outcome(said, row, doing=row.description, save=[row], delete=same)
 
 
-def _shortfalls(watch: SetWatch) -> Iterator[str]:
-    """How the watch differs from what was asked for."""
+def _limit(watch: SetWatch) -> str | None:
+    """Say why the camera cannot do exactly what was asked, or return None if it can."""
     if watch.exercise and watch.when == "repetition" and "squat" not in watch.exercise.lower():
-        yield f"I can't count {watch.exercise}."
-    if watch.during:
-        yield "It stays on until " + ("then, or until " if watch.once else "") + "you cancel it."
+        return f"I can't count {watch.exercise}, only squats."
+    if watch.who and watch.when in ("person_enters", "person_leaves"):
+        return "I can't tell people apart, so it could be anyone."
+    return None
 
 
 def read_reset(request: Request) -> Reading | None:

@@ -161,3 +161,35 @@ def test_a_turn_that_goes_on_takes_the_place_of_its_first_half(talk, first, then
     assert facts(talk) == ([*FACTS, *left] if left else FACTS[:-1])
     assert len(talk.all(FactsForgotten)) == (0 if left else 1)
     assert ("4417" in record(talk)) == bool(left)
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("Forget everything except the door code.", [DOOR]),
+        ("Forget everything. Except the door code.", [DOOR]),
+        ("Forget all you know about me, but not the door code and Leeds.", [HOME, DOOR]),
+        ("Forget everything but the moon.", FACTS),
+    ],
+)
+def test_an_exception_is_kept(talk, text, kept):
+    talk.say(text)
+    assert facts(talk) == FACTS
+    talk.say("Yes.")
+    assert facts(talk) == kept
+
+
+@pytest.mark.parametrize(
+    ("fact", "text"),
+    [
+        ("I owe Tom 20 dollars", "Forget that Tom owes me 20 dollars."),
+        ("Tom owes me 20 dollars", "Forget that I owe Tom."),
+        ("Tom owes Bea 20 dollars", "Forget that Bea owes Tom 20 dollars."),
+        ("Tom is taller than Bea", "Forget that Bea is taller than Tom."),
+        ("his PIN is 1234", "Forget my PIN."),
+    ],
+)
+def test_the_same_words_about_someone_else_delete_nothing(talk, fact, text):
+    keep(talk, fact)
+    talk.say(text)
+    assert fact in facts(talk)

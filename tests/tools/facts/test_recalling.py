@@ -67,3 +67,10 @@ def test_facts_are_listed_whole_or_by_topic(talk):
     assert talk.say("What do you remember about my sister?") == (
         "I remember that your sister is Ana and that your sister's birthday is in May."
     )
+
+
+@pytest.mark.parametrize("owner", ["his", "their", "Tom's"])
+@pytest.mark.parametrize("code", ["PIN", "door code"])
+def test_another_persons_code_is_not_given_as_the_users(talk, owner, code):
+    keep(talk, f"{owner} {code} is 1234")
+    assert talk.say(f"What's my {code}?").startswith("I don't have that")

@@ -225,3 +225,67 @@ def test_only_facts_on_one_topic_contradict(new, old):
     assert relation(new, new) is Relation.SAME
     if relation(new, old) is Relation.CONTRADICTS:
         assert parse(new).topic == parse(old).topic or parse(new).content == parse(old).content
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("the bins are on Monday", "the bins are on Thursday too"),
+        ("my email is sam@example.com", "my email is also sam@example.org"),
+        ("I live in Leeds", "I lived in York"),
+        ("I live in Leeds", "I used to live in York"),
+        ("I lived in Leeds", "I lived in York"),
+        ("my PIN is 1234", "my PIN was 9999"),
+        ("I owe Tom 20 dollars", "Tom owes me 20 dollars"),
+    ],
+)
+def test_a_further_past_or_reversed_fact_replaces_nothing(talk, old, new):
+    keep(talk, old)
+    talk.say(f"Remember that {new}.")
+    assert facts(talk) == [old, new]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Hold on a second",
+        "Maybe later",
+        "Why",
+        "I don't want to tell you",
+        "Sam is coming over tonight",
+        "I'm busy",
+    ],
+)
+def test_a_reply_that_is_no_name_is_not_stored_as_one(talk, reply):
+    talk.say("Remember my name")
+    talk.say(reply)
+    assert facts(talk) == []
+
+
+@pytest.mark.parametrize("reply", ["Will", "I'm Will.", "My name is Will."])
+def test_a_name_is_stored_at_once(talk, reply):
+    talk.say("Remember my name")
+    talk.say(reply)
+    assert facts(talk) == ["my name is Will"]
+
+
+@pytest.mark.parametrize(("reply", "count"), [("Okay, thanks", 2), ("Right.", 2), ("Yes", 1)])
+def test_a_deletion_that_deskmate_proposed_needs_an_explicit_yes(talk, reply, count):
+    keep(talk, "my keys are in the drawer")
+    assert "Should I forget" in talk.say("Remember that my spare keys are in the car")
+    talk.say(reply)
+    assert len(facts(talk)) == count
+
+
+@pytest.mark.parametrize(
+    ("turns", "fact"),
+    [
+        (["Remember that my password is Hunter2!"], "my password is Hunter2!"),
+        (["Remember my password", "sunflower!"], "my password is sunflower!"),
+        (["Remember that I like jazz!"], "I like jazz"),
+    ],
+)
+def test_an_exclamation_mark_is_kept_only_in_a_password(talk, turns, fact):
+    for text in turns:
+        talk.say(text)
+    assert facts(talk) == [fact]

@@ -25,6 +25,8 @@ def talk(*texts):
         ("the wifi password is sunflower", "Get me online.", "Type sunflower."),
         ("my password is bluefish42", "A rhyme for my password?", "Bluefish, new dish."),
         ("I live in Leeds", "Where's home?", "You live in Leeds."),
+        ("I live in Leeds", "Where do I live?", "Leeds."),
+        ("I like tea", "A drink?", "You really like green tea."),
         ("I'm allergic to peanuts", "Satay?", "No, you are allergic to peanuts."),
         ("my name is Sam", "Hello.", "Hello, Sam!"),
         ("my locker is 12", "Which is my locker?", "Number twelve."),
@@ -40,6 +42,9 @@ def test_an_answer_that_gives_it_away_goes(fact, question, answer):
     ("fact", "question", "answer"),
     [
         ("I live in Leeds", "Where is Leeds?", "Leeds is in England. Many people live there."),
+        ("I like tea", "I would like to know how tea is grown", "Tea is grown on hills."),
+        ("I like tea", "Do you like tea?", "I like tea, yes. Do you like tea?"),
+        ("I'm vegan", "Are you vegan?", "Nobody here is vegan."),
         ("I like jazz", "Who began jazz?", "Jazz came from New Orleans."),
         ("my locker is 12", "Set a timer for 12 minutes.", "Okay, I'll tell you in 12 minutes."),
         ("I was born in 1990", "When did Germany reunite?", "In 1990."),

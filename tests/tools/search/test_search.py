@@ -68,6 +68,11 @@ def test_only_the_query_is_sent(talk, words, query):
         "Search me, I've no idea.",
         "Things are looking up.",
         "Look up at the stars.",
+        "Hey, look up, Sam is on the roof",
+        "look up sam is on the roof",
+        "Look up, there's a bird",
+        "Look up, a bird!",
+        "Look up and smile",
         "Check the oven.",
         "Check the internet connection.",
         "Check if the printer is online.",
@@ -146,12 +151,24 @@ def test_it_is_asked_about_unless_it_is_plain(talk, earlier):
         ("Tell me a joke.", []),
         ("How are you?", []),
         ("Play some jazz.", []),
+        ("Maybe later", []),
+        ("Thanks anyway", []),
+        ("Doesn't matter", []),
+        ("One moment", []),
+        ("Sam is coming over tonight", []),
     ],
 )
 def test_with_no_question_it_asks_for_one(talk, answer, queries):
     assert talk.say("Could you search?") == "What would you like me to look up?"
     talk.say(answer)
     assert sent(talk) == queries
+
+
+def test_a_reply_that_may_be_a_remark_is_sent_after_a_yes(talk):
+    talk.say("Could you search?")
+    assert talk.say("Life is Beautiful") == "Should I search the web for Life is Beautiful?"
+    talk.say("Yes.")
+    assert sent(talk) == ["Life is Beautiful"]
 
 
 @given(

@@ -109,15 +109,39 @@ def test_a_narrower_watch_is_offered_as_it_would_be(talk):
     assert rules(talk) == [Watch(when="person_enters", once=True)]
 
 
+def test_a_watch_for_this_afternoon_is_said_to_stay_on(talk):
+    assert talk.say("Don't let me slouch this afternoon.").endswith("until you cancel it.")
+
+
 @pytest.mark.parametrize(
-    ("text", "shortfall"),
+    ("text", "limit", "when"),
     [
-        ("Count my push-ups.", "I'll count your squats. I can't count push-ups."),
-        ("Don't let me slouch this afternoon.", "It stays on until you cancel it."),
+        ("Count my pushups", "I can't count pushups, only squats.", "repetition"),
+        ("Tell me when Tom comes in", "I can't tell people apart", "person_enters"),
+        ("Tell me when Mum comes in", "I can't tell people apart", "person_enters"),
+        ("Tell me when my wife leaves", "I can't tell people apart", "person_leaves"),
     ],
 )
-def test_it_says_how_the_watch_falls_short(talk, text, shortfall):
-    assert talk.say(text).endswith(shortfall)
+def test_a_watch_that_differs_from_the_request_needs_a_yes(talk, text, limit, when):
+    assert talk.say(text).startswith(limit)
+    assert rules(talk) == []
+    talk.say("Yes.")
+    assert [rule.when for rule in rules(talk)] == [when]
+
+
+def test_watches_on_one_condition_are_told_apart_by_their_words(talk):
+    for said in ("friend", "hello", "ahoy"):
+        talk.say(f"Every time someone comes in, say '{said}'.")
+    question = talk.say("Stop telling me about friends")
+    assert all(f'says "{said}"' in question for said in ("friend", "hello", "ahoy"))
+    talk.say("The ahoy one.")
+    assert [rule.say for rule in rules(talk)] == ["friend", "hello"]
+
+
+def test_a_non_answer_is_not_taken_for_the_phrase(talk):
+    talk.say("Listen for a word.")
+    talk.say("Maybe later.")
+    assert rules(talk) == []
 
 
 @pytest.mark.parametrize(
