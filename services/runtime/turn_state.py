@@ -7,6 +7,7 @@ from schemas.base import Event
 from schemas.replies import ReplyFinished, ReplyHeard, ReplyOpened, ReplyText
 from schemas.system import SILENT_S, Heartbeat
 from schemas.turn_state import TurnStateChanged
+from services.runtime.health import ServiceHealth
 from services.runtime.processes import HUB_HOST
 
 IDLE = TurnStateChanged()
@@ -19,14 +20,20 @@ class TurnStateTracker:
 
     def __init__(self) -> None:
         self._state = IDLE
-        self.expires_at = -math.inf  # unless the broker is heard from again
+        self._health = ServiceHealth()
+
+    @property
+    def expires_at(self) -> float:
+        """When the state lapses, unless the broker is heard from again."""
+        return self._health[HUB_HOST].deadline if HUB_HOST in self._health else -math.inf
 
     def handle(self, event: Event, now: float) -> None:
         match event:
             case TurnStateChanged():
-                self._state, self.expires_at = event, now + SILENT_S
+                self._state = event
+                self._health.expect(HUB_HOST, now, within_s=SILENT_S)
             case Heartbeat() if event.service == HUB_HOST:
-                self.expires_at = now + SILENT_S
+                self._health.record(event, now)
                 if event.state != "ready":
                     self._state = IDLE
 
