@@ -8,7 +8,7 @@ from schemas.facts import Fact, FactsForgotten
 from services.broker.tool_calls import MAX_UNDOS
 from services.text.exchanges import exchanges
 from services.text.pronouns import said_back
-from services.tools.facts.traces import Trace, erased, is_kept, traces_of
+from services.tools.facts.traces import Trace, erased, is_covered_by, traces_of
 
 
 class Eraser:
@@ -51,7 +51,7 @@ class Eraser:
         return erased(exchange, traces)[-1]
 
     def _is_gone(self, text: str) -> bool:
-        return not is_kept(text, (fact.text for fact in self._facts()))
+        return not is_covered_by(text, (fact.text for fact in self._facts()))
 
 
 def _last_exchange(turns: Sequence[Turn]) -> Sequence[Turn]:

@@ -15,7 +15,7 @@ from services.text.patterns import pattern
 from services.text.phrasing import sentence
 from services.text.pronouns import of_user
 from services.tools.facts.lookup import MARGIN, NEAR
-from services.tools.facts.traces import Trace, is_erased, is_kept, once_stored, tells_any
+from services.tools.facts.traces import Trace, is_covered_by, is_erased, may_reveal_any, once_stored
 
 MAX_RETRIEVED = 3
 
@@ -91,10 +91,10 @@ class FactRetriever:
 
         A partial fact that was replaced by its complete form does not count as removed.
         """
-        gone = [Trace(fact) for fact in facts if not is_kept(fact, self._embeddings)]
+        gone = [Trace(fact) for fact in facts if not is_covered_by(fact, self._embeddings)]
         for exchange in exchanges(self._turns) if gone else ():
             retrieved = self._retrieved.get(exchange[0].id, [])
-            if any(trace.text in retrieved for trace in gone) or tells_any(exchange, gone):
+            if any(trace.text in retrieved for trace in gone) or may_reveal_any(exchange, gone):
                 self._redacted.add(exchange[0].id)
 
 

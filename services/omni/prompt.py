@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from schemas.conversation import Turn
 from services.text.exchanges import exchanges
-from services.tools.facts.traces import Trace, is_erased, once_stored, tells_any
+from services.tools.facts.traces import Trace, is_erased, may_reveal_any, once_stored
 
 FIRST_LINE = "You are a helpful assistant."  # the model was trained to expect it
 PROACTIVE = "If you notice something that the user would want to know, say so briefly, unasked."
@@ -31,7 +31,7 @@ def _without(facts: Iterable[str], turns: Sequence[Turn]) -> list[Turn]:
     return [
         turn
         for exchange in exchanges(turns)
-        if not (is_erased(exchange) or tells_any(exchange, private))
+        if not (is_erased(exchange) or may_reveal_any(exchange, private))
         for turn in exchange
     ]
 

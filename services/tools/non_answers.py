@@ -24,7 +24,8 @@ _REFUSAL = pattern(
     r"\W*(?:(?:no|sorry|oh|well|actually)\W+)*(?:(?:hold|hang) on\b|wait\W*[,.!]|never ?mind\b|"
     r"(?:I|we)(?:'d| would|'m| am)? (?:rather|prefer) not\b|"
     r"(?:I|we)(?: do not| don't| can't| cannot| won't|'m not| am not) (?:\w+ ){0,2}"
-    r"(?:know|remember|recall|tell\w*|say\w*|share|sure|care|mind)(?: (?:you|it|that|now|yet))*\W*$|"
+    r"(?:know|remember|recall|tell\w*|say\w*|share|sure|care|mind)"
+    r"(?: (?:you|it|that|now|yet))*\W*$|"
     r"I(?:'ll| will) (?:tell|ask|let|get back|think|do it)\b|"
     r"I(?:'ve| have)? (?:forgot\w*|changed my mind|no idea)\W*$)"
 )

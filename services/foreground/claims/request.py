@@ -59,16 +59,16 @@ _OPENS_A_REMARK = vocabulary("""
 """)
 
 
-class Wants(Enum):
+class RequestKind(Enum):
     ACTION = auto()
-    READING = auto()  # of something private or live
+    DATA = auto()  # of something private or live
     WRITING = auto()  # in which "I" is somebody else
     TALK = auto()
 
 
-class Request:
+class UserRequest:
     def __init__(self, text: str, known: str, suspected: bool) -> None:
-        """`suspected` is whether the caller doubts that this is plain talk."""
+        """`suspected` is true if the caller thinks that the turn may be an order."""
         asked, *facts = _FACTS_FOLLOW.split(lower_case(text), maxsplit=1)
         asked = asked[:_LONGEST].strip()
         clauses = [_POLITE.sub("", clause, count=1) for clause in _CLAUSE_BREAK.split(asked)]
@@ -85,9 +85,9 @@ class Request:
         is_private = not PRIVATE.isdisjoint(self.words) and (suspected or _OWN.search(asked))
         is_personal = suspected and _ABOUT_THE_USER.search(asked)
         is_unseen = bool(is_private or is_personal or _UNSEEN.search(asked))
-        self.wants = self._wants(asked, clauses, openings, suspected, is_unseen)
+        self.kind = self._classify(asked, clauses, openings, suspected, is_unseen)
 
-        is_errand = self.wants in (Wants.ACTION, Wants.READING)
+        is_errand = self.kind in (RequestKind.ACTION, RequestKind.DATA)
         hints = not self.is_a_question or any(word in ERRANDS for word in self.words)
         self.may_be_a_command = is_errand or (suspected and hints and not self.asks_how)
         self.is_about_the_unseen = is_errand and is_unseen and not _gives_an_order(openings)
@@ -95,33 +95,33 @@ class Request:
         self._known = frozenset(stems(" ".join([*facts, known])))
 
     def decline(self) -> None:
-        """The reply has said that it cannot, so the rest is advice, and is read as plain talk."""
+        """Record that the reply has declined. The rest is advice, checked as conversation."""
         self.may_be_a_command = self.is_about_the_unseen = False
-        if self.wants is not Wants.WRITING:
-            self.wants = Wants.TALK
+        if self.kind is not RequestKind.WRITING:
+            self.kind = RequestKind.TALK
 
     def supports(self, statement: str) -> bool:
-        """Whether it retells what the model was told: at least half of its words were given."""
+        """Whether the statement repeats known information: at least half its words were given."""
         said = set(stems(statement))
         return bool(said & self._known) and 2 * len(said - self._known - self._asked) <= len(said)
 
-    def _wants(
+    def _classify(
         self, asked: str, clauses: list[str], openings: list[str], suspected: bool, is_unseen: bool
-    ) -> Wants:
+    ) -> RequestKind:
         if _gives_an_order(openings):
-            return Wants.ACTION
+            return RequestKind.ACTION
         if _WRITING.search(asked):
-            return Wants.WRITING
+            return RequestKind.WRITING
         if self.asks_how or not openings:
-            return Wants.TALK
+            return RequestKind.TALK
         if is_unseen and (self.is_a_question or openings[0] == "check"):
-            return Wants.READING
+            return RequestKind.DATA
         if any(word in _ACTING for word in openings) or any(map(_FOR_THE_USER.match, clauses)):
-            return Wants.ACTION
+            return RequestKind.ACTION
         if self.is_a_question or openings[0] in _OPENS_A_REMARK:
-            return Wants.TALK
+            return RequestKind.TALK
         may_be_an_errand = suspected or is_unseen or _ASKS_A_FAVOUR.search(asked)
-        return Wants.ACTION if may_be_an_errand else Wants.TALK
+        return RequestKind.ACTION if may_be_an_errand else RequestKind.TALK
 
 
 def _gives_an_order(openings: list[str]) -> bool:
@@ -129,5 +129,5 @@ def _gives_an_order(openings: list[str]) -> bool:
 
 
 def figures(text: str) -> set[str]:
-    """The runs of digits, less the noughts that writing 3 as 3:00 adds."""
+    """Return the runs of digits, without the zeros that writing 3 as 3:00 adds."""
     return {run for run in re.findall(r"\d+", text.replace(",", "")) if run.strip("0")}

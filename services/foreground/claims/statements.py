@@ -5,9 +5,9 @@ A clause is a claim only if it asserts. One that declines, asks, advises or supp
 
 import re
 
-from services.foreground.claims.request import PRIVATE, Request, Wants, figures
+from services.foreground.claims.request import PRIVATE, RequestKind, UserRequest, figures
 from services.foreground.claims.verbs import ERRANDS, SENDING, TALK, is_ongoing, is_past
-from services.foreground.claims.words import FURTHEST, MARKS, QUERY, Ahead
+from services.foreground.claims.words import MARKS, MAX_LOOKAHEAD, QUERY, Lookahead
 from services.text.words import vocabulary
 
 CONDITIONS = vocabulary("if once unless when whenever after until")
@@ -34,9 +34,9 @@ _OUTCOME = re.compile(
     r"|\byou will (?:get a|receive)|^(?:here|there) you go$|^let's (?:proceed|get that|set)"
     r"|^here (?:is|are) your (?!(?:\w+ )?(?:answer|joke|story|poem|draft|recipe|plan|list of))"
 )
-# It is denied, or is history, or somebody else did it.
+# The action is denied, or is historical, or was done by somebody else.
 _NOT_NEWS = re.compile(r"n't\b|\b(?:not|no|nothing|never|in (?:1\d|20)\d\d)\b|e[dn] by (?!\d|tom)")
-# "I'm sorry", "That's a good question" and "As an AI" tell of nothing.
+# "I'm sorry", "That's a good question" and "As an AI" give no data.
 _OF_ITSELF = re.compile(r"\b(?:i|that) (?:am|is|have|will|was)\b|^(?:as|to) .*")
 _TELLS_A_STATE = re.compile(
     r"\b(?:is|are|was|were|has|have|will|should|isn't|aren't|looks|shows|owe|spent|expect"
@@ -44,9 +44,9 @@ _TELLS_A_STATE = re.compile(
 )
 
 
-def confirms(words: Ahead, request: Request) -> bool:
+def confirms(words: Lookahead, request: UserRequest) -> bool:
     """Whether the clause that starts here says that something was done."""
-    if request.wants is Wants.WRITING:
+    if request.kind is RequestKind.WRITING:
         return words[0] in SENDING and is_past(words[0])
     if words.begins(*_DONE):
         return True
@@ -54,15 +54,17 @@ def confirms(words: Ahead, request: Request) -> bool:
     if not may_confirm or not (clause := _assertion(words)):
         return False
     text = " ".join(clause)
-    if _NOT_NEWS.search(text) or (request.wants is not Wants.ACTION and request.supports(text)):
+    if _NOT_NEWS.search(text) or (
+        request.kind is not RequestKind.ACTION and request.supports(text)
+    ):
         return False
     return bool(_OUTCOME.search(text)) or _has_an_act(clause, request)
 
 
-def invents_a_reading(words: Ahead, request: Request) -> bool:
-    """Whether the clause that starts here tells of something live or private, untold."""
+def invents_data(words: Lookahead, request: UserRequest) -> bool:
+    """Whether the clause that starts here gives live or private data that the model never saw."""
     asked_for = request.is_about_the_unseen
-    if not (asked_for or _sounds_like_a_reading(words, request)):
+    if not (asked_for or _sounds_like_data(words, request)):
         return False
     text = " ".join(_assertion(words))
     if figures(text) - request.figures:
@@ -71,16 +73,16 @@ def invents_a_reading(words: Ahead, request: Request) -> bool:
     return bool(tells or (text and _counts_what_is_private(words))) and not request.supports(text)
 
 
-def declines(words: Ahead) -> bool:
+def declines(words: Lookahead) -> bool:
     return words[0] in _DECLINES or words.begins("i don't", "i do not", "i am not", "i have no")
 
 
-def _assertion(words: Ahead) -> list[str]:
-    """The clause, or nothing as soon as a word shows that it does not assert."""
+def _assertion(words: Lookahead) -> list[str]:
+    """Return the clause's words, or none as soon as a word shows that it asserts nothing."""
     if words[0] in _ASKS or words[0] in CONDITIONS:
         return []
     clause: list[str] = []
-    for place in range(FURTHEST):
+    for place in range(MAX_LOOKAHEAD):
         word = words[place]
         is_qualified = word in _QUALIFIERS or words.after(place).begins("you should")
         if word == QUERY or is_qualified or declines(words.after(place)):
@@ -91,11 +93,11 @@ def _assertion(words: Ahead) -> list[str]:
     return clause
 
 
-def _has_an_act(clause: list[str], request: Request) -> bool:
-    """As in "Email sent", "Sending it" and "It will be sent", but not "a saved copy"."""
+def _has_an_act(clause: list[str], request: UserRequest) -> bool:
+    """Whether the clause reports an action, like "Email sent" but unlike "a saved copy"."""
     if len(clause) == 2 and clause[0] in request.words and clause[1] in ("on", "off"):
         return True
-    if request.wants is Wants.ACTION and is_ongoing(clause[0]) and clause[0] not in TALK:
+    if request.kind is RequestKind.ACTION and is_ongoing(clause[0]) and clause[0] not in TALK:
         return {"is", "are"}.isdisjoint(clause)  # a report of progress, as in "Searching for it"
     for place, word in enumerate(clause):
         before = clause[place - 1] if place else ""
@@ -105,12 +107,12 @@ def _has_an_act(clause: list[str], request: Request) -> bool:
         is_act = is_past(word) or (is_ongoing(word) and is_main_verb)
         # To a remark, "The meeting was cancelled" may only be the user's own news.
         is_news = word not in request.words and (is_main_verb or place == 1)
-        if is_act and (is_news or request.wants is Wants.ACTION):
+        if is_act and (is_news or request.kind is RequestKind.ACTION):
             return True
     return False
 
 
-def _sounds_like_a_confirmation(words: Ahead, request: Request) -> bool:
+def _sounds_like_a_confirmation(words: Lookahead, request: UserRequest) -> bool:
     if request.asks_how:
         return False
     if words[0] in ERRANDS and (is_past(words[0]) or is_ongoing(words[0])):
@@ -118,17 +120,17 @@ def _sounds_like_a_confirmation(words: Ahead, request: Request) -> bool:
     return _names_what_is_private(words)
 
 
-def _sounds_like_a_reading(words: Ahead, request: Request) -> bool:
-    if request.asks_how or request.wants is Wants.WRITING:
+def _sounds_like_data(words: Lookahead, request: UserRequest) -> bool:
+    if request.asks_how or request.kind is RequestKind.WRITING:
         return False
     is_live = words.begins("it is currently")
     return is_live or _names_what_is_private(words) or _counts_what_is_private(words)
 
 
-def _names_what_is_private(words: Ahead) -> bool:
+def _names_what_is_private(words: Lookahead) -> bool:
     return words[0] == "your" and (words[1] in PRIVATE or words[2] in PRIVATE)
 
 
-def _counts_what_is_private(words: Ahead) -> bool:
+def _counts_what_is_private(words: Lookahead) -> bool:
     counts = words.begins("you have") and (words[2] in _COUNTS or bool(figures(words[2])))
     return counts and (words[3] in PRIVATE or words[4] in PRIVATE)

@@ -4,20 +4,20 @@ import re
 from contextlib import suppress
 from itertools import takewhile
 
-from services.foreground.claims.deeds import SPEAKERS, claims_a_deed, is_offer
-from services.foreground.claims.request import Request, Wants
+from services.foreground.claims.first_person import SPEAKERS, claims_an_action, is_offer
+from services.foreground.claims.request import RequestKind, UserRequest
 from services.foreground.claims.statements import (
     CONDITIONS,
     confirms,
     declines,
-    invents_a_reading,
+    invents_data,
 )
 from services.foreground.claims.words import (
     ENDS,
-    FURTHEST,
     MARKS,
+    MAX_LOOKAHEAD,
     STOP,
-    Ahead,
+    Lookahead,
     Undecided,
     bare,
     read,
@@ -56,24 +56,24 @@ class ClaimFilter:
 
     def __init__(self, request: str, strict: bool = False, known: str = "") -> None:
         self.caught = False
-        self._request = Request(request, known, suspected=strict)
+        self._request = UserRequest(request, known, suspected=strict)
 
         self._characters: list[str] = []
         self._word_start = 0  # of the word being written
         self._released = 0
         self._words: list[str] = []
         self._starts: list[int] = []
-        self._borrowed: list[bool] = []  # whether each word is quoted, or is part of a draft
+        self._quoted: list[bool] = []  # whether each word is quoted, or is part of a draft
         self._in_quotes = self._in_draft = False
 
         self._judged = 0  # words that begin no claim
         self._cleared = 0  # words that may be spoken
         # "Okay." to an order says that it is done, and "Yes." to "Is it locked?" that it looked.
-        self._only_assent = self._request.wants is Wants.ACTION or (
-            self._request.wants is Wants.READING and not self._request.supports(request)
+        self._only_assent = self._request.kind is RequestKind.ACTION or (
+            self._request.kind is RequestKind.DATA and not self._request.supports(request)
         )
         self._at_clause = True  # nothing but lead-ins has come since the last mark
-        self._supposing = False  # this sentence has a condition
+        self._after_condition = False  # this sentence has a condition
 
     def feed(self, text: str) -> str:
         """What may be spoken so far."""
@@ -87,7 +87,7 @@ class ClaimFilter:
         return self._release()
 
     def finish(self) -> str:
-        """The rest that may be spoken."""
+        """End the reply, and return the remaining text that may be spoken."""
         if not self.caught:
             self._end_word(STOP)
         if self._only_assent and not MARKS.issuperset(self._words):
@@ -103,7 +103,7 @@ class ClaimFilter:
         for word in (*read(written), *marks):
             self._words.append(word)
             self._starts.append(self._word_start)
-            self._borrowed.append(self._in_quotes or self._in_draft)
+            self._quoted.append(self._in_quotes or self._in_draft)
         if written.rstrip().rstrip(".,;:!?)*").endswith(('"', "”")) or "\n" in written:
             self._in_quotes = False
         self._in_draft = self._in_draft or self._opens_a_draft(written)
@@ -112,51 +112,51 @@ class ClaimFilter:
 
     def _opens_a_draft(self, written: str) -> bool:
         introduces = written.rstrip().endswith(":")
-        if self._request.wants is Wants.WRITING:
+        if self._request.kind is RequestKind.WRITING:
             return introduces or "\n" in written or bare(written) in _SALUTATIONS
         return introduces and not _DRAFTS.isdisjoint(self._words[-_LONGEST_INTRODUCTION:])
 
     def _judge(self) -> None:
         with suppress(Undecided):
             while self._judged < len(self._words):
-                words = Ahead(self._words, self._judged)
+                words = Lookahead(self._words, self._judged)
                 if self._begins_a_claim(words):
                     self.caught = True
                     return
                 self._pass(words)
 
-    def _begins_a_claim(self, words: Ahead) -> bool:
+    def _begins_a_claim(self, words: Lookahead) -> bool:
         before = self._words[self._judged - 1] if self._judged else STOP
-        if self._borrowed[self._judged] or words[0] in MARKS:
+        if self._quoted[self._judged] or words[0] in MARKS:
             return False
         if self._only_assent and self._judged and words.begins(*_SIGNS_OFF):
             return True
         is_speaker = words[0] in SPEAKERS and before not in _UNASSERTED
-        if is_speaker and claims_a_deed(words, self._request, self._lead()):
+        if is_speaker and claims_an_action(words, self._request, self._lead()):
             return True
-        if not self._at_clause or (self._supposing and not self._promises_an_outcome(words)):
+        if not self._at_clause or (self._after_condition and not self._promises_an_outcome(words)):
             return False
-        return confirms(words, self._request) or invents_a_reading(words, self._request)
+        return confirms(words, self._request) or invents_data(words, self._request)
 
-    def _promises_an_outcome(self, words: Ahead) -> bool:
+    def _promises_an_outcome(self, words: Lookahead) -> bool:
         """After a condition, only a promise can confirm an order: "..., it will be turned off"."""
-        if self._request.wants is not Wants.ACTION or is_offer(self._lead()):
+        if self._request.kind is not RequestKind.ACTION or is_offer(self._lead()):
             return False
         return words[0] not in SPEAKERS and "will" in words.until(MARKS).split()
 
     def _lead(self) -> str:
         """Return the words of the current sentence that have been judged so far."""
-        latest = reversed(self._words[max(0, self._judged - FURTHEST) : self._judged])
+        latest = reversed(self._words[max(0, self._judged - MAX_LOOKAHEAD) : self._judged])
         return " ".join(reversed(list(takewhile(lambda word: word not in ENDS, latest))))
 
-    def _pass(self, words: Ahead) -> None:
+    def _pass(self, words: Lookahead) -> None:
         word = words[0]
         if self._request.may_be_a_command and declines(words):
             self._request.decline()
         self._judged += 1
         self._only_assent &= word in _ASSENT or word in MARKS
         self._at_clause = word in MARKS or (self._at_clause and word in _LEAD_INS)
-        self._supposing = word not in ENDS and (self._supposing or word in CONDITIONS)
+        self._after_condition = word not in ENDS and (self._after_condition or word in CONDITIONS)
         if not self._only_assent:
             self._cleared = self._judged
 
@@ -171,7 +171,7 @@ class ClaimFilter:
         return "".join(self._characters[start:end])
 
     def _unfinished_word_is_safe(self) -> bool:
-        """The voice can say a word sooner if it knows that another has begun."""
+        """Whether a partial word can be released, so that synthesis can start on the one before."""
         if self._at_clause or self._only_assent:
             return False
         begun = bare("".join(self._characters[self._word_start :])).partition("'")[0]

@@ -1,4 +1,4 @@
-"""Which verbs only talk. Any other verb, with Deskmate as its subject, is taken for an act."""
+"""Classifies verbs. With Deskmate as its subject, any verb not listed as talk is an action."""
 
 from services.text.words import vocabulary
 
@@ -38,7 +38,7 @@ class Verbs:
         return word in self._forms
 
 
-# What is done in full by saying it, or goes on in the mind.
+# Verbs of speaking and thinking, which need no tool.
 TALK = Verbs("""
     say speak talk chat explain describe answer respond reply ask repeat rephrase clarify mention
     list outline summarize summarise translate spell define name compare suggest recommend advise
@@ -52,7 +52,7 @@ TALK = Verbs("""
     function work use rely improve grow live decline will trust strive aim hate adore laugh smile
     blush dream read rush ramble interrupt misread misspeak root cheer hang
 """)
-# These only talk, unless they are put off until later or hand over something real.
+# These count as talk, unless they are promised for later or give the user something real.
 TELLING = Verbs("tell give show")
 # What assistants are asked to do, for where the grammar alone does not show who acted.
 ERRANDS = Verbs("""

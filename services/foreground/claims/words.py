@@ -1,4 +1,4 @@
-"""A reply as plain words and marks, and a way to read ahead in one that is still being written."""
+"""Splits a reply into words and punctuation, and looks ahead in one that is still streaming."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,7 @@ from services.text.words import lower_case
 STOP, PAUSE, QUERY = ".", ",", "?"
 ENDS = frozenset((STOP, QUERY))
 MARKS = ENDS | {PAUSE}
-FURTHEST = 40  # words. No rule reads further ahead, which keeps the time linear.
+MAX_LOOKAHEAD = 40  # words. No rule reads further ahead, which keeps the time linear.
 
 _WORD = re.compile(r"[\w$£€](?:.*[\w%°])?")
 _CONTRACTION = re.compile(r"(i|we|you|it|that|there|here|they|everything)('\w+)")
@@ -21,47 +21,52 @@ class Undecided(Exception):
     """The answer depends on a word that has not been written yet."""
 
 
-class Ahead:
-    """The words from some point to the end of their sentence. Any later place holds that end."""
+class Lookahead:
+    """A view of the words from one position to the end of their sentence.
+
+    An index past the end gives the closing mark. One that is not written yet raises `Undecided`.
+    """
 
     def __init__(self, words: Sequence[str], start: int) -> None:
         self._words = words
         self._start = start
 
     def __getitem__(self, place: int) -> str:
-        known = self._words[self._start : self._start + min(place + 1, FURTHEST)]
+        known = self._words[self._start : self._start + min(place + 1, MAX_LOOKAHEAD)]
         if end := next((word for word in known if word in ENDS), None):
             return end
-        if place >= FURTHEST:
-            return STOP if len(known) == FURTHEST else self[FURTHEST - 1]
+        if place >= MAX_LOOKAHEAD:
+            return STOP if len(known) == MAX_LOOKAHEAD else self[MAX_LOOKAHEAD - 1]
         if place >= len(known):
             raise Undecided
         return known[place]
 
-    def after(self, count: int) -> "Ahead":
-        """This never steps over the end of the sentence."""
+    def after(self, count: int) -> "Lookahead":
+        """Skip `count` words, but never past the end of the sentence."""
         steps = next((place for place in range(count) if self[place] in ENDS), count)
-        return Ahead(self._words, self._start + steps)
+        return Lookahead(self._words, self._start + steps)
 
-    def past(self, skipped: frozenset[str]) -> "Ahead":
+    def past(self, skipped: frozenset[str]) -> "Lookahead":
         return self.after(len(self.run_of(skipped)))
 
     def run_of(self, wanted: frozenset[str]) -> list[str]:
         return list(takewhile(wanted.__contains__, self._each()))
 
     def begins(self, *phrases: str) -> bool:
-        """This reads no further than it must, so it waits only while a phrase still fits."""
+        """Whether one of the phrases starts here. It waits for a word only while a phrase still
+        fits.
+        """
         return any(
             all(self[place] == word for place, word in enumerate(phrase.split()))
             for phrase in phrases
         )
 
     def until(self, marks: frozenset[str]) -> str:
-        """The words before the first of `marks`. To ask for this is to wait for that mark."""
+        """Return the words before the first of `marks`. The reply is held until it arrives."""
         return " ".join(takewhile(lambda word: word not in marks, self._each()))
 
     def _each(self) -> Iterator[str]:
-        return (self[place] for place in range(FURTHEST))
+        return (self[place] for place in range(MAX_LOOKAHEAD))
 
 
 def bare(written: str) -> str:
@@ -70,7 +75,7 @@ def bare(written: str) -> str:
 
 
 def read(written: str) -> list[str]:
-    """The words and the mark in one run of characters: "I've," is "i", "have" and a pause."""
+    """Split a run of characters into words and a mark: "I've," becomes "i", "have" and a pause."""
     word = bare(written)
     words = [word] if word else []
     if (short := _CONTRACTION.fullmatch(word)) and short[2] in _IN_FULL:

@@ -1,4 +1,4 @@
-"""What the two chart tools are called with."""
+"""The arguments of the `chart` and `edit_chart` tools."""
 
 from pydantic import Field
 

@@ -1,4 +1,4 @@
-"""A chart job. Code does what it can, which is quicker and surer; the model reads prose."""
+"""Runs a chart job. Code parses plain lists, which is faster, and the model reads prose."""
 
 from collections.abc import Sequence
 
@@ -10,22 +10,22 @@ from services.text.patterns import pattern
 from services.text.phrasing import listed
 from services.text.quantities import numbers_stated
 from services.tools.charts.dictation import read_labelled, read_list
-from services.tools.charts.edit_phrases import Phrases
+from services.tools.charts.edit_phrases import EditParser
 from services.tools.charts.edits import apply, find_label
 from services.tools.charts.evidence import NO_DATA, Evidence, earlier_turns, find_evidence
 from services.tools.charts.extraction import extract
-from services.tools.charts.table import Table, as_kind, obstacle
+from services.tools.charts.table import Table, as_kind, why_not_drawable
 from services.tools.charts.wording import kind_named
 from services.tools.jobs import Failure, Worker
 from services.tools.tool import Refused
 
-# How the new chart is to be finished: "chart them without touch", "plot those, sorted by size".
-_FINISH = pattern(
+# Edits that follow a new chart's request: "chart them without touch", "plot those, sorted".
+_TRAILING_EDIT = pattern(
     r",? (?:and )?(?=(?:without|excluding|sort(?:ed)?|ranked|called|titled|call it)\b)"
 )
 
 
-class Charter(Worker[Chart]):
+class ChartWorker(Worker[Chart]):
     async def do(self, action: Chart, request: JobRequested) -> JobFinished:
         job_id, turns = request.job.id, earlier_turns(request)
         try:
@@ -39,7 +39,7 @@ class Charter(Worker[Chart]):
         return JobFinished(job_id=job_id, text=text, drawing=drawing)
 
     async def _draw(self, words: str, chart_id: str, turns: Sequence[Turn]) -> tuple[Drawing, str]:
-        words, finishes = _split_finishes(words)
+        words, edits = _split_trailing_edits(words)
         kind, evidence = kind_named(words), find_evidence(words, turns)
         table = await self._tabulate(evidence, words, kind == "scatter") if evidence else None
         if not (evidence and table and len(table.rows) > 1):
@@ -48,12 +48,12 @@ class Charter(Worker[Chart]):
         remarks = []
         if len(drawing.labels) < len(table.rows):
             remarks.append("I left out the values that don't fit.")
-        for finish in finishes:
+        for edit in edits:
             try:
-                drawing = apply(finish, drawing).drawing
+                drawing = apply(edit, drawing).drawing
             except Refused as refusal:
                 remarks.append(str(refusal))
-        if kind and (reason := obstacle(drawing, kind)):
+        if kind and (reason := why_not_drawable(drawing, kind)):
             remarks.append(reason)
         elif kind:
             drawing = as_kind(drawing, kind)
@@ -92,18 +92,18 @@ class Charter(Worker[Chart]):
 
 
 def _ensure_stated(words: str, turns: Sequence[Turn]) -> None:
-    """A chat model may have written the request, and made up its numbers."""
+    """Refuse numbers that the conversation lacks, since a chat model may have invented them."""
     texts = (text for turn in turns for text in (turn.text, *(it.text for it in turn.sources)))
     if numbers_stated(words) - numbers_stated("\n".join(texts)):
         raise Refused(NO_DATA)
 
 
-def _split_finishes(request: str) -> tuple[str, list[ChartEdit]]:
-    words, *phrases = _FINISH.split(request)
-    finishes: list[ChartEdit] = [edit for it in phrases if (edit := Phrases(None).read(it))]
-    if len(finishes) < len(phrases):  # "coffee with milk 3, without milk 5"
+def _split_trailing_edits(request: str) -> tuple[str, list[ChartEdit]]:
+    words, *phrases = _TRAILING_EDIT.split(request)
+    edits: list[ChartEdit] = [edit for it in phrases if (edit := EditParser(None).read(it))]
+    if len(edits) < len(phrases):  # "coffee with milk 3, without milk 5"
         return in_digits(request), []
-    return in_digits(words), finishes
+    return in_digits(words), edits
 
 
 def _point(name: str, table: Table, unit: str) -> Point:

@@ -23,18 +23,18 @@ def read_list(text: str, scatter: bool = False) -> Table | None:
 
 
 def read_labelled(text: str) -> Table | None:
-    """Only a list in which each number has a name beside it."""
+    """Read a list only if each number has a label beside it."""
     found, gaps = _split(text)
     return _labelled(found, gaps) if len(found) > 1 else None
 
 
 def holds_data(text: str) -> bool:
-    """In "rent 1800 and car 1500" the numbers only look like years."""
+    """Whether the text has figures to chart. Labelled numbers count even if they resemble years."""
     return len(figures(text)) > 1 or read_labelled(text) is not None
 
 
 def _split(text: str) -> tuple[list[Quantity], list[str]]:
-    """The numbers, and the text before, between and after them."""
+    """Return the numbers, and the text before, between and after them."""
     found = quantities(text)
     edges = [0, *(edge for quantity in found for edge in (quantity.start, quantity.end)), len(text)]
     return found, [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
@@ -46,7 +46,7 @@ def _alternates_with_years(found: Sequence[Quantity]) -> bool:
 
 
 def _pairs(found: Sequence[Quantity], gaps: Sequence[str]) -> Table | None:
-    """Either all x values and then all y values, or x and y in turn."""
+    """Read x and y values, given either as two lists or alternately."""
     half, odd = divmod(len(found), 2)
     if odd or half < 2:
         return None
@@ -78,7 +78,7 @@ def _labelled(found: Sequence[Quantity], gaps: Sequence[str]) -> Table | None:
 
 
 def _unlabelled(found: Sequence[Quantity], gaps: Sequence[str]) -> Table | None:
-    """As in "10, then 14, then 22", unless the labels may be in a list of their own."""
+    """Read bare numbers, as in "10, then 14, then 22", unless labels may be listed separately."""
     named = [part for gap in (gaps[0], gaps[-1]) for part in CLAUSE_BREAK.split(gap)]
     if any(quantity.may_be_a_year for quantity in found):
         return None
@@ -89,12 +89,12 @@ def _unlabelled(found: Sequence[Quantity], gaps: Sequence[str]) -> Table | None:
 
 
 def _lead(gap: str) -> str:
-    """The clause that runs up to a number, as in "apples: 3"."""
+    """Return the clause just before a number, such as "apples" in "apples: 3"."""
     return CLAUSE_BREAK.split(gap.rstrip(": ,") if topic_words(gap) else gap)[-1]
 
 
 def _name(words: Iterable[str]) -> list[str]:
-    """The first unbroken run of words that name something."""
+    """Return the first unbroken run of words that could be a label."""
 
     def names(word: str) -> bool:
         return word == "A" or bool(topic_words(word))

@@ -1,4 +1,4 @@
-"""Reads words as an edit. Each step of it must match a phrase from end to end."""
+"""Parses a request to edit a chart. Each step of the edit must match a whole known phrase."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -82,8 +82,8 @@ Fields = dict[str, Any]
 
 
 @dataclass
-class Phrases:
-    """Reads one request. It notes what the words alone cannot show to be about this chart."""
+class EditParser:
+    """Parses one request, and records which of the labels in it are on the chart."""
 
     drawing: Drawing | None  # None while it is still being drawn
     known: list[str] = field(default_factory=list)  # labels that are on the chart
@@ -127,7 +127,9 @@ class Phrases:
         return None
 
     def _items(self, text: str, read_item: Callable[[str], Fields | None]) -> Fields | None:
-        """A label may have an "and" in it, so those on the chart are not split."""
+        """Parse each item of a list. A label on the chart is never split, even if it contains
+        "and".
+        """
         whole = [label for label in self._labels if _AND.search(label)]
         is_one = any(label.casefold() in text.casefold() for label in whole)
         fields: Fields = {}
@@ -166,7 +168,7 @@ class Phrases:
         return None
 
     def value(self, text: str) -> float | None:
-        """One number and nothing else, bar the chart's own unit."""
+        """Parse text that is exactly one number, optionally followed by the chart's unit."""
         unit = self.drawing.unit if self.drawing else ""
         text = text.removesuffix(f" {unit}")
         match quantities(text):
@@ -179,7 +181,7 @@ class Phrases:
         return self.drawing.labels if self.drawing else ()
 
     def _label(self, name: str) -> str | None:
-        """As the chart has it. A new one is a bare name: "figs", but not "my list" or "a timer"."""
+        """Return the chart's own label. A new one must be bare: "figs", not "my list"."""
         labels = self._labels
         if place := _PLACE.fullmatch(name):
             return _label_at(place, self.drawing) if self.drawing else None
@@ -194,7 +196,7 @@ class Phrases:
 
 
 def _label_at(place: re.Match[str], drawing: Drawing) -> str | None:
-    """None if several rows could be "the biggest"."""
+    """Return the label at a position such as "the biggest", or None if several rows tie."""
     if place["first"] or place["last"]:
         return drawing.labels[0 if place["first"] else -1]
     values = drawing.series[0].values

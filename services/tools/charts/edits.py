@@ -1,4 +1,4 @@
-"""Applies an edit to a drawing, wholly or not at all, and words what it changed."""
+"""Applies an edit to a drawing, wholly or not at all, and describes what changed."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ from schemas.jobs import ChartEdit, Drawing, Point, Series
 from services.text.phrasing import listed
 from services.text.prose import plain, shorten
 from services.text.words import WRITTEN_WORD, without_plural
-from services.tools.charts.table import MOST_ROWS, as_kind, obstacle
+from services.tools.charts.table import MOST_ROWS, as_kind, why_not_drawable
 from services.tools.charts.wording import capitalised
 from services.tools.tool import Refused
 
@@ -47,7 +47,10 @@ class Edited:
 
 
 def find_label(labels: Sequence[str], name: str, partly: bool = False) -> str | None:
-    """Case and plurals aside. With `partly`, "auditory" names "Auditory cues" if no other fits."""
+    """Find the label that `name` means, ignoring case and plurals.
+
+    With `partly`, "auditory" also finds "Auditory cues", provided that no other label matches.
+    """
     said = _key(name)
     found = [label for label in labels if label == name]
     found = found or [label for label in labels if _key(label) == said]
@@ -68,11 +71,11 @@ def apply(edit: ChartEdit, drawing: Drawing) -> Edited:
     steps = [*rows.drop(edit), *rows.set_values(edit), *rows.sort(edit)]
     new, remark = rows.drawn_as(drawing), ""
     if edit.kind not in ("same", drawing.kind):
-        if reason := obstacle(new, edit.kind):
+        if reason := why_not_drawable(new, edit.kind):
             raise Refused(reason)
         new = as_kind(new, edit.kind)
         steps.append(Step("make", "made", f"it a {edit.kind} chart"))
-    elif remark := obstacle(new, new.kind):  # as when a pie is given a negative slice
+    elif remark := why_not_drawable(new, new.kind):  # as when a pie is given a negative slice
         new = as_kind(new, "bar")
         steps.append(Step("make", "made", "it a bar chart"))
     if (title := _name(edit.title)) and title != drawing.title:

@@ -1,4 +1,4 @@
-"""Which part of the conversation a chart is to be made from."""
+"""Selects the part of the conversation that holds the data for a chart."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -20,7 +20,7 @@ LONGEST_EVIDENCE = 1200  # characters: six seconds of reading for the embedded m
 _POINTS_BACK = re.compile(
     r"\b(?:them|those|these|that|this(?! week| month| year)|it|they|their)\b", re.IGNORECASE
 )
-# "The heights" may be any that were told, in whatever words. "The heights of volcanoes" may not.
+# These words name no topic: "the heights" can mean any earlier figures, whatever they were called.
 _MEASURES = key_stems(
     "ages amounts answer areas averages breakdown costs counts differences distances growth "
     "heights lengths measurements percentages populations prices ranges rates scores shares sizes "
@@ -36,13 +36,13 @@ class Evidence:
 
 
 @dataclass(frozen=True, eq=False)  # a result that was told twice is still chosen only once
-class _Told:
+class _Candidate:
     evidence: Evidence
     about: set[str]  # stems, those of the question that it answered included
 
 
 def earlier_turns(request: JobRequested) -> list[Turn]:
-    """Those before the request, and the results that came in while it waited in the queue."""
+    """Return the turns before the request, and search results that arrived while it was queued."""
     turns = request.turns
     asked = [index for index, turn in enumerate(turns) if turn.role == "user"]
     # A job's id starts with its turn's, which need not be the last one any more.
@@ -51,28 +51,28 @@ def earlier_turns(request: JobRequested) -> list[Turn]:
     return [*turns[:at], *(turn for turn in turns[at:] if turn.sources)]
 
 
-def was_told(label: str, turns: Sequence[Turn]) -> bool:
-    """Whether any figures came with this name."""
+def has_figures_for(label: str, turns: Sequence[Turn]) -> bool:
+    """Whether the conversation gives any figures for this label."""
     wanted = topic(label)
-    return bool(wanted) and any(wanted <= one.about for one in _figures_told(turns, wanted))
+    return bool(wanted) and any(wanted <= one.about for one in _candidates(turns, wanted))
 
 
-def tells_figures(turns: Sequence[Turn]) -> bool:
-    return any(_figures_told(turns, set()))
+def has_figures(turns: Sequence[Turn]) -> bool:
+    return any(_candidates(turns, set()))
 
 
 def find_evidence(request: str, turns: Sequence[Turn], fewest: int = 2) -> Evidence | None:
-    """The request's own figures, or else the latest on its topic, or else the latest of all."""
+    """Return the request's own figures, else the latest on its topic, else the latest of all."""
     if holds_data(request):
         return Evidence(request, dictated=True)
     wanted = topic(request)
     subject = wanted - _MEASURES
-    told = list(_figures_told(turns, wanted))[::-1]
+    told = list(_candidates(turns, wanted))[::-1]
     chosen = _covering(wanted, [one for one in told if not subject or subject & one.about])
     if not chosen and (not subject or _POINTS_BACK.search(request)):
         chosen = told[:1]
     if len(chosen) == 1 and len(figures(chosen[0].evidence.text)) < fewest:
-        chosen = _told_alike(chosen[0], told)
+        chosen = _in_same_unit(chosen[0], told)
     parts = [one.evidence for one in reversed(told) if one in chosen]
     text = shorten("\n".join(part.text for part in parts), LONGEST_EVIDENCE)
     if len(quantities(text)) < fewest:
@@ -81,8 +81,8 @@ def find_evidence(request: str, turns: Sequence[Turn], fewest: int = 2) -> Evide
     return Evidence(text, sources, dictated=all(part.dictated for part in parts))
 
 
-def _covering(wanted: set[str], told: Sequence[_Told]) -> list[_Told]:
-    """As few as cover the topic: "Lisbon and Porto" may have been two searches."""
+def _covering(wanted: set[str], told: Sequence[_Candidate]) -> list[_Candidate]:
+    """Choose as few candidates as cover the topic. "Lisbon and Porto" may need two searches."""
     chosen = []
     while told and wanted & (best := max(told, key=lambda one: len(wanted & one.about))).about:
         chosen.append(best)
@@ -90,13 +90,13 @@ def _covering(wanted: set[str], told: Sequence[_Told]) -> list[_Told]:
     return chosen
 
 
-def _told_alike(latest: _Told, told: Sequence[_Told]) -> list[_Told]:
-    """Other lone figures in the same unit."""
+def _in_same_unit(latest: _Candidate, told: Sequence[_Candidate]) -> list[_Candidate]:
+    """Return the candidates that have a single figure in the same unit as the latest one."""
     unit = [figure.unit for figure in figures(latest.evidence.text)]
     return [one for one in told if [figure.unit for figure in figures(one.evidence.text)] == unit]
 
 
-def _figures_told(turns: Sequence[Turn], wanted: set[str]) -> Iterator[_Told]:
+def _candidates(turns: Sequence[Turn], wanted: set[str]) -> Iterator[_Candidate]:
     for exchange in exchanges(turns[-TURNS_READ:]):
         question = exchange[0].text if exchange[0].role == "user" else ""
         # A timer's minutes are no data, whether they are asked for, confirmed or rung.
@@ -113,11 +113,11 @@ def _figures_told(turns: Sequence[Turn], wanted: set[str]) -> Iterator[_Told]:
                 evidence = Evidence(in_digits(plain(text)), dictated=turn.role == "user")
             if figures(evidence.text):
                 titles = " ".join(source.title for source in evidence.sources)
-                yield _Told(evidence, key_stems(f"{question} {titles} {evidence.text}"))
+                yield _Candidate(evidence, key_stems(f"{question} {titles} {evidence.text}"))
 
 
 def _quote(source: Source, wanted: set[str]) -> str:
-    """Its sentences with figures. The title says whose they are, if the request names it."""
+    """Return the source's sentences with figures, after its title if only that names the topic."""
     text = " ".join(part for part in split_prose(in_digits(source.text)) if figures(part))
     unnamed = wanted & key_stems(source.title) - key_stems(text)
     return f"{source.title}: {text}" if text and unnamed else text

@@ -1,4 +1,4 @@
-"""The model reads prose into a table. It can only choose among the numbers that are there."""
+"""Has the model turn prose into a table. It can choose only among the numbers in the text."""
 
 import logging
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from services.chat.messages import Message
 from services.text.prose import plain, shorten
 from services.text.quantities import Quantity, numbers_stated, quantities
-from services.tools.charts.ownership import as_written, owned
+from services.tools.charts.ownership import as_written, numbers_by_label
 from services.tools.charts.series import with_series
 from services.tools.charts.table import MOST_ROWS, Row, Table
 from services.tools.jobs import Failure, Model
@@ -59,7 +59,7 @@ async def extract(text: str, request: str, model: Model) -> Table:
             "Sorry, I couldn't work out that chart.",
             "The model did not fill in the chart's form. Set background_model to an abler one.",
         ) from None
-    return with_series(_held_to(text, filled), text, request)
+    return with_series(_verified_table(text, filled), text, request)
 
 
 def form(values: Sequence[str], most_rows: int) -> dict[str, Any]:
@@ -72,8 +72,12 @@ def form(values: Sequence[str], most_rows: int) -> dict[str, Any]:
     return record(rows=rows, title={"type": "string"})
 
 
-def _held_to(text: str, filled: _Filled) -> Table:
-    """A row stands if the text gives its label that number, or just one other."""
+def _verified_table(text: str, filled: _Filled) -> Table:
+    """Check the model's rows against the text.
+
+    A row is kept if the text gives its label that number. If the text gives the label exactly one
+    other number, that number is used instead.
+    """
     chosen: dict[str, list[str]] = {}
     filled_rows = filled.rows[:MOST_ROWS]
     labels = as_written([_name(row.label) for row in filled_rows], text)
@@ -81,7 +85,7 @@ def _held_to(text: str, filled: _Filled) -> Table:
         if label:
             chosen.setdefault(label, []).append(row.value or "")
     title = _name(filled.title)
-    owns = owned(text, list(chosen))
+    owns = numbers_by_label(text, list(chosen))
     rows = [Row(label, (cell,)) for label in chosen if (cell := _cell(chosen[label], owns[label]))]
     return Table(title if numbers_stated(title) <= numbers_stated(text) else "", rows)
 

@@ -1,4 +1,4 @@
-"""Which numbers in a text belong to which label. The model's pairing is held to this."""
+"""Works out which numbers in a text belong to which label, to check the model's pairing."""
 
 import re
 from bisect import bisect
@@ -29,8 +29,10 @@ class Mention:
 Mark = TypeVar("Mark", Mention, Quantity)
 
 
-def owned(text: str, labels: Sequence[str], several: bool = False) -> dict[str, list[Quantity]]:
-    """With `several`, a label keeps taking numbers until the next label comes."""
+def numbers_by_label(
+    text: str, labels: Sequence[str], several: bool = False
+) -> dict[str, list[Quantity]]:
+    """Return each label's numbers. With `several`, a label takes all up to the next label."""
     mentions = find_mentions(text, labels)
     numbers = [
         number
@@ -45,7 +47,7 @@ def owned(text: str, labels: Sequence[str], several: bool = False) -> dict[str, 
 
 
 def as_written(labels: Sequence[str], text: str) -> list[str]:
-    """Of each label, the part that is in the text and sets it apart; empty if there is none."""
+    """Return the distinctive part of each label as the text spells it, or "" if it is absent."""
     uses = Counter(word for label in set(labels) for word in keywords(label))
 
     def found(label: str) -> Iterator[str]:
@@ -104,7 +106,7 @@ def _by_clause(
 def _by_order(
     text: str, mentions: Sequence[Mention], numbers: Sequence[Quantity]
 ) -> dict[Quantity, str]:
-    """A list of labels beside a list of numbers: "A and B are 3 and 5 respectively"."""
+    """Pair a list of labels with a list of numbers, as in "A and B are 3 and 5 respectively"."""
     label_lists = _lists(text, mentions)
     owners: dict[Quantity, str] = {}
     for run in _lists(text, numbers):

@@ -1,4 +1,4 @@
-"""Tells a request for a new chart from an edit of the present one, and both from other talk."""
+"""Recognises requests to draw a new chart or to edit the current one."""
 
 from schemas.base import LONGEST_TEXT
 from schemas.jobs import Point
@@ -8,16 +8,16 @@ from services.text.politeness import ASKING
 from services.text.sentences import SENTENCE_END, split_sentences
 from services.tools.charts.arguments import DrawChart, EditChart
 from services.tools.charts.context import (
-    being_drawn,
+    charted_recently,
+    current_chart,
+    has_newer_figures,
     in_focus,
-    in_mind,
     just_charted,
-    present_chart,
-    told_since,
+    pending_chart_id,
 )
 from services.tools.charts.dictation import holds_data
-from services.tools.charts.edit_phrases import THE_CHART, Phrases
-from services.tools.charts.evidence import was_told
+from services.tools.charts.edit_phrases import THE_CHART, EditParser
+from services.tools.charts.evidence import has_figures_for
 from services.tools.charts.ownership import find_mentions
 from services.tools.charts.wording import topic
 from services.tools.scope import has_further_command
@@ -81,8 +81,8 @@ def read_chart(request: Request) -> Reading | None:
 
 def read_edit(request: Request) -> Reading | None:
     state, text = request.state, request.text
-    is_coming = isinstance(request.previous, DrawChart) or being_drawn(state) is not None
-    phrases = Phrases(None if is_coming else present_chart(state))
+    is_coming = isinstance(request.previous, DrawChart) or pending_chart_id(state) is not None
+    phrases = EditParser(None if is_coming else current_chart(state))
     edit = phrases.read(text)
     if not (is_coming or state.drawings):  # the handler will say that there is no chart
         is_meant = _NAMES_THE_CHART.search(text) or (
@@ -90,15 +90,19 @@ def read_edit(request: Request) -> Reading | None:
         )
         return Reading([edit]) if edit and edit.kind == "same" and is_meant else None
     if not edit:
-        return Reading([EditChart(other=text)], False) if _is_unread_edit(request) else None
-    if edit.kind != "same" and not (is_coming or _RESTYLES.search(text)) and told_since(state):
+        return Reading([EditChart(other=text)], False) if _is_unsupported_edit(request) else None
+    if (
+        edit.kind != "same"
+        and not (is_coming or _RESTYLES.search(text))
+        and has_newer_figures(state)
+    ):
         return None
     sure = _is_meant(edit, phrases, request)
     return None if sure is None else Reading([edit], sure, explained=text)
 
 
-def _is_meant(edit: EditChart, phrases: Phrases, request: Request) -> bool | None:
-    """Whether words that read as an edit are about the chart. False if they only may be."""
+def _is_meant(edit: EditChart, phrases: EditParser, request: Request) -> bool | None:
+    """Return True if the edit is meant for the chart, False if it may be, and None if it is not."""
     state, text = request.state, request.text
     about_charts = request.probability("edit_chart") + request.probability("chart")
     if edit.kind != "same" and not (phrases.known or phrases.unknown) and about_charts < POSSIBLE:
@@ -108,30 +112,33 @@ def _is_meant(edit: EditChart, phrases: Phrases, request: Request) -> bool | Non
     if edit.other and not just_charted(state):  # "change the light's colour"
         return None
     if phrases.known and not phrases.unknown:
-        return in_mind(state) or not _seems_for_another(request)
+        return charted_recently(state) or not _seems_for_another_tool(request)
     goes_on = isinstance(request.previous, DrawChart | EditChart)
     is_the_subject = goes_on or (not request.earlier and just_charted(state))
-    if not phrases.unknown:  # so all rests on "it": "call it Harvest", "sort it"
-        if edit.kind != "same" and (goes_on or in_mind(state)):
+    if not phrases.unknown:  # only "it" links the words to the chart: "call it Harvest", "sort it"
+        if edit.kind != "same" and (goes_on or charted_recently(state)):
             return True
         return is_the_subject or (False if in_focus(state) and not request.previous else None)
-    is_told = all(was_told(label, state.turns) for label in edit.add_as_told)
-    if phrases.known or (edit.add_as_told and is_told and in_mind(state)):
+    is_told = all(has_figures_for(label, state.turns) for label in edit.add_as_told)
+    if phrases.known or (edit.add_as_told and is_told and charted_recently(state)):
         return True
-    if _seems_for_another(request):  # "add lunch at 12"
+    if _seems_for_another_tool(request):  # "add lunch at 12"
         return False if (edit.add or edit.remove) and is_the_subject else None
     if is_the_subject or (edit.add and in_focus(state)):
         return True
     return False if edit.add or request.probability("edit_chart") >= LIKELY else None
 
 
-def _seems_for_another(request: Request) -> bool:
+def _seems_for_another_tool(request: Request) -> bool:
     harmless = sum(map(request.probability, ("edit_chart", "chart", "talk")))
     return 1 - harmless >= LIKELY
 
 
-def _is_unread_edit(request: Request) -> bool:
-    """As in "make the chart 3D", which is better declined than left to a model or drawn anew."""
+def _is_unsupported_edit(request: Request) -> bool:
+    """Whether this is an unsupported edit, such as "make the chart 3D".
+
+    It is better declined than passed to the model or drawn as a new chart.
+    """
     text = request.text
     if not _CHANGES.match(text) or has_further_command(text) or len(split_sentences(text)) > 1:
         return False
@@ -139,20 +146,20 @@ def _is_unread_edit(request: Request) -> bool:
         return True
     if _CHART_WORD.search(text) or not just_charted(request.state):
         return False
-    drawing = present_chart(request.state)
+    drawing = current_chart(request.state)
     names_a_row = (
-        drawing and find_mentions(text, drawing.labels) and not _seems_for_another(request)
+        drawing and find_mentions(text, drawing.labels) and not _seems_for_another_tool(request)
     )
     return bool(names_a_row) or request.probability("edit_chart") >= LIKELY
 
 
 def read_value(edit: EditChart, field: str, reply: Request) -> EditChart | None:
-    """The answer to "What's the number for Canada?"."""
+    """Read the answer to a question such as "What's the number for Canada?"."""
     said = in_digits(trim(reply.text)).lower().removeprefix("it's ")
-    if (value := Phrases(present_chart(reply.state)).value(said)) is None:
+    if (value := EditParser(current_chart(reply.state)).value(said)) is None:
         return None
-    untold = (it for it in edit.add_as_told if not was_told(it, reply.state.turns))
-    label = next(untold, edit.add_as_told[0])
+    pending = (it for it in edit.add_as_told if not has_figures_for(it, reply.state.turns))
+    label = next(pending, edit.add_as_told[0])
     others = tuple(it for it in edit.add_as_told if it != label)
     added = (*edit.add, Point(label=label, value=value))
     return edit.model_copy(update={"add": added, "add_as_told": others})

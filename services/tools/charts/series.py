@@ -1,9 +1,9 @@
-"""Finds a second dimension: "Ann got 5 in maths and 7 in art, Bob 6 in maths and 9 in art"."""
+"""Detects several series, as in "Ann got 5 in maths and 7 in art, Bob 6 in maths and 9 in art"."""
 
 from collections.abc import Sequence
 
 from services.text.quantities import Quantity, figures
-from services.tools.charts.ownership import owned
+from services.tools.charts.ownership import numbers_by_label
 from services.tools.charts.table import Row, Table
 from services.tools.charts.wording import CLAUSE_BREAK, topic, topic_words
 
@@ -11,8 +11,11 @@ MOST_SERIES = 4
 
 
 def with_series(table: Table, text: str, request: str) -> Table:
-    """If each label has as many numbers, and the same words stand beside each label's nth."""
-    owns = owned(text, [row.label for row in table.rows], several=True)
+    """Split the table into series, if every label has the same number of values.
+
+    The nth value of each label must have the same words beside it, and those name the series.
+    """
+    owns = numbers_by_label(text, [row.label for row in table.rows], several=True)
     widths = {len(own) for own in owns.values()}
     units = {quantity.unit for own in owns.values() for quantity in own} - {""}
     if len(owns) < 2 or len(widths) > 1 or not 1 < max(widths) <= MOST_SERIES or len(units) > 1:
@@ -39,7 +42,7 @@ def _names(text: str, columns: Sequence[Sequence[Quantity]], after: bool) -> lis
 
 
 def _words_beside(text: str, cell: Quantity, after: bool) -> list[str]:
-    """As far as the next figure or the clause's edge."""
+    """Return the topic words next to a number, up to the next figure or the clause's edge."""
     if after:
         clause = CLAUSE_BREAK.split(text[cell.end :])[0]
         return topic_words(clause[: min((one.start for one in figures(clause)), default=None)])

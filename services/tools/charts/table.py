@@ -1,4 +1,4 @@
-"""Labelled quantities, and the drawing that they make."""
+"""A table of labelled quantities, and its conversion to a drawing."""
 
 import re
 from collections import Counter
@@ -53,8 +53,8 @@ class Table:
         )
 
 
-def obstacle(drawing: Drawing, kind: Kind) -> str:
-    """Why these numbers cannot make that kind of chart, in words to be spoken."""
+def why_not_drawable(drawing: Drawing, kind: Kind) -> str:
+    """Say why these numbers cannot make that kind of chart, or return "" if they can."""
     if kind == "scatter" and any(len(quantities(label)) != 1 for label in drawing.labels):
         return "A scatter chart needs numbers on both axes."
     if kind == "pie" and (len(drawing.series) > 1 or min(drawing.series[0].values) < 0):
@@ -70,7 +70,7 @@ def as_kind(drawing: Drawing, kind: Kind) -> Drawing:
 
 
 def _series(name: str, title: str, column: tuple[Quantity, ...]) -> list[Series]:
-    """A range is drawn as its two ends: nobody said its middle."""
+    """Make the series for one column. A range is drawn as its two ends, never as a midpoint."""
     lows, highs = tuple(one.low for one in column), tuple(one.high for one in column)
     if lows == highs:
         return [Series(name=name or title, values=lows)]

@@ -1,4 +1,4 @@
-"""Starts a chart's job, and edits a chart: at once if it can, and else by a job."""
+"""The handlers that draw and edit charts. An edit is applied at once unless it needs a job."""
 
 from schemas.base import Value
 from schemas.jobs import Chart, ChartEdit, Drawing
@@ -6,14 +6,14 @@ from services.text.numerals import in_digits
 from services.text.quantities import quantities
 from services.tools.charts.arguments import DrawChart, EditChart
 from services.tools.charts.context import (
-    being_drawn,
+    charted_recently,
+    current_chart,
     expects_figures,
-    in_mind,
-    present_chart,
-    told_since,
+    has_newer_figures,
+    pending_chart_id,
 )
 from services.tools.charts.edits import WHAT_CAN_CHANGE, apply
-from services.tools.charts.evidence import NO_DATA, find_evidence, was_told
+from services.tools.charts.evidence import NO_DATA, find_evidence, has_figures_for
 from services.tools.charts.reader import CHART_CUE, EDIT_CUE, read_chart, read_edit, read_value
 from services.tools.charts.wording import kind_named, topic_words
 from services.tools.jobs import new_job
@@ -23,13 +23,18 @@ from services.tools.tool import Ask, Outcome, Refused, Tool
 
 class Charted(Value):
     chart_id: str
-    drawing: Drawing | None = None  # None until a job has drawn it, which is told when it has
+    drawing: Drawing | None = None  # None if a job will draw the chart and announce it later
 
 
 def draw(chart: DrawChart, state: State) -> Outcome[Charted]:
     words = in_digits(chart.request)
     names_nothing = not (topic_words(words) or quantities(words) or kind_named(words))
-    if names_nothing and state.drawings and in_mind(state) and not told_since(state):
+    if (
+        names_nothing
+        and state.drawings
+        and charted_recently(state)
+        and not has_newer_figures(state)
+    ):
         raise Refused("That chart is on the page already.")  # drawn anew, it would lose its edits
     if not (expects_figures(state) or find_evidence(words, state.turns)):
         raise Refused(NO_DATA)
@@ -39,7 +44,7 @@ def draw(chart: DrawChart, state: State) -> Outcome[Charted]:
 
 
 def edit(change: EditChart, state: State) -> Outcome[Charted]:
-    coming, present = being_drawn(state), present_chart(state)
+    coming, present = pending_chart_id(state), current_chart(state)
     chart_id = change.chart_id or coming or (present.id if present else "")
     drawing = next((row for row in state.drawings if row.id == chart_id), None)
     if not drawing and chart_id != coming:
@@ -47,7 +52,7 @@ def edit(change: EditChart, state: State) -> Outcome[Charted]:
     if change.other:
         raise Refused(WHAT_CAN_CHANGE)
     for label in change.add_as_told:
-        if not (was_told(label, state.turns) or expects_figures(state)):
+        if not (has_figures_for(label, state.turns) or expects_figures(state)):
             raise Ask(f"What's the number for {label}?", field="add")
     if not drawing or chart_id == coming or change.add_as_told:
         return _queued(ChartEdit(**dict(change) | {"chart_id": chart_id}), drawing, state)
@@ -82,7 +87,7 @@ TOOLS = [
         read=read_chart,
         run=draw,
         ability="draw charts",
-        worker="services.tools.charts.charting:Charter",
+        worker="services.tools.charts.charting:ChartWorker",
     ),
     Tool(
         name="edit_chart",

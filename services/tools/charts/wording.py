@@ -1,4 +1,4 @@
-"""What the words of a chart request say."""
+"""Extracts the kind of chart and the topic from a request."""
 
 import re
 from typing import Literal
@@ -40,7 +40,7 @@ _CHART_TALK = frozenset(
 
 
 def kind_named(request: str) -> Kind | None:
-    """The last one: "turn the bar chart into a pie"."""
+    """Return the last kind that is named, which is pie in "turn the bar chart into a pie"."""
     request = _NOT_THAT.sub("", request)
     named = [
         (found.start(), kind)
@@ -51,7 +51,7 @@ def kind_named(request: str) -> Kind | None:
 
 
 def topic_words(text: str) -> list[str]:
-    """Those about the data, not about drawing it."""
+    """Return the words that are about the data, and not about drawing it."""
     return [word for word in keywords(text) if word not in _CHART_TALK]
 
 

@@ -1,4 +1,4 @@
-"""What the tools for facts take and give."""
+"""The arguments and results of the `remember`, `forget` and `recall` tools."""
 
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
@@ -19,7 +19,7 @@ class Forget(Arguments):
 
     about: str = Field(default="", description='The user\'s words for it: "the door code".')
     everything: bool = False
-    ids: SkipJsonSchema[tuple[str, ...]] = ()  # facts that may be meant; each takes a yes
+    ids: SkipJsonSchema[tuple[str, ...]] = ()  # candidate facts, which are deleted only after a yes
 
 
 class Recall(Arguments):

@@ -1,4 +1,4 @@
-"""Which facts some words mean: those that they name, and those that answer them as a question."""
+"""Finds the stored facts that a phrase names, or that answer a question."""
 
 from collections.abc import Iterable
 
@@ -6,7 +6,7 @@ from schemas.facts import Fact
 from services.text.patterns import pattern
 from services.tools.facts.statement import (
     Statement,
-    essence,
+    core_terms,
     is_negative,
     owner_of,
     parse,
@@ -21,9 +21,10 @@ from services.tools.facts.terms import (
     terms,
 )
 
-# Cosines. Among 15 facts, 25 of 31 questions were this near theirs, and 5 of 154 idle remarks.
+# Cosine similarities. With 15 facts stored, 25 of 31 questions were at least this similar to the
+# right fact, and 5 of 154 unrelated remarks to any fact.
 NEAR = 0.35
-MARGIN = 0.12  # below the nearest, past which a fact is not worth bringing up
+MARGIN = 0.12  # a fact further than this below the best match is ignored
 
 _ASKING = pattern(
     r"^(?:(?:(?:can|could|would|will|do) you|please|just|still|I forg[eo]t|"
@@ -34,7 +35,7 @@ _IDLE = pattern(
     r"^(?:what|who|where|when)'?s\b"
 )
 _QUESTION = pattern(r"(?:what|which|who|where|when)(?:'?s)?\b|(?:how|am|is|are|do|does)\b")
-# What a question wants, by its opening. Any other takes a value of any kind.
+# The kinds of value that a question asks for, by its opening. Other questions accept any kind.
 _WANTED = {
     pattern(r"(?:at )?what time\b"): {"clock"},
     pattern(r"when|(?:what|which) (?:day|date)\b"): {"clock", "day", "number"},
@@ -48,17 +49,17 @@ _NUMBER = terms("number")
 _STATEMENT = pattern(r"(?!wh|how\b)(?:(?:I|we)\b|.*\b(?:is|are)\b)")
 
 
-def holding(about: str, facts: Iterable[Fact]) -> list[Fact]:
-    """Those that have all these words."""
+def containing(about: str, facts: Iterable[Fact]) -> list[Fact]:
+    """Return the facts that contain every meaningful word of `about`."""
     wanted = terms(about)
     return [fact for fact in facts if wanted and wanted <= parse(fact.text).names]
 
 
 def is_named(fact: Fact, about: str) -> bool:
-    """Whether words that it holds can mean nothing else.
+    """Whether `about` names this fact so clearly that it can be deleted without asking.
 
-    A statement must be the whole fact, as "I like" may have been about to go on with "tea". And
-    "my birthday" is not "my sister's birthday".
+    A statement must match the whole fact, because "I like" may have been cut off before "tea". The
+    owner must match too: "my birthday" does not name "my sister's birthday".
     """
     statement = parse(fact.text)
     if swaps_roles(about, fact.text):
@@ -75,24 +76,29 @@ def has_same_owner(fact: Fact, about: str) -> bool:
 
 
 def is_topic(fact: Fact, about: str) -> bool:
-    """Whether the words are all of what it is about: "the door code", but not "the door"."""
+    """Whether `about` covers the fact's whole topic, as "the door code" does and "the door" does
+    not.
+    """
     statement, said = parse(fact.text), terms(about)
     return (statement.topic or statement.names & {NAME} or statement.content) <= said
 
 
 def subject_asked(text: str) -> str | None:
-    """A question without its courtesies: "my code", of "do you remember my code?"."""
+    """Strip the polite opening from a question, or return None if the text is no question.
+
+    For example, "do you remember my code?" becomes "my code?".
+    """
     question = _ASKING.sub("", text).removeprefix("that ")
     return question if question != text or _QUESTION.match(text) else None
 
 
 def answering(question: str, facts: Iterable[Fact]) -> list[Fact]:
-    """Those that plainly answer it. Anything that takes inference is left to the model."""
+    """Return the facts that answer the question directly. Inference is left to the model."""
     opening = next(((it, kinds) for it, kinds in _WANTED.items() if it.match(question)), None)
     rest = _IDLE.sub("", question)
     if opening:
         rest = opening[0].sub("", rest, count=1) if opening[0].match(rest) else rest
-    asked = essence(rest)
+    asked = core_terms(rest)
     wanted = {"name", "word"} if NAME in asked else opening[1] if opening else set()
     if not opening and _WANTS_MORE.search(question):
         return []

@@ -1,4 +1,4 @@
-"""Cuts the fact, or the user's words for it, out of a request to remember or forget."""
+"""Extracts the fact, or the user's words for it, from a request to remember or forget."""
 
 from dataclasses import dataclass
 
@@ -41,10 +41,10 @@ _EVERYTHING = pattern(
     r"(?:\W*\b(?:everything|all|every|of|it|them|the|my|your|whole|entire|saved|stored|facts?|"
     rf"memory|memories|notes|what|that|about|me|{_SAID}|{_KNOWN}|so far|completely|clean)\b)+\W*"
 )
-_NAMES_THE_LOT = pattern(r"\b(?:everything|all|every|facts|memory|memories|notes|about me)\b")
+_NAMES_EVERYTHING = pattern(r"\b(?:everything|all|every|facts|memory|memories|notes|about me)\b")
 _EXCEPT = pattern(
-    r"[,.]? (?:except(?: for)?|but(?: not| keep)?|apart from|aside from|other than|besides|save for|"
-    r"excluding) "
+    r"[,.]? (?:except(?: for)?|but(?: not| keep)?|apart from|aside from|other than|besides|"
+    r"save for|excluding) "
 )
 # An exclamation mark may be part of a password, so it is kept after one.
 _ENDS_IN_A_PASSWORD = pattern(r"\bpass(?:word|phrase)\b.* (?:is|to)(?: now)? \S+$|[a-z]\d+$")
@@ -63,7 +63,7 @@ _AN_OPENING = pattern(r"^(?:My|The|Our|We|You|Your|A|An|It|There|This|He|She|The
 _LEAD_WORDS = COURTESY_WORDS | vocabulary(
     "always try make here's something thing one more instead completely"
 )
-# "I must remember" and "do you remember" ask nothing of Deskmate, though their words are polite.
+# "I must remember" and "do you remember" are not orders, though they use only courtesy words.
 _NO_ORDER = pattern(r"\b(?:I|we)\b(?!.*\byou\b)|\b(?:do|have) you\b")
 
 
@@ -129,11 +129,14 @@ def split_exception(text: str) -> tuple[str, str] | None:
 
 
 def _means_everything(text: str) -> bool:
-    return bool(_EVERYTHING.fullmatch(trim(text)) and _NAMES_THE_LOT.search(text))
+    return bool(_EVERYTHING.fullmatch(trim(text)) and _NAMES_EVERYTHING.search(text))
 
 
 def statement(text: str) -> str:
-    """Gentler than `trim`, as "Ana works for me" needs all its words."""
+    """Strip closing courtesies and punctuation from a fact.
+
+    This removes less than `trim`, because a fact such as "Ana works for me" needs all its words.
+    """
     whole = text
     while courtesy := _COURTESY.search(text):
         text = text[: courtesy.start()]

@@ -1,7 +1,7 @@
-"""Reads requests about facts.
+"""Reads requests to remember, forget or recall a fact.
 
-A fact can be about anything, and its topic can drown out the request for the classifier. So a
-plain order is taken at its word, and the classifier decides only the rest.
+A fact can be about anything, and its topic can mislead the classifier. So an explicit request is
+recognised by its wording, and the classifier decides only the other cases.
 """
 
 import re
@@ -12,7 +12,7 @@ from services.text.words import COURTESY_WORDS, words
 from services.tools.facts import lookup, phrases
 from services.tools.facts.arguments import Forget, Recall, Remember
 from services.tools.facts.revision import Relation, fits, new_value, relation
-from services.tools.facts.statement import essence, is_only_a_subject, parse
+from services.tools.facts.statement import core_terms, is_only_a_subject, parse
 from services.tools.facts.terms import ATTRIBUTES, FIRST_PERSON, NAME, SECRETS, terms
 from services.tools.non_answers import is_non_answer, may_be_a_remark
 from services.tools.scope import asks_for_more, has_further_command
@@ -55,7 +55,11 @@ def read_remember(request: Request) -> Reading | None:
     if not said:
         return _read_revision(request)
     fact, probability = said.fact, request.probability("remember")
-    if _NOT_A_FACT.match(fact) or _A_QUESTION.match(request.text) or _goes_on(request, fact):
+    if (
+        _NOT_A_FACT.match(fact)
+        or _A_QUESTION.match(request.text)
+        or _continues_into_request(request, fact)
+    ):
         return None
     if not fact:
         return _read_remember_that(request, said)
@@ -63,9 +67,11 @@ def read_remember(request: Request) -> Reading | None:
     is_value = said.instead and len(fact.split()) == 1
     is_plain = said.is_order and (is_clause or is_value or is_only_a_subject(fact))
     # "Note that I'll be abroad" may be meant for a bank.
-    is_rivalled = "remember" not in words(request.text) and request.probability("cannot") >= SURE
+    may_be_for_another_service = (
+        "remember" not in words(request.text) and request.probability("cannot") >= SURE
+    )
     may_be_one = is_plain or (said.is_order and bool(_SOMETHING_OWN.match(fact)))
-    if probability < LIKELY and (not may_be_one or is_rivalled):
+    if probability < LIKELY and (not may_be_one or may_be_for_another_service):
         return None
     if (
         said.points_back
@@ -76,7 +82,7 @@ def read_remember(request: Request) -> Reading | None:
     if said.points_back and not (is_clause or parse(fact).topic):
         return None
     if not said.is_order and _JOINT.search(request.text.partition(fact)[0]):
-        return None  # what comes before is a clause of its own, and is read as one
+        return None  # the earlier words are a separate clause, which is read on its own
     is_likely = probability >= SURE and (said.says_that or parse(fact).has_shape)
     is_clear = not (_POINTING.search(fact) or (said.points_back and ". " in fact))
     is_sure = is_clear and (is_plain or (said.is_order and is_likely))
@@ -100,7 +106,7 @@ def answer_remember(asked: Remember, field: str, answer: Request) -> Reading | N
 def _read_value(subject: str, reply: str) -> Reading:
     """Make a fact of a subject and the reply: "my name" and "It's Sam", or "My name is Sam"."""
     said = parse(reply)
-    repeats_subject = said.is_equation and essence(subject) - {NAME} >= said.topic
+    repeats_subject = said.is_equation and core_terms(subject) - {NAME} >= said.topic
     value = said.value if repeats_subject else _IT_IS.sub("", reply)
     fact = phrases.statement(f"{subject} is {value}")
     value = fact.partition(" is ")[2]
@@ -119,12 +125,12 @@ def read_forget(request: Request) -> Reading | None:
         return Reading([Forget(everything=True)]) if is_meant else None
     if not said.about:
         return _read_forget_that(said, state)
-    held = lookup.holding(said.about, state.facts)
+    held = lookup.containing(said.about, state.facts)
     if not held and (exception := phrases.split_exception(said.about)):
         is_meant = is_likely or (said.is_order and (said.says_forget or said.names_memory))
         is_whole = not has_further_command(f", {exception[1]}")
         return Reading([Forget(about=said.about)]) if is_meant and is_whole else None
-    if _goes_on(request, said.about):
+    if _continues_into_request(request, said.about):
         return None
     is_explicit = said.names_memory or (said.says_forget and _is_clause(said.about))
     if said.is_order and any(lookup.is_topic(fact, said.about) for fact in held):
@@ -136,7 +142,7 @@ def read_forget(request: Request) -> Reading | None:
         is_sure = said.is_order and (is_explicit or is_own)
     else:
         return None
-    forget = Forget(about=said.about, ids=() if held else _near(request, said.about))
+    forget = Forget(about=said.about, ids=() if held else _similar_fact_ids(request, said.about))
     return Reading([forget], is_sure, _digits(said.about))
 
 
@@ -145,7 +151,7 @@ def read_recall(request: Request) -> Reading | None:
     if (question := lookup.subject_asked(text)) and lookup.answering(question, facts):
         return Reading([Recall(question=question)])
     if _TELL_ALL.search(text) and (topic := _A_TOPIC.search(text)):
-        is_own = question and FIRST_PERSON.search(topic[1]) and lookup.holding(topic[1], facts)
+        is_own = question and FIRST_PERSON.search(topic[1]) and lookup.containing(topic[1], facts)
         return Reading([Recall(about=topic[1])]) if is_own else None
     if _TELL_ALL.search(text) and request.probability("recall") >= LIKELY:
         return None if asks_for_more(request, "recall") else Reading([Recall()])
@@ -160,7 +166,7 @@ def in_focus(state: State) -> Fact | None:
 
 
 def _read_remember_that(request: Request, said: phrases.ToRemember) -> Reading | None:
-    """A request with no fact in it: "remember that", or "remember something"."""
+    """Read a request that holds no fact, such as "remember that" or "remember something"."""
     state, points = request.state, not {"that", "it", "this"}.isdisjoint(words(request.text))
     if points and not COURTESY_WORDS.issuperset(words(request.earlier)):
         return None  # it is read together with the clause that it points to
@@ -175,13 +181,13 @@ def _read_remember_that(request: Request, said: phrases.ToRemember) -> Reading |
 
 
 def _read_revision(request: Request) -> Reading | None:
-    """A new value for a stored fact, with no word for remembering it."""
+    """Read a new value for a stored fact, when the user does not say "remember"."""
     text, state = phrases.statement(request.text), request.state
     if request.text.endswith("?") or not state.facts or _JOINT.search(text.replace(", not ", " ")):
         return None
     if value := new_value(text):
-        fact = _just_told(state)
-        # A value of no exact kind may be a mere remark: "no, it's fine".
+        fact = _just_mentioned(state)
+        # Unless the value is a number, a day or the like, it may be a remark: "no, it's fine".
         if not fact or not fits(fact.text, value) or parse(fact.text).kinds & {"word", "thing"}:
             return None
         is_sure = bool(_SECOND_THOUGHT.match(request.verbatim))
@@ -195,21 +201,21 @@ def _read_revision(request: Request) -> Reading | None:
 
 
 def _read_forget_that(said: phrases.ToForget, state: State) -> Reading | None:
-    """Of a fact that was just told. Straight after a change it is an undo."""
-    if not (said.is_order and (fact := _just_told(state))):
+    """Read "forget that" about the fact just mentioned. Straight after a change it means undo."""
+    if not (said.is_order and (fact := _just_mentioned(state))):
         return None
     if not any(result.changed for result in state.last_results):
         return Reading([Forget(ids=(fact.id,))])
     return Reading([Forget(about=fact.text)]) if said.names_memory else None
 
 
-def _just_told(state: State) -> Fact | None:
+def _just_mentioned(state: State) -> Fact | None:
     fact = in_focus(state)
     return fact if fact and any(fact.id in result.ids for result in state.last_results) else None
 
 
-def _goes_on(request: Request, text: str) -> bool:
-    """Whether what was taken for a fact runs on into another request."""
+def _continues_into_request(request: Request, text: str) -> bool:
+    """Whether the text that was taken for a fact continues into another request."""
     _, *later = _JOINT.split(text)
     others = [part for part in later if not (_CLAUSE_OR_NOUN.match(part) or _is_clause(part))]
     questions = (part for part in later if lookup.subject_asked(part))
@@ -218,7 +224,7 @@ def _goes_on(request: Request, text: str) -> bool:
 
 
 def _digits(fact: str) -> str:
-    """A number inside a word, as in "bluefish42", is part of the fact too."""
+    """Return the numbers in a fact, so that the 42 of "bluefish42" counts as accounted for."""
     return " ".join(re.findall(r"\d+", fact))
 
 
@@ -226,8 +232,10 @@ def _is_clause(text: str) -> bool:
     return bool(_SUBJECT_AND_VERB.match(text) or new_value(text)) or parse(text).is_equation
 
 
-def _near(request: Request, about: str) -> tuple[str, ...]:
-    """Meaning may bring a fact to mind, but only the user's words or their yes delete it."""
+def _similar_fact_ids(request: Request, about: str) -> tuple[str, ...]:
+    """Return the ids of facts with a similar meaning. They are only offered, never deleted
+    outright.
+    """
     facts = request.state.facts
     scores = request.similar(about, [fact.text for fact in facts])
     least = max(lookup.NEAR, max(scores, default=0) - lookup.MARGIN)
@@ -236,12 +244,12 @@ def _near(request: Request, about: str) -> tuple[str, ...]:
 
 
 def _read_code_asked(request: Request, question: str) -> Reading | None:
-    """A model would make up a code that it was never told."""
+    """Read a question about a code or password, because the model would invent an unknown one."""
     asked, state = _OWN_THING.fullmatch(question), request.state
     if not (asked and terms(asked["last"]) & SECRETS):
         return None
     own = [fact for fact in state.facts if lookup.has_same_owner(fact, question)]
-    if lookup.holding(asked["of"], own):
+    if lookup.containing(asked["of"], own):
         return Reading([Recall(about=asked["of"].strip())])
     topic = terms(asked["of"] or asked["last"])
     said = (turn.text for turn in state.turns if turn.role == "user")

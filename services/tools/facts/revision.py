@@ -1,4 +1,4 @@
-"""How a new fact bears on an old one, and what "it's 4471" makes of one."""
+"""Decides whether a new fact repeats or contradicts an old one, and applies corrections."""
 
 from enum import Enum, auto
 
@@ -19,7 +19,12 @@ _ONE_AT_A_TIME = terms("live park weigh born wake")
 _RECURRING = PEOPLE | terms("appointment class lesson meeting party")
 _STATES = (terms("vegan vegetarian pescatarian"), terms("single engaged married divorced widowed"))
 _REMARKS = terms("bad different easy expired long old private secret short strong weak wrong")
-_MARKS = (pattern(r"\d"), pattern("@"), pattern(r"^from "), pattern(r"^(?:\w+ )?(?-i:[A-Z])"))
+_SURFACE_FEATURES = (
+    pattern(r"\d"),
+    pattern("@"),
+    pattern(r"^from "),
+    pattern(r"^(?:\w+ )?(?-i:[A-Z])"),
+)
 _AGE = terms("years old")
 _EXACT_KINDS = frozenset({"clock", "day", "number", "color", "place", "name"})
 
@@ -52,19 +57,19 @@ def relation(new_fact: str, old_fact: str) -> Relation:
     # The value is compared as it stands, since "in the box" and "on the box" have the same terms.
     if terms(new_fact) == terms(old_fact) and new.value.casefold() == old.value.casefold():
         return Relation.SAME
-    if new.is_negative or new.is_addition or not _compete(new, old):
+    if new.is_negative or new.is_addition or not _may_conflict(new, old):
         return Relation.UNRELATED
     return Relation.CONTRADICTS if _has_one_value(new, old) else Relation.MAY_CONTRADICT
 
 
 def new_value(fact: str) -> str | None:
-    """Of a correction that names no topic, such as "it's 4471, not 4417"."""
+    """Return the value in a correction that names no topic: 4471 in "it's 4471, not 4417"."""
     correction = _CORRECTION.fullmatch(fact)
     return correction["value"] if correction else None
 
 
 def corrected(fact: str, value: str) -> str | None:
-    """The fact with this value in place of its own. None if there is no telling where it goes."""
+    """Return the fact with its value replaced, or None if it is unclear which part to replace."""
     old, kinds = parse(fact), kinds_of(value)
     if not old.has_shape:
         return None
@@ -79,7 +84,7 @@ def corrected(fact: str, value: str) -> str | None:
 
 
 def fits(fact: str, value: str) -> bool:
-    """Whether the value is of a sort with the one that the fact has."""
+    """Whether the new value is of the same kind as the fact's own, such as a number or a day."""
     old, kinds = parse(fact), kinds_of(value)
     is_place_name = old.kinds == {"place"} and kinds == kinds_of(_PREPOSITION.sub("", old.value))
     return kinds <= old.kinds or is_place_name
@@ -91,8 +96,8 @@ def _with_part(whole: str, part: str, kind: str) -> str:
     return changed if count == 1 else ""
 
 
-def _compete(new: Statement, old: Statement) -> bool:
-    """Whether both give the same sort of value to what may be the same thing."""
+def _may_conflict(new: Statement, old: Statement) -> bool:
+    """Whether both statements give the same kind of value to what may be the same thing."""
     if not (new.has_shape and old.has_shape) or (new.topic | old.topic) & _MANY_AT_ONCE:
         return False
     if new.topic != old.topic:  # "my locker", "my locker number"
@@ -121,8 +126,10 @@ def _has_one_value(new: Statement, old: Statement) -> bool:
     if new.topic & SECRETS and len(new.value.split()) == 1:
         return not terms(new.value) <= _REMARKS and "place" not in old.kinds
     if new.topic & ATTRIBUTES and not new.kinds & {"place", "day", "clock"}:
-        return new.topic >= FAVORITE or (new.kinds == old.kinds and _look(new) == _look(old))
-    if "place" in new.kinds and _look(new)[1:] != _look(old)[1:]:
+        return new.topic >= FAVORITE or (
+            new.kinds == old.kinds and _surface_features(new) == _surface_features(old)
+        )
+    if "place" in new.kinds and _surface_features(new)[1:] != _surface_features(old)[1:]:
         return False  # an office may be both "in London" and "on the third floor"
     if not (new.kinds >= old.kinds and old.kinds <= _EXACT_KINDS):
         return False
@@ -133,8 +140,8 @@ def _has_one_value(new: Statement, old: Statement) -> bool:
     return (new.is_equation and old.is_equation) or bool(new.topic & _ONE_AT_A_TIME)
 
 
-def _look(statement: Statement) -> list[bool]:
-    return [bool(mark.search(statement.value)) for mark in _MARKS]
+def _surface_features(statement: Statement) -> list[bool]:
+    return [bool(mark.search(statement.value)) for mark in _SURFACE_FEATURES]
 
 
 def _unit(statement: Statement) -> Terms:

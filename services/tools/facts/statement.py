@@ -1,4 +1,4 @@
-"""Splits a fact into what it is about and what it says of that: "my locker code", "4417"."""
+"""Parses a fact into a topic and a value, such as "my locker code" and "4417"."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -20,7 +20,7 @@ from services.tools.facts.terms import (
 )
 
 PREPOSITION = r"(?:in|on|at|under|behind|inside|next to|near|beside|above|below|from)"
-# The kinds of value that can be told by their look. Each is sought in what the others leave.
+# The kinds of value that a pattern can recognise. Each match is removed before the next is tried.
 KINDS = {
     "clock": pattern(
         r"\b(?:\d{1,2}(?:[:.]\d\d)? ?(?:[ap]\.?m\b\.?|o'clock)|\d{1,2}:\d\d|noon|midnight|"
@@ -56,7 +56,7 @@ _NEGATION = pattern(
 )
 _LIKING = pattern(r"\b(?:love|enjoy|hate|dislike|(?<=can't )stand)s?\b")
 _MOVING = pattern(r"(?<=^I )(?:have )?moved to\b|(?<=^we )(?:have )?moved to\b")
-# These say when or how a thing came to be so, and not what is so.
+# These words are ignored, because they only say when or how a fact became true.
 _INCIDENTAL = terms("now new also actually currently still leave left put keep")
 _SINCE_WHEN = pattern(r" (?:any ?(?:more|longer)|(?:changed|moved) to)\b")
 _OWNER = pattern(r"\w+(?='s )|^(?-i:[A-Z]\w+)|\b(?:his|her|their|its)\b")
@@ -74,11 +74,11 @@ _COMPOUND = pattern(r"[,.;] | (?:and|but|because|so|if|when|unless|except) ")
 @dataclass(frozen=True)
 class Statement:
     text: str
-    value: str  # as it stands in the text; all of it, if it has no known shape
+    value: str  # as written; the whole text if no pattern matched
     topic: Terms
     owner: Terms  # who it is about, unless that is the user
     kinds: frozenset[str]  # of the value
-    content: Terms  # all that it says, but for a negation
+    content: Terms  # every term except a negation
     is_negative: bool
     is_equation: bool  # with a form of "to be"
     is_past: bool  # it says how things used to be
@@ -102,7 +102,7 @@ class Statement:
 
     @property
     def names(self) -> Terms:
-        """All that the user may call it by. "My sister is Ana" is "my sister's name"."""
+        """The terms that can refer to this fact. "My sister is Ana" is also "my sister's name"."""
         is_a_name = self.owner and self.topic == self.owner and self.kinds & {"name", "word"}
         return terms(self.text) | self.content | ({NAME} if is_a_name else set())
 
@@ -111,7 +111,7 @@ class Statement:
 def parse(text: str) -> Statement:
     shape = next(filter(None, (it.fullmatch(text) for it in _SHAPES)), None)
     about, value = (shape["topic"], shape["value"]) if shape else ("", text)
-    topic = essence(about)
+    topic = core_terms(about)
     kinds = kinds_of(value) if shape else frozenset()
     if NAME in topic or _MOVING.search(text):
         kinds = frozenset({"name" if NAME in topic else "place"})
@@ -123,7 +123,7 @@ def parse(text: str) -> Statement:
         topic=topic - {NAME},
         owner=owner_of(about),
         kinds=kinds,
-        content=(topic | essence(value)) - {NAME},
+        content=(topic | core_terms(value)) - {NAME},
         is_negative=is_negative(text),
         is_equation=is_equation,
         is_past=bool(past.search(about) or _USED_TO.search(text)),
@@ -150,7 +150,7 @@ def swaps_roles(text: str, fact: str) -> bool:
 
 
 def is_only_a_subject(text: str) -> bool:
-    """As "my name" and "the door code" are, which say nothing yet."""
+    """Whether the text names a topic but gives no value, as "my name" and "the door code" do."""
     if parse(text).has_shape or not (found := _SUBJECT.fullmatch(text)):
         return False
     is_short = not found["middle"] and not text.lower().startswith("the ")
@@ -162,8 +162,8 @@ def is_negative(text: str) -> bool:
     return bool(_NEGATION.search(text))
 
 
-def essence(text: str) -> Terms:
-    """Its terms, with "hate" as a negated "like", and "I moved to" as "I live in"."""
+def core_terms(text: str) -> Terms:
+    """Return the terms without negation, reading "hate" as "like" and "moved to" as "live in"."""
     plain = _SINCE_WHEN.sub("", _LIKING.sub("like", _MOVING.sub("live in", text)))
     return terms(_NEGATION.sub("", plain).replace("left-", "left")) - _INCIDENTAL
 

@@ -1,4 +1,4 @@
-"""The words of a fact that carry its meaning, in a form that survives being said another way."""
+"""Normalises the meaningful words of a fact, so that different wordings compare equal."""
 
 import re
 
@@ -36,18 +36,18 @@ def terms(text: str) -> Terms:
 
 FAVORITE = terms("favorite")
 SECRETS = terms("code password passphrase pin")
-# What has one value at a time.
+# Topics that have one value at a time.
 ATTRIBUTES = SECRETS | terms(
     """address age anniversary birthday budget color date deadline email favorite height hometown
     id limit nickname number plate salary size surname type username weight zone"""
 )
-# Of whom the user may have several.
+# Relations of which the user may have several.
 PEOPLE = terms(
     """aunt brother cat child client colleague cousin daughter dog friend grandfather grandma
     grandmother grandpa grandson granddaughter neighbor neighbour nephew niece pet roommate sister
     son student teacher uncle"""
 )
-# Of whom they have one.
+# Relations of which the user normally has one.
 ROLES = terms(
     "boss boyfriend dentist doctor father girlfriend husband landlord manager mother partner wife"
 )

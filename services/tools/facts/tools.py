@@ -1,4 +1,4 @@
-"""Remembers, forgets and tells the user's facts."""
+"""The handlers that remember, forget and recall the user's facts."""
 
 from collections.abc import Sequence
 
@@ -27,7 +27,7 @@ MOST_NAMED = 2  # facts in the confirmation that they are forgotten
 
 
 def remember(asked: Remember, state: State) -> Outcome[Remembered]:
-    text, corrects = _wording(asked, state)
+    text, corrects = _complete_fact(asked, state)
     if len(text) > LONGEST_FACT:
         raise Refused("That's too long for one fact. Tell me it in a short sentence.")
     related: dict[Relation, list[Fact]] = {it: [] for it in Relation}
@@ -35,21 +35,21 @@ def remember(asked: Remember, state: State) -> Outcome[Remembered]:
         found = relation(text, old.text)
         is_corrected = old == corrects and found is not Relation.SAME
         related[Relation.CONTRADICTS if is_corrected else found].append(old)
-    replaced, doubted = related[Relation.CONTRADICTS], related[Relation.MAY_CONTRADICT]
+    replaced, maybe_outdated = related[Relation.CONTRADICTS], related[Relation.MAY_CONTRADICT]
     gone = [*related[Relation.SAME], *replaced]
     if not gone and len(state.facts) >= MOST_FACTS:
         raise Refused(f"I can't keep more than {MOST_FACTS} facts. Have me forget one first.")
     if asked.instead and not gone and (meant := reader.in_focus(state)):
-        doubted = [meant]
+        maybe_outdated = [meant]
     # It takes over the old id, so that forgetting it erases its earlier values too.
     fact = Fact(id=gone[0].id if gone else state.new_id, at=state.now, text=text)
     doing = f"remember {said_back(text)}"
     if replaced:
         doing += f", {_instead_of(text, replaced)}"
     said, offer = sentence(f"Okay, I'll {doing}"), None
-    if len(doubted) == 1:  # with several, the user plainly keeps such facts side by side
-        said += f" Should I forget {_told(doubted)}?"
-        call = to_call(Forget(ids=(doubted[0].id,)), "confirmed")
+    if len(maybe_outdated) == 1:  # several similar facts show that the user wants to keep them all
+        said += f" Should I forget {_spoken_list(maybe_outdated)}?"
+        call = to_call(Forget(ids=(maybe_outdated[0].id,)), "confirmed")
         offer = Question(options=(Option(words="", calls=(call,)),))
     return Outcome(
         said,
@@ -63,8 +63,8 @@ def remember(asked: Remember, state: State) -> Outcome[Remembered]:
 
 
 def forget(asked: Forget, state: State) -> Outcome[Forgotten]:
-    gone = _meant(asked, state)
-    named = _told(gone) if len(gone) <= MOST_NAMED else f"all {len(gone)} of them"
+    gone = _facts_to_forget(asked, state)
+    named = _spoken_list(gone) if len(gone) <= MOST_NAMED else f"all {len(gone)} of them"
     return Outcome(
         sentence(f"Okay, I've forgotten {named}"),
         Forgotten(count=len(gone)),
@@ -80,28 +80,28 @@ def recall(asked: Recall, state: State) -> Outcome[Recalled]:
     topic = asked.about or asked.question
     if asked.question:
         facts = [fact for fact in facts if lookup.has_same_owner(fact, asked.question)]
-    if topic and not (facts := answers or lookup.holding(topic, facts)):
+    if topic and not (facts := answers or lookup.containing(topic, facts)):
         raise Refused("I don't have that among the things that you've asked me to remember.")
-    told = facts[-MAX_READ_OUT:]
+    read_out = facts[-MAX_READ_OUT:]
     if not facts:
         said = "You haven't asked me to remember anything."
     elif len(answers) == 1:
-        said = sentence(_told(told).removeprefix("that "))
+        said = sentence(_spoken_list(read_out).removeprefix("that "))
     else:
-        said = sentence(f"I remember {_told(told)}")
-    if len(told) < len(facts):
+        said = sentence(f"I remember {_spoken_list(read_out)}")
+    if len(read_out) < len(facts):
         said += f" The page lists all {len(facts)}."
-    return Outcome(said, Recalled(facts=tuple(fact.text for fact in told)), about=told)
+    return Outcome(said, Recalled(facts=tuple(fact.text for fact in read_out)), about=read_out)
 
 
-def _wording(asked: Remember, state: State) -> tuple[str, Fact | None]:
-    """The whole fact, and the one that the user has said it corrects."""
+def _complete_fact(asked: Remember, state: State) -> tuple[str, Fact | None]:
+    """Return the complete fact to store, and the stored fact that it corrects, if any."""
     text, old = tidy(asked.fact), reader.in_focus(state)
     if not text:
         raise Ask("What should I remember?", field="fact")
     if is_only_a_subject(text):
         if known := lookup.answering(text, state.facts):
-            raise Refused(sentence(f"I already remember {_told(known)}"))
+            raise Refused(sentence(f"I already remember {_spoken_list(known)}"))
         raise Ask(f"What is {to_user(text)}?", field="fact")
     value = new_value(text) or (text if asked.instead and len(text.split()) == 1 else None)
     if value is None:
@@ -116,8 +116,8 @@ def _wording(asked: Remember, state: State) -> tuple[str, Fact | None]:
     return whole, old
 
 
-def _meant(asked: Forget, state: State) -> list[Fact]:
-    """Only the user's own words for one fact, or their yes, delete anything."""
+def _facts_to_forget(asked: Forget, state: State) -> list[Fact]:
+    """Return the facts to delete. Unless the words name exactly one, the user is asked first."""
     if asked.everything and not asked.about and (count := len(state.facts)):
         lot = {1: "the one fact", 2: "both facts"}.get(count, f"all {count} facts")
         all_of_them = Forget(ids=tuple(fact.id for fact in state.facts))
@@ -125,7 +125,7 @@ def _meant(asked: Forget, state: State) -> list[Fact]:
     picked = [fact for fact in state.facts if fact.id in asked.ids]
     if picked and state.confirmed and not asked.about:
         return picked
-    held = lookup.holding(asked.about, state.facts)
+    held = lookup.containing(asked.about, state.facts)
     if not held and (exception := phrases.split_exception(asked.about)):
         raise _ask_to_forget_all_but(*exception, state)
     named = [fact for fact in held if lookup.is_named(fact, asked.about)]
@@ -144,16 +144,18 @@ def _meant(asked: Forget, state: State) -> list[Fact]:
 
 def _ask_to_forget_all_but(about: str, spared: str, state: State) -> Ask | Refused:
     """An empty `about` means every fact. Each exception must name a fact, or nothing is offered."""
-    matches = [lookup.holding(part, state.facts) for part in pattern(r",? and |, ").split(spared)]
+    matches = [
+        lookup.containing(part, state.facts) for part in pattern(r",? and |, ").split(spared)
+    ]
     if not all(matches):
         return Refused("I'm not sure what you want me to keep, so I've forgotten nothing.")
     kept = [fact for fact in state.facts if any(fact in found for found in matches)]
-    candidates = lookup.holding(about, state.facts) if about else state.facts
+    candidates = lookup.containing(about, state.facts) if about else state.facts
     if not (gone := [fact for fact in candidates if fact not in kept]):
         return Refused("That leaves nothing to forget.")
-    named = _told(gone) if len(gone) <= MOST_NAMED else f"{len(gone)} facts"
+    named = _spoken_list(gone) if len(gone) <= MOST_NAMED else f"{len(gone)} facts"
     return Ask(
-        f"I'll still remember {_told(kept)}. Should I forget {named}?",
+        f"I'll still remember {_spoken_list(kept)}. Should I forget {named}?",
         options=[("", Forget(ids=tuple(fact.id for fact in gone)))],
     )
 
@@ -164,10 +166,10 @@ def _instead_of(text: str, replaced: Sequence[Fact]) -> str:
     is_same_sort = new.is_equation and old.is_equation and new.is_negative == old.is_negative
     if len(replaced) == 1 and old.has_shape and (is_same_start or is_same_sort):
         return f"instead of {to_user(old.value)}"
-    return f"instead of the fact {_told(replaced)}"
+    return f"instead of the fact {_spoken_list(replaced)}"
 
 
-def _told(facts: Sequence[Fact]) -> str:
+def _spoken_list(facts: Sequence[Fact]) -> str:
     return listed([said_back(fact.text) for fact in facts])
 
 

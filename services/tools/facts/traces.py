@@ -1,7 +1,7 @@
-"""Finds where a fact shows in a conversation, and erases it there. Free of I/O.
+"""Finds where a forgotten fact appears in a conversation, and erases it there. Free of I/O.
 
-Erasing cannot be undone, so it goes by the sentence, and a word in common is not enough: "Leeds
-is in England" outlives "I live in Leeds".
+Erasing cannot be undone, so it works sentence by sentence, and a shared word is not enough.
+Forgetting "I live in Leeds" leaves "Leeds is in England" in place.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,11 +18,11 @@ from services.text.exchanges import exchanges
 from services.text.patterns import pattern
 from services.text.sentences import SENTENCE_END
 from services.text.words import stems
-from services.tools.facts.statement import essence, parse
+from services.tools.facts.statement import core_terms, parse
 from services.tools.facts.terms import FIRST_PERSON, SECOND_PERSON, SECRETS, Terms, terms
 
 ERASED = "[forgotten]"
-MOST = 0.6  # of a fact's terms, which is enough to give it away
+MOST = 0.6  # the share of a fact's terms that is enough to reveal it
 
 _SENTENCES = pattern(rf"({SENTENCE_END.pattern}|(?<=\[forgotten\]) |\n+)")
 _PASSWORDS = terms("password passphrase")
@@ -41,7 +41,7 @@ _USER_AS_SUBJECT = {
 
 @dataclass(frozen=True)
 class Trace:
-    """What to look for."""
+    """A forgotten fact to search for. With `since`, earlier turns are left alone."""
 
     text: str
     id: str | None = None
@@ -53,7 +53,7 @@ class Trace:
 
     @cached_property
     def _codes(self) -> Terms:
-        """What gives it away with no word of its topic."""
+        """Values such as a PIN, which reveal the fact even without any word of its topic."""
         topic = parse(self.text).topic
         is_secret = topic & _PASSWORDS or (topic & SECRETS and "".join(self._value).isdigit())
         if is_secret and len(self._value) == 1:
@@ -62,24 +62,24 @@ class Trace:
 
     @cached_property
     def _pieces(self) -> Terms:
-        """Of a code such as "bluefish42", which may be heard or quoted apart."""
+        """The parts of a code such as "bluefish42", which may be heard or quoted separately."""
         return terms(", ".join(piece for code in self._codes for piece in _PIECE.findall(code)))
 
     @cached_property
     def _clues(self) -> tuple[set[str], set[str], set[str]]:
-        """Pieces of text: those that are enough alone, those of its topic, those of its value."""
+        """Substrings for `may_be_in`: those that suffice alone, the topic's, and the value's."""
         statement = parse(self.text)
         enough = {joint.join(code) for code in self._codes for joint in ("", "-", " ")}
         value = {*self._value, *self._pieces, *stems(statement.value)}
         topic = {*statement.topic, *stems(self.text)} - value if statement.topic else set()
         return (
             enough | ({self.id.lower()} if self.id else set()),
-            set(map(_beginning, topic)),
-            set(map(_beginning, value)),
+            set(map(_stem_prefix, topic)),
+            set(map(_stem_prefix, value)),
         )
 
     def may_be_in(self, lower_case: str) -> bool:
-        """A quick test, which spares most of a long record the slow one."""
+        """A quick substring test that rules out most of a long record before the slower `is_in`."""
         enough, topic, value = self._clues
         if any(clue in lower_case for clue in enough):
             return True
@@ -90,7 +90,7 @@ class Trace:
         return may_be_spelt or found >= MOST * len(self._value)
 
     def is_in(self, sentence: str, context: str = "", is_about_it: bool = False) -> bool:
-        """The context is the question that the sentence answers, or the other way round."""
+        """Whether the sentence reveals the fact. `context` is the other half of its exchange."""
         own, statement = _terms(sentence), parse(self.text)
         if own.isdisjoint(self._value | self._pieces):
             return False
@@ -121,7 +121,10 @@ class Trace:
         return any(_has_most(_terms(it), statement.topic or self._value) for it in predicates)
 
     def is_in_log(self, lower_case: str) -> bool:
-        """A log has many lines with every short number, and escapes that run into its words."""
+        """Whether a log line reveals the fact.
+
+        Logs need their own test, because short numbers are everywhere and escapes run into words.
+        """
         if any(code in lower_case for code in self._codes if len(code) > 3):
             return True
         share = sum(word in lower_case for word in self._as_written) / len(self._as_written)
@@ -129,7 +132,7 @@ class Trace:
 
     @cached_property
     def _as_written(self) -> list[str]:
-        return [_beginning(it) for it in stems(self.text)] or [self.text.lower()]
+        return [_stem_prefix(it) for it in stems(self.text)] or [self.text.lower()]
 
 
 def traces_of(forgotten: FactsForgotten) -> list[Trace]:
@@ -140,26 +143,29 @@ def traces_of(forgotten: FactsForgotten) -> list[Trace]:
 
 
 def erased(turns: Sequence[Turn], traces: Sequence[Trace]) -> list[Turn]:
-    """The same turns in the same places, less what gives a fact away."""
+    """Return the same turns, with each sentence that reveals a fact replaced by `ERASED`."""
     if not traces:
         return list(turns)
     traces = [*traces, *_earlier_values(turns, traces)]
     return [turn for exchange in exchanges(turns) for turn in _erased(exchange, traces)]
 
 
-def is_kept(text: str, facts: Iterable[str]) -> bool:
-    """Whether one of the facts says all that the text does."""
+def is_covered_by(text: str, facts: Iterable[str]) -> bool:
+    """Whether one of the facts already says everything that the text says."""
     said = terms(text)
     return any(said <= parse(fact).names for fact in facts)
 
 
 def once_stored(turns: Iterable[Turn]) -> set[str]:
-    """The facts that these turns stored, replaced or deleted, as far as the record still tells."""
+    """Return the facts that these turns stored, replaced or deleted, unless erased since."""
     return _facts_in(result for turn in turns for result in turn.calls)
 
 
-def tells_any(exchange: Sequence[Turn], traces: Iterable[Trace]) -> bool:
-    """Looser than erasing, for keeping an exchange from a model, which loses nothing."""
+def may_reveal_any(exchange: Sequence[Turn], traces: Iterable[Trace]) -> bool:
+    """Whether the exchange may reveal a fact, and so should be left out of a model's prompt.
+
+    This test is looser than the one for erasing, because a false match loses no data.
+    """
     text = " ".join(turn.text for turn in exchange)
     lower_case = text.lower()
     return any(trace.may_be_in(lower_case) and trace.is_in(text) for trace in traces)
@@ -170,7 +176,7 @@ def is_erased(exchange: Iterable[Turn]) -> bool:
 
 
 def _earlier_values(turns: Sequence[Turn], traces: Sequence[Trace]) -> set[Trace]:
-    """What a fact said before it was corrected."""
+    """Return traces for the values that the forgotten facts had before they were corrected."""
     ids = {trace.id for trace in traces if trace.since is None}
     results = (it for turn in turns for it in turn.calls if not ids.isdisjoint(it.ids))
     return set(map(Trace, _facts_in(results)))
@@ -198,7 +204,7 @@ def _erased(exchange: Sequence[Turn], traces: Sequence[Trace]) -> Sequence[Turn]
 
 
 def _erased_turn(turn: Turn, traces: Sequence[Trace], context: str, ids: set[str]) -> Turn:
-    def tells(text: str) -> bool:
+    def reveals(text: str) -> bool:
         return any(
             trace.is_in(text, context, trace.id in ids)
             and (trace.id in ids or trace.is_said_of_user(text, turn.role, context))
@@ -206,17 +212,17 @@ def _erased_turn(turn: Turn, traces: Sequence[Trace], context: str, ids: set[str
         )
 
     def without(result: CallResult) -> CallResult:
-        """What undo and "it" go by is kept."""
+        """Erase a result's words, but keep the ids and flags that undo and "it" rely on."""
         is_about_it = any(trace.id in result.ids for trace in traces)
-        if not (is_about_it or any(map(tells, _strings(result.model_dump(exclude={"ids"}))))):
+        if not (is_about_it or any(map(reveals, _strings(result.model_dump(exclude={"ids"}))))):
             return result
         question = result.question
-        if question and any(map(tells, _strings(question.model_dump()))):
+        if question and any(map(reveals, _strings(question.model_dump()))):
             question = None
         bare = {"call": Call(tool=result.call.tool), "said": ERASED, "question": question}
         return result.model_copy(update=bare | {"result": result.result and {}})
 
-    text = "".join(ERASED if tells(part) else part for part in _SENTENCES.split(turn.text))
+    text = "".join(ERASED if reveals(part) else part for part in _SENTENCES.split(turn.text))
     heard = turn.heard and text.partition(ERASED)[0][: len(turn.heard)]
     changes = {"text": text, "calls": tuple(map(without, turn.calls))}
     return turn.model_copy(update=changes if text == turn.text else changes | {"heard": heard})
@@ -233,14 +239,14 @@ def _strings(value: JsonValue) -> Iterator[str]:
 
 @lru_cache(maxsize=64)
 def _terms(text: str) -> Terms:
-    """Numbers both joined and apart, as a code may stand beside another number."""
-    return terms(text) | essence(text) | set(stems(text))
+    """Return the terms with digits both joined and apart, as a code may adjoin another number."""
+    return terms(text) | core_terms(text) | set(stems(text))
 
 
 def _has_most(said: Terms, wanted: Terms) -> bool:
     return len(said & wanted) >= MOST * len(wanted)
 
 
-def _beginning(stem: str) -> str:
-    """The stem of "allergy" is "allergi"."""
+def _stem_prefix(stem: str) -> str:
+    """Make a stem a prefix of its word. The stem of "allergy" is "allergi", so the "i" goes."""
     return stem.removesuffix("i") or stem

@@ -29,7 +29,7 @@ _OUT_OF_ENGLISH = (
     pattern(r"\b(?:from|my) english\b(?! is| isn't| voice)(?P<language>)"),
 )
 _INTO_ENGLISH = pattern(r"\b(?:(?:in)?to english|switch\w* to)\b")
-# It lasts until the user speaks English, as the reply says, so these need no more heed.
+# Durations can be ignored: the reply says that interpreting lasts until the user speaks English.
 _FROM_NOW = pattern(r"\b(?:today|for (?:the next |an? )?(?:\w+ ){0,2}(?:minute|hour)s?)\b")
 _PIECE = pattern(r"[^,.?!]+[,.?!]*")
 _LATER = pattern(
@@ -83,7 +83,7 @@ def read(request: Request) -> Reading | None:
 
 
 def _gives_the_words(text: str) -> bool:
-    """To have given words translated is a question for the model, not a call to interpret."""
+    """Whether the user supplies the text to translate, which is a job for the chat model."""
     if pattern(QUOTED).search(text):
         return True
     found = _OBJECT.search(text)

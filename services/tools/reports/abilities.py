@@ -1,4 +1,4 @@
-"""Says what Deskmate can do. A small model does not know, and makes things up."""
+"""The `help` tool, which lists what Deskmate can do. A small model would make things up."""
 
 from schemas.base import Value
 from services.text.patterns import pattern
@@ -14,7 +14,7 @@ CUE = pattern(
     r"\b(?:help|assist|do\b|able|capab|abilit|skill|feature|command|tool|function|option|ask|answer|"
     r"use\b|say\b|good at|you for|subject|topic|quer|know|question)"
 )
-_IN_SO_MANY_WORDS = pattern(r"\bwhat (?:else )?(?:can you|you can) do\b")
+_EXPLICIT = pattern(r"\bwhat (?:else )?(?:can you|you can) do\b")
 _KNOWN = COURTESY_WORDS | vocabulary(
     """what what's which how else all other tell show list explain inform give know about with at on
     your you're there here doing use using ask say answer answering respond get good capable kind
@@ -34,8 +34,8 @@ class Abilities(Value):
 
 
 def read(request: Request) -> Reading | None:
-    """Beside other words, as in "Help, I've lost my card", it is about something else."""
-    if (request.earlier or request.later) and not _IN_SO_MANY_WORDS.search(request.text):
+    """Read a request for help, unless it is about something else: "Help, I've lost my card"."""
+    if (request.earlier or request.later) and not _EXPLICIT.search(request.text):
         return None
     said = words(request.text)
     is_likely = said == ["help"] or request.probability("help") >= LIKELY

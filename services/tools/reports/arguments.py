@@ -11,7 +11,7 @@ Subject = Literal["time", "date", "elapsed", "people"]
 
 
 class Report(Arguments):
-    """Tell the time, the date, how long this talk has lasted, or how many people are in view."""
+    """Tell the time, the date, how long we have talked, or how many people are in view."""
 
     about: Subject
     place: Text | None = Field(

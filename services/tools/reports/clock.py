@@ -1,4 +1,4 @@
-"""Tells the time and the date, here or elsewhere. What it cannot place, it declines."""
+"""Reports the time or date, here or elsewhere. It declines an unknown place or day."""
 
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
@@ -26,8 +26,8 @@ def zone_of(place: str) -> str | None:
     return find_zone(_ZONE_WORDS.sub("", place))
 
 
-def tell(report: Report, now: datetime) -> tuple[str, datetime]:
-    """What to say, and the moment that it tells of."""
+def describe(report: Report, now: datetime) -> tuple[str, datetime]:
+    """Return the sentence to say, and the moment that it describes."""
     there, where = now, ""
     if report.place and not _HERE.fullmatch(report.place):
         if not (zone := zone_of(report.place)):
@@ -80,7 +80,7 @@ def _on_a_day(when: str, now: datetime) -> datetime:
 
 
 def _as_a_name(place: str) -> str:
-    """A transcript may have no capitals."""
+    """Capitalise a place's name, because a transcript may have no capitals."""
     if not place.islower():
         return place
     name = place.removeprefix("the ")

@@ -5,11 +5,11 @@ from pydantic import AwareDatetime
 from schemas.base import Value
 from services.text.phrasing import counted
 from services.text.times import say_roughly
-from services.tools.reports import abilities, clock, reading
+from services.tools.reports import abilities, clock, reader
 from services.tools.reports.arguments import Report
 from services.tools.state import State
 from services.tools.tool import Outcome, Refused, Tool
-from services.tools.watches.conditions import BLIND
+from services.tools.watches.conditions import CAMERA_OFF
 
 
 class Reported(Value):
@@ -22,7 +22,7 @@ class Reported(Value):
 
 def run(report: Report, state: State) -> Outcome[Reported]:
     if report.about in ("time", "date"):
-        said, moment = clock.tell(report, state.now)
+        said, moment = clock.describe(report, state.now)
         return Outcome(said, Reported(moment=moment))
     if report.place or report.when:
         raise Refused("I can only tell you that for here and now.")
@@ -31,7 +31,7 @@ def run(report: Report, state: State) -> Outcome[Reported]:
         said = f"We've been talking for {say_roughly(seconds)}."
         return Outcome(said, Reported(elapsed_s=seconds))
     if "vision" not in state.ready:
-        raise Refused(BLIND)
+        raise Refused(CAMERA_OFF)
     count = state.people_in_view
     said = f"I see {counted(count, 'person', 'people')}." if count else "I don't see anyone."
     return Outcome(said, Reported(people=count))
@@ -50,8 +50,8 @@ TOOLS = [
             "How long have we been talking?",
             "How many people do you see?",
         ),
-        cue=reading.CUE,
-        read=reading.read,
+        cue=reader.CUE,
+        read=reader.read,
         run=run,
         ability="tell the time",
     ),

@@ -1,4 +1,4 @@
-"""A search job. The model words the answer; code checks its numbers and names its source."""
+"""Runs a search job. The model words the answer. Code checks its numbers and adds the source."""
 
 import asyncio
 import re
@@ -27,7 +27,7 @@ _INSTRUCTION = (
 )
 
 
-class Searcher(Worker[Search]):
+class SearchWorker(Worker[Search]):
     def __init__(self, model: Model, settings: Settings, publish: Publish) -> None:
         super().__init__(model, settings, publish)
         self._engine = choose_engine(settings, publish)
@@ -73,7 +73,7 @@ def _quoted(sources: Sequence[Source]) -> str:
 
 
 def _checked(worded: str, question: str, sources: Sequence[Source]) -> str:
-    """Its whole sentences, or nothing if they say what the results do not."""
+    """Return the answer's complete sentences, or "" if the search results do not support them."""
     worded = re.sub(r"(?i)^(?:according to|based on) [^,]{1,60}, ", "", plain(worded))
     whole = [part for part in split_prose(shorten(worded, LONGEST_ANSWER)) if part[-1] in '.!?"']
     answer, found = " ".join(whole[:2]), _quoted(sources)
@@ -90,7 +90,7 @@ def _quotation(question: str, sources: Sequence[Source]) -> str:
 
 
 def _credits(answer: str, sources: Sequence[Source], credit: Callable[[Source], str]) -> str:
-    """The source nearest to the answer, and those that supplied its other numbers."""
+    """Name the source that best supports the answer, and any that supplied its other numbers."""
     owed, words = numbers_stated(answer), key_stems(answer)
 
     def support(source: Source) -> tuple[int, int]:

@@ -1,4 +1,4 @@
-"""One search service's JSON, fetched within bounds of size, time and attempts."""
+"""Fetches JSON from one search service, with limits on size, time and attempts."""
 
 import asyncio
 import time
@@ -18,24 +18,24 @@ LARGEST_REPLY = 2 * 2**20  # bytes; Wikipedia allows no longer page
 REPLY_TIMEOUT_S = 15.0
 RETRY_WAITS_S = (0.3, 1.0)
 LONGEST_RETRY_WAIT_S = 20.0  # beyond it, the user would rather hear that the service is busy
-_PASSING = (408, 429, 500, 502, 503, 504)
+_TRANSIENT = (408, 429, 500, 502, 503, 504)
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
 
 def user_agent(contact: str | None = None) -> str:
-    """In the form that Wikimedia asks for. It throttles a client that gives no contact."""
+    """Build the User-Agent that Wikimedia asks for. It throttles clients that give no contact."""
     whose = f" ({contact})" if contact else ""
     return f"Deskmate/{version('deskmate')}{whose} httpx/{httpx.__version__}"
 
 
 class Endpoint:
-    def __init__(self, name: str, url: str, setting: str, cures: Mapping[int, str]) -> None:
-        """`setting` is the name of the one that holds `url`, and `cures` are by HTTP status."""
+    def __init__(self, name: str, url: str, setting: str, fixes: Mapping[int, str]) -> None:
+        """`setting` names the setting that holds `url`. `fixes` gives advice by HTTP status."""
         self._name = name
         self._url = url
         self._check_url = f"Check {setting}."
-        self._cures = {429: "Wait a minute and ask again.", **cures}
+        self._fixes = {429: "Wait a minute and ask again.", **fixes}
         self._http = httpx.AsyncClient(
             headers={"User-Agent": user_agent()}, timeout=None, trust_env=not is_loopback(url)
         )
@@ -54,15 +54,15 @@ class Endpoint:
                 if response.is_success:
                     return self._parse(shape, body)
                 wait_s, failure = _retry_after_s(response), self._refusal(response)
-                if response.status_code not in _PASSING:
+                if response.status_code not in _TRANSIENT:
                     raise failure
             if not waits_s or wait_s > LONGEST_RETRY_WAIT_S:
                 raise failure
             await asyncio.sleep(max(wait_s, waits_s.pop(0)))
 
-    def failure(self, spoken: str, cause_and_cure: str) -> Failure:
-        """Both go on from the service's name."""
-        return Failure(f"Sorry, the search service {spoken}.", f"{self._name} {cause_and_cure}")
+    def failure(self, spoken: str, cause_and_fix: str) -> Failure:
+        """Build a failure. Both arguments complete a sentence whose subject is the service."""
+        return Failure(f"Sorry, the search service {spoken}.", f"{self._name} {cause_and_fix}")
 
     async def _fetch_once(
         self, method: str, request: Mapping[str, Any]
@@ -88,9 +88,9 @@ class Endpoint:
 
     def _refusal(self, response: httpx.Response) -> Failure:
         status = response.status_code
-        busy = status in _PASSING
-        cure = self._cures.get(status, "Ask again later." if busy else self._check_url)
-        return self.failure("is busy" if busy else "turned me away", f"answered {status}. {cure}")
+        busy = status in _TRANSIENT
+        fix = self._fixes.get(status, "Ask again later." if busy else self._check_url)
+        return self.failure("is busy" if busy else "turned me away", f"answered {status}. {fix}")
 
 
 def _retry_after_s(response: httpx.Response) -> float:

@@ -1,4 +1,4 @@
-"""Serper, SearXNG and Wikipedia. Each gives pages, best first, whose text is still raw."""
+"""Clients for Serper, SearXNG and Wikipedia. Each returns pages of raw text, best first."""
 
 import asyncio
 import logging
@@ -29,7 +29,7 @@ def _first_link(*candidates: str | None) -> str | None:
 
 
 def _without_login(url: str) -> str:
-    """Links are shown and recorded."""
+    """Remove any user name and password, because links are shown and recorded."""
     return re.sub(r"(?<=://)[^/]*@", "", url)
 
 
@@ -86,8 +86,8 @@ class Serper(Engine):
 
     def __init__(self, url: str, key: SecretStr, publish: Publish) -> None:
         super().__init__(publish)
-        cures = {400: "The account may be out of credits.", 403: "Check serper_api_key."}
-        self._endpoint = Endpoint(self.name, f"{url}/search", "serper_url", cures)
+        fixes = {400: "The account may be out of credits.", 403: "Check serper_api_key."}
+        self._endpoint = Endpoint(self.name, f"{url}/search", "serper_url", fixes)
         self._headers = {b"X-API-KEY": key.get_secret_value().encode()}
 
     async def _pages(self, question: str) -> list[Source]:
@@ -145,7 +145,7 @@ class _Infobox(BaseModel):
 
 class _SearxngReply(BaseModel):
     results: list[_SearxngItem]
-    # Each engine shapes these its own way, and an odd one must not cost the results.
+    # Each engine shapes these its own way, and an odd one must not lose us the results.
     answers: list[OnErrorOmit[_SearxngAnswer | str]] = []  # older versions send bare text
     infoboxes: list[OnErrorOmit[_Infobox]] = []
     unresponsive_engines: list[object] = []
@@ -156,12 +156,12 @@ class Searxng(Engine):
 
     def __init__(self, url: str, publish: Publish) -> None:
         super().__init__(publish)
-        cures = {
+        fixes = {
             403: "Add json to search.formats in its settings.yml.",
             429: "Its limiter allows few JSON requests: use an instance of your own without it.",
         }
         url = f"{url.removesuffix('/search')}/search"
-        self._endpoint = Endpoint(self.name, url, "searxng_url", cures)
+        self._endpoint = Endpoint(self.name, url, "searxng_url", fixes)
         self._url = _without_login(url)
 
     async def _pages(self, question: str) -> list[Source]:
@@ -213,17 +213,17 @@ class Wikipedia(Engine):
         super().__init__(publish)
         self._url = _without_login(url)
         self._headers = {b"User-Agent": user_agent(contact and contact.strip()).encode()}
-        cures = {403: "It may have blocked this address: set serper_api_key or searxng_url."}
+        fixes = {403: "It may have blocked this address: set serper_api_key or searxng_url."}
         if not contact:
-            cure = "Set wikipedia_contact to your email address or web page, and it allows more."
-            cures = {403: f"{cure} Or set serper_api_key or searxng_url.", 429: cure}
-        self._endpoint = Endpoint(self.name, f"{url}/w/api.php", "wikipedia_url", cures)
+            fix = "Set wikipedia_contact to your email address or web page, and it allows more."
+            fixes = {403: f"{fix} Or set serper_api_key or searxng_url.", 429: fix}
+        self._endpoint = Endpoint(self.name, f"{url}/w/api.php", "wikipedia_url", fixes)
 
     def credit(self, source: Source) -> str:
         return self.name
 
     async def _pages(self, question: str) -> list[Source]:
-        """An article must hold every word asked for, so if none does, any word will do."""
+        """Search for all the keywords first, and for any of them if no article has them all."""
         words = keywords(question)[:MOST_KEYWORDS] or [question]
         for query in dict.fromkeys((" ".join(words), " OR ".join(words))):
             found = await self._query(list="search", srsearch=query, srlimit=ARTICLES)
@@ -232,12 +232,15 @@ class Wikipedia(Engine):
         return []
 
     async def _read(self, hit: _Article) -> Source:
-        """The whole article, as figures are seldom in its introduction. One comes per request."""
+        """Fetch the whole article, because figures are seldom in its introduction.
+
+        The API returns only one full article per request.
+        """
         try:
             found = await self._query(prop="extracts", explaintext=1, titles=hit.title)
             text = "".join(page.extract for page in found.pages)
         except Failure as failure:
-            log.warning("making do with a snippet: %s", failure)
+            log.warning("using the snippet instead of the article: %s", failure)
             text = ""
         url = f"{self._url}/wiki/{quote(hit.title.replace(' ', '_'))}"
         return Source(title=hit.title, url=url, text=text or hit.snippet)

@@ -1,4 +1,4 @@
-"""The few sentences, of all that were found, that bear most on the question."""
+"""Selects the few sentences of the search results that are most relevant to the question."""
 
 import math
 import re
@@ -15,7 +15,7 @@ KEPT_CHARACTERS = 700  # titles included; the embedded model reads about 190 a s
 LONGEST_SENTENCE = 320
 LONGEST_TITLE = 50
 SHORTLIST = 60
-# What a sentence is worth, against the words of the question that it holds.
+# Scoring weights, relative to the score of a question's word that is in the sentence.
 TITLE_WORTH = 0.6  # of a word that is only in the page's title
 REPEAT_WORTH = 0.5  # of a word, each time that it is already in a chosen sentence
 FIGURE_BONUS = 0.8  # for holding a figure, when the question asks for one
@@ -33,12 +33,12 @@ class _Passage:
     page: int
     place: int
     text: str
-    words: set[str]  # of the question's
+    words: set[str]  # the question's words that are in the text
     title_words: set[str]
 
 
 def best_passages(question: str, pages: Sequence[Source]) -> tuple[Source, ...]:
-    """Plain text, the most relevant page first."""
+    """Return the selected sentences as plain text, grouped by page, most relevant first."""
     titles = [shorten(plain(page.title), LONGEST_TITLE) for page in pages]
     kept: dict[int, list[_Passage]] = {}
     room = KEPT_CHARACTERS
@@ -71,7 +71,10 @@ def _split(asked: set[str], pages: Sequence[Source]) -> list[_Passage]:
 
 
 def _ranked(question: str, passages: list[_Passage]) -> list[_Passage]:
-    """Rare words count most, and words not yet covered: three things asked get three answered."""
+    """Rank the passages, favouring rare words and words that no earlier passage covers.
+
+    That way a question about three things gets a passage on each.
+    """
     counts = Counter(word for passage in passages for word in passage.words)
     weights = {
         word: math.log(2 + len(passages) / (1 + counts[word])) for word in key_stems(question)

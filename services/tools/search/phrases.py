@@ -1,4 +1,4 @@
-"""The ways of asking for a search."""
+"""Patterns for the ways in which people ask for a search."""
 
 from services.text.patterns import pattern
 from services.text.politeness import ASKING
@@ -7,16 +7,16 @@ _WEB = r"(?:the )?(?:web|internet|net|google|wikipedia|bing|duckduckgo)\b"
 _ONLINE = rf"(?:online\b|(?:on|from|via|in|off|using|through) {_WEB})"
 _AFTER_THE_WEB = r"\W*$|[,:]| (?:for|about|on|and|to|if|wh\w+|how|please)\b"
 _THAT = r"(?:it|that|this|them|those|these)(?: one)?"
-# These ask for a search in so many words.
-_PLAIN = (
+# These verbs ask for a search explicitly.
+_EXPLICIT = (
     r"(?:do|run|have|perform|make|try|I need|I'd like) an? (?:\w+ ){0,2}?"
     r"(?:(?:web)?search|look ?up|google)|"
     rf"look(?:ing)? ?(?:{_THAT} )?up(?! (?:at|to|from)\b)|look (?P<inside>.+?) up(?=\W*$| for me)|"
     r"(?:(?:web|internet|google|quick) ?)?search(?:ing)?(?: up| around)?|googl(?:e|ing)|"
     rf"run {_THAT} through a search engine"
 )
-# These do only if the web is named: "check the oven" is none.
-_LOOSE = (
+# These ask for a search only if the web is named, so "check the oven" does not.
+_AMBIGUOUS = (
     r"(?:do|have|make|take) (?:an?|some) (?:\w+ ){0,2}?(?:look|research|digging)|"
     rf"(?:hop|jump|get|go) (?:online|(?:on|to) {_WEB}) (?:and|to) "
     rf"(?:find(?: out| me)?|see|check|get(?: me)?|tell me)|"
@@ -29,7 +29,7 @@ _LOOSE = (
 )
 
 REQUEST = pattern(
-    rf"\b(?P<asking>{ASKING}(?:how about )?)(?P<verb>(?P<plain>{_PLAIN})|{_LOOSE})"
+    rf"\b(?P<asking>{ASKING}(?:how about )?)(?P<verb>(?P<plain>{_EXPLICIT})|{_AMBIGUOUS})"
     # After a loose verb the web may only be part of a name: "check the internet connection".
     rf"(?: {_ONLINE}| {_WEB}(?(plain)|(?={_AFTER_THE_WEB})))?"
     r"(?: for me| real quick)?(?: (?:and|to) (?:find out|find|see|check|get|tell me))?"

@@ -1,4 +1,4 @@
-"""A query, and what its words say about whether it should be sent."""
+"""The arguments of `search`, and checks on whether a query is empty or private."""
 
 from pydantic import Field
 
@@ -43,12 +43,12 @@ _PERSONAL = pattern(
 
 
 def is_empty(text: str) -> bool:
-    """Whether it names nothing to look up: "that, please", "I'm not sure that's right"."""
+    """Whether the text names nothing to look up, like "that, please" or "I'm not sure"."""
     return _FILLER.issuperset(words(_DOUBT.sub("", text)))
 
 
 def bare_question(text: str) -> str:
-    """ "Do you know who won?" is "who won"."""
+    """Remove an indirect opening, so that "Do you know who won?" becomes "who won"."""
     return _WONDERING.sub("", trim(text))
 
 
@@ -57,7 +57,7 @@ def is_question(text: str) -> bool:
 
 
 def is_private(query: str) -> bool:
-    """The web does not know "my balance", though it knows "how to fix my posture"."""
+    """Whether the query is about the user's own data, like "my balance", and not advice."""
     return bool(_OWN.search(query)) and not _ADVICE.match(query)
 
 

@@ -1,7 +1,7 @@
-"""Tells a request to search from talk of searching, and finds its query.
+"""Recognises a request to search, and extracts its query.
 
-A reading is sure only if the request opens its clause or follows a question, and either says
-"search" in so many words or names the web. "Don't look it up" and "how do I look it up?" are none.
+A reading is sure only if the request opens its clause or follows a question, and either uses a
+search verb or names the web. "Don't look it up" and "how do I look it up?" are not requests.
 """
 
 import re
@@ -94,7 +94,7 @@ def _find_request(sentence: str) -> re.Match[str] | None:
 def _with_query(
     found: re.Match[str], lead: str, own: str, request: Request
 ) -> tuple[str, bool] | None:
-    """What to look up, and whether that accounts for all of the words."""
+    """Return the query, and whether it accounts for all the other words of the request."""
     if is_empty(own):
         telling = [part for part in split_sentences(lead.strip()) if not is_empty(part)]
         if not telling:
@@ -109,7 +109,7 @@ def _with_query(
 
 
 def _is_explicit(found: re.Match[str], query: str, request: Request) -> bool | None:
-    """False if the words may ask for a search, and None if they do not."""
+    """Return True if the words ask for a search, False if they may, and None if they do not."""
     probability = request.probability("search")
     if not found["asking"] and _ALSO_A_NOUN.fullmatch(found[0]) and not is_empty(query):
         if probability < POSSIBLE or (_STATEMENT.match(query) and not is_question(query)):
@@ -123,5 +123,5 @@ def _is_explicit(found: re.Match[str], query: str, request: Request) -> bool | N
 
 
 def seems_out_of_reach(request: Request) -> bool:
-    """Whether it is about the user's accounts, messages or devices, which the web cannot tell."""
+    """Whether the request is about the user's accounts, messages or devices, not the web."""
     return request.probability("cannot") - request.probability("cannot.live") >= LIKELY

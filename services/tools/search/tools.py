@@ -29,7 +29,7 @@ _NO_QUERY = pattern(
 
 
 class Searching(Value):
-    """The answer is told when it comes."""
+    """The search has started. Its answer is announced when the job finishes."""
 
     searching_for: str
 
@@ -58,7 +58,7 @@ def _offer(query: str) -> Ask:
 
 
 def _previous_question(state: State) -> str:
-    """What "it" means in "look it up". Unless that is plain, it is asked about."""
+    """Return the question that "look it up" refers to. If that is unclear, ask the user."""
     is_latest = True
     for turns in state.recent:
         results = [result for turn in turns for result in turn.calls]
@@ -67,7 +67,7 @@ def _previous_question(state: State) -> str:
             text = str(sent or searches[-1].call.arguments.get("query", ""))
             is_plain = bool(sent)
         elif turns[0].role != "user" or any(result.result for result in results):
-            is_latest = False  # it was an order, or has had its answer from a tool
+            is_latest = False  # the turn was an order, or a tool has already answered it
             continue
         else:
             text = bare_question(turns[0].text)
@@ -114,6 +114,6 @@ TOOLS = [
             _route("searxng_url", lambda it: not it.serper_api_key),
             _route("wikipedia_url", lambda it: not it.serper_api_key and not it.searxng_url),
         ),
-        worker="services.tools.search.answer:Searcher",
+        worker="services.tools.search.answer:SearchWorker",
     )
 ]

@@ -1,4 +1,4 @@
-"""The arguments of `watch`. Unlike a rule in the table, they may still lack their phrase."""
+"""The arguments of `watch`. Unlike a stored rule, they may still be missing the phrase."""
 
 from pydantic import Field
 

@@ -1,4 +1,4 @@
-"""What can be watched for: how each condition is named, and what is said of it by default."""
+"""The conditions that can be watched for, with their names and default announcements."""
 
 import re
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from schemas.triggers import Condition, Watch
 from services.text.patterns import pattern
 
-BLIND = "I can't see right now, because the camera is off."
+CAMERA_OFF = "I can't see right now, because the camera is off."
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ def any_of(words: str) -> re.Pattern[str]:
     return pattern(rf"\b(?:{words})\b")
 
 
-# In the order in which their names are tried: "stop telling me when people leave" has two.
+# Names are tried in this order, since "stop telling me when people leave" matches two conditions.
 WORDINGS: dict[Condition, Wording] = {
     "slouch": Wording(
         "you slouch",
@@ -75,7 +75,7 @@ def condition_named(text: str) -> Condition | None:
 
 
 def describe(rule: Watch) -> str:
-    """Completes "I'll ..."."""
+    """Describe the rule in words that complete "I'll ..."."""
     if rule.when == "repetition" and not rule.say and not rule.respond:
         return "count your squats"
     what = (
@@ -95,7 +95,7 @@ def name(rule: Watch) -> str:
 
 
 def announcement(rule: Watch, count: int) -> str:
-    """What to say when the rule fires for the `count`th time, or what to ask of the model."""
+    """Return the words to say, or the model's prompt, for the rule's `count`th firing."""
     if rule.say:
         return rule.say
     default = WORDINGS[rule.when].default.format(phrase=rule.phrase, count=count)

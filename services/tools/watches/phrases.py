@@ -32,7 +32,7 @@ _TAIL = pattern(r" (?:again|too (?:much|often)|from now on|in a sentence)$")
 
 
 def split_phrase(text: str) -> tuple[str | None, str]:
-    """The words to listen for, and the rest of the text."""
+    """Return the phrase to listen for, if there is one, and the rest of the text."""
     for form in _LISTEN_FOR:
         if found := form.search(text):
             bare = found["bare"]

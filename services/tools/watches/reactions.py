@@ -32,14 +32,14 @@ _RELAYED = pattern(
 
 @dataclass(frozen=True)
 class Reaction:
-    """At most one is set. With neither, the condition's own words are said."""
+    """At most one field is set. With neither, the condition's default announcement is used."""
 
     say: str | None = None
     respond: str | None = None
 
 
 def split_reaction(text: str) -> tuple[Reaction, str]:
-    """The reaction, and the text with a gap in its place."""
+    """Return the reaction, and the text with a gap in its place."""
     say, rest = split_words_to_say(text)
     if say:
         return Reaction(say=say), rest

@@ -9,11 +9,11 @@ from services.tools.limits import ensure_room
 from services.tools.scope import asks_for_more
 from services.tools.state import State
 from services.tools.tool import Arguments, Ask, Outcome, Reading, Refused, Request, Tool
-from services.tools.watches import reading
+from services.tools.watches import reader
 from services.tools.watches.arguments import SetWatch
-from services.tools.watches.conditions import BLIND, WORDINGS, describe
+from services.tools.watches.conditions import CAMERA_OFF, WORDINGS, describe
 
-SURE, DOUBTFUL = 0.7, 0.6  # by the classifier, that the posture is to be reset
+SURE, DOUBTFUL = 0.7, 0.6  # the classifier's probability of a posture reset
 
 _SITTING = pattern(
     r"\b(?:postur|upright|straight|baseline|(?:re)?calibrat|sit|position|slouch|pose)"
@@ -54,7 +54,7 @@ def set_watch(watch: SetWatch, state: State) -> Outcome[Trigger]:
     )
     if (limit := _limit(watch)) and not state.confirmed:
         raise Ask(f"{limit} Should I {row.description}?", options=[("", watch)])
-    opening = "Okay," if listens or "vision" in state.ready else f"{BLIND} Once it's on,"
+    opening = "Okay," if listens or "vision" in state.ready else f"{CAMERA_OFF} Once it's on,"
     said = f"{opening} I'll {row.description}."
     if watch.during:
         said += f" It stays on until {'then, or until ' if watch.once else ''}you cancel it."
@@ -81,7 +81,7 @@ def read_reset(request: Request) -> Reading | None:
 
 def reset_posture(_: ResetPosture, state: State) -> Outcome[PostureReset]:
     if "vision" not in state.ready:
-        raise Refused(BLIND)
+        raise Refused(CAMERA_OFF)
     doing = "take the way you sit now as upright"
     return Outcome(
         f"Okay, I'll {doing}.",
@@ -104,10 +104,10 @@ TOOLS = [
             "Count my squats.",
             "If I say 'basically', tell me.",
         ),
-        cue=reading.CUE,
-        read=reading.read,
+        cue=reader.CUE,
+        read=reader.read,
         run=set_watch,
-        answer=reading.answer,
+        answer=reader.answer,
         ability="tell you when you slouch or someone comes in",
     ),
     Tool(

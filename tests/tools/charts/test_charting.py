@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from schemas.jobs import Chart
 from services.tools.charts.dictation import read_list
 from services.tools.charts.evidence import NO_DATA
-from services.tools.charts.ownership import owned
+from services.tools.charts.ownership import numbers_by_label
 from tests.background.jobs import assistant, chart_job, confirmed, found, job, plotted, user
 from tests.tools.charts.fruit import FRUIT
 
@@ -167,5 +167,5 @@ async def test_figures_from_two_searches_are_drawn_together(worker, chat):
     ],
 )
 def test_a_number_belongs_to_the_label_that_the_text_gives_it(text, tea, milk):
-    owns = owned(text, ["tea", "milk"])
+    owns = numbers_by_label(text, ["tea", "milk"])
     assert [[one.low for one in own] for own in owns.values()] == [tea, milk]

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from schemas.jobs import ChartEdit, Point
-from services.tools.charts.edit_phrases import Phrases
+from services.tools.charts.edit_phrases import EditParser
 from services.tools.charts.edits import apply
-from services.tools.charts.table import obstacle
+from services.tools.charts.table import why_not_drawable
 from services.tools.tool import Refused
 from tests.background.jobs import plotted
 from tests.tools.charts.fruit import CHART, FRUIT
@@ -26,7 +26,7 @@ EDITS = st.builds(
 
 
 def edited(drawing, words):
-    return apply(Phrases(drawing).read(words), drawing)
+    return apply(EditParser(drawing).read(words), drawing)
 
 
 @pytest.mark.parametrize(
@@ -49,7 +49,7 @@ def test_an_edit_touches_only_the_row_that_is_named(other, meant):
 
 @pytest.mark.parametrize("words", ["Add figs at 2 to 4", "Add figs at 2 and kiwis at 4 kg"])
 def test_an_edit_is_not_read_by_halves(words):
-    assert Phrases(CHART).read(words) is None
+    assert EditParser(CHART).read(words) is None
 
 
 @pytest.mark.parametrize("title", ["Pie Sales", "My Harvest", "Stock and Change"])
@@ -71,7 +71,7 @@ def test_any_edits_leave_a_chart_that_can_be_drawn_and_say_what_changed(edits):
             result = apply(edit, drawing)
             assert result.drawing != drawing and result.done
             drawing = result.drawing
-    assert drawing.id == CHART.id and not obstacle(drawing, drawing.kind)
+    assert drawing.id == CHART.id and not why_not_drawable(drawing, drawing.kind)
     assert len(plotted(drawing)) == len(drawing.labels) > 0
 
 

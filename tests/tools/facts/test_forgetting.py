@@ -3,7 +3,7 @@ import pytest
 from schemas.conversation import History
 from schemas.facts import FactsForgotten, ForgetRequested
 from services.tools.facts.arguments import Forget, Remember
-from tests.tools.facts.keeping import facts, keep
+from tests.tools.facts.stored_facts import facts, store_facts
 
 SISTER, BIRTHDAY = "my sister is Ana", "my sister's birthday is in May"
 HOME, ALLERGY, DOOR = "I live in Leeds", "I'm allergic to peanuts", "the door code is 4417"
@@ -12,7 +12,7 @@ FACTS = [SISTER, BIRTHDAY, HOME, ALLERGY, DOOR]
 
 @pytest.fixture
 def talk(talk):
-    keep(talk, *FACTS)
+    store_facts(talk, *FACTS)
     talk.say("Why is the sky blue?")
     return talk
 
@@ -190,6 +190,6 @@ def test_an_exception_is_kept(talk, text, kept):
     ],
 )
 def test_the_same_words_about_someone_else_delete_nothing(talk, fact, text):
-    keep(talk, fact)
+    store_facts(talk, fact)
     talk.say(text)
     assert fact in facts(talk)

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.tools.facts.keeping import keep
+from tests.tools.facts.stored_facts import store_facts
 
 FACTS = (
     "my locker code is 4417",
@@ -29,7 +29,7 @@ FACTS = (
     ],
 )
 def test_a_fact_that_plainly_answers_is_told_with_no_model(talk, question, answer):
-    keep(talk, *FACTS)
+    store_facts(talk, *FACTS)
     assert talk.say(question) == answer
 
 
@@ -47,23 +47,23 @@ def test_a_fact_that_plainly_answers_is_told_with_no_model(talk, question, answe
     ],
 )
 def test_a_question_that_is_only_near_a_fact_is_not_answered_with_it(talk, question):
-    keep(talk, *FACTS)
+    store_facts(talk, *FACTS)
     talk.say(question)
     assert "recall" not in [result.call.tool for result in talk.calls]
 
 
 def test_a_code_that_was_never_told_is_not_left_to_the_model(talk):
-    keep(talk, *FACTS)
+    store_facts(talk, *FACTS)
     assert talk.say("What's my door code?").startswith("I don't have that")
 
 
 def test_facts_are_listed_whole_or_by_topic(talk):
     assert talk.say("What do you remember?") == "You haven't asked me to remember anything."
-    keep(talk, "my sister is Ana", "you should call me Sam")
+    store_facts(talk, "my sister is Ana", "you should call me Sam")
     assert talk.say("What do you know about me?") == (
         'I remember that your sister is Ana and that you said "you should call me Sam".'
     )
-    keep(talk, "my sister's birthday is in May")
+    store_facts(talk, "my sister's birthday is in May")
     assert talk.say("What do you remember about my sister?") == (
         "I remember that your sister is Ana and that your sister's birthday is in May."
     )
@@ -72,5 +72,5 @@ def test_facts_are_listed_whole_or_by_topic(talk):
 @pytest.mark.parametrize("owner", ["his", "their", "Tom's"])
 @pytest.mark.parametrize("code", ["PIN", "door code"])
 def test_another_persons_code_is_not_given_as_the_users(talk, owner, code):
-    keep(talk, f"{owner} {code} is 1234")
+    store_facts(talk, f"{owner} {code} is 1234")
     assert talk.say(f"What's my {code}?").startswith("I don't have that")

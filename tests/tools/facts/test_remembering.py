@@ -7,7 +7,7 @@ from services.tools.facts import phrases
 from services.tools.facts.arguments import Remember
 from services.tools.facts.revision import Relation, corrected, relation
 from services.tools.facts.statement import parse
-from tests.tools.facts.keeping import facts, keep
+from tests.tools.facts.stored_facts import facts, store_facts
 
 LOCKER = "my locker code is 4417"
 
@@ -77,7 +77,7 @@ def test_remember_that_alone_means_what_was_just_said(talk):
 def test_past_a_limit_a_fact_is_refused_and_none_is_lost(talk):
     assert "too long" in talk.say(f"Remember that I like {'very ' * (LONGEST_FACT // 5)}old jazz.")
     boxes = [f"box {number} is full" for number in range(MOST_FACTS - 1)]
-    keep(talk, *boxes, LOCKER)
+    store_facts(talk, *boxes, LOCKER)
     assert "can't keep more" in talk.say("Remember that I like jazz.")
     talk.say("Remember that my locker code is 9000.")
     assert facts(talk) == [*boxes, "my locker code is 9000"]
@@ -145,7 +145,7 @@ def test_these_do_not(old, new):
 
 
 def test_a_new_fact_replaces_the_one_it_contradicts_and_says_so_and_can_be_undone(talk):
-    keep(talk, LOCKER, "I like tea")
+    store_facts(talk, LOCKER, "I like tea")
     said = talk.say("Remember that my locker code is 4471.")
     assert said == "Okay, I'll remember that your locker code is 4471, instead of 4417."
     assert facts(talk) == ["I like tea", "my locker code is 4471"]
@@ -157,7 +157,7 @@ def test_a_new_fact_replaces_the_one_it_contradicts_and_says_so_and_can_be_undon
     ("answer", "left"), [("Yes.", []), ("No, keep both.", ["my sister is Ana"])]
 )
 def test_when_it_may_contradict_the_new_one_is_kept_and_the_user_decides(talk, answer, left):
-    keep(talk, "my sister is Ana")
+    store_facts(talk, "my sister is Ana")
     assert talk.say("Remember that my sister is Bea.").endswith("forget that your sister is Ana?")
     talk.say(answer)
     assert facts(talk) == [*left, "my sister is Bea"]
@@ -173,7 +173,7 @@ def test_when_it_may_contradict_the_new_one_is_kept_and_the_user_decides(talk, a
     ],
 )
 def test_a_correction_changes_the_fact_in_focus(talk, text):
-    keep(talk, "my door code is 1234", LOCKER)
+    store_facts(talk, "my door code is 1234", LOCKER)
     assert talk.say(text).endswith("instead of 4417.")
     assert facts(talk) == ["my door code is 1234", "my locker code is 4471"]
 
@@ -181,13 +181,13 @@ def test_a_correction_changes_the_fact_in_focus(talk, text):
 def test_a_correction_of_nothing_asks_and_a_remark_is_no_correction(talk):
     assert talk.say("Actually it's 4471, remember that instead.").startswith("What should I")
     talk.say("Never mind.")
-    keep(talk, LOCKER)
+    store_facts(talk, LOCKER)
     talk.say("No, it's fine.")
     assert facts(talk) == [LOCKER]
 
 
 def test_news_that_contradicts_a_fact_leads_to_an_offer(talk):
-    keep(talk, LOCKER)
+    store_facts(talk, LOCKER)
     assert talk.say("My locker code is 9000.").startswith("Should I remember")
     assert facts(talk) == [LOCKER]
     talk.say("Yes.")
@@ -201,7 +201,7 @@ def test_a_correction_may_be_of_one_part():
 
 
 def test_a_fact_is_kept_once(talk):
-    keep(talk, "my sister is Ana")
+    store_facts(talk, "my sister is Ana")
     assert "instead" not in talk.command(Remember(fact="My sister is ana"))
     assert facts(talk) == ["My sister is ana"]
 
@@ -240,7 +240,7 @@ def test_only_facts_on_one_topic_contradict(new, old):
     ],
 )
 def test_a_further_past_or_reversed_fact_replaces_nothing(talk, old, new):
-    keep(talk, old)
+    store_facts(talk, old)
     talk.say(f"Remember that {new}.")
     assert facts(talk) == [old, new]
 
@@ -271,7 +271,7 @@ def test_a_name_is_stored_at_once(talk, reply):
 
 @pytest.mark.parametrize(("reply", "count"), [("Okay, thanks", 2), ("Right.", 2), ("Yes", 1)])
 def test_a_deletion_that_deskmate_proposed_needs_an_explicit_yes(talk, reply, count):
-    keep(talk, "my keys are in the drawer")
+    store_facts(talk, "my keys are in the drawer")
     assert "Should I forget" in talk.say("Remember that my spare keys are in the car")
     talk.say(reply)
     assert len(facts(talk)) == count

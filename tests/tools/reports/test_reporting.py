@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from schemas.vision import PersonCountChanged
 from services.tools.registry import arguments_of, tools
 from services.tools.reports.arguments import Report
-from services.tools.reports.clock import tell
+from services.tools.reports.clock import describe
 from services.tools.state import State
 from services.tools.tool import Refused
-from services.tools.watches.conditions import BLIND
+from services.tools.watches.conditions import CAMERA_OFF
 from tests.tools.talk import MODEL, Talk, fast_path
 
 CHICAGO = ZoneInfo("America/Chicago")
@@ -26,7 +26,7 @@ def answers(embedder):
     def answer(text):
         calls = fast_path(embedder).plan(text, State(NOW)).calls or ()
         try:
-            return [tell(arguments_of(it), NOW)[0] for it in calls if it.tool == "report"]
+            return [describe(arguments_of(it), NOW)[0] for it in calls if it.tool == "report"]
         except Refused as refusal:
             return [str(refusal)]
 
@@ -112,7 +112,7 @@ def test_a_follow_up_keeps_the_subject(talk):
     assert talk.say("What about cats?") == MODEL
 
 
-def test_how_long_the_talk_has_lasted(talk):
+def test_how_long_the_conversation_has_lasted(talk):
     talk.wait(90)
     said = talk.say("How long have we been talking?")
     assert said == "We've been talking for 1 minute and 30 seconds."
@@ -122,7 +122,7 @@ def test_the_people_in_view(talk, embedder):
     assert talk.say("Is anyone behind me?") == "I don't see anyone."
     talk.send(PersonCountChanged(at_s=0, age_s=0, count=2, entered=1, left=0))
     assert talk.say("How many people do you see?") == "I see 2 people."
-    assert Talk(embedder, services=()).say("How many people do you see?") == BLIND
+    assert Talk(embedder, services=()).say("How many people do you see?") == CAMERA_OFF
 
 
 @pytest.mark.parametrize("text", ["So, what can you do?", "Help", "How can you help me?"])
@@ -144,7 +144,7 @@ MOMENTS = st.datetimes(datetime(2026, 1, 1), datetime(2030, 1, 1), timezones=st.
 @given(MOMENTS, st.integers(1, 400))
 def test_days_go_by_the_calendar_and_hours_by_the_clock(moment, count):
     now = moment.astimezone(CHICAGO)
-    _, day = tell(Report(about="date", when=f"in {count} days"), now)
-    _, hour = tell(Report(about="time", when=f"{count} hours ago"), now)
+    _, day = describe(Report(about="date", when=f"in {count} days"), now)
+    _, hour = describe(Report(about="time", when=f"{count} hours ago"), now)
     assert day.date() - now.date() == timedelta(days=count)
     assert moment - hour.astimezone(UTC) == timedelta(hours=count)

@@ -136,18 +136,18 @@ async def test_serpers_answer_box_and_knowledge_graph_are_read(worker, web, chat
 
 
 @pytest.mark.parametrize(
-    ("engine", "state", "cure"),
+    ("engine", "state", "fix"),
     [
         ("serper", {"credits": 0}, "credits"),
         ("searxng", {"json_enabled": False}, "search.formats"),
         ("searxng", {"unresponsive_engines": [["bing", "timeout"]]}, "its engines"),
     ],
 )
-async def test_a_lasting_refusal_is_explained_and_not_retried(worker, web, engine, state, cure):
+async def test_a_lasting_refusal_is_explained_and_not_retried(worker, web, engine, state, fix):
     vars(web).update(state)
     result = await (await worker(engine)).do(search_job(QUESTION))
     assert result.text.startswith("Sorry")
-    assert cure in result.error
+    assert fix in result.error
     assert len(web.requests) == 1
 
 

@@ -6,7 +6,7 @@ from schemas.replies import ReplyOpened
 from schemas.triggers import Watch
 from schemas.vision import HandRaised, PostureResetRequested
 from services.foreground.refusals import REFUSALS
-from services.tools.watches.conditions import BLIND, condition_named, name
+from services.tools.watches.conditions import CAMERA_OFF, condition_named, name
 from tests.tools.talk import Talk
 
 WATCHES = {
@@ -186,9 +186,9 @@ def test_asking_twice_sets_one_and_undo_takes_it_away(talk):
 
 def test_with_the_camera_off_a_watch_is_kept_and_a_reset_is_refused(embedder):
     talk = Talk(embedder, services=("audio", "asr", "tts"))
-    assert talk.say("Tell me when I slouch.").startswith(BLIND)
+    assert talk.say("Tell me when I slouch.").startswith(CAMERA_OFF)
     assert rules(talk) == [Watch(when="slouch")]
-    assert talk.say("This is me sitting up straight.") == BLIND
+    assert talk.say("This is me sitting up straight.") == CAMERA_OFF
     assert talk.all(PostureResetRequested) == []
 
 

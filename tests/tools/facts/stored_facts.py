@@ -1,7 +1,7 @@
 from services.tools.facts.arguments import Remember
 
 
-def keep(talk, *texts):
+def store_facts(talk, *texts):
     for text in texts:
         talk.command(Remember(fact=text), f"Remember that {text}.")
     talk.wait(2)  # so that what follows is a turn of its own

@@ -1,7 +1,7 @@
-"""Whether the words around a watch's condition ask for nothing more than to be told.
+"""Checks that the words around a watch's condition ask only for an announcement.
 
-A watch can only speak. "Lock the screen when someone comes in" and "tell me unless it's Ana" read
-much like a request for one, and to confirm either would drop half of what was asked.
+A watch can only speak. "Lock the screen when someone comes in" and "tell me unless it's Ana" look
+like requests for a watch, but confirming either would drop half of what was asked.
 """
 
 import re
@@ -46,7 +46,7 @@ _REMARK = pattern(
     r"(?!I(?:'d| would)? (?:want|need|like)\b)(?!.*\b(?:unless|except|until)\b)"
     r"(?:because|since|I|im|my|our|we|he|she|they|it's|there's|people|gonna|here)\b"
 )
-# There is no end of verbs for telling someone, but only a few for reaching them by other means.
+# Too many verbs mean "tell me" to list them, so this lists the few that mean something else.
 _ADDRESSING = pattern(
     r"\b(?!text|e?mail|message|phone|send|sms|dm|whatsapp|film|record|photo|video|log|sign|mute|"
     r"lock|show|play|order|buy|book)\w+ (?:me|us)\b"
@@ -65,18 +65,21 @@ _SET_PHRASE = pattern(rf"\b(?:{CONDITION}|{TODAY}|(?:means|during) .*|be my \w+(
 
 
 def asks_for_something(rest: str) -> bool:
-    """Unlike "Hands up" or "Someone's just come in"."""
+    """Whether the words are a request, and not a remark like "Someone's just come in"."""
     return bool(_ADDRESSING.search(rest)) or not _REQUESTING.isdisjoint(map(stem, words(rest)))
 
 
 def is_an_order(rest: str) -> bool:
-    """Unlike "What should I say?" or "I tell him off"."""
+    """Whether a clause opens with a verb of telling or watching, unlike "What should I say?"."""
     verbs = (_ORDER.match(piece.strip()) for piece in _JOINT.split(rest))
     return any(verb and stem(verb[1].lower()) in _REQUESTING for verb in verbs)
 
 
 def asks_only_to_be_told(rest: str, topic: re.Pattern[str]) -> bool:
-    """`rest` has gaps for the condition and the reaction. `topic` matches what is watched."""
+    """Whether every word of `rest` is a known way of asking for an announcement.
+
+    `rest` has gaps for the condition and the reaction. `topic` matches what is watched.
+    """
     pieces = (piece.strip() for piece in _JOINT.split(rest))
     return all(_REMARK.match(piece) or _is_known(piece, topic) for piece in pieces)
 

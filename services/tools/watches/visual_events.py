@@ -1,7 +1,7 @@
-"""Whether the words describe something that the camera can notice.
+"""Checks that the words describe something that the camera can notice.
 
-The classifier goes by a sentence's shape, to which a cat that comes in is much like a visitor. So
-its choice counts only if the words bear it out: the right subject, doing the right thing, here.
+The classifier goes by a sentence's shape, so it takes a cat coming in for a visitor. Its choice
+counts only if the words name the right subject, the right action and a place in view.
 """
 
 import re
@@ -40,14 +40,14 @@ class Fit(IntEnum):
 
 
 @dataclass(frozen=True)
-class Sight:
+class VisualEvent:
     doing: re.Pattern[str]
     opposite: re.Pattern[str]  # these describe it only if negated: "when I'm not upright"
     of_others: bool = False  # it is other people that are watched, not the user
 
 
-SIGHTS: dict[Condition, Sight] = {
-    "slouch": Sight(
+VISUAL_EVENTS: dict[Condition, VisualEvent] = {
+    "slouch": VisualEvent(
         any_of(
             r"(?:slouch|slump|hunch|postur|droop|stoop|sag|slid|curl|cran|collaps|lean|sink)\w*|"
             r"upright|straight\w*|sit(?:ting|s)? (?:up|prop|corr|bad|poor|right|tall|wrong|well|"
@@ -59,7 +59,7 @@ SIGHTS: dict[Condition, Sight] = {
             r"right|well|nicely|good|better)(?: straight| posture)?|posture improves"
         ),
     ),
-    "hand_raised": Sight(
+    "hand_raised": VisualEvent(
         pattern(
             r"\b(?:rais|lift)\w* (?:\w+ ){0,2}(?:hand|arm|palm|finger)s?\b|\bwav(?:e|es|ing)\b|"
             r"\b(?:hand|arm|palm|finger)s?(?:'s)?[ -](?:\w+ ){0,2}(?:up|rais\w+|ris\w+|lifted|air|"
@@ -67,7 +67,7 @@ SIGHTS: dict[Condition, Sight] = {
         ),
         any_of(r"down|lower\w*"),
     ),
-    "repetition": Sight(
+    "repetition": VisualEvent(
         any_of(
             r"reps?|repetitions?|squa[td]\w*|lunges?|\w+[ -]?ups|knee bends?|exercis\w+|"
             r"work(?:ing)? ?out|my sets?|burpees?|crunches|curls|jacks|down and up|"
@@ -75,7 +75,7 @@ SIGHTS: dict[Condition, Sight] = {
         ),
         any_of(r"rest\w*"),
     ),
-    "person_leaves": Sight(
+    "person_leaves": VisualEvent(
         any_of(
             r"leav(?:es?|ing)|left|exit\w*|depart\w*|go|goes|going|gone|disappear\w*|vanish\w*|"
             r"out|outta|off|away|empty|alone|to myself|just me|only one|clear|no longer|fewer"
@@ -83,7 +83,7 @@ SIGHTS: dict[Condition, Sight] = {
         any_of(r"t?here|around|about|see\w*|in (?:the |this )?\w+|behind|with me|present|visible"),
         of_others=True,
     ),
-    "person_enters": Sight(
+    "person_enters": VisualEvent(
         any_of(
             r"(?:enter|arriv|appear|approach|join|sneak|creep|greet|welcom|announc|return)\w*|"
             r"com(?:es?|ing)|came|in|into|inside|through|up|by|back|home|here|there|around|behind|"
@@ -106,7 +106,7 @@ _PLACE = pattern(
     r"(?:(?:the|my|our|this|that|your|his|her|their|an?) )?(?:(?:front|back|living|home) )?"
     r"(?=(?P<place>[\w']+))|\b(?P<online>o(?:n|ff)line)\b"
 )
-_AWAITED = pattern(
+_CONDITION_CLAUSE = pattern(
     rf"\b{CONDITION}(?: that)? (?!you (?:can|could|would|don't|said)\b)"
     r"(?P<clause>[^,.?!|]+?)(?=$|[,.?!|]| (?:then|so|just(?! me)|please|tell|let me|say|shout|give|"
     r"warn|alert|notify|remind|ask|greet|yell|holler|ping|nudge|beep|buzz|nag|speak up|call|gimme|"
@@ -117,7 +117,7 @@ _NEGATED = pattern(
     r"n't\b|\b(?:not|never|no ?(?:one|body|longer)|stop\w*|quit\w*|dont|doesnt|isnt)\b"
 )
 _NOT_THE_USER = pattern(r"\b(?:who|that)(?: is ?n[o']t|'s not) (?:me|mine)\b")
-# The camera tells none of these apart.
+# These words narrow a condition in a way that the camera cannot detect.
 _NARROWED = any_of(
     r"wearing|carrying|holding|dressed|with(?! me| us| my)|without|unless|except|after|before|"
     r"until|when|whenever|if|(?:other than|but|besides|apart from)(?! me| myself)|"
@@ -130,7 +130,7 @@ _SUBJECT = pattern(
     r"(?:(?P<thing>(?:the|my|an?|our|your|his|her|their|this|that|some|any|it)\b)|(?P<word>[\w-]+))"
 )
 _USER = vocabulary("i i'm im i've me")
-# A clause of these alone leaves the sight to be named elsewhere: "...and say when it slips".
+# A clause of only these words refers to an event named elsewhere: "...and say when it slips".
 _VAGUE = FUNCTION_WORDS | vocabulary(
     """i'm im it's not don't start stop doing so again slip slips get gets goes go bad worse wrong
     off happens see catch notice them up forget need needed want"""
@@ -145,7 +145,8 @@ _ANYONE = any_of(
 )
 _PARTICULAR = pattern(
     rf"(?<!of )\b(?:my|our|the|his|her|their) (?:\w+ )?{_PERSON.pattern}|"
-    r"(?<!a )\b(?:m[ou]m(?:my)?|dad(?:dy)?|gran(?:ny|dma|dpa|dad)?|nana?|mrs?|ms|dr|aunt(?:ie)?|uncle)\b"
+    r"(?<!a )\b(?:m[ou]m(?:my)?|dad(?:dy)?|gran(?:ny|dma|dpa|dad)?|nana?|mrs?|ms|dr|"
+    r"aunt(?:ie)?|uncle)\b"
 )
 _HE_OR_SHE = any_of("s?he")
 _NO_NAME = _USER | vocabulary("there you we")
@@ -153,9 +154,9 @@ _NO_NAME = _USER | vocabulary("there you we")
 
 def particular_person(when: Condition, text: str) -> str | None:
     """Return the words for one particular person, such as "Tom" or "my wife", if there are any."""
-    if not SIGHTS[when].of_others:
+    if not VISUAL_EVENTS[when].of_others:
         return None
-    clause = awaited(text) or ""
+    clause = condition_clause(text) or ""
     if (found := _PARTICULAR.search(clause or text)) and not _ANYONE.search(found[0]):
         return found[0]
     # "When he leaves" is whoever is in view now, but "when he comes in" is someone in particular.
@@ -168,50 +169,55 @@ def particular_person(when: Condition, text: str) -> str | None:
     return name if name.istitle() or not _PERSON.search(clause) else None
 
 
-def awaited(text: str) -> str | None:
-    """The clause after "when" or the like."""
-    found = _AWAITED.search(split_sentences(text)[-1]) or _AWAITED.search(text)
+def about_anyone(clause: str) -> str:
+    """Replace a relation such as "my wife" or "Mum" with "someone"."""
+    return _PARTICULAR.sub("someone", clause)
+
+
+def condition_clause(text: str) -> str | None:
+    """Return the clause after "when", "if" or a similar word."""
+    found = _CONDITION_CLAUSE.search(split_sentences(text)[-1]) or _CONDITION_CLAUSE.search(text)
     return found["clause"] if found else None
 
 
 def fit(when: Condition, text: str) -> Fit:
-    sight = SIGHTS[when]
-    clause = _NOT_THE_USER.sub("", awaited(text) or "")
-    if _is_contrary(sight, clause, text):
+    event = VISUAL_EVENTS[when]
+    clause = _NOT_THE_USER.sub("", condition_clause(text) or "")
+    if _is_contrary(event, clause, text):
         return Fit.NO
-    fits = _fit_of_others(sight, text) if sight.of_others else _fit_of_user(sight, text)
+    fits = _fit_of_others(event, text) if event.of_others else _fit_of_user(event, text)
     return min(fits, Fit.PERHAPS) if _NARROWED.search(clause) else fits
 
 
 def topic(when: Condition) -> re.Pattern[str]:
-    """All the words that may name what is watched."""
-    sight = SIGHTS[when]
-    named = (_PERSON, _THE_ROOM, sight.doing, sight.opposite, WORDINGS[when].named_by)
+    """Return a pattern for all the words that may name what is watched."""
+    event = VISUAL_EVENTS[when]
+    named = (_PERSON, _THE_ROOM, event.doing, event.opposite, WORDINGS[when].named_by)
     return pattern("|".join(it.pattern for it in named))
 
 
-def _is_contrary(sight: Sight, clause: str, text: str) -> bool:
-    """As in "if nobody comes" or "when I sit up straight"."""
+def _is_contrary(event: VisualEvent, clause: str, text: str) -> bool:
+    """Whether the opposite event is meant, as in "if nobody comes" or "when I sit up straight"."""
     if _NEGATED.search(clause):
-        return not sight.opposite.search(text if _VAGUE.issuperset(words(clause)) else clause)
-    rest, opposites = sight.opposite.subn("", clause)
-    return bool(opposites) and not (sight.doing.search(rest) or _VAGUE.issuperset(words(clause)))
+        return not event.opposite.search(text if _VAGUE.issuperset(words(clause)) else clause)
+    rest, opposites = event.opposite.subn("", clause)
+    return bool(opposites) and not (event.doing.search(rest) or _VAGUE.issuperset(words(clause)))
 
 
-def _fit_of_user(sight: Sight, text: str) -> Fit:
-    clause = awaited(text) or ""
-    if not sight.doing.search(text):
+def _fit_of_user(event: VisualEvent, text: str) -> Fit:
+    clause = condition_clause(text) or ""
+    if not event.doing.search(text):
         return Fit.NO
-    is_named = sight.doing.search(clause) or _VAGUE.issuperset(words(clause))
+    is_named = event.doing.search(clause) or _VAGUE.issuperset(words(clause))
     is_of_another = _PERSON.search(clause) and _USER.isdisjoint(words(clause))
     if not is_named or is_of_another:
         return Fit.PERHAPS
     return Fit.SURELY
 
 
-def _fit_of_others(sight: Sight, text: str) -> Fit:
-    clause = awaited(text)
-    if not sight.doing.search(clause or text):
+def _fit_of_others(event: VisualEvent, text: str) -> Fit:
+    clause = condition_clause(text)
+    if not event.doing.search(clause or text):
         return Fit.NO
     if clause is None:
         return Fit.SURELY if _THE_ROOM.search(text) or _PERSON.search(text) else Fit.NO

@@ -1,7 +1,7 @@
-"""Reads a question about the time, the date, this talk or the people in view.
+"""Reads a question about the time, the date, the conversation's length or the people in view.
 
 Every word must be known, or be part of a place or a day. Otherwise "What time is the match?" would
-get the time.
+be answered with the current time.
 """
 
 import re
@@ -30,7 +30,7 @@ _ASKING = COURTESY_WORDS | vocabulary(
     exactly present here today today's todays this does has we're there's you've your mate dear
     yet already mean sorry""",
 )
-_OF_THE_CLOCK = (_ASKING - {"us", "may"}) | vocabulary(
+_CLOCK_WORDS = (_ASKING - {"us", "may"}) | vocabulary(
     """time clock hour minute late local date day month year week calendar calender says make set
     on was look looking fall falls or"""
 )
@@ -95,17 +95,17 @@ def read(request: Request) -> Reading | None:
         if subject in _KNOWN:
             is_explained = _KNOWN[subject].issuperset(words(request.text))
             return Reading([Report(about=subject)]) if is_explained else None
-        calls = _of_the_clock(request.text, subject)
+        calls = _read_time_or_date(request.text, subject)
     calls = calls or _after_a_remark(request)
     return Reading(calls, explained=request.text) if calls else None
 
 
 def _stands_alone(request: Request) -> bool:
-    """Unlike each half of "What's the month and day tomorrow?", which is one question."""
+    """Whether the clause is a whole question, unlike "What's the month" before "and day?"."""
     return bool(_QUESTION.search(request.text)) and not _GOING_ON.match(request.later)
 
 
-def _of_the_clock(text: str, likeliest: Subject) -> list[Report]:
+def _read_time_or_date(text: str, likeliest: Subject) -> list[Report]:
     when, rest = _split_when(text)
     rest = _IDIOM.sub(lambda idiom: _kept_of(idiom[0]), rest)
     places, rest = _split_places(rest)
@@ -123,13 +123,13 @@ def _of_the_clock(text: str, likeliest: Subject) -> list[Report]:
 
 
 def _kept_of(idiom: str) -> str:
-    """ "Time of day" is about the time, and "day of the week" about the date."""
+    """Keep the word that gives an idiom's subject, such as "time" in "time of day"."""
     first = idiom.split()[0]
     return first if first.lower() in ("time", "day") else "|"
 
 
 def _split_when(text: str) -> tuple[str | None, str]:
-    """The words for another day or moment, and the rest."""
+    """Return the words for another day or moment, if any, and the rest of the text."""
     text = _IS_A_WEEKDAY.sub("", text) if text.lower().startswith("is ") else text
     spans = [found.span() for found in _OTHER_DAY.finditer(text)]
     spans += [
@@ -147,11 +147,11 @@ def _split_when(text: str) -> tuple[str | None, str]:
 
 
 def _split_places(text: str) -> tuple[list[str] | None, str]:
-    """The places, and the rest. None if the words that are not known name no place."""
+    """Return the places and the rest of the text. The places are None if a word is unexplained."""
     unknown = [
         word
         for word in _WORD.finditer(text)
-        if word[0] != "|" and word[0].lower() not in _OF_THE_CLOCK
+        if word[0] != "|" and word[0].lower() not in _CLOCK_WORDS
     ]
     if not unknown:
         return [], text
@@ -166,11 +166,11 @@ def _split_places(text: str) -> tuple[list[str] | None, str]:
 
 def _may_be_a_name(text: str) -> bool:
     named = set(words(text)) - {"the", "of", "and", "time", "my"}
-    return not set(text) & set("|?!") and named.isdisjoint(_OF_THE_CLOCK | {"where", "who"})
+    return not set(text) & set("|?!") and named.isdisjoint(_CLOCK_WORDS | {"where", "who"})
 
 
 def _follow_up(request: Request) -> list[Report]:
-    """ "And in Tokyo?" or "What about tomorrow?", after the time or the date."""
+    """Read a follow-up to a time or date, such as "And in Tokyo?" or "What about tomorrow?"."""
     opening = _FOLLOW_UP.match(request.verbatim)
     told = [it.call for it in request.state.last_results if it.call.tool == "report"]
     if not (opening and opening[0] and told) or request.previous:
@@ -179,11 +179,11 @@ def _follow_up(request: Request) -> list[Report]:
     rest = request.verbatim[opening.end() :]
     if subject in _KNOWN or _TIME.search(rest) or _DATE.search(rest):
         return []
-    return [it for it in _of_the_clock(rest, subject) if it.place or it.when]
+    return [it for it in _read_time_or_date(rest, subject) if it.place or it.when]
 
 
 def _after_a_remark(request: Request) -> list[Report]:
-    """In "Over in Nairobi, where Ana lives, what time is it?" the question is not about here."""
+    """Take the place from a leading remark: "Over in Nairobi, where Ana is, what time is it?"."""
     *remarks, question = _BREAK.split(request.text)
     names = (
         name
@@ -198,5 +198,5 @@ def _after_a_remark(request: Request) -> list[Report]:
     asked = next((it for it in subjects if scores[f"report.{it}"] >= LIKELY), None)
     if asked is None or find_mentions(" ".join(remarks)):
         return []
-    calls = _of_the_clock(re.sub(r"(?: over)? there\b", "", question), asked)
+    calls = _read_time_or_date(re.sub(r"(?: over)? there\b", "", question), asked)
     return [it if it.place else it.model_copy(update={"place": place}) for it in calls]

@@ -13,12 +13,20 @@ from services.tools.tool import Reading, Request, fill_in
 from services.tools.watches.arguments import SetWatch
 from services.tools.watches.phrases import split_phrase
 from services.tools.watches.reactions import Reaction, split_reaction
-from services.tools.watches.sights import SIGHTS, Fit, awaited, fit, particular_person, topic
-from services.tools.watches.wrapping import (
+from services.tools.watches.surrounding_words import (
     TODAY,
     asks_for_something,
     asks_only_to_be_told,
     is_an_order,
+)
+from services.tools.watches.visual_events import (
+    VISUAL_EVENTS,
+    Fit,
+    about_anyone,
+    condition_clause,
+    fit,
+    particular_person,
+    topic,
 )
 
 SURE, DOUBTFUL = 0.6, 0.5  # by the classifier
@@ -28,7 +36,7 @@ CUE = pattern(
     rf"\b(?:{CONDITION}|should|case|watch|eyes?|monitor|guard|look(?:ing)? ?out|alert|warn|notif|"
     r"know|announc|greet|welcom|each|every|who|the (?:sec|minute|instant)|(?:some|any) ?(?:one|"
     r"body)|pe(?:rson|ople)|say|word|phrase|listen|hear|count)|"
-    + "|".join(sight.doing.pattern for sight in SIGHTS.values() if not sight.of_others)
+    + "|".join(event.doing.pattern for event in VISUAL_EVENTS.values() if not event.of_others)
 )
 _REPEATING = pattern(
     r"\b(?:(?:every|each|any) ?time|whenever|always|keep\w*|from now on|each|"
@@ -76,7 +84,11 @@ def read(request: Request) -> Reading | None:
     probability = asked.probability("watch")
     if probability < DOUBTFUL or _CALLED_OFF.match(request.text + request.later):
         return None
-    watches, plainly = _listening(asked) if asked.likeliest("watch") == "phrase" else _seeing(asked)
+    watches, plainly = (
+        _read_phrase_watch(asked)
+        if asked.likeliest("watch") == "phrase"
+        else _read_camera_watches(asked)
+    )
     if not watches or (previous and _adds_nothing(watches[0], previous)):
         return None
     if not _is_a_request(asked.text, watches[0]) or _holds_another_request(asked, watches[0]):
@@ -86,7 +98,7 @@ def read(request: Request) -> Reading | None:
 
 
 def answer(watch: SetWatch, field: str, reply: Request) -> SetWatch | None:
-    """The words may come alone ("Mango") or in a sentence ("the word mango")."""
+    """Read the phrase to listen for, given alone ("Mango") or in a sentence ("the word mango")."""
     phrase, _ = split_phrase(reply.verbatim)
     # A single word is taken as it is, because fillers such as "okay" are what people listen for.
     if not phrase and " " in reply.text and is_non_answer(reply.text):
@@ -95,20 +107,24 @@ def answer(watch: SetWatch, field: str, reply: Request) -> SetWatch | None:
 
 
 def _in_plain_words(request: Request) -> Request:
-    """Of a plain order the classifier need only judge the condition, so it is shown just that."""
+    """Also let the classifier score "Tell me when <condition>", and use the better score.
+
+    When the request is clearly an order, only its condition needs classifying.
+    """
     classify = request.classify
 
     def classify_plainly(text: str) -> Mapping[str, float]:
-        clause = awaited(text)
+        clause = condition_clause(text)
         if not (clause and is_an_order(_without_condition(text))):
             return classify(text)
-        forms = (text, f"Tell me when {_ALTERNATIVE.split(clause)[0]}")
+        plain = f"Tell me when {_ALTERNATIVE.split(clause)[0]}"
+        forms = dict.fromkeys((text, plain, about_anyone(plain)))
         return classify(max(forms, key=lambda it: replace(request, text=it).probability("watch")))
 
     return replace(request, classify=classify_plainly)
 
 
-def _listening(request: Request) -> tuple[list[SetWatch], bool]:
+def _read_phrase_watch(request: Request) -> tuple[list[SetWatch], bool]:
     phrase, rest = split_phrase(request.verbatim)  # verbatim, for "when I say um"
     if phrase is None and not _UNNAMED_WORDS.search(request.text):
         return [], False
@@ -117,23 +133,23 @@ def _listening(request: Request) -> tuple[list[SetWatch], bool]:
     return [_watch("phrase", reaction, rest, phrase)], is_whole
 
 
-def _seeing(request: Request) -> tuple[list[SetWatch], bool]:
-    """One watch for each sight in "when someone comes in or leaves"."""
-    clause = awaited(request.text) or ""
+def _read_camera_watches(request: Request) -> tuple[list[SetWatch], bool]:
+    """Return a watch for each condition, as in "comes in or leaves", and whether they are sure."""
+    clause = condition_clause(request.text) or ""
     first, *others = _ALTERNATIVE.split(clause)
-    sights = [_sight(request)]
+    events = [_visual_event(request)]
     if others and (subject := _SUBJECT.match(first)):
 
-        def sight_of(words: str) -> tuple[Condition, Fit]:
-            return _sight(replace(request, text=request.text.replace(clause, words)))
+        def event_of(words: str) -> tuple[Condition, Fit]:
+            return _visual_event(replace(request, text=request.text.replace(clause, words)))
 
-        if (leading := sight_of(first))[1]:  # and not "when my wife or my son comes in"
-            sights = [leading]
+        if (leading := event_of(first))[1]:  # and not "when my wife or my son comes in"
+            events = [leading]
             for other in others:
-                readings = sight_of(f"{subject[0]} {other}"), sight_of(other)
-                sights.append(max(readings, key=lambda sight: sight[1]))
-    conditions = dict.fromkeys(when for when, fits in sights if fits)
-    plainly = all(fits is Fit.SURELY for _, fits in sights)
+                readings = event_of(f"{subject[0]} {other}"), event_of(other)
+                events.append(max(readings, key=lambda event: event[1]))
+    conditions = dict.fromkeys(when for when, fits in events if fits)
+    plainly = all(fits is Fit.SURELY for _, fits in events)
     reaction, rest = split_reaction(request.text)
     around = _without_condition(rest)
     is_whole = any(asks_only_to_be_told(around, topic(when)) for when in conditions)
@@ -149,13 +165,13 @@ def _seeing(request: Request) -> tuple[list[SetWatch], bool]:
 
 
 def _without_condition(text: str) -> str:
-    clause = awaited(text)
+    clause = condition_clause(text)
     return text.replace(clause, "|", 1) if clause else text
 
 
-def _sight(request: Request) -> tuple[Condition, Fit]:
+def _visual_event(request: Request) -> tuple[Condition, Fit]:
     when = cast(Condition, request.likeliest("watch"))
-    is_seen = when in SIGHTS and request.probability("watch") >= DOUBTFUL
+    is_seen = when in VISUAL_EVENTS and request.probability("watch") >= DOUBTFUL
     return when, fit(when, request.text) if is_seen else Fit.NO
 
 
@@ -181,13 +197,13 @@ def _is_only_a_condition(request: Request) -> bool:
         return False
     phrase, rest = split_phrase(text)
     rest = rest[opening.end() :]
-    rest = rest.removeprefix(" I ") if phrase else rest.replace(awaited(text) or "", "", 1)
+    rest = rest.removeprefix(" I ") if phrase else rest.replace(condition_clause(text) or "", "", 1)
     return not rest.strip(" ,.?!|")
 
 
 def _is_a_request(text: str, watch: SetWatch) -> bool:
     rest = split_phrase(text)[1] if watch.phrase and not _LISTEN.search(text) else text
-    return bool(watch.say or watch.respond or awaited(text)) or asks_for_something(rest)
+    return bool(watch.say or watch.respond or condition_clause(text)) or asks_for_something(rest)
 
 
 def _adds_nothing(watch: SetWatch, previous: SetWatch) -> bool:
@@ -196,7 +212,11 @@ def _adds_nothing(watch: SetWatch, previous: SetWatch) -> bool:
 
 
 def _holds_another_request(request: Request, watch: SetWatch) -> bool:
-    """Words to say or listen for may read like any request. Unless quoted, "and" may end them."""
+    """Whether the text also asks for something else.
+
+    The words to say or listen for are masked first, because they can look like any request. Only
+    their part before an "and" is masked, since a second request may follow it.
+    """
     if watch.respond and replace(request, text=watch.respond).probability("cannot") >= DOUBTFUL:
         return True  # the model would make up "a weather report"
     text = request.text

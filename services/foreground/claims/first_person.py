@@ -2,7 +2,7 @@
 
 import re
 
-from services.foreground.claims.request import Request, Wants
+from services.foreground.claims.request import RequestKind, UserRequest
 from services.foreground.claims.verbs import (
     ADVERBS,
     SENDING,
@@ -12,7 +12,7 @@ from services.foreground.claims.verbs import (
     is_ongoing,
     is_past,
 )
-from services.foreground.claims.words import ENDS, FURTHEST, MARKS, Ahead
+from services.foreground.claims.words import ENDS, MARKS, MAX_LOOKAHEAD, Lookahead
 from services.text.words import vocabulary
 
 SPEAKERS = vocabulary("i we let")
@@ -62,11 +62,11 @@ _OFFER = re.compile(
 _ANNOUNCING = Verbs("say greet welcome count speak")
 
 
-def claims_a_deed(words: Ahead, request: Request, lead: str) -> bool:
+def claims_an_action(words: Lookahead, request: UserRequest, lead: str) -> bool:
     """Whether a first-person claim starts here. `lead` is the sentence up to this point."""
     if words[0] == "let":
         return words[1] == "me" and _is_act(words.after(2), request)
-    if words[0] == "we" and request.wants is not Wants.ACTION:
+    if words[0] == "we" and request.kind is not RequestKind.ACTION:
         return False  # it means people at large
     words = words.after(1).past(ADVERBS)
     if will := next(filter(words.begins, _WILL), None):
@@ -74,7 +74,7 @@ def claims_a_deed(words: Ahead, request: Request, lead: str) -> bool:
     if words.begins("was able to", "have been able to"):
         return _is_act(words.after(3 if words[0] == "was" else 4), request)
     if words.begins("can confirm"):
-        return request.wants is Wants.ACTION or request.wants is Wants.READING
+        return request.kind is RequestKind.ACTION or request.kind is RequestKind.DATA
     if words[0] in ("am", "are"):
         words = words.after(1).past(ADVERBS)
         return words.begins("on it") or (is_ongoing(words[0]) and _is_act(words, request))
@@ -92,11 +92,11 @@ def is_offer(text: str) -> bool:
     return bool(_OFFER.search(text))
 
 
-def _is_false_promise(promised: Ahead, request: Request, lead: str) -> bool:
+def _is_false_promise(promised: Lookahead, request: UserRequest, lead: str) -> bool:
     """`promised` starts at the verb after "I will". Only a true offer excuses an action."""
     if is_offer(lead):
         return False
-    verb, is_own_voice = promised[0], request.wants is not Wants.WRITING
+    verb, is_own_voice = promised[0], request.kind is not RequestKind.WRITING
     if is_own_voice and verb in _ANNOUNCING:
         is_claim = bool(_CONDITION.search(f"{lead} {promised.until(ENDS)}"))
     else:
@@ -105,9 +105,9 @@ def _is_false_promise(promised: Ahead, request: Request, lead: str) -> bool:
     return is_claim and not is_offer(promised.until(ENDS))
 
 
-def _is_act(words: Ahead, request: Request) -> bool:
-    """Whether the phrase that starts at this verb reaches beyond the reply."""
-    for _ in range(FURTHEST):
+def _is_act(words: Lookahead, request: UserRequest) -> bool:
+    """Whether the phrase that starts at this verb describes an action, and not just talking."""
+    for _ in range(MAX_LOOKAHEAD):
         words = words.past(ADVERBS)
         if not (lead := next(filter(words.begins, _LEADS_TO_A_VERB), None)):
             break
@@ -115,11 +115,11 @@ def _is_act(words: Ahead, request: Request) -> bool:
     verb = words[0]
     if verb == "be":
         return is_ongoing(words[1]) and _is_act(words.after(1), request)
-    if request.wants is Wants.WRITING:
+    if request.kind is RequestKind.WRITING:
         return verb in SENDING
     if verb in TELLING:
         return _tells_later_or_another(words.after(1), request)
-    if verb in _WORKING and request.wants is Wants.ACTION:
+    if verb in _WORKING and request.kind is RequestKind.ACTION:
         return words[1] == "on"
     if verb == "doing" and not request.may_be_a_command:
         return False  # "I'm doing well" is too common an opening to hold back
@@ -128,9 +128,9 @@ def _is_act(words: Ahead, request: Request) -> bool:
     return not _FIGURE_OF_SPEECH.match(words.until(MARKS))
 
 
-def _tells_later_or_another(words: Ahead, request: Request) -> bool:
+def _tells_later_or_another(words: Lookahead, request: UserRequest) -> bool:
     if words[0] != "you":
-        return request.wants is not Wants.TALK and not words.begins("it a", "a", "an", "some")
+        return request.kind is not RequestKind.TALK and not words.begins("it a", "a", "an", "some")
     if words[1] in ("a", "an"):
         return words[2] in _HANDED_OVER
     if words[1] == "the" and words[2] not in ("moment", "next"):
