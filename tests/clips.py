@@ -13,8 +13,8 @@ MARGIN = SPEECH_RATE // 10
 PEAK = 0.35
 LINES = {
     "request": (
-        "Can you make me a large coffee with milk?",
         "Please open the kitchen window.",
+        "Can you make me a large coffee with milk?",
         "Tell me how far away the moon is.",
     ),
     "word": ("Stop.", "Stop!", "Yes.", "No."),

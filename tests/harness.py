@@ -26,7 +26,7 @@ class Probe:
         self.send(Heartbeat(service=service, pid=pid, state="ready"))
 
     async def expect(self, kind, where=lambda _: True):
-        """Wait for the next such event from someone else. All that passes is kept in `seen`."""
+        """Wait for the next matching event from another source. `seen` collects every event."""
         async with asyncio.timeout(PATIENCE_S):
             while True:
                 if self._task and self._task.done():

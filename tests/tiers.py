@@ -1,6 +1,7 @@
 """A pytest plugin that sorts the tests into tiers by the fixtures that they use.
 
-- `quick` tests need no model, network, root, browser or running service.
+- `quick` tests need no model, network, root, browser or running service. Property tests are left
+  out, as each runs a hundred examples.
 - `recordings` tests need recordings of real people or weights that cannot be shipped. They are
   skipped if `../shared` is missing.
 - All other tests run on downloaded models, synthesised speech and generated pictures.
@@ -11,6 +12,7 @@ With CI set in the environment, any skip other than that of the `recordings` tie
 import os
 from pathlib import Path
 
+import hypothesis
 import pytest
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -47,7 +49,8 @@ def pytest_collection_modifyitems(config, items):
     for item in items:
         if "shared" in item.fixturenames:
             item.add_marker("recordings")
-        if "slow" not in item.fixturenames and not item.get_closest_marker("recordings"):
+        is_slow = "slow" in item.fixturenames or hypothesis.is_hypothesis_test(item.obj)
+        if not is_slow and not item.get_closest_marker("recordings"):
             item.add_marker("quick")
     if config.getoption("quick"):
         config.hook.pytest_deselected(items=[item for item in items if not is_quick(item)])

@@ -119,7 +119,7 @@ async def test_the_service_hears_turn_after_turn_and_counts_the_usage(engine, st
     assert counted_s == pytest.approx(2 * len(engine.speech) / SPEECH_RATE)
 
 
-async def test_a_language_alone_is_enough_for_whisper(shared):
+async def test_a_language_alone_is_enough_for_whisper(store, shared):
     folder = shared / "recordings/foreign"
     rows = map(json.loads, (folder / "manifest.jsonl").read_text().splitlines())
     row = next(row for row in rows if row["file"] == "de_fleurs_4.wav")
@@ -128,11 +128,12 @@ async def test_a_language_alone_is_enough_for_whisper(shared):
     assert jiwer.wer(row["transcript"], normalise(heard)) < 0.2
 
 
-def test_a_language_that_whisper_lacks_is_refused():
+def test_a_language_that_whisper_lacks_is_refused(store):
     with pytest.raises(Unavailable, match=r"does not know the language 'xx'.*Check language"):
         load(language="xx", asr_model="whisper-tiny")
 
 
+@pytest.mark.usefixtures("slow")  # a transducer is first loaded in a trial process
 async def test_a_transducer_decodes_each_chunk_once_however_many_partials(tmp_path, monkeypatch):
     transducer, chunks = load(asr_model=str(toy_transducer.write(tmp_path))), []
     decode = sherpa_onnx.OnlineRecognizer.decode_stream
@@ -153,12 +154,14 @@ async def test_a_transducer_decodes_each_chunk_once_however_many_partials(tmp_pa
     assert all(at_once.startswith(text) and not reads_finished(text) for text in partials)
 
 
+@pytest.mark.usefixtures("slow")  # a transducer is first loaded in a trial process
 async def test_a_transducer_that_writes_stops_is_believed(tmp_path):
     transducer = load(asr_model=str(toy_transducer.write(tmp_path, written=True)))
     assert await transducer.recognise(tones("want one"), Purpose.FINAL) == "want one"
     assert await transducer.recognise(tones("I want one ."), Purpose.FINAL) == "I want one."
 
 
+@pytest.mark.usefixtures("slow")  # a transducer is first loaded in a trial process
 async def test_tokens_saved_on_windows_give_the_same_words(tmp_path):
     tokens = toy_transducer.write(tmp_path) / "tokens.txt"
     tokens.write_text(tokens.read_text(), encoding="utf-8-sig", newline="\r\n")
@@ -176,7 +179,8 @@ async def test_tokens_saved_on_windows_give_the_same_words(tmp_path):
     ],
     ids=["metadata", "encoder", "joiner", "another model's tokens", "no tokens"],
 )
-def test_a_broken_transducer_names_the_cure_and_does_not_end_the_process(tmp_path, damage, cause):
+@pytest.mark.usefixtures("slow")  # a transducer is first loaded in a trial process
+def test_a_broken_transducer_names_the_fix_and_does_not_end_the_process(tmp_path, damage, cause):
     damage(toy_transducer.write(tmp_path))
     with pytest.raises(Unavailable, match=f"{cause}.*asr_model"):
         load(asr_model=str(tmp_path))
@@ -219,13 +223,13 @@ async def test_a_passing_failure_loses_no_words(server, fault):
         ({}, [(200, '{"error": {"message": "Overloaded"}}')], "no transcript.*Overloaded"),
     ],
 )
-async def test_a_failure_names_its_cause_and_cure(server, values, faults, message):
+async def test_a_failure_names_its_cause_and_fix(server, values, faults, message):
     server.faults += faults
     with pytest.raises(RecognitionError, match=message):
         await load(**server.settings | values).recognise(SECOND, Purpose.FINAL)
 
 
-async def test_a_server_that_hangs_is_told_of_and_never_stalls_a_turn(start, server, monkeypatch):
+async def test_a_server_that_hangs_is_reported_and_never_stalls_a_turn(start, server, monkeypatch):
     monkeypatch.setattr(engines, "REMOTE_TIMEOUT_S", 1.5)
     server.faults += ["hang", refusal(400, "Bad audio")]
     probe = await start(Asr, Settings(**server.settings))

@@ -185,9 +185,9 @@ async def test_a_remote_server_can_translate(start, settings, remote):
 
 
 @pytest.mark.parametrize(
-    ("model", "cure"), [("whisper-large-v3-turbo", "cannot translate"), ("whisper-1", "api_key")]
+    ("model", "fix"), [("whisper-large-v3-turbo", "cannot translate"), ("whisper-1", "api_key")]
 )
-async def test_a_server_that_cannot_translate_ends_the_mode(start, settings, remote, model, cure):
+async def test_a_server_that_cannot_translate_ends_the_mode(start, settings, remote, model, fix):
     probe = await start(Asr, type(settings)(**remote, translation_model=model))
     probe.send(TranslateModeChanged(on=True))
     for segment in range(3):
@@ -195,4 +195,4 @@ async def test_a_server_that_cannot_translate_ends_the_mode(start, settings, rem
         ending = await probe.expect(TranslationChunk | TranslationFailed)
         if isinstance(ending, TranslationFailed):
             break
-    assert cure in ending.error
+    assert fix in ending.error

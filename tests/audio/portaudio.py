@@ -18,7 +18,7 @@ class Flags(NamedTuple):
 
 
 class PortAudio:
-    """Its devices take only stereo at one rate. They and the default are read as it starts."""
+    """Devices take only stereo at one rate. The devices and the default are read at start-up."""
 
     class PortAudioError(Exception):
         pass

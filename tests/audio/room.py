@@ -34,7 +34,7 @@ class Room:
 
     def __init__(self, vad, echo=None, hiss=HISS, listening=OPEN_MICROPHONE, spotter=None):
         self.echo, self.hiss, self.spotter = echo, hiss, spotter
-        self._findings = {}  # by when each is due
+        self._findings = {}  # by the frame at which each is due
         self.events, self.microphone, self.loudspeaker = [], [], []
         self.duplex = Duplex(
             Format(SPEECH_RATE), vad, 1, lambda e: self.events.append((self.now, e)), listening

@@ -1,4 +1,4 @@
-"""The service alone, with offers that no browser follows up."""
+"""The audio service alone, given WebRTC offers after which no browser connects."""
 
 import asyncio
 import re
@@ -109,7 +109,7 @@ async def test_only_the_holder_can_hang_up(start, settings):
     await line_goes_to(probe, None)
 
 
-async def test_a_call_that_stays_silent_frees_the_line(start, settings, monkeypatch):
+async def test_a_call_that_stays_silent_frees_the_connection(start, settings, monkeypatch):
     monkeypatch.setattr(answerer, "GRACE_S", 0.1)
     probe = await start(Audio, settings)
     assert "press Talk" in probe.all(Heartbeat)[-1].detail

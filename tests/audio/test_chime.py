@@ -60,7 +60,9 @@ def test_it_waits_for_the_floor_and_sounds_once(vad):
 @pytest.mark.parametrize(
     ("gain_db", "delay_s"), [(-10, 0.12), (0, 0.06), (0, 0.2), (0, 0.35), (-30, 0.35)]
 )
-def test_its_echo_interrupts_neither_the_first_telling_nor_the_next(vad, story, gain_db, delay_s):
+def test_its_echo_interrupts_neither_the_first_announcement_nor_the_next(
+    vad, story, gain_db, delay_s
+):
     room, words = Room(vad, echo_path(gain_db, delay_s)), story[: 3 * SPEECH_RATE]
     room.wait(0.5)
     for pause_s in (0, 2, 0):

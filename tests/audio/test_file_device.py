@@ -61,7 +61,7 @@ def test_a_held_step_waits_for_its_file(tmp_path):
         ('{"steps": [{"wav": "script.json"}]}', "Format not recognised"),
     ],
 )
-def test_a_bad_script_names_its_fault(tmp_path, text, cause):
+def test_a_bad_script_names_its_error(tmp_path, text, cause):
     (tmp_path / "script.json").write_text(text)
     with pytest.raises(Unavailable, match=cause):
         perform(tmp_path / "script.json")

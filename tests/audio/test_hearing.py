@@ -45,7 +45,7 @@ def test_every_single_word_is_heard(vad, clips, gain):
 @pytest.fixture(params=BOTH_TIERS)
 def hello(request, speak):
     if request.param == "generated":
-        return speak("Hello?", VOICES[1])
+        return speak("Hello.", VOICES[1])
     shared = request.getfixturevalue("shared")
     return soundfile.read(shared / "recordings/speech/phone_turn00.wav")[0]
 

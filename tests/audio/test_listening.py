@@ -143,15 +143,15 @@ async def test_an_unreadable_choice_mutes(audio, settings, kept):
 
 
 @pytest.mark.parametrize(
-    ("setting", "cure"),
+    ("setting", "fix"),
     [
         ({"wake_phrase": "Max"}, "wake_phrase"),
         ({"wake_model": "wisper"}, "wisper"),
         ({"wake_model": "silero-vad"}, "Set wake_model to a Whisper"),
     ],
 )
-async def test_without_a_usable_phrase_or_model_it_says_so_and_stays_shut(audio, setting, cure):
+async def test_without_a_usable_phrase_or_model_it_says_so_and_stays_shut(audio, setting, fix):
     probe, state = await audio(input="wake-word", **setting)
-    assert not state.open and cure in (await probe.expect(Notice)).text
+    assert not state.open and fix in (await probe.expect(Notice)).text
     probe.send(ListeningRequested(mode="vad"))
     await probe.expect(ListeningChanged, lambda state: state.open)

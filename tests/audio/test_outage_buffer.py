@@ -10,7 +10,7 @@ QUIET = np.zeros(1, np.float32)
 
 
 def holding(sounds):
-    """Frames of one sample. Gives the hold, and what it has passed on from the microphone."""
+    """Frames of one sample. Gives the buffer and the microphone frames that it passed on."""
     sounds, heard = itertools.chain(sounds, itertools.repeat(0)), []
 
     def step(microphone):

@@ -69,7 +69,7 @@ def test_late_audio_of_a_dead_reply_is_dropped(ending):
     assert not any(report.finished for report in stage.progress)
 
 
-def test_a_reply_that_is_wholly_synthesised_still_gives_way():
+def test_a_reply_that_is_wholly_synthesised_still_yields():
     stage = Stage(OPENED, tone(10, last=True), RELEASED)
     stage.play(400)
     assert np.abs(stage.play(5, VoiceActivity.SUSPECTED)[480:]).max() < 0.05
@@ -105,7 +105,7 @@ def test_an_interjection_is_said_over_the_user_until_it_is_paused(between_phrase
     assert not stage.play(5, VoiceActivity.SPEAKING)[480:].any()
 
 
-def test_an_announcement_made_in_silence_gives_way():
+def test_an_announcement_made_in_silence_yields():
     stage = Stage(ReplyOpened(reply_id="a"), tone(1), RELEASED)
     stage.play(5)
     assert not stage.play(5, VoiceActivity.SPEAKING)[480:].any()

@@ -1,4 +1,4 @@
-"""What needs no SDK. The rest is in tests/robot."""
+"""The tests of the robot's audio device that need no SDK. The others are in tests/robot."""
 
 import sys
 
@@ -26,9 +26,9 @@ def test_the_backlog_of_a_stall_is_shed_in_silence_and_never_in_speech():
 
 
 @pytest.mark.parametrize(
-    ("url", "cure"), [(None, "Set robot_url"), ("http://127.0.0.1:9", "`robot` extra")]
+    ("url", "fix"), [(None, "Set robot_url"), ("http://127.0.0.1:9", "`robot` extra")]
 )
-async def test_the_device_says_what_it_lacks(start, monkeypatch, url, cure):
+async def test_the_device_says_why_it_is_unavailable(start, monkeypatch, url, fix):
     monkeypatch.setitem(sys.modules, "reachy_mini", None)
     probe = await start(Audio, Settings(device="robot", robot_url=url))
-    assert cure in probe.all(Heartbeat)[-1].detail
+    assert fix in probe.all(Heartbeat)[-1].detail

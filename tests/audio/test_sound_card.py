@@ -34,7 +34,7 @@ def portaudio(monkeypatch):
 
 @pytest.fixture
 def watchful(monkeypatch):
-    """The stream is looked at more often, and a slow machine does not seem to have lost it."""
+    """Checks the stream more often, and keeps a slow machine from looking like a lost stream."""
     monkeypatch.setattr(sound_card, "WATCH_S", 0.1)
     monkeypatch.setattr(sound_card, "STALLED_S", PATIENCE_S)
     monkeypatch.setattr(sound_card, "PRIMING_FRAMES", 0)
@@ -176,7 +176,7 @@ class Running:
         return np.full_like(microphone, self.level)
 
 
-async def test_repeated_dropouts_raise_the_buffer_to_a_bound_and_are_told_once(
+async def test_repeated_dropouts_raise_the_buffer_to_a_bound_and_are_reported_once(
     portaudio, settings, watchful, monkeypatch
 ):
     monkeypatch.setattr(buffering, "LONGEST_LAG_S", PATIENCE_S)

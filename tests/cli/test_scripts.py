@@ -38,7 +38,7 @@ def build_editable(folder, config_settings=None, metadata_directory=None):
 
 
 @pytest.mark.parametrize("installer", ["uv", "pip"])
-def test_it_sets_up_when_it_must_and_becomes_the_command(installer, tmp_path):
+def test_it_sets_up_when_it_must_and_becomes_the_command(slow, installer, tmp_path):
     if installer == "uv" and not shutil.which("uv"):
         pytest.skip("uv is not installed")
     root = tmp_path / "a checkout"

@@ -16,7 +16,7 @@ async def probe(start, settings, chat_server):
 
 
 @pytest.fixture
-async def open_talk(settings, chat_server):
+async def open_talk(store, settings, chat_server):
     """`talk = await open_talk(fast_path=False)` starts a `Dialogue` with those settings."""
     async with AsyncExitStack() as stack:
         yield lambda **changes: stack.enter_async_context(

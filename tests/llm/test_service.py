@@ -131,7 +131,7 @@ print(flush=True); input(); {ending}"""
 
 
 @pytest.mark.parametrize("kept_bytes", [0, 100, 5_000_000])
-async def test_a_damaged_file_is_named_with_the_cure(start, store, tmp_path, kept_bytes):
+async def test_a_damaged_file_is_named_with_the_fix(start, store, tmp_path, kept_bytes):
     damaged = tmp_path / "cut.gguf"
     damaged.write_bytes(store.get(MODEL).read_bytes()[:kept_bytes])
     beat = (await start(Llm, Settings(llm_model=str(damaged)))).all(Heartbeat)[-1]
@@ -141,15 +141,15 @@ async def test_a_damaged_file_is_named_with_the_cure(start, store, tmp_path, kep
 
 
 @pytest.mark.parametrize(
-    ("values", "cure"),
+    ("values", "fix"),
     [
         ({"llm_model": "smolm2-135m"}, f"nearest name is '{MODEL}'"),
         ({"llm_model": "whisper-tiny"}, "not a GGUF file"),
         ({"llm_model": MODEL, "persona": " owl" * 5000}, "keep the persona short"),
     ],
 )
-async def test_a_bad_setting_is_reported(start, values, cure):
-    assert cure in (await start(Llm, Settings(**values))).all(Heartbeat)[-1].detail
+async def test_a_bad_setting_is_reported(start, values, fix):
+    assert fix in (await start(Llm, Settings(**values))).all(Heartbeat)[-1].detail
 
 
 def test_threads_grow_with_the_machine_and_leave_room():

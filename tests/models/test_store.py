@@ -104,7 +104,7 @@ def test_the_size_announced_is_that_of_the_source_that_answers(host, offer, tmp_
     assert store.download_megabytes(["toy", "TOY", str(tmp_path)]) == 30
 
 
-def test_a_source_that_does_not_load_or_convert_gives_way_to_the_next(host, offer, root):
+def test_a_source_that_does_not_load_or_convert_falls_back_to_the_next(host, offer, root):
     def convert(source, target):
         (target / "half.bin").touch()
         raise KeyError("model.encoder")
@@ -273,7 +273,7 @@ def test_a_copied_cache_without_checksums_is_kept_and_then_guarded(host, offer, 
 
 
 def test_silent_decay_is_found_by_an_examination(host, offer, monkeypatch):
-    monkeypatch.setattr(atomic_cache, "_changed", lambda _: 1)  # no disk here decays on request
+    monkeypatch.setattr(atomic_cache, "_changed", lambda _: 1)  # simulates silent corruption
     monkeypatch.setattr(atomic_cache, "_ALWAYS_READ", 0)
     store = offer(Url(f"{host.url}/toy.bin", megabytes=1))
     overwrite(store.get("toy"))

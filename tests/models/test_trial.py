@@ -14,7 +14,7 @@ def whisper(store, tmp_path):
 
 
 def test_a_whisper_in_the_older_layout_loads_and_hears(whisper, speak):
-    """Systran's cannot be had here. They date from before timestamps were tokens."""
+    """A stand-in for Systran's models, which date from before timestamps were tokens."""
     file = whisper / "tokenizer.json"
     tokenizer = json.loads(file.read_bytes())
     last = Tokenizer.from_file(str(file)).compile().token_to_id("<|notimestamps|>")

@@ -36,7 +36,7 @@ def test_it_is_found_in_the_middle_but_removed_only_from_the_start():
 @pytest.mark.parametrize(
     "phrase", ["", " ?! ", "Hi", "Max", "Strength", "你好小智", "again " * 500]
 )
-def test_an_unusable_phrase_is_refused_with_the_cure(phrase):
+def test_an_unusable_phrase_is_refused_with_the_fix(phrase):
     with pytest.raises(Unavailable, match="Set wake_phrase to") as refusal:
         WakePhrase(phrase)
     assert len(str(refusal.value)) < 250

@@ -16,7 +16,7 @@ BIN = Path(sys.executable).parent
 
 
 @pytest.fixture(autouse=True)
-def smallest_models(own_home, toy_pose_model, monkeypatch):
+def smallest_models(slow, own_home, toy_pose_model, monkeypatch):
     smallest = {
         "ASR_MODEL": "whisper-tiny.en",
         "TRANSLATION_MODEL": "whisper-tiny",
@@ -42,7 +42,7 @@ class Terminal:
         return self.started[-1]
 
     async def run(self, *command, status=0):
-        """Gives all that it printed."""
+        """Runs a command to its end and gives all that it printed."""
         return await self.finish(await self.start(*command), status)
 
     async def finish(self, process, status=0):

@@ -49,7 +49,7 @@ async def bound_addresses(settings, service):
     return [socket.laddr.ip for socket in process.net_connections("inet")]
 
 
-async def test_a_talk_through_the_page(chat_server, speak, monkeypatch):
+async def test_a_conversation_through_the_page(chat_server, speak, monkeypatch):
     """One instance and one browser for all of it, as starting them is what takes the time."""
     monkeypatch.setenv("DESKMATE_LLM_URL", chat_server.url)
     monkeypatch.setenv("DESKMATE_DEVICE", "browser")
@@ -59,11 +59,11 @@ async def test_a_talk_through_the_page(chat_server, speak, monkeypatch):
     set_camera(someone_walks_in(), FPS)
 
     async with instance(settings) as (probe, link), chromium() as profile:
-        # With no page, it talks in text.
+        # With no page open, Deskmate answers in text.
         assert (await answer_to(probe, "Hello there.")).text == "Hello."
         assert not probe.all(PlaybackProgress)
 
-        # The question comes round again, and breaks into its own answer.
+        # The microphone loops, so the repeated question interrupts its own answer.
         chat_server.answer = lambda _: saying(STORY * 10)
         first = await open_tab(profile, link)
         await press(first, "Talk")
@@ -78,7 +78,7 @@ async def test_a_talk_through_the_page(chat_server, speak, monkeypatch):
         set_microphone(1)
         await press(first, "Talk")
 
-        # A second tab is told, and takes over. The first lets go of the line.
+        # A second tab is offered a takeover. The first tab then closes its connection.
         second = await open_tab(profile, link)
         await expect(second.locator("#call-audio")).to_contain_text("Another tab is connected")
         await press(second, "Take over")

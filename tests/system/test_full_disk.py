@@ -48,6 +48,6 @@ async def test_a_change_that_cannot_be_written_is_refused(terminal, chat_server)
     assert "eat" in listed and "stretch" not in listed
 
 
-async def test_a_start_on_a_full_disk_gives_the_cause_and_the_cure(terminal, chat_server):
+async def test_a_start_on_a_full_disk_gives_the_cause_and_the_fix(terminal, chat_server):
     said = await terminal.run(*OWN_MOUNTS, "sh", "-c", ON_A_FULL_DISK, chat_server.url, status=1)
     assert said.splitlines()[-1].startswith("deskmate: The disk is full")

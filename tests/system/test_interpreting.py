@@ -38,11 +38,11 @@ async def test_hindi_comes_out_in_english_until_an_english_turn_is_answered(
 
 
 @pytest.mark.parametrize(
-    ("flags", "cure"),
+    ("flags", "fix"),
     [
         (["--translate", "gone.wav"], "There is no file gone.wav"),
         (["--language", "Hindi"], "Add --translate"),
     ],
 )
-async def test_the_demo_asks_for_a_recording(terminal, flags, cure):
-    assert cure in await terminal.run("deskmate", "demo", *flags, status=1)
+async def test_the_demo_asks_for_a_recording(terminal, flags, fix):
+    assert fix in await terminal.run("deskmate", "demo", *flags, status=1)

@@ -34,7 +34,7 @@ def in_text(chat_server, monkeypatch):
     return chat_server
 
 
-async def test_with_no_microphone_it_names_the_cure_and_answers_piped_lines(
+async def test_with_no_microphone_it_names_the_fix_and_answers_piped_lines(
     terminal, chat_server, monkeypatch
 ):
     chat_server.answer = lambda request: saying("[red]\x1b[2J", request["messages"][-1]["content"])
@@ -153,7 +153,7 @@ async def test_no_service_outlives_a_killed_supervisord(terminal, in_text, conf)
     await terminal.gone(processes)
 
 
-async def test_record_then_replay_into_the_services_beside_the_talk(
+async def test_record_then_replay_into_the_services_beside_the_conversation(
     terminal, in_text, settings, tmp_path, monkeypatch
 ):
     photo = tmp_path / "user.jpg"
@@ -169,7 +169,7 @@ async def test_record_then_replay_into_the_services_beside_the_talk(
     await terminal.read_until(record.stderr, "Recording")
     tail = await terminal.start("deskmate", "tail", "person_count", "job_finished", "--json")
     await terminal.read_until(tail.stdout, '"count": 1')
-    for kind in ("pie", "bar"):  # twice, as a second taker of work would get every other job
+    for kind in ("pie", "bar"):  # twice, as a stray second worker would get every other job
         await terminal.run(
             "deskmate", "say", f"Make a {kind} chart of 3 apples, 5 pears and 8 plums"
         )

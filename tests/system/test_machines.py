@@ -162,11 +162,12 @@ async def test_the_microphone_jobs_and_commands_elsewhere_go_by_the_main_machine
         probe = Probe(bus)
         await bus.join(EVENTS.values())
         say("chart")
-        # Were it numbered by the clock there, `audio` would not be heard once it came home.
+        # If segments were numbered by the other machine's clock, `audio` would be ignored
+        # after it moved back to the main machine.
         assert abs((await probe.expect(UserStartedSpeaking)).segment / 10 - time.time()) < 3600
         assert (await probe.expect(JobFinished)).drawing.series[0].values == (3, 5)
         await probe.expect(ReplyHeard, lambda heard: heard.finished)
-    soon = datetime.now() + timedelta(hours=2)  # which has passed by the clock there
+    soon = datetime.now() + timedelta(hours=2)  # past, by the other machine's clock
     await terminal.run("deskmate", "say", f"Remind me at {soon:%-I} o'clock to stretch")
     (timer,) = (await terminal.ready())["triggers"]
     assert datetime.fromisoformat(timer["due"]).astimezone().hour == soon.hour

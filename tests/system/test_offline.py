@@ -37,7 +37,7 @@ DEFAULT_MODELS = {
 
 @pytest.fixture
 def unplug(slow, monkeypatch):
-    """Call it once all is fetched. The test's other machine is then there, but out of reach."""
+    """Call `unplug()` after all downloads. The test's other machine then has no route to it."""
 
     def unplug():
         for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
@@ -59,7 +59,7 @@ def unplug(slow, monkeypatch):
 
 
 def attempts():
-    """The kinds that were made. Nothing listens for lookups, so each finds a closed UDP port."""
+    """The kinds of network attempt made so far. A DNS lookup shows as a closed UDP port."""
     tables = Path("/proc/thread-self/net")
     counts = dict(line.split() for line in (tables / "snmp6").read_text().splitlines())
     rows = [line.split() for line in (tables / "snmp").read_text().splitlines()]
@@ -89,7 +89,7 @@ async def test_a_whole_conversation_attempts_nothing_beyond_loopback(
     unplug, terminal, store, tmp_path, monkeypatch
 ):
     for name, model in DEFAULT_MODELS.items():
-        if not store.missing([model]):  # else its smallest sibling will do
+        if not store.missing([model]):  # otherwise the smallest model of its kind is used
             monkeypatch.delenv(f"DESKMATE_{name}")
     monkeypatch.delenv("DESKMATE_CAM")
     video = write_video(tmp_path / "film.avi", someone_walks_in())

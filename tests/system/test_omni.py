@@ -12,7 +12,7 @@ from tests.omni.conftest import certify, gateway  # noqa: F401
 from tests.omni.gateway import STORY
 
 
-async def test_a_talk_a_barge_in_and_a_timer(gateway, chat_server, monkeypatch):  # noqa: F811
+async def test_a_conversation_a_barge_in_and_a_timer(gateway, chat_server, monkeypatch):  # noqa: F811
     monkeypatch.setenv("DESKMATE_LLM_URL", chat_server.url)
     monkeypatch.setenv("DESKMATE_OMNI_URL", gateway.url)
     monkeypatch.setenv("DESKMATE_OMNI_CA_FILE", str(gateway.ca_file))

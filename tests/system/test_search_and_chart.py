@@ -33,7 +33,7 @@ def search_server(monkeypatch):
         yield server
 
 
-async def test_the_result_is_told_and_charted_while_an_interruption_is_answered(
+async def test_the_result_is_announced_and_charted_while_an_interruption_is_answered(
     page, search_server, store, monkeypatch
 ):
     monkeypatch.delenv("DESKMATE_ASR_MODEL")

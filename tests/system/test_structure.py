@@ -44,7 +44,7 @@ def imports(source):
 
 
 def forbidden(module, source):
-    """A relative import is always among them, as it would hide from the rule."""
+    """A relative import always counts as forbidden, because the rule cannot check it."""
     package = within(module, MAY_IMPORT)
     assert package, f"{module} is in no package that the rule knows"
     ours = (name for name in imports(source) if name.startswith(".") or within(name, OURS))

@@ -107,7 +107,7 @@ async def test_a_reply_with_nothing_to_say_still_ends(probe, text, audible):
 
 
 @pytest.mark.parametrize("described", [False, True])
-async def test_a_broken_voice_names_the_cure(start, settings, voice_file, tmp_path, described):
+async def test_a_broken_voice_names_the_fix(start, settings, voice_file, tmp_path, described):
     broken = tmp_path / "broken.onnx"
     broken.write_text("not a model")
     if described:

@@ -146,7 +146,7 @@ def duet(voice_file, tmp_path_factory):
     """The speaker comes in where it does in Piper's models: at the durations and in the decoder."""
     folder, model = tmp_path_factory.mktemp("duet"), onnx.load(voice_file)
     graph = model.graph
-    # The export of one speaker has spent the name on a constant.
+    # A single-speaker export already uses this name for a constant.
     next(value for value in graph.initializer if value.name == "sid").name = "constant"
     for node in graph.node:
         node.input[:] = ["constant" if name == "sid" else name for name in node.input]

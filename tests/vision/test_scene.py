@@ -1,4 +1,4 @@
-"""The decisions, on stick figures."""
+"""The scene's decisions about people, posture and movements, tested on stick figures."""
 
 import numpy as np
 from hypothesis import given

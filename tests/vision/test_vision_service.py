@@ -134,7 +134,7 @@ def test_a_file_that_is_no_model_is_named(tmp_path):
         Detector(tmp_path / "pose.onnx")
 
 
-def test_missing_libgl_comes_with_its_cure(settings, monkeypatch):
+def test_missing_libgl_comes_with_its_fix(settings, monkeypatch):
     monkeypatch.setitem(sys.modules, "cv2", None)
     with pytest.raises(Unavailable, match="apt install libgl1"):
         Vision(settings, print)
@@ -159,7 +159,7 @@ def test_a_checkpoint_is_exported_once_and_offline(settings, tmp_path, monkeypat
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere it lowers the whole test process")
-def test_only_the_worker_gives_way():
+def test_only_the_worker_has_idle_priority():
     with ThreadPoolExecutor(1, initializer=yield_to_everything) as worker:
         assert worker.submit(os.sched_getscheduler, 0).result() == os.SCHED_IDLE
     assert os.sched_getscheduler(0) != os.SCHED_IDLE
