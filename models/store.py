@@ -83,7 +83,7 @@ class Store:
         return [self._describe(model) for model in dict.fromkeys((*CATALOGUE.values(), *held))]
 
     def remove(self, name: str) -> bool:
-        """Returns whether it was installed. It takes only names, so it deletes no user's file."""
+        """Returns whether it was installed. It takes only names, never a user's path."""
         folder = self._root / _named(name).name
         installed = folder.exists()
         with self._writing():
