@@ -74,7 +74,7 @@ class Store:
                 atomic_cache.is_undamaged(folder, thorough=True)
 
     def download_megabytes(self, names: Iterable[str]) -> int:
-        """Probes the sources, because a fallback can be three times the size of the first choice."""
+        """Probes the sources, as a fallback can be three times the size of the first choice."""
         return sum(_likely_source(_named(name)).megabytes for name in self.missing(names))
 
     def listing(self) -> list[Listing]:
