@@ -13,23 +13,25 @@ from services.runtime.settings import Settings
 from tests.chat_server import ChatServer
 from tests.clips import VOICES, generated_noises, recorded_clips, recorded_noises, synthesised_clips
 from tests.harness import alone
-from tests.tiers import BOTH_TIERS
+from tests.tiers import BOTH_TIERS, is_quick
 from tests.vision import toy_pose
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 
 MODELS = Settings(_env_file=None).models
+# This folder cannot be created, so a quick test that needs a model fails instead of downloading it.
+NO_MODELS = f"{os.devnull}/a-test-that-needs-a-model-must-use-the-store-fixture"
 
 
 @pytest.fixture(autouse=True)
-def own_home(tmp_path, monkeypatch):
+def own_home(request, tmp_path, monkeypatch):
     """No test reads the developer's settings or touches their conversations."""
     for name in [name for name in os.environ if name.startswith("DESKMATE_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("DESKMATE_HOME", str(tmp_path / "home"))
-    monkeypatch.setenv("DESKMATE_MODELS", str(MODELS))
-    monkeypatch.setenv("DESKMATE_LOCAL_CHAT_PORTS", "{}")  # or looks for their Ollama
+    monkeypatch.setenv("DESKMATE_MODELS", str(NO_MODELS if is_quick(request.node) else MODELS))
+    monkeypatch.setenv("DESKMATE_LOCAL_CHAT_PORTS", "{}")  # do not look for their Ollama
     monkeypatch.setenv("DESKMATE_STARTED_AS", "deskmate")  # as messages are written
     monkeypatch.chdir(tmp_path)
 

@@ -24,7 +24,7 @@ from tests.harness import PATIENCE_S
 
 
 @pytest.fixture
-def portaudio(monkeypatch):
+def portaudio(slow, monkeypatch):
     monkeypatch.setitem(sys.modules, "sounddevice", PortAudio())
     monkeypatch.setattr(os, "setpriority", lambda *_: None)  # later tests would inherit it
     monkeypatch.setattr(sound_card, "STALLED_S", 1)

@@ -22,7 +22,7 @@ HISS = np.random.default_rng(1).standard_normal(5 * SPEECH_RATE) / 3000
 
 
 @pytest.fixture
-def portaudio(monkeypatch):
+def portaudio(slow, monkeypatch):
     monkeypatch.setitem(sys.modules, "sounddevice", PortAudio())
     monkeypatch.setattr(os, "setpriority", lambda *_: None)
     return sys.modules["sounddevice"]

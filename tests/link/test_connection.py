@@ -83,7 +83,7 @@ def free_port():
 
 
 @pytest.fixture
-async def main(tmp_path, settings):
+async def main(slow, tmp_path, settings):
     """A main machine with its link. The tests' own home is that of the one that it admits."""
     at_main = Settings(
         home=tmp_path / "main",

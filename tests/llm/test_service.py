@@ -110,7 +110,7 @@ async def test_a_users_own_file_is_served_over_a_stale_socket_and_cleared_up(sto
 
 
 @pytest.mark.parametrize("ending", ["llm.close(); input()", "os._exit(9)"])
-async def test_the_server_ends_with_its_service_even_in_the_middle_of_a_reply(ending):
+async def test_the_server_ends_with_its_service_even_in_the_middle_of_a_reply(store, ending):
     settings = Settings(llm_model=MODEL)
     code = f"""
 import os

@@ -44,7 +44,7 @@ class Host(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def host(monkeypatch):
+def host(slow, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Host) as server:
         server.requests = []
         server.url = f"http://127.0.0.1:{server.server_port}"

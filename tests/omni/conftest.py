@@ -42,7 +42,7 @@ def certify(tmp_path):
 
 
 @pytest.fixture
-async def gateway(certify):
+async def gateway(slow, certify):
     tls, ca_file = certify("gateway")
     async with Gateway().running(tls) as gateway:
         gateway.ca_file = ca_file

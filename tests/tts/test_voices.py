@@ -190,7 +190,7 @@ def test_a_piper_voice_of_another_language_is_not_given_english(voice_file, tmp_
 @pytest.mark.parametrize(
     ("name", "size", "cause"), [("af_cut.bin", 100, "size"), ("jf_alpha.bin", 522_240, "Japanese")]
 )
-def test_a_kokoro_voice_that_cannot_be_used_says_why(tmp_path, name, size, cause):
+def test_a_kokoro_voice_that_cannot_be_used_says_why(store, tmp_path, name, size, cause):
     (tmp_path / name).write_bytes(bytes(size))
     with pytest.raises(Unavailable, match=f"{cause}.*DESKMATE_VOICE"):
         load(voice=str(tmp_path / name))

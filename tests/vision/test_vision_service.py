@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import cv2
+import numpy as np
 import pytest
 
 from models.store import ModelError
@@ -25,7 +26,7 @@ from services.vision.weights import pose_model
 from services.vision.window import Window
 from tests.vision.toy_pose import picture
 
-EMPTY = picture()
+EMPTY = np.zeros_like(picture())
 
 
 @pytest.fixture(autouse=True)

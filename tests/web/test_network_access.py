@@ -34,7 +34,7 @@ def settings(settings):
 
 
 @pytest.fixture
-async def link(settings):
+async def link(slow, settings):
     """Of `web`, with `audio` on the same bus."""
     address = Address.inproc()
     with (

@@ -210,6 +210,7 @@ async def test_the_answer_is_told_when_it_comes(talk, worker, web, chat):
     assert [it.fields["q"] for it in web.requests] == ["the population of Lisbon"]
 
 
+@pytest.mark.usefixtures("slow")
 def test_the_registry_loads_no_worker():
     """The broker imports it, and has no use for HTTP or models."""
     script = "import sys, services.tools.registry as it; it.tools(); print(*sys.modules)"
