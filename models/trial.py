@@ -35,13 +35,14 @@ def load_error(loader: Loader, folder: Path) -> str | None:
 
 
 def _load_whisper(folder: Path) -> object:
-    import ctranslate2
     from tokenizers import Tokenizer
+
+    from models.whisper_weights import Weights
 
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
     if tokenizer.decode(tokenizer.encode(" Yes.", add_special_tokens=False).ids) != " Yes.":
         raise ValueError("its tokenizer garbles text")
-    return ctranslate2.models.Whisper(str(folder), compute_type="int8", intra_threads=1)
+    return Weights(folder / "model.bin")
 
 
 def _load_gguf(folder: Path) -> object:

@@ -2,6 +2,7 @@
 
 import asyncio
 import pkgutil
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,7 @@ from services.speech.engines import (
     recogniser_name,
 )
 from services.speech.pcm import Samples
-from services.speech.whisper import Whisper
+from services.speech.whisper import Decoding, Whisper, shared_length
 
 # One thread recognises as quickly as two. The second worker lets a final transcript start while a
 # partial is still running.
@@ -30,17 +31,41 @@ REMOTE_TIMEOUT_S = 7.0  # two timeouts in a row still end before the broker aban
 
 
 class WhisperRecogniser:
+    """Each call builds on the one before it, if that was of the same speech."""
+
     is_metered = False
 
     def __init__(self, folder: Path, language: str, cache: Store) -> None:
-        self._whisper = Whisper(folder, workers=WORKERS, cache=cache)
+        self._whisper = Whisper(folder, cache=cache)
         self._language = language
         if not self._whisper.knows(language):
             raise ValueError(f"it does not know the language {language!r}")
-        self._whisper.transcribe(np.zeros(SPEECH_RATE, np.float32), language)  # a warm-up
+        self._encoding = self._whisper.encode(np.zeros(SPEECH_RATE, np.float32))  # a warm-up
+        self._decoding: Decoding | None = self._whisper.decode(self._encoding, language)
+        self._calls = 0
 
     async def recognise(self, speech: Samples, purpose: Purpose) -> str:
-        return await asyncio.to_thread(self._whisper.transcribe, speech, self._language)
+        self._calls += 1
+        call = self._calls
+        # A partial stops when the final starts, which then has the processor to itself.
+        should_stop = (lambda: self._calls != call) if purpose is Purpose.PARTIAL else None
+        return await asyncio.to_thread(self._recognise, speech, should_stop)
+
+    def _recognise(self, speech: Samples, should_stop: Callable[[], bool] | None) -> str:
+        if not shared_length(speech, self._encoding.speech):
+            self._decoding = None
+        earlier = self._decoding
+        self._encoding = encoding = self._whisper.encode(speech, self._encoding)
+        decoding = self._whisper.decode(
+            encoding,
+            self._language,
+            draft=earlier.tokens if earlier else (),
+            should_stop=should_stop,
+        )
+        if should_stop and (should_stop() or decoding.looped):
+            return earlier.words if earlier else ""
+        self._decoding = decoding
+        return decoding.words
 
 
 class RemoteRecogniser:

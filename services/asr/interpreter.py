@@ -58,6 +58,8 @@ class Interpreter:
                 self._publish_chunk(phrase, early or await self._translate(translator, phrase))
             elif phrase := self._phrases.take_early(now):
                 ahead = (phrase, await self._translate(translator, phrase) if works_ahead else None)
+            elif (unfinished := self._phrases.take_unfinished()) is not None:
+                await translator.prepare(unfinished)
             else:
                 await self._wait(self._phrases.due, now)
 

@@ -13,6 +13,8 @@ WORK_AHEAD_S = 0.15  # after this much silence translation starts, in case the p
 PHRASE_PAUSE_S = 0.4
 # A word or two alone translate badly, so they wait longer for the rest of their phrase.
 FRAGMENT, FRAGMENT_PAUSE_S = 2 * SPEECH_RATE, 0.8
+# The start of a phrase is encoded while it is spoken, from this length and then at each step.
+PREPARED_FROM, PREPARED_EVERY = 5 * SPEECH_RATE // 2, SPEECH_RATE
 LONGEST_PHRASE = 11 * SPEECH_RATE
 # Queued phrases are merged up to this length, which is cheaper to translate.
 LONGEST_CATCH_UP = 20 * SPEECH_RATE
@@ -33,6 +35,7 @@ class Phrases:
         self._segment = -1
         self._paused: Phrase | None = None  # the open phrase, if the silence goes on
         self._taken_early: Phrase | None = None
+        self._unprepared = 0  # samples
         self.dropped_s = 0.0
 
     @property
@@ -47,6 +50,7 @@ class Phrases:
     def add(self, segment: int, samples: Samples, now: float) -> None:
         self._paused, self._segment = None, segment
         self._open.append(samples)
+        self._unprepared += len(samples)
         if sum(map(len, self._open)) > LONGEST_PHRASE:
             speech = np.concatenate(self._open)
             head = quietest_point(speech)
@@ -64,6 +68,14 @@ class Phrases:
         if self._paused and now >= self._cut_at(self._paused):
             self._queue(self._paused)
             self._open, self._paused = [], None
+
+    def take_unfinished(self) -> Samples | None:
+        """The phrase so far, if it is still being spoken and has grown enough since last time."""
+        is_long_enough = sum(map(len, self._open)) >= PREPARED_FROM
+        if self._paused or self._unprepared < PREPARED_EVERY or not is_long_enough:
+            return None
+        self._unprepared = 0
+        return np.concatenate(self._open)
 
     def take_early(self, now: float) -> Phrase | None:
         """A phrase that may still grow. If it does not, `take` later returns the same object."""

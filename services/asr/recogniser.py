@@ -16,7 +16,7 @@ class Recogniser(Protocol):
     async def recognise(self, speech: Samples, purpose: Purpose) -> str:
         """The words in written form, or an empty string if the audio was not speech.
 
-        A partial result may lack its last words. Any other result is complete, and does not depend
-        on earlier calls. Two calls may run at once.
+        A partial result may lack its last words. Any other result is complete, and owes no
+        words to other speech. Two calls may run at once.
         """
         ...

@@ -119,16 +119,24 @@ class Asr(Service):
                 self._changed.clear()
                 await self._changed.wait()
             self._running += 1
-            words = await self._recognise(job)
-            self._running -= 1
-            if words is not None and (transcript := self._turn.finish(job, words)):
-                self._stripper.publish(transcript)
-            self._changed.set()
-            # Smart Turn runs after the transcript is published, because the chat model is waiting
-            # for the words, while the end-of-turn probability is needed only later.
-            if job.purpose is Purpose.FINAL and words and self._turn.ends_with(job):
-                over = await asyncio.to_thread(self._smart_turn.probability_over, job.speech)
+            if job.purpose is not Purpose.FINAL:
+                await self._transcribe(job)
+                continue
+            # Smart Turn runs now, because the chat model needs both cores once it has the words.
+            words, over = await asyncio.gather(
+                self._transcribe(job),
+                asyncio.to_thread(self._smart_turn.probability_over, job.speech),
+            )
+            if words and self._turn.ends_with(job):
                 self.publish(EndingJudged(segment=job.segment, probability=over))
+
+    async def _transcribe(self, job: RecognitionJob) -> str | None:
+        words = await self._recognise(job)
+        self._running -= 1
+        if words is not None and (transcript := self._turn.finish(job, words)):
+            self._stripper.publish(transcript)
+        self._changed.set()
+        return words
 
     async def _recognise(self, job: RecognitionJob) -> str | None:
         """The words, or "" after a failure. None if the user spoke on, so a later job covers it."""

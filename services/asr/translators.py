@@ -10,7 +10,7 @@ from services.runtime.processes import LOCAL_TRANSLATOR
 from services.runtime.settings import Settings
 from services.speech.engines import REMOTE_WHISPER
 from services.speech.pcm import Samples
-from services.speech.whisper import Whisper
+from services.speech.whisper import Encoding, Whisper
 
 # Language detection is unreliable on short phrases, so it is combined with how well the phrase
 # decodes as English. The sum of the two scores was over 0 for English, and under -0.45 for other
@@ -33,6 +33,9 @@ class Translation:
 class Translator(Protocol):
     name: str
 
+    async def prepare(self, speech: Samples) -> None:
+        """Does what work it can on the start of a phrase that is still being spoken."""
+
     async def translate(self, speech: Samples) -> Translation: ...
 
 
@@ -48,12 +51,16 @@ class LocalTranslator:
             raise TranslationError(f"{self.name} knows only English. Unset translation_model.")
         self._requested_language = language
         self._evidence: dict[str, float] = {}
+        self._encoding: Encoding | None = None
+
+    async def prepare(self, speech: Samples) -> None:
+        self._encoding = await asyncio.to_thread(self._whisper.encode, speech, self._encoding)
 
     async def translate(self, speech: Samples) -> Translation:
         return await asyncio.to_thread(self._translate, speech)
 
     def _translate(self, speech: Samples) -> Translation:
-        encoding = self._whisper.encode(speech)
+        self._encoding = encoding = self._whisper.encode(speech, self._encoding)
         odds = self._whisper.languages(encoding)
         if (odds_of_english := odds.pop("en")) >= MAYBE_ENGLISH:
             english = self._whisper.decode(encoding)
@@ -79,6 +86,9 @@ class RemoteTranslator:
         self.name = settings.translation_model or REMOTE_WHISPER
         key = settings.translation_api_key
         self._server = AudioServer(url, self.name, key, "translation", REMOTE_TIMEOUT_S)
+
+    async def prepare(self, speech: Samples) -> None:
+        """A server takes only whole phrases."""
 
     async def translate(self, speech: Samples) -> Translation:
         """A translation always reports English, so a transcription supplies the spoken language."""

@@ -1,35 +1,34 @@
-"""Whisper on a window no longer than the speech.
+"""Whisper for speech that is still going on: each call reuses the work of the one before.
 
-Whisper is trained on 30 s windows, and encoding all that padding is most of its cost. Given a
-short window alone, the decoder misses the silence that tells it to stop, and loops. So only the
-speech is encoded, and the rest of the window is filled from an encoding of silence made once.
+Sound that is old enough is not encoded again, and the earlier words are checked in one pass of the
+decoder. So what is left to do after the last word does not grow with the length of the speech.
 """
 
-import hashlib
-import os
+import json
 import zlib
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain, pairwise
 from pathlib import Path
 from typing import Literal
 
-import ctranslate2
 import numpy as np
 from tokenizers import Tokenizer
 
-from models.store import ModelError, Store
+from models.store import Store
 from schemas.hearing import SPEECH_RATE
+from services.speech.alignment import first_positions
 from services.speech.features import HOP, log_mel
 from services.speech.pcm import Samples
+from services.speech.whisper_network import WINDOW, Encoded, Network
 
-FULL_WINDOW_S = 30
-MARGIN_S = 2.0  # of real padding after the speech; accuracy is that of the full window
-SILENCE_STRIDE = 4  # every 4th frame of the stored silence is enough; with every 24th it loops
+POSITION = 2 * HOP  # samples
+FULL_WINDOW_S = WINDOW * POSITION / SPEECH_RATE
+MARGIN_S = 0.3  # of real padding after the speech
+LOOKAHEAD_S = 1.3  # sound that was encoded with this much after it is final; 0.8 s loses words
 MAX_TOKENS_PER_S = 9  # brisk English has 6
 MAX_FOREIGN_TOKENS_PER_S = 24  # in many scripts each letter is a token or more
-MAX_TOKENS = 420  # the decoder has 448 positions, the prompt included
+MAX_TOKENS = 447  # the decoder has 448 positions, the prompt included
 LOOP_COMPRESSION = 2.4  # text that shrinks more than this is repeating itself
 PEAK = 0.5  # quiet speech is raised to this
 
@@ -43,8 +42,8 @@ MIN_LOG_PROBABILITY = -1.5
 MIN_LOG_PROBABILITY_IF_HINTED = -1.0  # hinted words score above -0.5 when they were really said
 MAX_NO_SPEECH = 0.6
 
-_SILENCE = "silence.npy"
-
+REPEATED_TOKENS = 4  # after a loop, no run of this many may come twice
+ENGLISH_VOCABULARY = 51864  # tokens; multilingual models have more
 
 Task = Literal["transcribe", "translate"]
 
@@ -52,7 +51,7 @@ Task = Literal["transcribe", "translate"]
 @dataclass(frozen=True)
 class Encoding:
     speech: Samples
-    frames: Samples
+    positions: Encoded
 
 
 @dataclass(frozen=True)
@@ -62,6 +61,7 @@ class Decoding:
     log_probability: float  # mean, per token
     looped: bool
     is_lone_word: bool
+    tokens: tuple[int, ...]
 
     @property
     def words(self) -> str:
@@ -82,17 +82,25 @@ class Aligned:
     log_probability: float  # mean, per token
 
 
+@dataclass(frozen=True)
+class _Search:
+    prompt: list[int]
+    max_tokens: int
+    is_lone_word: bool
+    should_stop: Callable[[], bool] | None
+
+
 class Whisper:
-    def __init__(
-        self, folder: Path, threads: int = 1, workers: int = 1, cache: Store | None = None
-    ) -> None:
-        """`workers` calls can run at once, each on `threads` threads."""
-        self._model = ctranslate2.models.Whisper(
-            str(folder), compute_type="int8", intra_threads=threads, inter_threads=workers
-        )
-        self.is_multilingual: bool = self._model.is_multilingual
+    """Any number of calls may run at once, each on `threads` threads."""
+
+    def __init__(self, folder: Path, threads: int = 1, cache: Store | None = None) -> None:
+        self._network = Network(folder, threads, cache)
+        self.is_multilingual = self._network.vocabulary_size > ENGLISH_VOCABULARY
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
-        self._silence = self._cached_silence(folder, cache) if cache else self._encode_silence()
+        self._end = self._special("endoftext")
+        config = json.loads((folder / "config.json").read_bytes())
+        self._never = [it for it in config.get("suppress_ids") or () if it < self._end]
+        self._never_first = [*self._tokens(" "), self._end]
 
     def knows(self, language: str) -> bool:
         if not self.is_multilingual:
@@ -103,94 +111,138 @@ class Whisper:
         """The words, or nothing if it was not speech."""
         return self.decode(self.encode(speech), language).words
 
-    def encode(self, speech: Samples) -> Encoding:
-        speech = speech * np.float32(PEAK / max(np.abs(speech).max(initial=0), 1e-3))
-        frames = self._encode(speech, min(len(speech) / SPEECH_RATE + MARGIN_S, FULL_WINDOW_S))
-        padding = self._silence[:, frames.shape[1] :: SILENCE_STRIDE]
-        return Encoding(speech, np.concatenate([frames, padding], axis=1))
+    def encode(self, speech: Samples, earlier: Encoding | None = None) -> Encoding:
+        """Reuses `earlier` as far as it is of the same sound."""
+        known = None
+        if earlier and (shared := shared_length(speech, earlier.speech)):
+            known = earlier.positions.first(max(0, _positions(shared, -LOOKAHEAD_S)))
+        return Encoding(speech, self._network.encode(self._mel(speech, MARGIN_S), known))
 
     def languages(self, encoding: Encoding) -> dict[str, float]:
         """The probability of each language, by its code."""
-        (odds,) = self._model.detect_language(ctranslate2.StorageView.from_array(encoding.frames))
-        return {token.strip("<|>"): probability for token, probability in odds}
+        start = self._special("startoftranscript")
+        (logits,) = self._network.decoder(encoding.positions).read([start])
+        tokens = range(start + 1, self._special("translate"))
+        names = (str(self._tokenizer.id_to_token(it)).strip("<|>") for it in tokens)
+        return dict(zip(names, np.exp(_log_softmax(logits[tokens])).tolist(), strict=True))
 
     def decode(
-        self, encoding: Encoding, language: str = "en", task: Task = "transcribe", hint: str = ""
+        self,
+        encoding: Encoding,
+        language: str = "en",
+        task: Task = "transcribe",
+        hint: str = "",
+        draft: Sequence[int] = (),
+        should_stop: Callable[[], bool] | None = None,
     ) -> Decoding:
-        """`hint` is given as what was said before, which makes its words likelier."""
-        prompt = [*self._opening(language, task), "<|notimestamps|>"]
+        """`hint` is given as what was said before, which makes its words likelier.
+
+        `draft` is a guess at the tokens, which changes only how long this takes. A call with
+        `should_stop` is provisional: it ends when told to, and is not repeated after a loop.
+        """
+        prompt = self._opening(language, task)
         speech_s = len(encoding.speech) / SPEECH_RATE
         if hint or (speech_s < LONE_WORD_S and language == "en"):
-            before = map(self._tokenizer.id_to_token, self._tokens(hint or LIKELY_WORDS))
-            prompt = ["<|startofprev|>", *map(str, before), *prompt]
+            prompt = [self._special("startofprev"), *self._tokens(hint or LIKELY_WORDS), *prompt]
         writes_english = language == "en" or task == "translate"
         per_s = MAX_TOKENS_PER_S if writes_english else MAX_FOREIGN_TOKENS_PER_S
-        max_tokens = min(8 + round(per_s * speech_s), MAX_TOKENS)
-        decoding = self._generate(encoding.frames, prompt, speech_s, max_tokens)
-        if decoding.looped and decoding.no_speech < MAX_NO_SPEECH:
-            full = self._encode(encoding.speech, FULL_WINDOW_S)
-            return self._generate(full, prompt, speech_s, max_tokens, no_repeat_ngram_size=4)
+        max_tokens = min(8 + round(per_s * speech_s), MAX_TOKENS - len(prompt))
+        search = _Search(prompt, max_tokens, speech_s < LONE_WORD_S, should_stop)
+        decoding = self._generate(encoding.positions, search, draft[:max_tokens])
+        if decoding.looped and decoding.no_speech < MAX_NO_SPEECH and not should_stop:
+            full = self._network.encode(self._mel(encoding.speech, FULL_WINDOW_S))
+            return self._generate(full, search, (), may_repeat=False)
         return decoding
 
     def align(self, encoding: Encoding, pieces: Sequence[str]) -> list[Aligned]:
         """Force-aligns these pieces of English text with the audio, without a hint."""
-        tokens = [self._tokens(piece) for piece in pieces]
-        (result,) = self._model.align(
-            ctranslate2.StorageView.from_array(encoding.frames),
-            [self._tokenizer.token_to_id(token) for token in self._opening("en", "transcribe")],
-            [list(chain(*tokens))],
-            len(encoding.speech) // HOP,
-        )
-        starts = dict(reversed(result.alignments))  # in the encoder's frames, by token
-        odds = np.log(np.maximum(result.text_token_probs, 1e-30))
+        prompt, tokens = self._opening("en", "transcribe"), [self._tokens(it) for it in pieces]
+        text = list(chain(*tokens))
+        decoder = self._network.decoder(encoding.positions)
+        rows = range(len(prompt) - 1, len(prompt) + len(text))  # each is followed by the next token
+        logits = decoder.read([*prompt, *text], rows)
+        odds = _log_softmax(logits[:, : self._end])[range(len(text)), text]
+        heard = decoder.attention[:, rows, -len(encoding.positions) :]
+        starts = first_positions(heard[:, :, : max(1, _positions(len(encoding.speech)))])
         return [
-            Aligned(starts[first] * 2 * HOP / SPEECH_RATE, float(odds[first:end].mean()))
+            Aligned(starts[first] * POSITION / SPEECH_RATE, float(odds[first:end].mean()))
             for first, end in pairwise(accumulate(map(len, tokens), initial=0))
         ]
 
-    def _cached_silence(self, folder: Path, cache: Store) -> Samples:
-        """Encoding silence is most of the load time: 0.6 s for base, and over 2 s for small."""
-        weights = (folder / "model.bin").resolve()
-        status = weights.stat()
-        made_from = f"{weights} {status.st_size} {status.st_ctime_ns} {ctranslate2.__version__}"
-        name = f"silence-{hashlib.sha256(os.fsencode(made_from)).hexdigest()[:16]}"
-        with suppress(ModelError):  # recognition still works if the cache cannot be written
-            cached = cache.derived(name, lambda to: np.save(to / _SILENCE, self._encode_silence()))
-            return np.asarray(np.load(cached / _SILENCE))
-        return self._encode_silence()
+    def _generate(
+        self, sound: Encoded, search: _Search, draft: Sequence[int], may_repeat: bool = True
+    ) -> Decoding:
+        """Greedy decoding, which follows the draft for as long as the model agrees with it."""
+        decoder, prompt = self._network.decoder(sound), search.prompt
+        start = prompt.index(self._special("startoftranscript"))
+        wanted = [start, *range(len(prompt) - 1, len(prompt) + len(draft))]
+        opening, *ahead = decoder.read([*prompt, *draft], wanted)
+        tokens: list[int] = []
+        total = 0.0
+        while len(tokens) < search.max_tokens and not (search.should_stop and search.should_stop()):
+            if ahead:
+                logits = ahead.pop(0)
+            else:
+                decoder.rewind(len(prompt) + len(tokens) - 1)
+                (logits,) = decoder.read(tokens[-1:])
+            logits = logits[: self._end + 1]
+            logits[self._never if tokens else self._never + self._never_first] = -np.inf
+            logits[[] if may_repeat else _repeats(tokens)] = -np.inf
+            token = int(logits.argmax())
+            total += float(_log_softmax(logits)[token])
+            if token == self._end:
+                break
+            if ahead and token != draft[len(tokens)]:
+                ahead = []
+            tokens.append(token)
+        text = self._tokenizer.decode(tokens).strip()
+        is_repetitive = len(text) > LOOP_COMPRESSION * len(zlib.compress(text.encode()))
+        return Decoding(
+            text=text,
+            # Its token comes just before this one, and has different names in different models.
+            no_speech=float(np.exp(_log_softmax(opening)[self._special("notimestamps") - 1])),
+            log_probability=total / max(len(tokens), 1),
+            looped=is_repetitive or len(tokens) >= search.max_tokens,
+            is_lone_word=search.is_lone_word,
+            tokens=tuple(tokens),
+        )
 
-    def _encode_silence(self) -> Samples:
-        return self._encode(np.zeros(0, np.float32), FULL_WINDOW_S)
+    def _opening(self, language: str, task: Task) -> list[int]:
+        asked = [language, task] if self.is_multilingual else []
+        return [self._special(name) for name in ("startoftranscript", *asked, "notimestamps")]
 
-    def _opening(self, language: str, task: Task) -> list[str]:
-        asked = [f"<|{language}|>", f"<|{task}|>"] if self.is_multilingual else []
-        return ["<|startoftranscript|>", *asked]
+    def _special(self, name: str) -> int:
+        if (token := self._tokenizer.token_to_id(f"<|{name}|>")) is None:
+            raise ValueError(f"its tokenizer has no <|{name}|>")
+        return int(token)
 
     def _tokens(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
 
-    def _encode(self, speech: Samples, window_s: float) -> Samples:
-        window = np.zeros(round(window_s * SPEECH_RATE / (2 * HOP)) * 2 * HOP, np.float32)
+    def _mel(self, speech: Samples, margin_s: float) -> Samples:
+        window = np.zeros(min(_positions(len(speech), margin_s), WINDOW) * POSITION, np.float32)
         window[: len(speech)] = speech[: len(window)]
-        features = ctranslate2.StorageView.from_array(log_mel(window, self._model.n_mels))
-        return np.array(self._model.encode(features))
+        window *= PEAK / max(np.abs(window).max(), 1e-3)
+        return log_mel(window, self._network.bands)
 
-    def _generate(
-        self, encoded: Samples, prompt: list[str], speech_s: float, max_tokens: int, **options: int
-    ) -> Decoding:
-        (result,) = self._model.generate(
-            ctranslate2.StorageView.from_array(encoded),
-            [prompt],
-            beam_size=1,
-            max_length=2 * max_tokens + len(prompt),  # CTranslate2 generates half of this at most
-            return_scores=True,
-            return_no_speech_prob=True,
-            **options,
-        )
-        tokens = result.sequences_ids[0]
-        text = self._tokenizer.decode(tokens).strip()
-        repetitive = len(text) > LOOP_COMPRESSION * len(zlib.compress(text.encode()))
-        looped = repetitive or len(tokens) >= max_tokens
-        return Decoding(
-            text, result.no_speech_prob, result.scores[0], looped, speech_s < LONE_WORD_S
-        )
+
+def shared_length(speech: Samples, other: Samples) -> int:
+    """The length of the shorter if the longer begins with it, and otherwise 0."""
+    length = min(len(speech), len(other))
+    return length if np.array_equal(speech[:length], other[:length]) else 0
+
+
+def _positions(samples: int, plus_s: float = 0) -> int:
+    return round((samples + plus_s * SPEECH_RATE) / POSITION)
+
+
+def _log_softmax(logits: Samples) -> Samples:
+    shifted = logits - logits.max(axis=-1, keepdims=True)
+    return np.asarray(shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True)))
+
+
+def _repeats(tokens: list[int]) -> list[int]:
+    """The tokens that would complete a run which has already been written."""
+    lead = REPEATED_TOKENS - 1
+    places = range(lead, len(tokens))
+    return [tokens[at] for at in places if tokens[at - lead : at] == tokens[-lead:]]

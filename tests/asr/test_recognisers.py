@@ -76,7 +76,7 @@ def engine(request, store, speak, tmp_path_factory):
     if request.param == "whisper":
         yield Engine({}, load(), said, speech)
     else:
-        with serving(Whisper(store.get("whisper-base.en")).transcribe) as server:
+        with serving(Whisper(store.get("whisper-base.en"), cache=store).transcribe) as server:
             yield Engine(server.settings, load(**server.settings), said, speech)
 
 
@@ -241,13 +241,13 @@ async def test_a_server_that_hangs_is_reported_and_never_stalls_a_turn(start, se
     assert (len(probe.all(Notice)), len(probe.all(AnnouncementRequested))) == (2, 1)
 
 
-def test_the_stored_silence_is_the_encoded_one_and_is_not_needed(store, tmp_path):
+def test_the_cached_graphs_are_the_derived_ones_and_are_not_needed(store, tmp_path):
     (tmp_path / "unwritable").touch()
     folder, speech = store.get("whisper-tiny.en"), np.zeros(SPEECH_RATE, np.float32)
     caches = (Store(tmp_path / "cache"), Store(tmp_path / "unwritable"))
-    stored, encoded = (Whisper(folder, cache=it).encode(speech).frames for it in caches)
-    assert list((tmp_path / "cache").rglob("silence.npy"))
-    np.testing.assert_array_equal(stored, encoded)
+    cached, derived = (Whisper(folder, cache=it).encode(speech).positions for it in caches)
+    assert list((tmp_path / "cache").rglob("encoder.onnx"))
+    np.testing.assert_array_equal(cached.for_decoder, derived.for_decoder)
 
 
 async def test_the_successor_of_whisper_is_told_the_language_in_its_own_way(server):

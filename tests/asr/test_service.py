@@ -41,7 +41,7 @@ SENTENCES = (
 
 @pytest.fixture(scope="module")
 def whisper(store):
-    return Whisper(store.get("whisper-base.en"))
+    return Whisper(store.get("whisper-base.en"), cache=store)
 
 
 @pytest.fixture

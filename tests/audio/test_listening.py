@@ -28,7 +28,7 @@ def spotter(store):
 
 @pytest.fixture(scope="module")
 def read(store):
-    whisper = Whisper(store.get("whisper-base.en"))
+    whisper = Whisper(store.get("whisper-base.en"), cache=store)
     return lambda samples: normalise(whisper.transcribe(samples))
 
 

@@ -51,7 +51,7 @@ def read(file):
 
 
 def check(folder, store):
-    model = whisper.Whisper(store.get(Settings().asr_model))
+    model = whisper.Whisper(store.get(Settings().asr_model), cache=store)
     noises = {file.stem: turns(read(file), store, model) for file in folder.glob("noise/*.wav")}
     print(f"turns from {len(noises)} noises:", {name: it for name, it in noises.items() if it})
     hello = read(folder / "speech/phone_turn00.wav")

@@ -64,7 +64,7 @@ def quality(folder, rows):
     print(f"by phrase: chrF {corpus_chrf(live, references).score:.1f}, {english} taken for English")
 
     whisper.MARGIN_S = whisper.FULL_WINDOW_S
-    model = whisper.Whisper(store.get(LOCAL_TRANSLATOR), threads=2)
+    model = whisper.Whisper(store.get(LOCAL_TRANSLATOR), threads=2, cache=store)
     whole = [model.decode(model.encode(x), row["language"], "translate").text for x, row in clips]
     print(f"whole clips, 30 s window: chrF {corpus_chrf(whole, references).score:.1f}")
 

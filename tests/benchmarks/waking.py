@@ -127,7 +127,7 @@ def overhear(samples, store, spotter):
 
 
 def said(phrase, folder, store, spotter, seed):
-    recogniser = Whisper(store.get(Settings().asr_model))
+    recogniser = Whisper(store.get(Settings().asr_model), cache=store)
     woken, right, unaided, total = [], 0, 0, 0
     for line in lines(phrase, folder, store, seed):
         total += 1

@@ -72,7 +72,7 @@ def engine(request, voice_file, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def hear(store):
-    whisper = Whisper(store.get("whisper-base.en"))
+    whisper = Whisper(store.get("whisper-base.en"), cache=store)
 
     def words_in(voice, samples):
         speech = soxr.resample(samples, voice.sample_rate, SPEECH_RATE)
