@@ -38,7 +38,7 @@ class Encoded:
     for_decoder: Cache
 
     def __len__(self) -> int:
-        return self.for_encoder.shape[2]
+        return int(self.for_encoder.shape[2])
 
     def first(self, count: int) -> "Encoded":
         return Encoded(self.for_encoder[:, :, :count], self.for_decoder[:, :, :count])
