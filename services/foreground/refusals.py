@@ -10,7 +10,7 @@ REFUSALS = {
     "media": "I can't play or control music or other media.",
     "devices": "I can't control or check devices.",
     "calendar": "I can't reach your calendar, but I can set a reminder.",
-    "lists": "I can't keep lists or notes.",
+    "lists": "I can't keep lists, but I can set a reminder.",
     "sums": "I can't do sums or conversions reliably.",
     "live": "I can't get live information, unless you ask me to search for it.",
     "settings": "I can't change that by voice. The settings are on the page.",

@@ -123,9 +123,11 @@ def test_the_start_names_the_file_the_hosts_and_the_keys(give, settings):
     toml = settings.paths.settings_file
     assert held.startswith(f"! llm_api_key from {toml} is not sent to https://b.example, which")
     gets = dict(str(line).split(": ") for line in disclosure.describe_hosts(loaded))
-    assert gets.keys() == {"To a.example", "To b.example", "To en.wikipedia.org"}
-    assert gets["To a.example"] == f"Your speech, as sound. Your asr_api_key, from {toml}."
-    assert "The conversation" in gets["To b.example"] and "key" not in gets["To b.example"]
+    assert gets.keys() == {"Sent to a.example", "Sent to b.example", "Sent to en.wikipedia.org"}
+    assert gets["Sent to a.example"] == f"Your speech, as sound. Your asr_api_key, from {toml}."
+    assert (
+        "The conversation" in gets["Sent to b.example"] and "key" not in gets["Sent to b.example"]
+    )
 
 
 @pytest.mark.parametrize("key", SENT_TO)

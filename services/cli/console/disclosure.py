@@ -47,7 +47,7 @@ def describe_hosts(settings: Settings) -> list[ConsoleLine]:
         if host and not grant.held_back:
             gets[host].append(f"Your {grant.key}, from {grant.source.name}")
     return [
-        ConsoleLine("note", f"To {host}: {'. '.join(dict.fromkeys(things))}.")
+        ConsoleLine("note", f"Sent to {host}: {'. '.join(dict.fromkeys(things))}.")
         for host, things in gets.items()
     ]
 

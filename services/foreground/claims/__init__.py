@@ -1,6 +1,6 @@
 """Stops a model from saying that it has acted, is acting or will act.
 
-Code words the reply for everything that Deskmate really does, so such a claim in the model's own
+Every real action is confirmed with text from its tool, so such a claim in the model's own
 prose is always false.
 
 `stream` walks through the reply and checks at each word whether a claim starts there. A claim is

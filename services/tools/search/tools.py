@@ -93,7 +93,7 @@ def answer(search: Search, field: str, reply: Request) -> Reading | None:
 
 
 def _route(setting: str, taken: Callable[[Settings], object]) -> Route:
-    what = "What you ask to have looked up"
+    what = "Your search words, only when you ask for a search"
     return Route("background", setting, what, taken, only_for_a_search=True)
 
 
