@@ -15,7 +15,7 @@ from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 from models.whisper_weights import Weights
 
 HEAD_SIZE = 64  # in every size of Whisper
-LARGEST_WEIGHT = 63  # 7 bits, because AVX2 overflows on products of two full bytes
+ZERO = 128  # weights are unsigned, because AVX2 overflows on products with full signed bytes
 
 _RUNTIME = "com.microsoft"
 Operand = str | NDArray[Any]  # a value's name, or a constant
@@ -63,8 +63,8 @@ def decoder(weights: Weights, alignment_heads: Sequence[Sequence[int]]) -> bytes
     return graph.serialise()
 
 
-def _quantised(matrix: NDArray[np.float32], largest: int) -> tuple[NDArray[np.int8], NDArray[Any]]:
-    scales = np.maximum(np.abs(matrix).max(axis=1), 1e-9) / largest
+def _quantised(matrix: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[Any]]:
+    scales = np.maximum(np.abs(matrix).max(axis=1), 1e-9) / 127
     return np.round(matrix / scales[:, None]).astype(np.int8), scales
 
 
@@ -100,7 +100,7 @@ class _Graph:
         return parts
 
     def embed(self, tokens: str) -> str:
-        table, scales = _quantised(self._weights["decoder/embeddings/weight"], 127)
+        table, scales = _quantised(self._weights["decoder/embeddings/weight"])
         rows = self.node("Cast", self.node("Gather", table, tokens), to=TensorProto.FLOAT)
         return self.node("Mul", rows, self.node("Gather", scales[:, None], tokens))
 
@@ -111,11 +111,13 @@ class _Graph:
 
     def linear(self, x: str, name: str) -> str:
         """The runtime quantises all positions on one scale, so each is first normalised."""
-        matrix, scales = _quantised(self._weights[f"{name}/weight"], LARGEST_WEIGHT)
+        matrix, scales = _quantised(self._weights[f"{name}/weight"])
         peak = self.node("ReduceMax", self.node("Abs", x), axes=[-1])
         peak = self.node("Add", peak, np.array(1e-6, np.float32))
         x = self.node("Div", x, peak)
-        x = self.node("DynamicQuantizeMatMul", x, matrix.T, scales, domain=_RUNTIME)
+        unsigned = (matrix.T.astype(np.int16) + ZERO).astype(np.uint8)
+        zeros = np.full(len(scales), ZERO, np.uint8)
+        x = self.node("DynamicQuantizeMatMul", x, unsigned, scales, zeros, domain=_RUNTIME)
         x, bias = self.node("Mul", x, peak), f"{name}/bias"
         return self.node("Add", x, self._weights[bias]) if bias in self._weights else x
 

@@ -2,7 +2,7 @@
 
 Whisper was trained on 30 s windows, and without the silence that fills them it never stops writing.
 Encoding that silence is most of the usual cost. So it is encoded once, and a sample of its keys
-and values stands in for the rest of the window, each weighted for the positions that it replaces.
+and values stands in for the rest of the window.
 """
 
 import hashlib
@@ -24,7 +24,8 @@ from services.speech.pcm import Samples
 WINDOW = 1500  # positions, each of 20 ms
 SILENT_LEVEL = -0.6  # of the log-mel spectrogram beside speech at the usual peak
 ENCODER_STRIDE, DECODER_STRIDE = 16, 8  # between the silent positions that each half attends to
-DECODER_SILENCE_WEIGHT = DECODER_STRIDE / 2
+# How many positions each of those counts as. In the encoder, the full 16 mishears more commands.
+ENCODER_WEIGHT, DECODER_WEIGHT = 4, 8
 
 _FORMAT = 1  # of the derived files. Raise it when the graphs or the constants above change.
 _ENCODER, _DECODER, _SILENCE = "encoder.onnx", "decoder.onnx", "silence.npz"
@@ -62,7 +63,7 @@ class Network:
         total = mel.shape[-1] // 2
         silence = self._silence.for_encoder[:, :, -(-total // ENCODER_STRIDE) :]
         past = np.concatenate([silence, known.for_encoder], axis=2)
-        bias = _bias(silence, ENCODER_STRIDE, total)
+        bias = _bias(silence, ENCODER_WEIGHT, total)
         new = _run_encoder(self._encoder, mel, len(known), past, bias)
         return Encoded(
             np.concatenate([known.for_encoder, new.for_encoder], axis=2),
@@ -72,7 +73,7 @@ class Network:
     def decoder(self, encoded: Encoded) -> "Decoder":
         silence = self._silence.for_decoder[:, :, -(-len(encoded) // DECODER_STRIDE) :]
         sound = np.concatenate([silence, encoded.for_decoder], axis=2)
-        return Decoder(self._decoder, sound, _bias(silence, DECODER_SILENCE_WEIGHT, len(encoded)))
+        return Decoder(self._decoder, sound, _bias(silence, DECODER_WEIGHT, len(encoded)))
 
 
 class Decoder:
