@@ -80,7 +80,11 @@ async def test_the_daemon_lists_starts_and_stops_the_app(wire, simulator, store)
         assert (await ask("GET", "current-app-status"))["state"] == "running", simulator.log
         await until(lambda: abs(wire.pose[-1] - 22) < 3)  # an antenna, in the idle posture
         family = psutil.Process(simulator.pid).children(recursive=True)
-        services = [process for process in family if "services" in process.cmdline()]
+        # Unlike `cmdline()`, this passes over a short-lived process that has just ended.
+        running = psutil.process_iter(["cmdline"])
+        services = [
+            it for it in running if it in family and "services" in (it.info["cmdline"] or ())
+        ]
         given = services[0].environ()
         assert given["DESKMATE_DEVICE"] == given["DESKMATE_CAMERA"] == "robot"
         await ask("POST", "stop-current-app")
