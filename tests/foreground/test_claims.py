@@ -98,3 +98,8 @@ def test_the_result_is_the_same_however_the_stream_is_cut(example, reply, strict
 def test_a_reply_that_never_ends_its_sentence_is_not_held_for_ever(piece):
     claims = ClaimFilter(QUESTION)
     assert claims.feed(piece * 300) or claims.caught
+
+
+def test_an_opinion_of_an_order_is_not_held_back():
+    claims = ClaimFilter("Make me a coffee with milk.", True)
+    assert claims.feed("That sounds ") == "That sounds "

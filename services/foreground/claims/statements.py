@@ -24,6 +24,8 @@ _BEFORE_NO_ACT = vocabulary("a an the some to you of for by")
 _OBJECTS = vocabulary("the your it on off")
 _COUNTS = vocabulary("no a an one two three four five six seven eight nine ten")
 
+# These comment on what the user said, so the reply need not wait for the rest of the clause.
+_OPINIONS = ("that sounds", "that seems", "that is a", "that is an", "that makes", "how about")
 _DONE = ("done .", "done ,", "all done", "all set", "consider it done", "will do", "on it .")
 # How things stand once an order is carried out.
 _OUTCOME = re.compile(
@@ -79,7 +81,7 @@ def declines(words: Lookahead) -> bool:
 
 def _assertion(words: Lookahead) -> list[str]:
     """Return the clause's words, or none as soon as a word shows that it asserts nothing."""
-    if words[0] in _ASKS or words[0] in CONDITIONS:
+    if words[0] in _ASKS or words[0] in CONDITIONS or words.begins(*_OPINIONS):
         return []
     clause: list[str] = []
     for place in range(MAX_LOOKAHEAD):
