@@ -100,6 +100,6 @@ def test_a_reply_that_never_ends_its_sentence_is_not_held_for_ever(piece):
     assert claims.feed(piece * 300) or claims.caught
 
 
-def test_an_opinion_of_an_order_is_not_held_back():
-    claims = ClaimFilter("Make me a coffee with milk.", True)
-    assert claims.feed("That sounds ") == "That sounds "
+@pytest.mark.parametrize("opening", ["That sounds ", "As an "])
+def test_an_opening_that_claims_nothing_is_not_held_back_after_an_order(opening):
+    assert ClaimFilter("Make me a coffee with milk.", True).feed(opening) == opening

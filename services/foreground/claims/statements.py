@@ -19,6 +19,7 @@ _QUALIFIERS = vocabulary("""
     helps takes requires possible
 """)
 _ASKS = vocabulary("do does did is are shall what which who where when how")
+_CONCESSIONS = vocabulary("as while although though")  # they open a clause that is not the point
 _HELPERS = vocabulary("is are was were be been being now just")
 _BEFORE_NO_ACT = vocabulary("a an the some to you of for by")
 _OBJECTS = vocabulary("the your it on off")
@@ -81,7 +82,7 @@ def declines(words: Lookahead) -> bool:
 
 def _assertion(words: Lookahead) -> list[str]:
     """Return the clause's words, or none as soon as a word shows that it asserts nothing."""
-    if words[0] in _ASKS or words[0] in CONDITIONS or words.begins(*_OPINIONS):
+    if words[0] in _ASKS | CONDITIONS | _CONCESSIONS or words.begins(*_OPINIONS):
         return []
     clause: list[str] = []
     for place in range(MAX_LOOKAHEAD):
