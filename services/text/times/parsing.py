@@ -134,7 +134,7 @@ def _choices(parts: Parts, wall_now: datetime, hint: Hint | None) -> list[tuple[
     if is_still_night and days == _TOMORROW:
         names = (WEEKDAYS[(today.weekday() + ahead) % 7] for ahead in (0, 1))
         raise Unclear("It's past midnight. Do you mean today, {}, or {}?".format(*names))
-    if days == _TODAY and not parts.daypart:
+    if days == _TODAY and not (parts.daypart or (parts.shift and parts.shift.is_in_days)):
         return [(today, minutes) for minutes in parts.clock.readings] if parts.clock else []
     if days == _TODAY and is_still_night and parts.daypart == NIGHT:
         found.insert(0, today - timedelta(1))

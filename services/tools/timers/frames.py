@@ -84,6 +84,7 @@ _KNOWN = COURTESY_WORDS | vocabulary(
     repeating repeats ring rings run running say schedule scheduled second set setting setup short
     shout simple sound start starting stick tell time time's timer timers timing turn wake wakeup
     waking warn when woken yell with once two three hits reaches stop something later event
+    both brand
     that's send"""
 )
 COMMON_VERBS = vocabulary(

@@ -78,6 +78,7 @@ MOMENTS = {
     "Monday at 5pm": "2027-01-11 17:00",
     "this Monday at 5pm": "2027-01-04 17:00",
     "next week on Tuesday at 10 am": "2027-01-12 10:00",
+    "a week from today at five": "2027-01-11 17:00",
     "a week from Friday at 10 am": "2027-01-15 10:00",
     "a week today at 10 am": "2027-01-11 10:00",
     "on Monday in two weeks at 10 am": "2027-01-18 10:00",
