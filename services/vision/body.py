@@ -21,8 +21,9 @@ KNEES: Final = (13, 14)
 ANKLES: Final = (15, 16)
 KEYPOINTS: Final = 17
 
-_VISIBLE = 0.5  # below this confidence the model is guessing at a hidden joint
-_CERTAIN = 0.5  # shadows and second boxes on one person score up to 0.45, people 0.7 and more
+_MIN_JOINT_CONFIDENCE = 0.5  # below this confidence the model is guessing at a hidden joint
+# Shadows and duplicate boxes on one person score up to 0.45. People score 0.7 and more.
+_MIN_CERTAIN_SCORE = 0.5
 _NECK_PER_BREADTH = 0.6  # ear to shoulder over shoulder width: 0.5 to 0.75 on the recordings
 
 
@@ -34,7 +35,7 @@ class Body:
 
     @property
     def certain(self) -> bool:
-        return self.score >= _CERTAIN
+        return self.score >= _MIN_CERTAIN_SCORE
 
     @property
     def centre(self) -> Point:
@@ -47,7 +48,7 @@ class Body:
 
     @property
     def shows_face(self) -> bool:
-        """From the front or in profile."""
+        """Whether the face is visible, from the front or in profile."""
         return self.sees(*NOSE) and self.at(*EYES) is not None
 
     @property
@@ -63,10 +64,10 @@ class Body:
         return max(self.shoulder_width, neck / _NECK_PER_BREADTH)
 
     def sees(self, *joints: int) -> bool:
-        return bool((self.keypoints[list(joints), 2] >= _VISIBLE).all())
+        return bool((self.keypoints[list(joints), 2] >= _MIN_JOINT_CONFIDENCE).all())
 
     def at(self, *joints: int) -> Point | None:
-        """The middle of those of the joints that can be seen."""
+        """The mean position of the given joints that are visible, or None if none is."""
         seen = [joint for joint in joints if self.sees(joint)]
         return self.keypoints[seen, :2].mean(axis=0) if seen else None
 
@@ -76,6 +77,6 @@ class Body:
         return shared / (self.size**2 + other.size**2 - shared)
 
     def covered_by(self, other: "Body") -> float:
-        """The share of this box that lies in the other."""
+        """The share of this box that lies inside the other body's box."""
         sides = np.minimum(self.box[2:], other.box[2:]) - np.maximum(self.box[:2], other.box[:2])
         return float(np.prod(sides.clip(min=0))) / self.size**2

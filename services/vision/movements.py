@@ -1,27 +1,29 @@
-"""A raised hand and a squat, measured against the person's own size."""
+"""Detects a raised hand and a squat, measured against the person's own size."""
 
 import math
 
 from services.vision.body import ELBOWS, HIPS, KNEES, SHOULDERS, WRISTS, Body
 
-# Where a wrist is from the middle of the shoulders, in breadths.
+# A wrist's offset from the middle of the shoulders, in units of `Body.breadth`.
 _SHOULDER_HEIGHT = -0.15  # a hand held up beside the shoulder has its wrist at -0.1 to 0.05
-_BESIDE = 0.5  # a hand at the chest, the chin or the mouth stays within that
+_BESIDE = 0.5  # a hand at the chest, the chin or the mouth is less far to the side than this
 _OVERHEAD = 0.8
 _UPRIGHT_FOREARM = math.radians(45)  # arms held out for balance are not a raised hand
 
 # The thigh's height over the trunk's length: 0.8 standing, 0.25 to 0.4 deep in a squat.
 _STANDING = 0.68
 _SQUATTING = 0.5
-_LONGEST_SQUAT_S = 8.0  # any longer was a sit-down
+_MAX_SQUAT_S = 8.0  # someone who stays down longer sat down
 
 
 def hand_is_up(body: Body) -> bool:
-    """Only of someone who faces the camera: from behind, the model guesses where the wrists are."""
-    return body.shows_face and any(_is_up(body, *arm) for arm in zip(ELBOWS, WRISTS, strict=True))
+    """False unless the face is visible: from behind, the model guesses where the wrists are."""
+    return body.shows_face and any(
+        _arm_is_raised(body, *arm) for arm in zip(ELBOWS, WRISTS, strict=True)
+    )
 
 
-def _is_up(body: Body, elbow: int, wrist: int) -> bool:
+def _arm_is_raised(body: Body, elbow: int, wrist: int) -> bool:
     shoulders, hand, joint = body.at(*SHOULDERS), body.at(wrist), body.at(elbow)
     if shoulders is None or hand is None or not body.breadth:
         return False
@@ -51,9 +53,9 @@ class Squats:
         self._went_down = False
 
     def completed(self, body: Body, now: float) -> bool:
-        """Say whether this frame ends a squat: standing, down, and standing again."""
+        """Return whether this frame ends a squat: standing, down, and standing again."""
         if is_standing(body):
-            done = self._went_down and now - self._stood_s < _LONGEST_SQUAT_S
+            done = self._went_down and now - self._stood_s < _MAX_SQUAT_S
             self._stood_s, self._went_down = now, False
             return done
         height = _thigh_height(body)

@@ -1,18 +1,18 @@
-"""Who is the user, and who is a visitor.
+"""Decides which person in view is the user and which are visitors.
 
-No face is recognised. The user is whoever faces the camera from nearest at the start, or settles
-at the desk while it is free. Someone seen beside the user at the desk never becomes the user.
+No face is recognised. The user is whoever faces the camera from nearest at the start, or sits
+down at the desk while it is free. Someone seen beside the user at the desk never becomes the user.
 """
 
 from schemas.vision import PersonCountChanged
 from services.vision.body import Body
 from services.vision.tracking import Track, Tracker
 
-_OPENING_S = 0.6  # whoever shows in the first three frames was there already
+_STARTUP_S = 0.6  # whoever shows in the first three frames was there already
 _DESK_BREADTH = 0.38  # frame heights: shoulders span 0.5 to 0.7 at a desk, under 0.35 in the room
 _SEAT_OVERLAP = 0.5
-_SETTLE_S = 0.75  # still for this long at the desk is sitting down, not passing
-_HABIT_S = 10.0  # still for this long shows where the seat is
+_SIT_DOWN_S = 0.75  # someone who is still for this long at the desk has sat down and is not passing
+_LEARN_SEAT_S = 10.0  # the place where the user stays still for this long becomes the seat
 _WALK_TO_SEAT_S = 6.0  # how long a newcomer may yet prove to be the user coming back
 
 
@@ -21,19 +21,19 @@ class Occupancy:
         self.tracker = Tracker()
         self.people: list[Track] = []
         self.primary: Track | None = None
-        self._opened_s: float | None = None
+        self._first_frame_s: float | None = None
         self._seat: Body | None = None
         self._seat_is_desk = False
         self._visitors: set[Track] = set()
         self._undecided: set[Track] = set()
 
     def observe(self, bodies: list[Body], now: float) -> PersonCountChanged | None:
-        if self._opened_s is None:
-            self._opened_s = now
+        if self._first_frame_s is None:
+            self._first_frame_s = now
         self.tracker.update(bodies, now)
         before, self.people = set(self.people), [t for t in self.tracker.tracks if t.confirmed]
         arrived, gone = set(self.people) - before, before - set(self.people)
-        already_there = {t for t in arrived if t.first_s - self._opened_s < _OPENING_S}
+        already_there = {t for t in arrived if t.first_s - self._first_frame_s < _STARTUP_S}
         left = gone - {self.primary}
 
         self._choose_primary(already_there)
@@ -47,7 +47,7 @@ class Occupancy:
         )
 
     def claim_seat(self) -> None:
-        """The user spoke up. If they are not known, they are the nearest person."""
+        """Record the user's position as the seat. If no user is known, pick the nearest person."""
         self.primary = self.primary or _nearest(self.people)
         if self.primary:
             self._seat = self.primary.body
@@ -59,23 +59,27 @@ class Occupancy:
         others = [t for t in self.people if t is not self.primary and t not in self._visitors]
         if self.primary is None:
             self.primary = _nearest(
-                [t for t in others if (t in already_there and t.body.shows_face) or self._sits(t)]
+                [
+                    t
+                    for t in others
+                    if (t in already_there and t.body.shows_face) or self._is_seated(t)
+                ]
             )
         elif not self._seat_is_desk:
-            # The first guess was someone across the room, and another has the desk for good.
-            at_desk = [t for t in others if _at_desk(t.body) and t.still_s >= _HABIT_S]
+            # The first choice was across the room, so prefer someone who stays at the desk.
+            at_desk = [t for t in others if _at_desk(t.body) and t.still_s >= _LEARN_SEAT_S]
             self.primary = _nearest(at_desk) or self.primary
         if self.primary is None:
             return
-        if self._seat is None or self.primary.still_s >= _HABIT_S:
+        if self._seat is None or self.primary.still_s >= _LEARN_SEAT_S:
             self._seat = self.primary.body
         self._seat_is_desk |= _at_desk(self.primary.body)
         if self._seat_is_desk and not self.primary.misses:
             self._visitors |= {t for t in others if t is not self.primary and not t.misses}
 
-    def _sits(self, track: Track) -> bool:
+    def _is_seated(self, track: Track) -> bool:
         in_seat = self._seat is not None and track.body.overlap(self._seat) > _SEAT_OVERLAP
-        return track.still_s >= _SETTLE_S and (in_seat or _at_desk(track.body))
+        return track.still_s >= _SIT_DOWN_S and (in_seat or _at_desk(track.body))
 
     def _may_be_user(self, track: Track, now: float) -> bool:
         expected = self._seat is not None or _at_desk(track.body)

@@ -1,4 +1,4 @@
-"""OpenCV needs system libraries that a server lacks, so it is loaded late and with care."""
+"""Loads OpenCV late, with a clear error if its system libraries are missing, as on a server."""
 
 import os
 
@@ -7,7 +7,7 @@ from services.runtime.service import Unavailable
 
 def load_opencv() -> None:
     """Call this before importing any module that imports cv2."""
-    # Each failure is reported once, in our words, and not again at every retry.
+    # Silence OpenCV's logs, which would repeat at every retry. Deskmate reports each failure once.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     try:

@@ -1,4 +1,4 @@
-"""What vision makes of a frame, drawn on it. Knows nothing of where it will be shown."""
+"""Draws the detections on a frame, for both the debug window and the page's preview."""
 
 import itertools
 
@@ -23,7 +23,7 @@ from services.vision.scene import Scene
 from services.vision.tracking import PERSON_FRAMES, Track
 
 _HEIGHT = 480  # pixels
-_LINE = 22  # pixels of text
+_LINE_HEIGHT = 22  # pixels
 _PRIMARY, _VISITOR, _UNSURE, _TEXT = (90, 220, 90), (60, 170, 255), (170,) * 3, (255,) * 3  # BGR
 _CHAINS = ((EARS, SHOULDERS, HIPS, KNEES, ANKLES), (SHOULDERS, ELBOWS, WRISTS))
 _LIMBS = [
@@ -44,12 +44,14 @@ def draw(image: MatLike, scene: Scene) -> MatLike:
     caption = (
         f"people {len(scene.room.people)}",
         f"slump {slump} (limit {SLOUCHING})",
-        f"slouching {_flag(posture.slouching)}",
-        f"hand up {_flag(scene.hand)}",
+        f"slouching {_describe_flag(posture.slouching)}",
+        f"hand up {_describe_flag(scene.hand)}",
     )
-    canvas = cv2.copyMakeBorder(canvas, 0, _LINE * len(caption) + 10, 0, 0, cv2.BORDER_CONSTANT)
+    canvas = cv2.copyMakeBorder(
+        canvas, 0, _LINE_HEIGHT * len(caption) + 10, 0, 0, cv2.BORDER_CONSTANT
+    )
     for row, line in enumerate(caption, start=1):
-        _write(canvas, line, (8, _HEIGHT + row * _LINE), _TEXT)
+        _draw_text(canvas, line, (8, _HEIGHT + row * _LINE_HEIGHT), _TEXT)
     return canvas
 
 
@@ -60,32 +62,32 @@ def as_jpeg(image: MatLike) -> bytes:
 def _draw_person(canvas: MatLike, track: Track, primary: bool) -> None:
     body = track.body
     colour = _UNSURE if track.misses or not track.confirmed else _PRIMARY if primary else _VISITOR
-    joints = [_pixel(keypoint) for keypoint in body.keypoints]
+    joints = [_to_pixel(keypoint) for keypoint in body.keypoints]
     for one, other in (SHOULDERS, HIPS, *_LIMBS):
         if body.sees(one, other):
             cv2.line(canvas, joints[one], joints[other], colour, 1, cv2.LINE_AA)
     for joint in filter(body.sees, range(KEYPOINTS)):
         cv2.circle(canvas, joints[joint], 3, colour, cv2.FILLED, cv2.LINE_AA)
-    left, top = _pixel(body.box.clip(min=0))
-    cv2.rectangle(canvas, (left, top), _pixel(body.box[2:]), colour, 2)
+    left, top = _to_pixel(body.box.clip(min=0))
+    cv2.rectangle(canvas, (left, top), _to_pixel(body.box[2:]), colour, 2)
     label = f"{'primary' if primary else 'person'} {track.number} ({body.score:.2f})"
     if not track.confirmed:
         label += f" seen {track.hits}/{PERSON_FRAMES}"
     if track.misses:
         label += f" missed {track.misses}"
-    _write(canvas, label, (left + 4, max(top - 6, _LINE)), colour)
+    _draw_text(canvas, label, (left + 4, max(top - 6, _LINE_HEIGHT)), colour)
 
 
-def _flag(flag: Debounced) -> str:
+def _describe_flag(flag: Debounced) -> str:
     value = {None: "?", False: "no", True: "yes"}[flag.value]
     return f"{value}, streak {flag.streak}/{flag.frames}"
 
 
-def _pixel(point: Point) -> tuple[int, int]:
+def _to_pixel(point: Point) -> tuple[int, int]:
     return round(point[0] * _HEIGHT), round(point[1] * _HEIGHT)
 
 
-def _write(canvas: MatLike, text: str, at: tuple[int, int], colour: tuple[int, ...]) -> None:
+def _draw_text(canvas: MatLike, text: str, at: tuple[int, int], colour: tuple[int, ...]) -> None:
     font = cv2.FONT_HERSHEY_SIMPLEX
     (width, height), below = cv2.getTextSize(text, font, 0.5, 1)
     cv2.rectangle(canvas, (at[0] - 2, at[1] - height - 2), (at[0] + width, at[1] + below), 0, -1)

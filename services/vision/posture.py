@@ -1,4 +1,4 @@
-"""Slouching is sitting lower than the best that this person has been seen to hold.
+"""Detects slouching: sitting lower than the baseline, the best posture that the user has held.
 
 The baseline only ever rises, so neither a slouch at the start nor a long one becomes upright.
 From the front the neck's angle shows nothing, but the head sinks and the neck looks shorter.
@@ -20,22 +20,22 @@ POSTURE_FRAMES = 3
 SLOUCHING = 0.12
 _RECOVERED = 0.08
 _NECK_WEIGHT = 0.7  # shoulders are found less steadily than ears
-_TILT_WEIGHT = 0.6  # gives back what tipping the head sideways takes from its height
+_TILT_WEIGHT = 0.6  # compensates for the height that the head loses when tipped sideways
 
-_FIRST_FRAMES = 4  # for a first baseline
-_HELD_FRAMES = 8  # for a better one: a shift in the chair is over sooner
-_TALLER = 0.03  # breadths: more than the ears' jitter
-_STEADY = 0.15  # breadths that the head may wander while a baseline is taken
+_FIRST_BASELINE_FRAMES = 4  # frames needed for the first baseline
+_NEW_BASELINE_FRAMES = 8  # frames needed to replace it; a shift in the chair takes fewer
+_MIN_IMPROVEMENT = 0.03  # breadths: more than the ears' jitter
+_MAX_DRIFT = 0.15  # breadths that the head may wander while a baseline is taken
 
 _PROFILE = 0.6  # shoulder width over breadth, below which the view is from the side
-_MOST_UPRIGHT_LEAN = math.radians(25)  # a neck further forward is not upright for anyone
-_MOST_TILT = math.radians(45)
+_MAX_UPRIGHT_LEAN = math.radians(25)  # a neck further forward is not upright for anyone
+_MAX_TILT = math.radians(45)
 _SITTING_DOWN_S = 4.0  # a squat or a few steps out of the picture take less
 
 # Beyond these the person stood up, or the chair or the camera was moved. The deepest slouch
 # recorded is 0.27 breadths lower and 0.7 times the size.
-_MOST_RISE, _MOST_DROP, _MOST_ZOOM = 0.6, 0.9, 1.7
-_MOVED_FOR_GOOD_S = 30.0
+_MAX_RISE, _MAX_DROP, _MAX_ZOOM = 0.6, 0.9, 1.7
+_FORGET_BASELINE_S = 30.0
 
 _UNDOABLE_RESETS = 20
 
@@ -57,8 +57,8 @@ class Reading(NamedTuple):
 
     def comparable(self, upright: "Reading") -> bool:
         return (
-            -_MOST_RISE < self.drop(upright) < _MOST_DROP
-            and 1 / _MOST_ZOOM < self.breadth / upright.breadth < _MOST_ZOOM
+            -_MAX_RISE < self.drop(upright) < _MAX_DROP
+            and 1 / _MAX_ZOOM < self.breadth / upright.breadth < _MAX_ZOOM
             and (upright.from_side or self.width > 0)
         )
 
@@ -84,34 +84,34 @@ def read(body: Body) -> Reading | None:
 def _tilt(body: Body) -> float:
     left, right = body.keypoints[list(EYES), :2]
     across, down = abs(left - right)
-    return min(math.atan2(down, across), _MOST_TILT) if body.sees(*EYES) else 0
+    return min(math.atan2(down, across), _MAX_TILT) if body.sees(*EYES) else 0
 
 
 class Posture:
     def __init__(self) -> None:
         self.slouching = Debounced(POSTURE_FRAMES)
         self.slump: float | None = None
-        self._upright: Reading | None = None
-        self._chosen = False  # the user said what upright is, so it is not learned
+        self._baseline: Reading | None = None
+        self._set_by_user = False  # the user said what upright is, so it is not learned
         self._before_resets: deque[tuple[Reading | None, bool]] = deque(maxlen=_UNDOABLE_RESETS)
-        self._recent: deque[Reading] = deque(maxlen=_HELD_FRAMES)
-        self._elsewhere_since_s: float | None = None
+        self._recent: deque[Reading] = deque(maxlen=_NEW_BASELINE_FRAMES)
+        self._moved_since_s: float | None = None
         self._stood_s = -math.inf
 
     def reset(self) -> None:
         """Take the next steady posture as upright, and keep it."""
-        self._before_resets.append((self._upright, self._chosen))
-        self._upright, self._chosen = None, True
+        self._before_resets.append((self._baseline, self._set_by_user))
+        self._baseline, self._set_by_user = None, True
         self._recent.clear()
 
     def undo_reset(self) -> None:
-        """A restart has lost every baseline, and then there is nothing to go back to."""
+        """Restore the baseline from before the last reset. After a restart there is none."""
         if self._before_resets:
-            self._upright, self._chosen = self._before_resets.pop()
-            self._elsewhere_since_s = None
+            self._baseline, self._set_by_user = self._before_resets.pop()
+            self._moved_since_s = None
 
     def observe(self, body: Body, now: float) -> bool:
-        """Say whether this frame changed `slouching`."""
+        """Return whether this frame changed `slouching`."""
         self.slump = None
         if is_standing(body):
             self._stood_s = now
@@ -120,38 +120,43 @@ class Posture:
             return False
         self._recent.append(reading)
         self._forget_if_moved(reading, now)
-        self._learn()
-        if self._upright is None or not reading.comparable(self._upright):
+        self._update_baseline()
+        if self._baseline is None or not reading.comparable(self._baseline):
             return False
-        self.slump = reading.slump(self._upright)
+        self.slump = reading.slump(self._baseline)
         threshold = _RECOVERED if self.slouching.value else SLOUCHING
         return self.slouching.update(self.slump > threshold)
 
     def pause(self) -> None:
-        """The user is away. Their baseline waits for them."""
+        """Clear the current state when the user leaves, but keep the baseline for their return."""
         self.slouching, self.slump = Debounced(POSTURE_FRAMES), None
-        self._elsewhere_since_s = None
+        self._moved_since_s = None
         self._recent.clear()
 
     def _forget_if_moved(self, reading: Reading, now: float) -> None:
-        if self._upright is None or reading.comparable(self._upright):
-            self._elsewhere_since_s = None
-        elif self._elsewhere_since_s is None:
-            self._elsewhere_since_s = now
-        elif now - self._elsewhere_since_s > _MOVED_FOR_GOOD_S:
-            self._upright, self._chosen = None, False
+        if self._baseline is None or reading.comparable(self._baseline):
+            self._moved_since_s = None
+        elif self._moved_since_s is None:
+            self._moved_since_s = now
+        elif now - self._moved_since_s > _FORGET_BASELINE_S:
+            self._baseline, self._set_by_user = None, False
 
-    def _learn(self) -> None:
-        if len(self._recent) < (_HELD_FRAMES if self._upright else _FIRST_FRAMES):
+    def _update_baseline(self) -> None:
+        if len(self._recent) < (_NEW_BASELINE_FRAMES if self._baseline else _FIRST_BASELINE_FRAMES):
             return
         held = Reading(*map(statistics.median, zip(*self._recent, strict=True)))
-        if any(abs(reading.drop(held)) > _STEADY for reading in self._recent):
+        if any(abs(reading.drop(held)) > _MAX_DRIFT for reading in self._recent):
             return
-        if self._upright is None or (not self._chosen and _better(held, self._upright)):
-            lean = held.lean if self._chosen else min(held.lean, _MOST_UPRIGHT_LEAN)
-            self._upright = held._replace(lean=lean)
+        if self._baseline is None or (
+            not self._set_by_user and _is_more_upright(held, self._baseline)
+        ):
+            lean = held.lean if self._set_by_user else min(held.lean, _MAX_UPRIGHT_LEAN)
+            self._baseline = held._replace(lean=lean)
 
 
-def _better(held: Reading, upright: Reading) -> bool:
+def _is_more_upright(held: Reading, upright: Reading) -> bool:
     """The head must be higher too, as a turn of the chair alone makes the neck look longer."""
-    return held.comparable(upright) and max(held.drop(upright), held.slump(upright)) < -_TALLER
+    return (
+        held.comparable(upright)
+        and max(held.drop(upright), held.slump(upright)) < -_MIN_IMPROVEMENT
+    )

@@ -1,4 +1,4 @@
-"""The pose model as ONNX, whatever form it was named in."""
+"""Finds the pose model, and exports it to ONNX if the settings name a PyTorch checkpoint."""
 
 import hashlib
 import importlib.util
@@ -33,7 +33,7 @@ def pose_model(settings: Settings) -> Path:
 
 
 def _export(checkpoint: Path, folder: Path) -> None:
-    """In a process of its own, which takes torch's memory with it when it ends."""
+    """Export in a subprocess, so that torch's memory is freed afterwards."""
     if importlib.util.find_spec("ultralytics") is None:
         raise Unavailable(
             f"{checkpoint} must be exported to ONNX. "
@@ -41,12 +41,16 @@ def _export(checkpoint: Path, folder: Path) -> None:
         )
     with tempfile.TemporaryDirectory() as scratch:
         shutil.copy(checkpoint, Path(scratch, "pose.pt"))
-        # Offline is what turns analytics off: an upgrade can undo the saved `sync` setting.
-        private = {"YOLO_OFFLINE": "true", "YOLO_AUTOINSTALL": "false", "YOLO_CONFIG_DIR": scratch}
+        # YOLO_OFFLINE turns analytics off. The saved `sync` setting can be undone by an upgrade.
+        offline_env = {
+            "YOLO_OFFLINE": "true",
+            "YOLO_AUTOINSTALL": "false",
+            "YOLO_CONFIG_DIR": scratch,
+        }
         export = subprocess.run(
             [sys.executable, "-c", _EXPORT],
             cwd=scratch,
-            env=os.environ | private,
+            env=os.environ | offline_env,
             capture_output=True,
             text=True,
         )

@@ -1,7 +1,7 @@
 """The debug window, in a process of its own.
 
-There it has the main thread, which macOS insists on, and when Qt finds no display and aborts,
-it takes nothing else with it.
+A separate process gives the window the main thread, which macOS requires. It also keeps the vision
+service alive when Qt finds no display and aborts.
 """
 
 import asyncio
@@ -24,7 +24,7 @@ class Window:
         self._pipe: asyncio.StreamWriter | None = None
 
     async def run(self) -> bool:
-        """Return when the window is gone, saying whether it was the user who closed it."""
+        """Show the window until it closes, and return whether the user closed it."""
         viewer = await asyncio.create_subprocess_exec(
             sys.executable, "-P", "-m", __name__, stdin=asyncio.subprocess.PIPE
         )
@@ -38,20 +38,20 @@ class Window:
             await viewer.wait()
 
     def show(self, image: MatLike) -> None:
-        """Dropped if the window has yet to take the last one."""
+        """Send an image to the window, or drop it if the previous one has not been read yet."""
         pipe = self._pipe
         if pipe and not pipe.is_closing() and not pipe.transport.get_write_buffer_size():
             pipe.write(pickle.dumps(image))
 
 
 def _receive(newest: deque[MatLike]) -> None:
-    # A file of its own: Python aborts at exit if a thread is still reading `sys.stdin`.
+    # Open a separate file object: Python aborts at exit if a thread is still reading `sys.stdin`.
     with open(0, "rb") as pipe, suppress(EOFError, pickle.UnpicklingError):
         while True:
             newest.append(pickle.load(pipe))
 
 
-def _view() -> None:
+def _run_viewer() -> None:
     newest: deque[MatLike] = deque(maxlen=1)
     receiver = threading.Thread(target=_receive, args=(newest,), daemon=True)
     receiver.start()
@@ -68,4 +68,4 @@ def _is_open() -> bool:
 
 
 if __name__ == "__main__":
-    _view()
+    _run_viewer()

@@ -1,1 +1,1 @@
-"""The user's own watchers, kept apart from everything that they could harm."""
+"""Runs the user's own watchers in a separate process, so that they cannot crash other services."""

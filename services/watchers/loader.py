@@ -1,4 +1,4 @@
-"""A watcher's file: each function `on_<event type>` takes that event and returns what to say."""
+"""Loads a watcher's file. Each `on_<event type>` hook takes an event and returns what to say."""
 
 import difflib
 import sys
@@ -17,9 +17,9 @@ WATCHABLE = {
     f"on_{name}": kind
     for name, kind in EVENTS.items()
     if kind not in (UserAudio, SpeechAudio, Ping)
-    and not issubclass(kind, Work)  # or the watchers would take their share of the jobs
+    and not issubclass(kind, Work)  # subscribing to jobs would take some away from the workers
 }
-LONGEST_TEXT = 1_000  # characters: about a minute of speech
+MAX_TEXT_LENGTH = 1_000  # characters: about a minute of speech
 
 
 class WatcherError(Exception):
@@ -37,9 +37,9 @@ class WatcherFile:
         module = ModuleType(f"deskmate_watcher_{file.stem}")
         module.__file__ = str(file)
         sys.modules[module.__name__] = module  # dataclasses look their module up
-        self._guarded(lambda: exec(compile(file.read_bytes(), file, "exec"), vars(module)))
+        self._call_user_code(lambda: exec(compile(file.read_bytes(), file, "exec"), vars(module)))
         self._handlers = {
-            self._event_of(name, function): function
+            self._event_type_for(name, function): function
             for name, function in vars(module).items()
             if name.startswith("on_") and isinstance(function, FunctionType)
         }
@@ -53,28 +53,30 @@ class WatcherFile:
     def answer(self, event: Event) -> AnnouncementRequested | None:
         handler = self._handlers[type(event)]
         line = handler.__code__.co_firstlineno
-        said = self._guarded(lambda: handler(event), line)
-        if said is None:
+        result = self._call_user_code(lambda: handler(event), line)
+        if result is None:
             return None
-        if isinstance(said, str):
-            said = AnnouncementRequested(text=said)
-        if not isinstance(said, AnnouncementRequested):
-            raise WatcherError(self._file, line, f"return text or None, not {type(said).__name__}.")
-        if len(said.text) > LONGEST_TEXT:
-            raise WatcherError(self._file, line, f"return at most {LONGEST_TEXT} characters.")
-        return said if said.text.strip() else None
+        if isinstance(result, str):
+            result = AnnouncementRequested(text=result)
+        if not isinstance(result, AnnouncementRequested):
+            raise WatcherError(
+                self._file, line, f"return text or None, not {type(result).__name__}."
+            )
+        if len(result.text) > MAX_TEXT_LENGTH:
+            raise WatcherError(self._file, line, f"return at most {MAX_TEXT_LENGTH} characters.")
+        return result if result.text.strip() else None
 
-    def _event_of(self, name: str, function: FunctionType) -> type[Event]:
+    def _event_type_for(self, name: str, function: FunctionType) -> type[Event]:
         if name in WATCHABLE:
             return WATCHABLE[name]
         (nearest,) = difflib.get_close_matches(name, WATCHABLE, n=1, cutoff=0)
         problem = f"{name} names no event that can be watched. The nearest is {nearest}."
         raise WatcherError(self._file, function.__code__.co_firstlineno, problem)
 
-    def _guarded(self, call: Callable[[], object], line: int | None = None) -> object:
+    def _call_user_code(self, call: Callable[[], object], line: int | None = None) -> object:
         try:
             return call()
-        except BaseException as error:  # even sys.exit() is only this watcher's fault
+        except BaseException as error:  # even sys.exit() must fail only this watcher
             for frame in traceback.extract_tb(error.__traceback__):
                 if frame.filename == str(self._file):
                     line = frame.lineno

@@ -33,7 +33,7 @@ class Watchers(Service):
             loop.call_soon_threadsafe(self.publish, event)
 
         while True:
-            versions = _versions(self.settings.paths.watchers)
+            versions = _scan_versions(self.settings.paths.watchers)
             for version in self._watchers.keys() - versions:
                 self._watchers.pop(version).stop()
             for version in versions - self._watchers.keys():
@@ -45,9 +45,9 @@ class Watchers(Service):
             watcher.stop()
 
 
-def _versions(folder: Path) -> set[Version]:
+def _scan_versions(folder: Path) -> set[Version]:
     versions = set()
-    for file in folder.glob("[!._]*.[pP][yY]"):  # editors and macOS leave hidden files about
+    for file in folder.glob("[!._]*.[pP][yY]"):  # skip the hidden files of editors and macOS
         with suppress(FileNotFoundError):  # an editor is replacing it
             versions.add((file, file.stat().st_mtime_ns))
     return versions

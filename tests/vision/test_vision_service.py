@@ -21,7 +21,7 @@ from services.vision.cameras.local import LocalCamera
 from services.vision.detector import Detector
 from services.vision.overlay import draw
 from services.vision.scene import Scene
-from services.vision.service import Vision, yield_to_everything
+from services.vision.service import Vision, lower_priority
 from services.vision.weights import pose_model
 from services.vision.window import Window
 from tests.vision.toy_pose import picture
@@ -32,7 +32,7 @@ EMPTY = np.zeros_like(picture())
 @pytest.fixture(autouse=True)
 def fair_share(monkeypatch):
     """At its real priority, vision would rightly get no time on a busy test machine."""
-    monkeypatch.setattr(service, "yield_to_everything", lambda: None)
+    monkeypatch.setattr(service, "lower_priority", lambda: None)
 
 
 @pytest.fixture
@@ -161,7 +161,7 @@ def test_a_checkpoint_is_exported_once_and_offline(settings, tmp_path, monkeypat
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere it lowers the whole test process")
 def test_only_the_worker_has_idle_priority():
-    with ThreadPoolExecutor(1, initializer=yield_to_everything) as worker:
+    with ThreadPoolExecutor(1, initializer=lower_priority) as worker:
         assert worker.submit(os.sched_getscheduler, 0).result() == os.SCHED_IDLE
     assert os.sched_getscheduler(0) != os.SCHED_IDLE
 

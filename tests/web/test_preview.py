@@ -12,7 +12,7 @@ async def test_vision_sends_a_frame_only_when_asked(
     start, settings, toy_pose_model, tmp_path, monkeypatch
 ):
     # At its real priority, vision would get no time on a busy test machine.
-    monkeypatch.setattr(service, "yield_to_everything", lambda: None)
+    monkeypatch.setattr(service, "lower_priority", lambda: None)
     video = cv2.VideoWriter(
         str(tmp_path / "room.avi"), cv2.VideoWriter.fourcc(*"MJPG"), 8, (64, 48)
     )

@@ -1,4 +1,4 @@
-"""The seam between Deskmate and whatever sees for it. Only the newest frame is kept."""
+"""The interface that every camera implements. A camera keeps only its newest frame."""
 
 import time
 from collections.abc import Callable
@@ -7,7 +7,8 @@ from schemas.base import Event
 from services.runtime.service import Unavailable
 from services.vision.cameras.video_file import Frame
 
-EXPOSURE_S = 1.0  # a webcam's first frames are dark, so whoever sits there would seem to arrive
+# A webcam's first frames are dark and are skipped, or a seated person would seem to arrive.
+EXPOSURE_S = 1.0
 
 
 class Camera:
@@ -20,7 +21,7 @@ class Camera:
 
     @property
     def unavailable_reason(self) -> str:
-        """Why no picture is expected for now, with the cure."""
+        """Why no picture is expected for now, and how the user can fix that."""
         return ""
 
     def start(self, on_frame: Callable[[], object]) -> None:
@@ -29,10 +30,10 @@ class Camera:
         self._on_frame = on_frame
 
     async def run(self) -> None:
-        """Work of its own, from after `start` until cancelled."""
+        """Run the camera's background work, if any, from after `start` until cancelled."""
 
     def handle(self, event: Event) -> None:
-        """Take one of `CAMERA_INPUTS`."""
+        """Handle one of `CAMERA_INPUTS`."""
 
     def newest(self) -> Frame | None:
         if isinstance(newest := self._newest, Unavailable):
@@ -40,9 +41,9 @@ class Camera:
         return newest
 
     def close(self) -> None:
-        """Give back what was taken."""
+        """Release the device and any other resources."""
 
     def _deliver(self, newest: Frame | Unavailable) -> None:
-        """From any thread, about once in `PERIOD_S`. An image is BGR."""
+        """Store a BGR frame or a failure. Call from any thread, about once per `PERIOD_S`."""
         self._newest = newest
         self._on_frame()

@@ -1,4 +1,4 @@
-"""A device, or a file played in real time."""
+"""A camera attached to this computer, or a file played in a loop in real time."""
 
 import os
 import re
@@ -15,13 +15,13 @@ from services.runtime.service import Unavailable
 from services.vision.cameras.base import EXPOSURE_S, Camera
 from services.vision.cameras.video_file import PERIOD_S, Frame, frames
 
-_INDICES = 100  # OpenCV takes the hundreds of an index for the name of a driver
-_NODES = ("/dev/video", "/dev/v4l/")
-_CURE = (
+_INDEX_LIMIT = 100  # OpenCV reads the hundreds of a larger index as a driver's ID
+_DEVICE_PREFIXES = ("/dev/video", "/dev/v4l/")
+_FIX = (
     "Check that it is plugged in, allowed and not in use. "
     "Choose another with --camera (`browser` is the page's), or do without with --no-cam."
 )
-_PERMISSION = (
+_PERMISSION_FIX = (
     "If macOS asks, allow it. If it does not, turn your terminal on in "
     "System Settings > Privacy & Security > Camera."
 )
@@ -35,12 +35,13 @@ class LocalCamera(Camera):
         self._closed = threading.Event()
         self._thread: threading.Thread | None = None
         self._device = cv2.VideoCapture()
-        if (device := _device_named(source)) is not None:
-            # Only from there can OpenCV show macOS's prompt. It fails until that is answered.
+        if (device := _device_index(source)) is not None:
+            # OpenCV can show macOS's permission prompt only from the main thread. Opening the
+            # device fails until the user has answered the prompt.
             if not on_main_thread(lambda: self._device.open(device)):
-                cure = f"{_PERMISSION} {_CURE}" if sys.platform == "darwin" else _CURE
-                raise Unavailable(f"Camera {source} cannot be opened. {cure}")
-            self._frames = self._film(source)
+                fix = f"{_PERMISSION_FIX} {_FIX}" if sys.platform == "darwin" else _FIX
+                raise Unavailable(f"Camera {source} cannot be opened. {fix}")
+            self._frames = self._capture(source)
         else:
             file = Path(source).expanduser()
             self._frames = self._play(file, frames(file))
@@ -53,7 +54,8 @@ class LocalCamera(Camera):
     def close(self) -> None:
         self._closed.set()
         if self._thread:
-            self._thread.join(timeout=1)  # it releases the device; a hung driver is not waited for
+            # The thread releases the device. The timeout keeps a hung driver from blocking us.
+            self._thread.join(timeout=1)
         else:
             self._device.release()
 
@@ -66,35 +68,38 @@ class LocalCamera(Camera):
         finally:
             self._device.release()
 
-    def _film(self, index: str) -> Iterator[Frame]:
+    def _capture(self, index: str) -> Iterator[Frame]:
         due_s = EXPOSURE_S
         while not self._closed.is_set():
             if not self._device.grab():
-                raise Unavailable(f"Camera {index} gives no pictures. {_CURE}")
+                raise Unavailable(f"Camera {index} gives no pictures. {_FIX}")
             if (at_s := time.monotonic() - self.started) >= due_s:
                 due_s = (at_s // PERIOD_S + 1) * PERIOD_S
                 decoded, image = self._device.retrieve()
                 if decoded:
                     yield Frame(at_s, image)
 
-    def _play(self, file: Path, lap: Iterator[Frame]) -> Iterator[Frame]:
+    def _play(self, file: Path, file_frames: Iterator[Frame]) -> Iterator[Frame]:
         at_s = 0.0
         while True:
-            for frame in lap:
+            for frame in file_frames:
                 if self._closed.wait(self.started + at_s - time.monotonic()):
                     return
                 yield Frame(at_s, frame.image)
                 at_s += PERIOD_S
-            lap = frames(file)
+            file_frames = frames(file)
 
 
-def _device_named(source: str) -> int | None:
-    """Its index. A link under /dev/v4l/by-id finds a camera that was replugged under another."""
-    if source.isdecimal() and int(source) < _INDICES:
+def _device_index(source: str) -> int | None:
+    """Return the index of the device that `source` names, or None if it names a file.
+
+    Links are resolved, so /dev/v4l/by-id finds a camera whose index changed when it was replugged.
+    """
+    if source.isdecimal() and int(source) < _INDEX_LIMIT:
         return int(source)
-    if not source.startswith(_NODES):
+    if not source.startswith(_DEVICE_PREFIXES):
         return None
     node = re.fullmatch(r"/dev/video(\d\d?)", os.path.realpath(source))
     if not node:
-        raise Unavailable(f"There is no camera at {source}. {_CURE}")
+        raise Unavailable(f"There is no camera at {source}. {_FIX}")
     return int(node[1])

@@ -34,12 +34,12 @@ class RobotCamera(Camera):
         self._media.close()
 
     def _read(self) -> None:
-        seen_s = 0.0
+        last_frame_s = 0.0
         while not self._closed.wait(PERIOD_S - (time.monotonic() - self.started) % PERIOD_S):
             image, at_s = self._media.get_frame(), time.monotonic() - self.started
             if image is not None:
-                seen_s = at_s
+                last_frame_s = at_s
                 self._deliver(Frame(at_s, image))
-            elif at_s - seen_s > STALLED_S:
+            elif at_s - last_frame_s > STALLED_S:
                 self._deliver(Unavailable(f"The robot's camera gives no pictures. {MEDIA_FIX}"))
                 return

@@ -1,4 +1,4 @@
-"""Which camera the settings name. Each is imported late, as all need OpenCV."""
+"""Opens the camera that the settings name. Cameras are imported late because they need OpenCV."""
 
 from typing import TYPE_CHECKING
 
@@ -10,7 +10,7 @@ from services.runtime.settings import Settings
 if TYPE_CHECKING:
     from services.vision.cameras.base import Camera
 
-CAMERA_INPUTS = (StateRequested, CallOffered, CallEnded)  # all that any camera handles
+CAMERA_INPUTS = (StateRequested, CallOffered, CallEnded)  # events that a camera may handle
 
 
 def open_camera(settings: Settings, publish: Publish) -> "Camera":

@@ -1,4 +1,4 @@
-"""A video, a GIF or a photo as four frames a second, on the file's own clock."""
+"""Reads a video, a GIF or a photo as four frames a second, on the file's own clock."""
 
 import itertools
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from cv2.typing import MatLike
 from services.runtime.service import Unavailable
 
 PERIOD_S = 0.25
-_FEWEST_FRAMES = 4  # a photo is held for long enough to pass the debouncing of a count and a hand
+_MIN_FRAMES = 4  # a photo is held for long enough to pass the debouncing of a count and a hand
 _ROUNDING_S = 0.002  # containers keep time in whole milliseconds
 
 
@@ -24,30 +24,30 @@ def frames(file: Path) -> Iterator[Frame]:
     """Raises `Unavailable` at once if the file holds no picture."""
     if not file.is_file():
         raise Unavailable(f"There is no file {file}. Give the path of a video or a picture.")
-    name = str(file.absolute())  # so that FFmpeg takes no part of it for a protocol
+    name = str(file.absolute())  # so that FFmpeg does not read a prefix of the name as a protocol
     is_photo = cv2.haveImageReader(name) and cv2.imcount(name) == 1
-    images = _photo(name) if is_photo else _video(name)
+    images = _read_photo(name) if is_photo else _read_video(name)
     if (first := next(images, None)) is None:
         raise Unavailable(f"{file} cannot be read as a video or a picture. Try MP4, GIF or JPEG.")
-    return _timed(first, images)
+    return _with_timestamps(first, images)
 
 
-def _timed(image: MatLike, rest: Iterator[MatLike]) -> Iterator[Frame]:
+def _with_timestamps(image: MatLike, rest: Iterator[MatLike]) -> Iterator[Frame]:
     for n in itertools.count(1):
         yield Frame((n - 1) * PERIOD_S, image)
         if (following := next(rest, None)) is not None:
             image = following
-        elif n >= _FEWEST_FRAMES:
+        elif n >= _MIN_FRAMES:
             return
 
 
-def _photo(name: str) -> Iterator[MatLike]:
+def _read_photo(name: str) -> Iterator[MatLike]:
     if (image := cv2.imread(name)) is not None:
         yield image
 
 
-def _video(name: str) -> Iterator[MatLike]:
-    """One image a period. Only those are converted, and a slower video's are repeated."""
+def _read_video(name: str) -> Iterator[MatLike]:
+    """Yield one image per period, converting no others. A slower video's images are repeated."""
     video = cv2.VideoCapture(name, cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
     try:
         rate = video.get(cv2.CAP_PROP_FPS)
