@@ -126,7 +126,7 @@ def test_a_recording_keeps_all_that_comes_before_the_damage(tmp_path_factory, ve
         assert [*found][0] == ENVELOPE  # noqa: RUF015 (all of it is to be read)
     file.write_bytes(data.draw(damaged([header], msgpack.packb)) + event)
     with suppress(Failure), recording.read(file) as found:
-        assert set(found.settings) <= set(recording.KEPT_SETTINGS) and len([*found]) <= 1
+        assert set(found.settings) <= set(recording.RECORDED_SETTINGS) and len([*found]) <= 1
 
 
 @given(st.sampled_from([1, 2]), damaged([TURN, TURN_OF_VERSION_1]))

@@ -21,9 +21,9 @@ def test_times_are_read_off_the_sound_as_it_grows(tmp_path):
     capture = Capture(file, clips)
     for seconds in (0, 1.5, 4.1, 10):
         soundfile.write(file, sound[: int(seconds * RATE)], RATE)
-        assert not capture.all_said()
+        assert not capture.all_clips_started()
     soundfile.write(file, sound, RATE)
-    assert capture.all_said()
+    assert capture.all_clips_started()
     assert capture.exchanges() == [Exchange(500, 0), Exchange(300, 200), Exchange(None, 0)]
 
 

@@ -20,8 +20,8 @@ def kinds_of_difference(service, then, now):
     runs = comparison.Observations(rules), comparison.Observations(rules)
     for run, events in zip(runs, (then, now), strict=True):
         for event in events:
-            run.take(event)
-    found = comparison.differences(runs[0].facts, runs[1].facts, rules)
+            run.handle(event)
+    found = comparison.differences(runs[0].items, runs[1].items, rules)
     return sorted(difference.split(":")[0] for difference in found)
 
 

@@ -102,7 +102,7 @@ async def test_the_devices_of_another_machine_are_not_looked_for_here(settings):
     keys = {"our_secret_key": "a" * 40, "their_public_key": "b" * 40}
     desk = Admitted(name="desk", services=("audio", "vision"), interface="*", port=1, **keys)
     write_pairing(settings.paths, Pairing(admitted=(desk,)))
-    findings = await found(report._try_the_devices, port=0)
+    findings = await found(report._check_devices, port=0)
     assert [it.verdict for it in findings.values()] == ["note", "note", "ok"]
 
 
@@ -113,4 +113,4 @@ async def test_waiting_for_a_page_to_call_is_no_fault(monkeypatch, device, verdi
 
     monkeypatch.setattr(report, "survey", survey)
     monkeypatch.setattr(report.Supervisor, "settings", lambda _: Settings(device=device))
-    assert (await found(report._ask_the_instance))["audio"].verdict == verdict
+    assert (await found(report._check_running_instance))["audio"].verdict == verdict

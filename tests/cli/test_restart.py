@@ -12,12 +12,12 @@ async def test_a_deliberate_restart_is_neither_a_crash_nor_an_edit(settings, mon
     shown, pids = [], iter([(1, 1)])
     monkeypatch.setattr(up, "show", shown.append)
     monkeypatch.setattr(up, "HEARTBEAT_S", 0)
-    monkeypatch.setattr(manage, "FOREWARNING_S", PATIENCE_S)
+    monkeypatch.setattr(manage, "ANNOUNCE_TIMEOUT_S", PATIENCE_S)
     with hub(Address.ipc(settings.paths.run)), connect(settings.paths, "up") as bus:
         console = up._Console(settings, bus)
         await bus.join([SettingsChanged])
-        await manage._forewarn(settings.paths, "asr")
-        console._take((await bus.receive()).event)
+        await manage._announce_restart(settings.paths, "asr")
+        console._handle((await bus.receive()).event)
 
     def processes():
         asr, tts = next(pids, (2, 2))

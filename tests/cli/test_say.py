@@ -24,7 +24,7 @@ SET = called("timer", {"when": "in 5 seconds"}, result=ROW)
 def answer_after(*events):
     answer = Answer("mine")
     for event in events:
-        answer.take(event)
+        answer.handle(event)
     return answer
 
 

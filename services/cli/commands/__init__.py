@@ -1,1 +1,1 @@
-"""One module for each command, or for a few that belong together."""
+"""The CLI commands, with one module for each command or group of related commands."""

@@ -1,6 +1,6 @@
 """`autostart`: run `up` at login, as a systemd user unit or a launchd agent.
 
-Neither keeps the standard output, which holds the conversation and the page's token.
+Both discard standard output, because it contains the conversation and the page's token.
 """
 
 import hashlib
@@ -61,12 +61,12 @@ class _Systemd:
     def remove(self) -> None:
         (self.file.parent / "default.target.wants" / self.file.name).unlink(missing_ok=True)
         self.file.unlink()
-        with suppress(Failure):  # with its files gone it is off, whether or not systemd runs
+        with suppress(Failure):  # removing the files is enough, even if systemd is not running
             _systemctl("daemon-reload")
 
 
 class _Launchd:
-    """It reads this folder at each login, so it need not be told."""
+    """launchd reads the LaunchAgents folder at each login, so writing the file is enough."""
 
     def __init__(self, paths: Paths) -> None:
         self._paths = paths
@@ -82,7 +82,7 @@ class _Launchd:
             "ProgramArguments": [str(program()), "up"],
             "EnvironmentVariables": environment,
             "RunAtLoad": True,
-            "ProcessType": "Interactive",  # or its CPU is throttled
+            "ProcessType": "Interactive",  # otherwise launchd throttles the CPU
             "StandardErrorPath": self.errors,
         }
         _write(self.file, plistlib.dumps(agent).decode())
@@ -101,10 +101,10 @@ def turn_on(settings: Settings) -> None:
     print_advice(f"Deskmate will start at your next login, by {manager.file}.")
     print_advice(f"If it does not, see {manager.errors}. `deskmate status` gives the page's link.")
     given = (name for source in read_variables() for name in source.values)
-    if lost := sorted({name for name in given if variable(name) not in environment}):
+    if omitted := sorted({name for name in given if variable(name) not in environment}):
         print_advice(
-            f"A login has no flags, shell variables or .env, so it will lack: {', '.join(lost)}. "
-            f"Put them in {settings.paths.settings_file}."
+            "A login has no flags, shell variables or .env, so it will lack: "
+            f"{', '.join(omitted)}. Put them in {settings.paths.settings_file}."
         )
 
 
@@ -122,7 +122,7 @@ def _manager(paths: Paths) -> _Systemd | _Launchd:
 
 
 def _name(paths: Paths) -> str:
-    """Each home is an instance of its own."""
+    """Each home directory is a separate instance, so each gets its own unit name."""
     home = paths.home.resolve()
     if home == Location.model_fields["home"].default.resolve():
         return "deskmate"
@@ -130,10 +130,13 @@ def _name(paths: Paths) -> str:
 
 
 def _environment(settings: Settings) -> dict[str, str]:
-    """Only places. A copy of any other setting would outrank the file's, and might be a key."""
+    """Return the login item's environment variables, which hold only paths.
+
+    A copy of any other setting would override the settings file, and might be a secret key.
+    """
     environment = {variable("home"): str(settings.home)}
-    chooser = next((it for it in read_sources() if "models" in it.values), None)
-    if not chooser or chooser.name != str(settings.paths.settings_file):
+    models_source = next((it for it in read_sources() if "models" in it.values), None)
+    if not models_source or models_source.name != str(settings.paths.settings_file):
         environment[variable("models")] = str(settings.models)
     if started_as := os.environ.get(STARTED_AS):
         environment[STARTED_AS] = str(Path(started_as).absolute())
@@ -141,7 +144,7 @@ def _environment(settings: Settings) -> dict[str, str]:
 
 
 def _quoted(word: str) -> str:
-    """One word of a unit file, in which "%" begins a specifier."""
+    """Quote one word for a unit file, where "%" starts a specifier and must be doubled."""
     return '"{}"'.format(word.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%"))
 
 
@@ -152,13 +155,15 @@ def _write(file: Path, text: str) -> None:
 
 def _systemctl(*arguments: str) -> None:
     try:
-        done = subprocess.run(["systemctl", "--user", *arguments], capture_output=True, text=True)
+        completed = subprocess.run(
+            ["systemctl", "--user", *arguments], capture_output=True, text=True
+        )
     except FileNotFoundError:
         cause = "there is no systemctl"
     else:
-        if not done.returncode:
+        if not completed.returncode:
             return
-        cause = done.stderr.strip().rstrip(".")
+        cause = completed.stderr.strip().rstrip(".")
     raise Failure(
         f"Autostart needs your systemd user session: {cause}. Run this from your desktop, "
         f"or add `{shlex.quote(str(program()))} up` to its startup programs."

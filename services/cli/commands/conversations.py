@@ -1,4 +1,4 @@
-"""`conversations`, and the start of a resumed one."""
+"""The `conversations` command, and the recap that is shown when a conversation is resumed."""
 
 import sys
 import unicodedata
@@ -45,15 +45,17 @@ def conversations(settings: Settings, verb: str, words: Sequence[str]) -> None:
             case "delete", [_, *_]:
                 _delete(settings, list(dict.fromkeys(find(paths, word) for word in words)))
             case _:
-                takes = {"list": "nothing more", "search": "what to find", "delete": "ids"}
-                raise Failure(f"`conversations {verb}` takes {takes.get(verb, 'one id')}.")
+                expected = {"list": "nothing more", "search": "what to find", "delete": "ids"}
+                raise Failure(f"`conversations {verb}` takes {expected.get(verb, 'one id')}.")
 
 
 def resumed(settings: Settings) -> Settings:
-    """Show where the talk left off, and name it by its whole id so that the broker agrees."""
-    from services.cli.console.terminal import (
-        show,
-    )  # slow to import, and the other commands only print
+    """Show the last turns of the conversation that is being resumed.
+
+    The returned settings hold its full id, so that the broker resumes the same conversation.
+    """
+    # Imported here because it is slow to import and the other commands do not need it.
+    from services.cli.console.terminal import show
 
     with _as_failures():
         file = to_resume(settings.paths, settings.resume)
@@ -79,8 +81,11 @@ def _turns(file: Path) -> list[Turn]:
     return final_turns(read_turns(file))
 
 
-def _readable(paths: Paths) -> Iterator[tuple[str, list[Turn]]]:
-    """The latest comes last, next to the prompt. One that cannot be read hides no other."""
+def _readable_conversations(paths: Paths) -> Iterator[tuple[str, list[Turn]]]:
+    """Yield conversations oldest first, so that the newest is printed next to the prompt.
+
+    An unreadable conversation is reported and skipped.
+    """
     for file in reversed(newest_first(paths)):
         try:
             yield one_line(file.stem), _turns(file)
@@ -91,7 +96,7 @@ def _readable(paths: Paths) -> Iterator[tuple[str, list[Turn]]]:
 def _list(paths: Paths) -> None:
     if not newest_first(paths):
         print("There are no conversations yet.", file=sys.stderr)
-    for name, turns in _readable(paths):
+    for name, turns in _readable_conversations(paths):
         last = transcript.when(turns[-1]) if turns else ""
         count = f"{len(turns):,} turn{'' if len(turns) == 1 else 's'}"
         opening = next((turn.text for turn in turns if turn.role == "user"), "")
@@ -99,13 +104,13 @@ def _list(paths: Paths) -> None:
 
 
 def _search(paths: Paths, text: str) -> None:
-    """Turns that hold every word, in any order."""
-    words, hits = _folded(text).split(), 0
+    """Print the turns that contain every word of `text`, in any order."""
+    words, hits = _normalised(text).split(), 0
     if not words:
         raise Failure("`conversations search` takes what to find.")
-    for name, turns in _readable(paths):
+    for name, turns in _readable_conversations(paths):
         for turn in turns:
-            said = _folded(turn.text)
+            said = _normalised(turn.text)
             if all(word in said for word in words):
                 hits += 1
                 excerpt = _excerpt(turn.text, said.index(words[0]))
@@ -115,8 +120,8 @@ def _search(paths: Paths, text: str) -> None:
         raise Failure(f"No turn holds {text!r}. Try fewer words.")
 
 
-def _folded(text: str) -> str:
-    """Case, accents and the shape of an apostrophe make no difference."""
+def _normalised(text: str) -> str:
+    """Normalise text so that a search ignores case, accents and the style of apostrophe."""
     if text.isascii():
         return text.lower()
     letters = unicodedata.normalize("NFKD", text.casefold().replace("\u2019", "'"))
@@ -137,15 +142,15 @@ def _delete(settings: Settings, files: Sequence[Path]) -> None:
     with ExitStack() as stack:
         try:
             stack.enter_context(sole_instance(settings))
-        except AlreadyRunning:  # its broker keeps nothing of any other conversation
+        except AlreadyRunning:  # a running broker holds state only for its current conversation
             if (in_use := SavedRun.load(paths)[0].conversation) in ids:
                 raise Failure(f"{in_use} is in use. Stop it first, with `deskmate down`.") from None
         else:
-            memory, complaint = SavedState.load(paths)
-            if complaint:
-                print(f"deskmate: {advice(complaint)}", file=sys.stderr)
-            if memory.conversation and memory.conversation.id in ids:
-                memory.model_copy(update={"conversation": None}).save(paths)
+            state, warning = SavedState.load(paths)
+            if warning:
+                print(f"deskmate: {advice(warning)}", file=sys.stderr)
+            if state.conversation and state.conversation.id in ids:
+                state.model_copy(update={"conversation": None}).save(paths)
         for file in files:
             file.unlink()
             print(f"Deleted {one_line(file.stem)}.")

@@ -1,4 +1,4 @@
-"""Listens to a running instance for as long as it runs."""
+"""Subscribes to the events of a running instance until the instance stops."""
 
 import asyncio
 from collections.abc import Callable, Iterable
@@ -13,18 +13,18 @@ from services.runtime.supervisor import Supervisor
 
 
 async def follow(
-    paths: Paths, kinds: Iterable[type[Event]], take: Callable[[Envelope], None]
+    paths: Paths, kinds: Iterable[type[Event]], handle: Callable[[Envelope], None]
 ) -> None:
-    """Starts with the present state, which everyone is asked to publish again."""
+    """Pass events to `handle`, after asking every service to publish its current state again."""
     supervisor = Supervisor(paths)
-    supervisor.processes()  # fails if there is nothing to follow
+    supervisor.processes()  # raises NotRunning if there is no instance
 
     async def listen() -> None:
         with connect(paths, "follow") as bus:
             await bus.join(kinds)
             bus.publish(StateRequested())
             async for envelope in bus:
-                take(envelope)
+                handle(envelope)
 
     async def until_stopped() -> None:
         while supervisor.answers():  # noqa: ASYNC110 - supervisord can only be polled

@@ -32,15 +32,15 @@ from services.storage.pairing import LINK, Admitted, Pairing, read_pairing, writ
 from services.storage.uplink import uplink_file
 
 PORTS = range(8766, 8782)
-_LONGEST_LINE = 1000
-_PASTE = "Paste the line that `deskmate pair` printed (it is not shown):"
+_MAX_INVITATION_CHARACTERS = 1000
+_PASTE_PROMPT = "Paste the line that `deskmate pair` printed (it is not shown):"
 
 
 def pair(settings: Settings, words: Sequence[str], name: str | None, address: str | None) -> None:
     services = services_to_move(words, settings, read_pairing(settings.paths))
-    orders = run(_invite(settings, services, name, address))
-    print(f"Paired. {orders.name} now runs {', '.join(services)}.")
-    if not run(_rearrange(settings.paths, leaving=services)):
+    assignment = run(_invite(settings, services, name, address))
+    print(f"Paired. {assignment.name} now runs {', '.join(services)}.")
+    if not run(_apply_pairing(settings.paths, leaving=services)):
         print_advice("Start Deskmate here with `deskmate`.")
 
 
@@ -56,19 +56,22 @@ async def _invite(
     taken = {machine.port for machine in read_pairing(settings.paths).admitted}
     ports = [it for it in ([port] if port else PORTS) if it not in taken]
     our_key, one_time_key = new_secret_key(), new_secret_key()
-    with _first_free(interface, ports, our_key, public_key(one_time_key)) as (door, port):
+    with _listen_on_free_port(interface, ports, our_key, public_key(one_time_key)) as (
+        listener,
+        port,
+    ):
         print("On the other machine, run:")
         for host in hosts:
             label = f"  # if it is on the network of {networks[host]}\n" if len(hosts) > 1 else ""
             invitation = Invitation(host, port, public_key(our_key), one_time_key)
             print(f"\n{label}  {command()} join {invitation}")
         print(f"\nIt works once, for {VALID_S // 60} minutes. Waiting…", flush=True)
-        place = {"interface": interface, "port": port, "our_secret_key": our_key}
-        return await receive(door, partial(_admit, settings, services, name, place))
+        endpoint = {"interface": interface, "port": port, "our_secret_key": our_key}
+        return await receive(listener, partial(_admit, settings, services, name, endpoint))
 
 
 def _own_addresses() -> dict[str, str]:
-    """Each with its interface."""
+    """Map each IPv4 address of this machine to the name of its network interface."""
     up = {name for name, state in psutil.net_if_stats().items() if state.isup}
     return {
         address.address: interface
@@ -79,18 +82,18 @@ def _own_addresses() -> dict[str, str]:
 
 
 @contextmanager
-def _first_free(
+def _listen_on_free_port(
     interface: str, ports: Sequence[int], secret_key: str, allowed: str
 ) -> Iterator[tuple[zmq.asyncio.Socket, int]]:
     with ExitStack() as stack:
         reason = "another paired machine has it"
         for port in ports:
             try:
-                door = stack.enter_context(listening(interface, port, secret_key, [allowed]))
+                listener = stack.enter_context(listening(interface, port, secret_key, [allowed]))
             except zmq.ZMQError as error:
                 reason = str(error)
             else:
-                yield door, port
+                yield listener, port
                 return
     raise Failure(f"The port cannot be opened: {reason}. Choose another with --address HOST:PORT.")
 
@@ -99,16 +102,17 @@ def _admit(
     settings: Settings,
     services: tuple[str, ...],
     name: str | None,
-    place: dict[str, object],
-    application: wire.JoinRequest,
+    endpoint: dict[str, object],
+    request: wire.JoinRequest,
 ) -> wire.Assignment:
     pairing = read_pairing(settings.paths)
-    services_to_move(services, settings, pairing)  # another `pair` may have ended meanwhile
-    stem = as_name(name or application.host_name)
+    # Validate again, because another `pair` command may have finished in the meantime.
+    services_to_move(services, settings, pairing)
+    stem = as_name(name or request.host_name)
     names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
     name = next(it for it in names if it not in {machine.name for machine in pairing.admitted})
     machine = Admitted.model_validate(
-        place | {"name": name, "services": services, "their_public_key": application.public_key}
+        endpoint | {"name": name, "services": services, "their_public_key": request.public_key}
     )
     write_pairing(settings.paths, Pairing(admitted=(*pairing.admitted, machine)))
     return wire.Assignment.of(name, services, settings)
@@ -122,15 +126,15 @@ def join(settings: Settings, line: str | None) -> None:
         joined = run(accept(invitation, socket.gethostname()))
         write_pairing(settings.paths, Pairing(joined=joined))
     print_advice("Paired. From now on, `deskmate` alone does the rest.")
-    # As a new command, which takes the spent invitation out of the list of processes.
+    # Replace this process, so that the used invitation no longer shows in the process list.
     os.execv(sys.executable, [sys.executable, "-P", sys.argv[0], "up"])
 
 
 def _ask_for_invitation() -> str:
     if not os.isatty(0):
-        return sys.stdin.readline(_LONGEST_LINE) if sys.stdin else ""
+        return sys.stdin.readline(_MAX_INVITATION_CHARACTERS) if sys.stdin else ""
     try:
-        return getpass.getpass(f"{advice(_PASTE)} ")
+        return getpass.getpass(f"{advice(_PASTE_PROMPT)} ")
     except EOFError:
         return ""
 
@@ -175,7 +179,7 @@ def unpair(paths: Paths, name: str | None) -> None:
         raise Failure(f"Name one of: {', '.join(machine.name for machine in pairing.admitted)}.")
     (machine,) = chosen
     write_pairing(paths, Pairing(admitted=tuple(it for it in pairing.admitted if it != machine)))
-    run(_rearrange(paths, coming=machine.services))
+    run(_apply_pairing(paths, returning=machine.services))
     print(f"The key of {machine.name} is revoked. Back here: {', '.join(machine.services)}.")
 
 
@@ -186,10 +190,10 @@ def _leave(paths: Paths) -> None:
     uplink_file(paths).unlink(missing_ok=True)
 
 
-async def _rearrange(
-    paths: Paths, leaving: tuple[str, ...] = (), coming: tuple[str, ...] = ()
+async def _apply_pairing(
+    paths: Paths, leaving: tuple[str, ...] = (), returning: tuple[str, ...] = ()
 ) -> bool:
-    """Bring the instance in line with the list of machines. False if none is running."""
+    """Apply the pairing file to the running instance. Return False if none is running."""
     supervisor = Supervisor(paths)
     if not supervisor.answers():
         return False
@@ -203,9 +207,9 @@ async def _rearrange(
         with suppress(TimeoutError):  # a broker that is down must not delay a revocation
             await asyncio.wait_for(bus.join(), SILENCE_S)
         bus.publish(change)
-        supervisor.restart(LINK)  # which closes the port and the connection of a revoked machine
+        supervisor.restart(LINK)  # this closes a revoked machine's port and connection
         if not is_paired:
             bus.publish(MachinesChanged(machines=()))
-        for service in (*leaving, *coming):
+        for service in (*leaving, *returning):
             supervisor.restart(service)
     return True

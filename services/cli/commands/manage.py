@@ -16,8 +16,9 @@ from services.runtime.processes import PROCESSES
 from services.runtime.supervisor import NotRunning, Supervisor
 from services.storage.pairing import LINK, read_pairing
 
-FOREWARNING_S = 0.5  # it takes milliseconds, unless the broker is what needs the restart
-NAMED_BY_WEEKDAY = timedelta(days=6)  # any further, and a weekday could be one of two
+# Announcing a restart takes milliseconds, unless the broker itself is what needs restarting.
+ANNOUNCE_TIMEOUT_S = 0.5
+WEEKDAY_ONLY_WITHIN = timedelta(days=6)  # beyond this, a weekday alone is ambiguous
 
 
 async def status(paths: Paths, as_json: bool) -> None:
@@ -40,10 +41,10 @@ async def restart(paths: Paths, name: str) -> None:
     if name not in PROCESSES or (pairing.joined and not pairing.runs_here(name)):
         raise Failure(f"This instance has no service {name!r}. It has {', '.join(names)}.")
     if machine := pairing.machine_of(name):
-        await _restart_away(paths, name)
+        await _restart_remote(paths, name)
     else:
         if not pairing.joined and name in names and names[name]["pid"]:
-            await _forewarn(paths, name)
+            await _announce_restart(paths, name)
         supervisor.restart(name)
     if not (health := (await until_loaded(paths, name)).get(name)):
         raise Failure(f"The settings turn {name} off.")
@@ -54,17 +55,21 @@ async def restart(paths: Paths, name: str) -> None:
     print(outcome)
 
 
-async def _forewarn(paths: Paths, name: str) -> None:
-    """Or the terminal would take it for a crash."""
+async def _announce_restart(paths: Paths, name: str) -> None:
+    """Announce a deliberate restart, so that the terminal does not report it as a crash."""
     with connect(paths, "restart") as bus, suppress(TimeoutError):
-        async with asyncio.timeout(FOREWARNING_S):
+        async with asyncio.timeout(ANNOUNCE_TIMEOUT_S):
             await bus.join([SettingsChanged])
             bus.publish(SettingsChanged(restarting=(name,), edited=False))
-            await bus.receive()  # so it has passed the hub, which may be about to stop
+            # Wait until the event has passed through the hub, which may be about to stop.
+            await bus.receive()
 
 
-async def _restart_away(paths: Paths, name: str) -> None:
-    """By the time `link` answers with the list of machines, the old process is no longer heard."""
+async def _restart_remote(paths: Paths, name: str) -> None:
+    """Ask `link` to restart a service on a paired machine.
+
+    Once `link` replies with the list of machines, no more events arrive from the old process.
+    """
     try:
         with connect(paths, "restart") as bus:
             async with asyncio.timeout(SILENCE_S):
@@ -118,5 +123,5 @@ def _timing(trigger: Trigger) -> str:
         left = f", {timedelta(seconds=round(trigger.left_s))} left" if trigger.left_s else ""
         return f" (paused{left})"
     due = trigger.due.astimezone()
-    is_near = abs(due - datetime.now().astimezone()) < NAMED_BY_WEEKDAY
+    is_near = abs(due - datetime.now().astimezone()) < WEEKDAY_ONLY_WITHIN
     return f" (due {due:%a %H:%M:%S})" if is_near else f" (due {due:%a %Y-%m-%d %H:%M:%S})"

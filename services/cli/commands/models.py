@@ -1,4 +1,4 @@
-"""`models`, and the downloads that come before a start."""
+"""The `models` command, and the model downloads that run before Deskmate starts."""
 
 import sys
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""One typed turn, and its answer."""
+"""`say`: send one typed turn and print the reply."""
 
 import asyncio
 import json
@@ -22,7 +22,7 @@ from services.runtime.supervisor import Supervisor
 from services.runtime.turn_state import ReplyBuffer
 
 OPEN_WAIT_S = 15.0
-FOLLOWED = (TurnQueued, CallsFinished, TurnStateChanged, *ReplyBuffer.inputs)
+SUBSCRIBED_EVENTS = (TurnQueued, CallsFinished, TurnStateChanged, *ReplyBuffer.inputs)
 
 
 def typed(text: str) -> UserTyped:
@@ -36,7 +36,7 @@ def typed(text: str) -> UserTyped:
 
 @dataclass
 class Answer:
-    """Follows the reply to one turn, which may be opened anew under another id."""
+    """Tracks the reply to one turn. The reply may be reopened under a new id."""
 
     turn_id: str
     reply: ReplyBuffer = field(default_factory=ReplyBuffer)
@@ -46,7 +46,7 @@ class Answer:
     cancelled: bool = False
     queued: bool = False
 
-    def take(self, event: Event) -> None:
+    def handle(self, event: Event) -> None:
         match event:
             case TurnQueued(turn_id=self.turn_id, accepted=True):
                 self.queued = True
@@ -85,13 +85,17 @@ async def ask(paths: Paths, turn: UserTyped) -> Answer:
 
 
 async def _follow(bus: Bus, turn: UserTyped, answer: Answer) -> None:
-    """Once the turn is queued or being answered there is no limit: each reply has a deadline."""
+    """Send the turn and collect its reply.
+
+    The timeout ends once the turn is queued or being answered, because each reply has its own
+    deadline.
+    """
     try:
         async with asyncio.timeout(OPEN_WAIT_S) as limit:
-            await bus.join(FOLLOWED)
+            await bus.join(SUBSCRIBED_EVENTS)
             bus.publish(turn.model_copy(update={"from_program": True}))
             while not (answer.finished or answer.cancelled):
-                answer.take((await bus.receive()).event)
+                answer.handle((await bus.receive()).event)
                 if answer.reply.id or answer.queued:
                     limit.reschedule(None)
     except TimeoutError:

@@ -1,4 +1,4 @@
-"""`deskmate see`: what vision makes of a file, as fast as it can be decoded."""
+"""`deskmate see`: run vision on a video file, as fast as the file can be decoded."""
 
 from pathlib import Path
 
@@ -17,13 +17,13 @@ def see(video: Path, settings: Settings) -> None:
     from services.vision.motion_gate import MotionGate
 
     footage = frames(video)
-    lookout, scene = MotionGate(Detector(pose_model(settings))), Scene()
-    saw_nobody = True
+    gated_detector, scene = MotionGate(Detector(pose_model(settings))), Scene()
+    no_sightings = True
     for frame in footage:
-        for sighting in scene.observe(lookout(frame), frame.at_s):
-            saw_nobody = False
+        for sighting in scene.observe(gated_detector(frame), frame.at_s):
+            no_sightings = False
             _print(sighting)
-    if saw_nobody:
+    if no_sightings:
         for sighting in scene.state():
             _print(sighting)
 

@@ -18,7 +18,7 @@ from services.cli.commands.follow import follow
 from services.cli.output import Failure, printable
 from services.runtime.paths import Paths
 
-_CHATTER = (
+_HIGH_FREQUENCY_EVENTS = (
     *(Ping, Heartbeat, StateRequested, UplinkChanged),
     *(History, UserAudio, SpeechAudio, PlaybackProgress),
 )
@@ -26,9 +26,9 @@ _BAR_COLUMNS = 30
 
 
 def chosen(patterns: Sequence[str]) -> list[type[Event]]:
-    """The events whose names match. With no pattern, all but those that come all the time."""
+    """Return the event types whose names match, or by default all but the high-frequency ones."""
     if not patterns:
-        return [kind for kind in EVENTS.values() if kind not in _CHATTER]
+        return [kind for kind in EVENTS.values() if kind not in _HIGH_FREQUENCY_EVENTS]
     kinds = []
     for pattern in patterns:
         found = [kind for name, kind in EVENTS.items() if fnmatchcase(name, f"*{pattern.lower()}*")]
@@ -39,7 +39,7 @@ def chosen(patterns: Sequence[str]) -> list[type[Event]]:
 
 
 def fields(event: Event) -> dict[str, object]:
-    """The event as JSON values, with sound reduced to its size."""
+    """Return the event's fields as JSON values, with audio replaced by its size."""
     sound = {name: f"<{len(value)} bytes>" for name, value in event if isinstance(value, bytes)}
     return event.model_dump(mode="json", exclude=set(sound)) | sound
 
@@ -64,7 +64,7 @@ def describe(event: Event, without: Collection[str] = ()) -> str:
 
 
 def _prune(value: Any, names: Collection[str]) -> Any:
-    """Drop empty fields and those of these names, at any depth."""
+    """Drop fields that are None or listed in `names`, at any depth."""
     if isinstance(value, dict):
         kept = {name: it for name, it in value.items() if name not in names and it is not None}
         return {name: _prune(it, names) for name, it in kept.items()}
@@ -72,7 +72,7 @@ def _prune(value: Any, names: Collection[str]) -> Any:
 
 
 def _trace(trace: TurnTraced) -> list[str]:
-    """A waterfall: each bar runs from the stage before to the stage that it names."""
+    """Draw a waterfall chart, in which each bar runs from the previous stage to its own."""
     lines = [f"{trace.latency_ms:.0f} ms for {trace.reply_id}, model requests: {trace.requests}"]
     times = [0.0, *trace.stages_ms.values()]
     per_ms = _BAR_COLUMNS / max(max(times), 1)

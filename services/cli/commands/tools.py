@@ -1,4 +1,4 @@
-"""`tools`: all that Deskmate can do, from the registry."""
+"""`tools`: list every tool in the registry."""
 
 import json
 
@@ -33,7 +33,7 @@ def _declaration(tool: AnyTool, settings: Settings) -> dict[str, object]:
 
 
 def _hosts(tool: AnyTool, settings: Settings) -> list[str]:
-    """Those that its own routes lead to, with these settings."""
+    """Return the hosts that the tool's own routes send data to under these settings."""
     return [
         outflow.host
         for route in tool.routes

@@ -1,4 +1,7 @@
-"""A stored conversation, for the terminal and as Markdown. In both, what was said stays text."""
+"""Formats a saved conversation for the terminal or as Markdown.
+
+In both formats, what was said is shown as literal text and never interpreted as markup.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,7 +12,7 @@ from schemas.conversation import Source, Turn
 from services.cli.console.dialogue import ConsoleLine
 from services.cli.output import one_line
 
-# What can open markup anywhere in a line, and what can only at its start.
+# Matches characters that start Markdown markup, either anywhere in a line or only at its start.
 _MARKUP = re.compile(r"[\\`*_\[\]<>&|~$#]|^[-+=]|(?<=\d)[.)](?=\s|$)")
 _WEB_ADDRESS = re.compile("https?://", re.IGNORECASE)
 
@@ -31,7 +34,7 @@ def for_terminal(turns: Sequence[Turn]) -> Iterator[str]:
 
 
 def as_markdown(conversation_id: str, turns: Sequence[Turn]) -> Iterator[str]:
-    """Blocks, to be set apart by blank lines."""
+    """Yield Markdown blocks, which the caller separates with blank lines."""
     yield f"# Conversation {_escaped(conversation_id)}"
     for day, on_that_day in groupby(turns, _day):
         yield f"## {day}"

@@ -37,15 +37,15 @@ def up(settings: Settings) -> None:
         show(*disclosure.describe_sources(), *disclosure.describe_hosts(settings))
         settings = resumed(settings)
         _check_input(settings)
-        if fault := _sound_card_problem(settings):
-            settings = _without_sound_card(settings, fault)
-        threading.Thread(target=_tell_of_other_servers, args=(settings,), daemon=True).start()
+        if problem := _sound_card_problem(settings):
+            settings = _without_sound_card(settings, problem)
+        threading.Thread(target=_suggest_other_servers, args=(settings,), daemon=True).start()
         fetch(settings, needed(settings, to_start=True))
         run(_converse(settings))
 
 
-def _tell_of_other_servers(settings: Settings) -> None:
-    """Beside the download, which one of them could spare the user."""
+def _suggest_other_servers(settings: Settings) -> None:
+    """Suggest other chat servers. This runs during the download, which they could make needless."""
     from services.chat.nearby import suggestions
 
     show(*(ConsoleLine("note", suggestion) for suggestion in suggestions(settings)))
@@ -57,15 +57,16 @@ def _check_input(settings: Settings) -> None:
 
         try:
             WakePhrase(settings.wake_phrase)
-        except Unavailable as fault:
-            raise Failure(str(fault)) from None
-    if "input" in settings.model_fields_set:  # it outranks a hotkey of the last run
+        except Unavailable as problem:
+            raise Failure(str(problem)) from None
+    # An explicit setting overrides the mode that a hotkey chose in the last run.
+    if "input" in settings.model_fields_set:
         reset_mode(settings)
 
 
-def _without_sound_card(settings: Settings, fault: str) -> Settings:
-    """The page can stand in for it, but typing must not fail for want of the speech models."""
-    show(ConsoleLine("warning", f"{fault} Carrying on in text."))
+def _without_sound_card(settings: Settings, problem: str) -> Settings:
+    """Fall back to audio through the page, or to text if the speech models cannot be fetched."""
+    show(ConsoleLine("warning", f"{problem} Carrying on in text."))
     on_page = settings.model_copy(update={"device": "browser"})
     try:
         fetch(on_page, needed(on_page, to_start=True))
@@ -105,9 +106,9 @@ class _Console:
         self._prompt = (
             InputPrompt(lambda: self._dialogue.live, self._hotkeys) if is_interactive() else None
         )
-        self._listening_note = OPEN  # which goes without saying
+        self._listening_note = OPEN  # the default mode is not announced
         self._restarting: set[str] = set()
-        self._to_restart: set[str] = set()  # on purpose, so that it is no cause for a warning
+        self._expected_restarts: set[str] = set()  # deliberate restarts, which get no warning
         self._page: PageServed | None = None
         self.usage = UsageChanged(totals=(), costs={})
 
@@ -117,12 +118,14 @@ class _Console:
         self._bus.publish(StateRequested())
         async for envelope in self._bus:
             show(*self._dialogue.handle(envelope.event))
-            self._take(envelope.event)
+            self._handle(envelope.event)
             if self._prompt:
                 self._prompt.redraw()
 
     async def read(self) -> None:
-        """Returns when the user quits at the prompt. The end of a pipe is no reason to stop."""
+        """Send typed lines until the user quits at the prompt. The end of piped input does not
+        quit.
+        """
         await self._greet()
         async with aclosing(self._prompt.lines() if self._prompt else piped_lines()) as lines:
             async for line in lines:
@@ -132,13 +135,13 @@ class _Console:
             await asyncio.Event().wait()
 
     async def watch(self, supervisor: Supervisor) -> None:
-        """Tell of restarts. Ends in `NotRunning` after `deskmate down`."""
+        """Report services that stop unexpectedly. Raises `NotRunning` after `deskmate down`."""
         pids: dict[str, int] = {}
         while True:
             before, pids = pids, {name: it["pid"] for name, it in supervisor.processes().items()}
             for name in (name for name, pid in before.items() if pid not in (0, pids.get(name))):
-                if name in self._to_restart:
-                    self._to_restart.discard(name)
+                if name in self._expected_restarts:
+                    self._expected_restarts.discard(name)
                 elif name in pids and name not in self._restarting:
                     self._restarting.add(name)
                     show(
@@ -146,7 +149,7 @@ class _Console:
                     )
             await asyncio.sleep(HEARTBEAT_S)
 
-    def _take(self, event: Event) -> None:
+    def _handle(self, event: Event) -> None:
         self._hotkeys.handle(event)
         match event:
             case Heartbeat(state="ready") if event.service in self._restarting:
@@ -159,7 +162,7 @@ class _Console:
                 link = read_key(self._settings.paths).link(event.address)
                 show(ConsoleLine("note", f"The page is at {link}"))
             case SettingsChanged():
-                self._to_restart |= {*event.restarting, *event.stopping}
+                self._expected_restarts |= {*event.restarting, *event.stopping}
                 if event.edited:
                     show(ConsoleLine("note", "The settings were changed."))
             case ListeningChanged() if not self._prompt:
@@ -172,12 +175,13 @@ class _Console:
         show(ConsoleLine("note", "Starting…"))
         services = await until_loaded(self._settings.paths)
         state = "Ready" if all(it.state == "ready" for it in services.values()) else "Started"
-        ways = "Speak or type" if self._settings.audio else "Type"
+        input_hint = "Speak or type" if self._settings.audio else "Type"
         if self._settings.audio and self._settings.device == "browser":
-            ways = "Type, or talk on the page"
+            input_hint = "Type, or talk on the page"
         show(
             ConsoleLine(
-                "note", f"{state} in {time.monotonic() - started:.1f} s. {ways}; Ctrl-C stops."
+                "note",
+                f"{state} in {time.monotonic() - started:.1f} s. {input_hint}; Ctrl-C stops.",
             )
         )
 
@@ -185,7 +189,7 @@ class _Console:
         try:
             if self._prompt:
                 self._bus.publish(typed(text))
-            else:  # piped lines come all at once, and would cut off each other's answers
+            else:  # piped lines arrive together, so wait or each would interrupt the previous reply
                 await ask(self._settings.paths, typed(text))
-        except Failure as refusal:
-            show(ConsoleLine("warning", str(refusal)))
+        except Failure as failure:
+            show(ConsoleLine("warning", str(failure)))

@@ -1,4 +1,4 @@
-"""`up` on a machine that has joined another: run its services, and show how they are."""
+"""`up` on a machine that has joined another: run its services and show their health."""
 
 import asyncio
 
@@ -40,16 +40,22 @@ async def _show_services(paths: Paths, machine: str) -> None:
     with connect(paths, "up") as bus:
         await bus.join([Heartbeat])
         async for envelope in bus:
-            if not isinstance(beat := envelope.event, Heartbeat) or beat.machine != machine:
+            if (
+                not isinstance(heartbeat := envelope.event, Heartbeat)
+                or heartbeat.machine != machine
+            ):
                 continue
-            if shown.get(beat.service) != (beat.state, beat.detail) and beat.state != "starting":
-                news = f"{beat.service} is {beat.state}. {beat.detail}"
-                show(ConsoleLine("note" if beat.state == "ready" else "warning", news))
-            shown[beat.service] = (beat.state, beat.detail)
+            if (
+                shown.get(heartbeat.service) != (heartbeat.state, heartbeat.detail)
+                and heartbeat.state != "starting"
+            ):
+                message = f"{heartbeat.service} is {heartbeat.state}. {heartbeat.detail}"
+                show(ConsoleLine("note" if heartbeat.state == "ready" else "warning", message))
+            shown[heartbeat.service] = (heartbeat.state, heartbeat.detail)
 
 
 async def _show_uplink(paths: Paths, supervisor: Supervisor) -> None:
-    """Returns after `deskmate down`."""
+    """Show each change in the connection to the main machine. Returns after `deskmate down`."""
     shown: str | None = None
     while supervisor.answers():
         if (uplink := read_uplink(paths)) and uplink.fault != shown:

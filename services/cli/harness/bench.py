@@ -1,4 +1,4 @@
-"""`bench`: how fast Deskmate answers, and what it costs to keep running."""
+"""`bench`: measure reply latency, or the CPU and memory that an idle instance uses."""
 
 import asyncio
 import itertools
@@ -37,10 +37,10 @@ QUESTIONS = (
     "Tell me a short joke.",
     "How do you say thank you in Spanish?",
 )
-MOST_TURNS = 200
+MAX_TURNS = 200
 HOPS = 1000
-HOP_SPACING_S = 0.002  # so that each finds the processes asleep, as real events do
-SETTLE_S = 2.0
+HOP_SPACING_S = 0.002  # lets the processes go idle between hops, as between real events
+STARTUP_WAIT_S = 2.0
 IDLE_S = 10.0
 _SUFFIXES = {f".{name.lower()}" for name in soundfile.available_formats()} | {".opus", ".aif"}
 
@@ -68,22 +68,22 @@ def _recordings(folder: Path) -> list[Path]:
 
 def _latency(settings: Settings, lines: Sequence[str | Path], turns: int | None) -> None:
     turns = len(lines) if turns is None else turns
-    if not 1 <= turns <= MOST_TURNS:
-        raise Failure(f"A run has 1 to {MOST_TURNS} turns, not {turns}. Choose how many with -n.")
+    if not 1 <= turns <= MAX_TURNS:
+        raise Failure(f"A run has 1 to {MAX_TURNS} turns, not {turns}. Choose how many with -n.")
     first, *rest = itertools.islice(itertools.cycle(lines), turns)
     traces: list[TurnTraced] = []
 
-    def take(envelope: Envelope) -> None:
+    def handle(envelope: Envelope) -> None:
         match envelope.event:
             case TurnTraced() as trace:
                 traces.append(trace)
                 print(f"answer {len(traces)}: {trace.latency_ms:.0f} ms", file=sys.stderr)
-            case ReplyFinished(error=str(error)):  # an apology's speed would mean nothing
+            case ReplyFinished(error=str(error)):  # the latency of an error reply is meaningless
                 raise Failure(error)
 
     cues = [Cue(first, after="last_step"), *map(Cue, rest)]
     with staged(scripted_settings(settings), cues) as stage:
-        exchanges = run(perform(stage, [TurnTraced, ReplyFinished], take))
+        exchanges = run(perform(stage, [TurnTraced, ReplyFinished], handle))
     print(one_line(f"{recogniser_name(settings)}, {voice_name(settings)}, {_chat_model(settings)}"))
     print(latency_report(exchanges, traces))
 
@@ -93,15 +93,19 @@ def _chat_model(settings: Settings) -> str:
 
 
 def latency_report(exchanges: Sequence[Exchange], traces: Sequence[TurnTraced]) -> str:
-    """A turn that was cut in on has no latency: counting it as quick would reward the fault."""
-    whole = [it for it in exchanges if not it.overlap_ms]
-    latencies = [it.latency_ms for it in whole if it.latency_ms is not None]
-    tally = (
+    """Format the latency percentiles.
+
+    Turns that Deskmate talked over are left out, because that failure would count as a fast reply.
+    """
+    uninterrupted = [it for it in exchanges if not it.overlap_ms]
+    latencies = [it.latency_ms for it in uninterrupted if it.latency_ms is not None]
+    summary = (
         f"{len(exchanges)} turns: {len(latencies)} answered, "
-        f"{len(exchanges) - len(whole)} cut in on, {len(whole) - len(latencies)} unanswered."
+        f"{len(exchanges) - len(uninterrupted)} cut in on, "
+        f"{len(uninterrupted) - len(latencies)} unanswered."
     )
     if not latencies:
-        raise Failure(f"{tally} Check that each recording is one spoken request.")
+        raise Failure(f"{summary} Check that each recording is one spoken request.")
     stages: dict[str, list[float]] = {}
     for trace in traces:
         for stage, at in trace.stages_ms.items():
@@ -109,17 +113,17 @@ def latency_report(exchanges: Sequence[Exchange], traces: Sequence[TurnTraced]) 
     rows = sorted(stages.items(), key=lambda row: np.median(row[1]))
     rows.append(("first sound, as captured", latencies))
     table = [f"{name:<28}{np.median(ms):>7.0f}{np.percentile(ms, 90):>7.0f}" for name, ms in rows]
-    return "\n".join([tally, f"{'ms after the speech ended':<28}{'p50':>7}{'p90':>7}", *table])
+    return "\n".join([summary, f"{'ms after the speech ended':<28}{'p50':>7}{'p90':>7}", *table])
 
 
 async def _system(settings: Settings) -> None:
-    async with running(settings):  # so that the start that is timed is a warm one
+    async with running(settings):  # start once first, so that the timed start is a warm one
         await until_all_ready(settings.paths)
     started = time.monotonic()
     async with running(settings):
         pids = await until_all_ready(settings.paths)
         print(f"warm start to ready: {time.monotonic() - started:.1f} s")
-        await asyncio.sleep(SETTLE_S)
+        await asyncio.sleep(STARTUP_WAIT_S)
         await _print_costs(pids)
         hops = await _hops_ms(settings.paths)
         print(f"bus hop: p50 {np.median(hops):.2f} ms, p99 {np.percentile(hops, 99):.2f} ms")
@@ -127,14 +131,14 @@ async def _system(settings: Settings) -> None:
 
 async def _print_costs(pids: dict[str, int]) -> None:
     services = {name: psutil.Process(pid) for name, pid in pids.items()}
-    families = {name: [process, *process.children()] for name, process in services.items()}
-    families["supervisord"] = [psutil.Process(services[HUB_HOST].ppid())]
-    for process in itertools.chain(*families.values()):
-        process.cpu_percent()  # starts its count
+    process_trees = {name: [process, *process.children()] for name, process in services.items()}
+    process_trees["supervisord"] = [psutil.Process(services[HUB_HOST].ppid())]
+    for process in itertools.chain(*process_trees.values()):
+        process.cpu_percent()  # the first call only starts the measurement
     await asyncio.sleep(IDLE_S)
     costs = {
-        name: np.sum([(it.cpu_percent(), it.memory_info().rss / 1e6) for it in family], axis=0)
-        for name, family in families.items()
+        name: np.sum([(it.cpu_percent(), it.memory_info().rss / 1e6) for it in tree], axis=0)
+        for name, tree in process_trees.items()
     }
     costs["all but llm"] = np.sum([cost for name, cost in costs.items() if name != "llm"], axis=0)
     print(f"{'':<14}{'idle % of a core':>18}{'resident MB':>14}")
@@ -143,7 +147,7 @@ async def _print_costs(pids: dict[str, int]) -> None:
 
 
 async def _hops_ms(paths: Paths) -> list[float]:
-    """From publishing 20 ms of sound, through the hub's process, to having it decoded."""
+    """Time 20 ms of audio from being published, through the hub, to being received and decoded."""
     sound = SpeechAudio(reply_id="bench", pcm=bytes(640), sample_rate=16_000)
     hops = []
     with connect(paths, "bench") as bus:

@@ -1,4 +1,4 @@
-"""Reads times off the sound itself: the microphone on the left, the loudspeaker on the right."""
+"""Measures timing from captured stereo audio: microphone on the left, loudspeaker on the right."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from services.cli.output import Failure
 from services.speech.pcm import Samples, from_pcm, to_pcm
 
 FRAME = RATE // 100
-LONGEST_CLIP_S = 120
+MAX_CLIP_S = 120
 # Speech ends with its last frame that is this far above the room's noise (the quietest tenth of
 # the clip), within these bounds below its loudest frame.
 ABOVE_NOISE_DB = 10
@@ -21,10 +21,10 @@ BELOW_PEAK_DB = (35, 20)
 
 
 def read_clip(file: Path) -> Samples:
-    """Exactly as the scripted microphone will say it, and starting with a sample that is not 0."""
+    """Load a clip exactly as the scripted microphone will play it, without leading zeros."""
     try:
-        if soundfile.info(file).duration > LONGEST_CLIP_S:
-            raise Failure(f"{file} is over {LONGEST_CLIP_S} s long. Cut it to one request.")
+        if soundfile.info(file).duration > MAX_CLIP_S:
+            raise Failure(f"{file} is over {MAX_CLIP_S} s long. Cut it to one request.")
         channels, rate = soundfile.read(file, dtype="float32", always_2d=True)
     except soundfile.SoundFileError as error:
         raise Failure(f"{error} Remove it, or save it again as WAV or FLAC.") from None
@@ -43,7 +43,10 @@ def _powers(samples: Samples) -> Samples:
 
 
 def speech_end(clip: Samples) -> int:
-    """In samples. A recording often goes on after its last word, and that wait counts too."""
+    """Return the sample index at which speech ends.
+
+    A recording often continues after its last word, and that time counts towards the latency.
+    """
     levels = 10 * np.log10(_powers(clip) + 1e-12)
     lowest, highest = (levels.max() - db for db in BELOW_PEAK_DB)
     threshold = np.clip(np.percentile(levels, 10) + ABOVE_NOISE_DB, lowest, highest)
@@ -57,7 +60,10 @@ class Exchange:
 
 
 class Capture:
-    """Finds each clip in a capture that still grows. Between clips the microphone is exactly 0."""
+    """Finds each clip in a capture file that is still being written.
+
+    This relies on the microphone channel being exactly 0 between clips.
+    """
 
     def __init__(self, file: Path, clips: Sequence[Samples]) -> None:
         self._file = file
@@ -66,26 +72,26 @@ class Capture:
         self._searched = 0
 
     @property
-    def begun(self) -> int:
-        """How many clips `all_said` has found."""
+    def clips_started(self) -> int:
+        """The number of clips that `all_clips_started` has found so far."""
         return len(self._starts)
 
     def is_in_a_clip(self) -> bool:
         return bool(soundfile.info(self._file).frames < self._searched)
 
-    def all_said(self) -> bool:
+    def all_clips_started(self) -> bool:
         while len(self._starts) < len(self._clips):
             microphone = self._read(self._searched)[:, 0]
-            if not len(sounding := np.flatnonzero(microphone)):
+            if not len(nonzero := np.flatnonzero(microphone)):
                 self._searched += len(microphone)
                 return False
-            start = self._searched + int(sounding[0])
+            start = self._searched + int(nonzero[0])
             self._searched = start + len(self._clips[len(self._starts)])
             self._starts.append(start)
         return True
 
     def exchanges(self) -> list[Exchange]:
-        """One for each clip but the last, which marks the end of the one before."""
+        """Return one exchange per clip, except for the last clip, which is only an end marker."""
         found = []
         for clip, start, stop in zip(self._clips, self._starts, self._starts[1:], strict=False):
             sounds = np.flatnonzero(_powers(self._read(start, stop)[:, 1]) > AUDIBLE) * FRAME

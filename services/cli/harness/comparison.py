@@ -1,4 +1,4 @@
-"""What it means for a service to say the same again: what is ignored, and how close is close."""
+"""Rules for comparing replayed output with a recording: what is ignored, and the tolerances."""
 
 import difflib
 import re
@@ -41,18 +41,18 @@ from schemas.usage import UsageChanged, UsageReported
 from schemas.vision import PersonCountChanged
 from services.cli.commands.tail import describe
 
-_SHELL_EVENTS = (Heartbeat, Ping, StateRequested)
-# Sent again whenever someone joins, so only a change counts.
-_STATES = (
+_RUNTIME_EVENTS = (Heartbeat, Ping, StateRequested)
+# State events are published again whenever a subscriber joins, so only changes are compared.
+_STATE_EVENTS = (
     *(TriggersChanged, AlertsChanged, JobsChanged),
     *(TranslateModeChanged, PageServed, PersonCountChanged),
 )
-# A replay has nobody at the page, and no sound card or call.
-_CLICKS = (
+# A replay has no user on the page, no sound card and no call, so these events cannot recur.
+_PAGE_EVENTS = (
     *(UserTyped, CancelRequested, PreviewRequested, ForgetRequested, ListeningRequested),
     *(CallOffered, CallEnded, SettingsChanged, RestartRequested),
 )
-_OF_A_MICROPHONE = (UserStartedSpeaking, UserAudio, UserPaused, ListeningChanged, CallChanged)
+_MICROPHONE_EVENTS = (UserStartedSpeaking, UserAudio, UserPaused, ListeningChanged, CallChanged)
 
 
 @dataclass(frozen=True)
@@ -65,14 +65,15 @@ class Tolerance:
         share = f" + {self.relative:.0%}" if self.relative else ""
         return f"{self.of} within {self.absolute:g}{share}"
 
-    def allows(self, then: float | str, now: float | str) -> bool:
-        if isinstance(then, str) or isinstance(now, str):
-            old, new = (re.findall(r"\w+", str(text).lower()) for text in (then, now))
+    def allows(self, recorded: float | str, replayed: float | str) -> bool:
+        if isinstance(recorded, str) or isinstance(replayed, str):
+            old, new = (re.findall(r"\w+", str(text).lower()) for text in (recorded, replayed))
             return 1 - difflib.SequenceMatcher(None, old, new, False).ratio() <= self.absolute
-        return abs(now - then) <= self.absolute + self.relative * abs(then)
+        return abs(replayed - recorded) <= self.absolute + self.relative * abs(recorded)
 
 
-WORDS = Tolerance("share of words changed", 0.2)  # a final may build on partials, which vary
+# A final transcript may build on partial transcripts, which vary between runs.
+WORDS = Tolerance("share of words changed", 0.2)
 ENDING = Tolerance("end-of-turn probability", 0.1)
 SYNTHESISED = Tolerance("seconds synthesised", 0.3, 0.2)  # Piper draws its durations at random
 PLAYED = Tolerance("seconds played", 0.1)
@@ -83,42 +84,50 @@ LATENCY = Tolerance("latency in ms", 250)  # the time that an event waited is no
 class Rules:
     ignored_events: tuple[type[Event], ...] = ()
     ignored_fields: tuple[str, ...] = ()
-    # Flat out, it may finish work that was overtaken the first time, so it may say more.
-    works_aside: bool = False
-    has_own_clock: bool = False  # a device's, so it can only be paced
-    beside: tuple[str, ...] = ()  # services that it calls directly
+    # The service works in the background. In an unpaced replay it may finish work that was
+    # superseded in the recorded run, so extra outputs are allowed.
+    is_asynchronous: bool = False
+    has_own_clock: bool = False  # it follows a device's clock, so its replay is always paced
+    dependencies: tuple[str, ...] = ()  # services that it calls directly
 
 
 _RULES = {
-    # Facts date from other talks. What this one does to them shows in its turns.
-    # The turn state only sums up events that are compared, and older recordings do not have it.
+    # Facts come from earlier conversations. Changes to them in this one show in the compared turns.
+    # The turn state only summarises events that are compared, and older recordings lack it.
     "broker": Rules(
         (History, FactsChanged, UsageChanged, TurnStateChanged),
         ("at", "due", "next_at", "left_s", "start"),
     ),
-    "asr": Rules((PartialTranscript,), works_aside=True),
-    "tts": Rules(works_aside=True),
-    "foreground": Rules((ReplyText, UsageReported, Notice), works_aside=True, beside=("llm",)),
-    "audio": Rules((*_OF_A_MICROPHONE, Notice), works_aside=True, has_own_clock=True),
+    "asr": Rules((PartialTranscript,), is_asynchronous=True),
+    "tts": Rules(is_asynchronous=True),
+    "foreground": Rules(
+        (ReplyText, UsageReported, Notice), is_asynchronous=True, dependencies=("llm",)
+    ),
+    "audio": Rules((*_MICROPHONE_EVENTS, Notice), is_asynchronous=True, has_own_clock=True),
     "background": Rules(
-        (UsageReported,), ("text", "sources", "drawing"), works_aside=True, beside=("llm",)
+        (UsageReported,),
+        ("text", "sources", "drawing"),
+        is_asynchronous=True,
+        dependencies=("llm",),
     ),
     "omni": Rules(
-        (ReplyText, SnapshotRequested, UsageReported, Notice), works_aside=True, has_own_clock=True
+        (ReplyText, SnapshotRequested, UsageReported, Notice),
+        is_asynchronous=True,
+        has_own_clock=True,
     ),
-    "watchers": Rules(ignored_fields=("fresh_for_s",), works_aside=True),
-    "web": Rules((*_CLICKS, Notice), ("address",)),
+    "watchers": Rules(ignored_fields=("fresh_for_s",), is_asynchronous=True),
+    "web": Rules((*_PAGE_EVENTS, Notice), ("address",)),
     "vision": Rules(
         (PreviewFrame, Snapshot, CallChanged),
         ("at_s", "age_s", "restated"),
-        works_aside=True,
+        is_asynchronous=True,
         has_own_clock=True,
     ),
 }
 
 
-# Version 1 of a recording has no results or alerts, and other words and ids for its commands.
-_UNLIKE_VERSION_1 = {
+# Version 1 recordings have no results or alerts, and their commands use different words and ids.
+_VERSION_1_RULES = {
     "broker": Rules(
         (CallsFinished, AlertsChanged, FactsForgotten, AnnouncementRequested),
         (
@@ -131,19 +140,19 @@ _UNLIKE_VERSION_1 = {
 
 
 def rules_for(service: str, is_version_1: bool = False) -> Rules:
-    """Unless the tables say otherwise, a service must repeat itself exactly."""
+    """Return the comparison rules. A service without an entry must repeat its output exactly."""
     rules = _RULES.get(service, Rules())
-    more = _UNLIKE_VERSION_1.get(service, Rules()) if is_version_1 else Rules()
+    extra = _VERSION_1_RULES.get(service, Rules()) if is_version_1 else Rules()
     return replace(
         rules,
-        ignored_events=rules.ignored_events + more.ignored_events,
-        ignored_fields=rules.ignored_fields + more.ignored_fields,
+        ignored_events=rules.ignored_events + extra.ignored_events,
+        ignored_fields=rules.ignored_fields + extra.ignored_fields,
     )
 
 
 @dataclass(frozen=True)
 class Observation:
-    """`claim` must recur exactly, and `value` within `tolerance`."""
+    """One comparable output. `claim` must match exactly, and `value` within `tolerance`."""
 
     claim: str
     value: float | str = 0
@@ -152,31 +161,33 @@ class Observation:
 
     @property
     def subject(self) -> str:
-        """Any outcome of the same piece of work ends the wait for it, be it right or wrong."""
+        """The key that a replay waits on. Any output for the same work ends the wait, even if
+        wrong.
+        """
         return self.work_id or self.claim
 
 
 class Observations:
-    """One run's events, reduced to the facts that do not depend on how they were cut or timed."""
+    """One run's events, reduced to observations that do not depend on chunking or timing."""
 
     def __init__(self, rules: Rules) -> None:
-        self.facts: list[Observation] = []
+        self.items: list[Observation] = []
         self._rules = rules
         self._seconds: defaultdict[str, float] = defaultdict(float)
         self._states: dict[type[Event], Observation] = {}
 
-    def take(self, event: Event) -> Observation | None:
-        if isinstance(event, _SHELL_EVENTS + self._rules.ignored_events):
+    def handle(self, event: Event) -> Observation | None:
+        if isinstance(event, _RUNTIME_EVENTS + self._rules.ignored_events):
             return None
-        fact = self._fact(event)
-        if not fact or self._states.get(type(event)) == fact:
+        observation = self._observe(event)
+        if not observation or self._states.get(type(event)) == observation:
             return None
-        if isinstance(event, _STATES):
-            self._states[type(event)] = fact
-        self.facts.append(fact)
-        return fact
+        if isinstance(event, _STATE_EVENTS):
+            self._states[type(event)] = observation
+        self.items.append(observation)
+        return observation
 
-    def _fact(self, event: Event) -> Observation | None:
+    def _observe(self, event: Event) -> Observation | None:
         name = event.topic()
         match event:
             case FinalTranscript():
@@ -201,16 +212,25 @@ class Observations:
         return Observation(f"{name} {describe(event, self._rules.ignored_fields)}", work_id=work_id)
 
 
-def differences(then: list[Observation], now: list[Observation], rules: Rules) -> Iterator[str]:
-    if rules.works_aside:  # the order of separate pieces of work is chance
-        then, now = (sorted(facts, key=lambda fact: fact.claim) for facts in (then, now))
-    matcher = difflib.SequenceMatcher(None, [f.claim for f in then], [f.claim for f in now], False)
+def differences(
+    recorded: list[Observation], replayed: list[Observation], rules: Rules
+) -> Iterator[str]:
+    if rules.is_asynchronous:  # independent tasks finish in no fixed order
+        recorded, replayed = (
+            sorted(items, key=lambda observation: observation.claim)
+            for items in (recorded, replayed)
+        )
+    matcher = difflib.SequenceMatcher(
+        None, [f.claim for f in recorded], [f.claim for f in replayed], False
+    )
     for change, first, last, new_first, new_last in matcher.get_opcodes():
-        old, new = then[first:last], now[new_first:new_last]
+        old, new = recorded[first:last], replayed[new_first:new_last]
         if change == "equal":
             for a, b in zip(old, new, strict=True):
                 if a.tolerance and not a.tolerance.allows(a.value, b.value):
                     yield f"changed: {a.claim}: was {a.value!r}, is {b.value!r}"
         else:
-            yield from (f"missing: {fact.claim}" for fact in old)
-            yield from (f"extra: {fact.claim}" for fact in new if not rules.works_aside)
+            yield from (f"missing: {observation.claim}" for observation in old)
+            yield from (
+                f"extra: {observation.claim}" for observation in new if not rules.is_asynchronous
+            )

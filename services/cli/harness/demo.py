@@ -1,4 +1,4 @@
-"""`demo`: a scripted talk with the real pipeline. It fails unless the talk really happened."""
+"""`demo`: a scripted conversation with the real pipeline, which fails if an outcome is missing."""
 
 import shutil
 from collections.abc import Sequence
@@ -26,14 +26,14 @@ from services.runtime.settings import Settings
 _INPUTS = (*Dialogue.inputs, JobFinished, TranslationChunk, TriggersChanged)
 
 
-def demo(user: Settings, scenes: Sequence[Scene], wav: Path) -> None:
+def demo(user_settings: Settings, scenes: Sequence[Scene], wav: Path) -> None:
     if not wav.parent.is_dir() or wav.is_dir():
         raise Failure(f"{wav} cannot be written. Give --wav a file in a folder that exists.")
     cues = [cue for scene in scenes for cue in scene.cues]
     events: list[Event] = []
     with (
-        searching_offline(scripted_settings(user)) as settings,
-        staged(settings, cues) as stage,
+        searching_offline(scripted_settings(user_settings)) as settings,
+        staged(settings, cues) as session,
     ):
         show(
             ConsoleLine("note", "Starting. The user's English lines are scripted and synthesised.")
@@ -45,35 +45,35 @@ def demo(user: Settings, scenes: Sequence[Scene], wav: Path) -> None:
                 )
             )
         show(ConsoleLine("note", "All that Deskmate hears, decides and says is real."))
-        exchanges = run(_show_talk(stage, events))
-        shutil.copyfile(stage.capture, wav)
+        exchanges = run(_show_conversation(session, events))
+        shutil.copyfile(session.capture, wav)
     lines = (it for cue, it in zip(cues, exchanges, strict=True) if isinstance(cue.speech, str))
     if latencies := ", ".join(f"{it.latency_ms:.0f}" for it in lines if it.latency_ms is not None):
         show(
             ConsoleLine("note", f"End of speech to first sound, in the recording: {latencies} ms.")
         )
     show(ConsoleLine("note", f"Saved {wav}: the user on the left, Deskmate on the right."))
-    if faults := _faults(scenes, exchanges, events):
-        raise Failure(f"The demo failed: {'; '.join(faults)}")
+    if failures := _failures(scenes, exchanges, events):
+        raise Failure(f"The demo failed: {'; '.join(failures)}")
 
 
-async def _show_talk(stage: ScriptedSession, events: list[Event]) -> list[Exchange]:
+async def _show_conversation(session: ScriptedSession, events: list[Event]) -> list[Exchange]:
     dialogue = Dialogue()
 
-    def take(envelope: Envelope) -> None:
+    def handle(envelope: Envelope) -> None:
         events.append(event := envelope.event)
         show(*dialogue.handle(event))
         if isinstance(event, JobFinished) and event.drawing:
-            show(_numbers(event.drawing))
+            show(_chart_values(event.drawing))
 
-    async with running(stage.settings):
-        await until_all_ready(stage.settings.paths)
-        if link := (await survey(stage.settings.paths)).page:
+    async with running(session.settings):
+        await until_all_ready(session.settings.paths)
+        if link := (await survey(session.settings.paths)).page:
             show(ConsoleLine("note", f"Watch it on the page while it runs: {link}"))
-        return await converse(stage, _INPUTS, take)
+        return await converse(session, _INPUTS, handle)
 
 
-def _numbers(drawing: Drawing) -> ConsoleLine:
+def _chart_values(drawing: Drawing) -> ConsoleLine:
     values = (
         f"{label} {value:g} {drawing.unit}".strip()
         for series in drawing.series
@@ -82,12 +82,12 @@ def _numbers(drawing: Drawing) -> ConsoleLine:
     return ConsoleLine("aside", f"[{drawing.kind} chart: {', '.join(values)}]")
 
 
-def _faults(scenes: Sequence[Scene], exchanges: list[Exchange], events: list[Event]) -> list[str]:
-    tests = {fault: test for scene in scenes for fault, test in scene.faults.items()}
+def _failures(scenes: Sequence[Scene], exchanges: list[Exchange], events: list[Event]) -> list[str]:
+    checks = {failure: check for scene in scenes for failure, check in scene.checks.items()}
     silent = [n for n, it in enumerate(exchanges, 1) if it.latency_ms is None and not it.overlap_ms]
     errors = [reply.error for reply in every(ReplyFinished, events) if reply.error]
     return [
         *(f"line {number} got no answer" for number in silent),
-        *(fault for fault, test in tests.items() if not any(map(test, events))),
+        *(failure for failure, check in checks.items() if not any(map(check, events))),
         *errors[:1],
     ]

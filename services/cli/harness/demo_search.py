@@ -1,4 +1,4 @@
-"""The demo's stand-in for the web: one page on loopback, which every search finds."""
+"""A fake web search for the demo: every search finds the same page, served on loopback."""
 
 import json
 import threading
@@ -20,7 +20,7 @@ TEXT = (
 
 class _OnePage(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
-        """A search, answered in Serper's format."""
+        """Answer a search request in Serper's format."""
         self.rfile.read(int(self.headers.get("Content-Length", 0)))
         link = f"http://demo.localhost:{self.connection.getsockname()[1]}/"
         found = {"organic": [{"title": TITLE, "link": link, "snippet": TEXT}]}
@@ -30,7 +30,7 @@ class _OnePage(BaseHTTPRequestHandler):
         self._send("text/plain", f"{TITLE}\n\n{TEXT}\n")
 
     def log_message(self, *_: object, **__: object) -> None:
-        """The terminal is for the talk."""
+        """Suppress request logging, because the terminal shows the conversation."""
 
     def _send(self, kind: str, body: str) -> None:
         self.send_response(200)
@@ -41,7 +41,7 @@ class _OnePage(BaseHTTPRequestHandler):
 
 @contextmanager
 def searching_offline(settings: Settings) -> Iterator[Settings]:
-    """It stands in for Serper, as that is chosen over any other engine that the user has set."""
+    """Serve a fake Serper API, because Serper takes priority over any other configured engine."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _OnePage) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}"

@@ -1,4 +1,4 @@
-"""Rows had other ids in version 1, so a replay must rename the rows that its inputs name."""
+"""Maps the row ids in a version 1 recording to the ids that the same rows get in a replay."""
 
 from collections.abc import Sequence
 
@@ -20,21 +20,26 @@ _REFERENCES: dict[type[Event], str] = {
 
 
 class Ids:
-    """Those in each of the broker's tables, in one run."""
+    """The row ids in each of the broker's tables during one run."""
 
     def __init__(self) -> None:
         self.by_table: dict[str, Sequence[str]] = dict.fromkeys(_TABLES.values(), ())
 
-    def take(self, event: Event) -> None:
+    def handle(self, event: Event) -> None:
         if table := _TABLES.get(type(event)):
             self.by_table[table] = [row.id for row in getattr(event, table)]
 
 
-def renamed(event: Event, then: Ids, now: Ids) -> Event:
-    """Rows are paired from the newest, as a replay lacks those from before the recording."""
+def renamed(event: Event, recorded: Ids, replayed: Ids) -> Event:
+    """Replace the recorded row id in `event` with the id of the same row in the replay.
+
+    Rows are matched newest first, because a replay lacks the rows created before the recording.
+    """
     if field := _REFERENCES.get(type(event)):
-        for table, old_ids in then.by_table.items():
-            for old, new in zip(reversed(old_ids), reversed(now.by_table[table]), strict=False):
+        for table, old_ids in recorded.by_table.items():
+            for old, new in zip(
+                reversed(old_ids), reversed(replayed.by_table[table]), strict=False
+            ):
                 if old == getattr(event, field):
                     return event.model_copy(update={field: new})
     return event

@@ -1,4 +1,4 @@
-"""What a scripted line can lead to, as the events show it. Free of I/O."""
+"""The expected outcomes of a scripted line, detected from events. This module does no I/O."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -22,15 +22,15 @@ class Expectation:
     )
 
     name: str
-    is_in: Callable[[Sequence[Event]], bool]
+    is_met: Callable[[Sequence[Event]], bool]
 
 
 def every(kind: type[Kind], events: Sequence[Event]) -> list[Kind]:
     return [event for event in events if isinstance(event, kind)]
 
 
-def _heard_out(events: Sequence[Event], *, asked: bool) -> bool:
-    replies = {it.reply_id for it in every(ReplyOpened, events) if bool(it.turn_id) == asked}
+def _reply_completed(events: Sequence[Event], *, is_answer: bool) -> bool:
+    replies = {it.reply_id for it in every(ReplyOpened, events) if bool(it.turn_id) == is_answer}
     turns = (it.turn for it in every(TurnRecorded, events))
     return any(turn.id in replies and not turn.interrupted for turn in turns)
 
@@ -39,14 +39,16 @@ def _no_job_left(events: Sequence[Event]) -> bool:
     return not any(jobs.running for jobs in every(JobsChanged, events)[-1:])
 
 
-def _caught_up(events: Sequence[Event]) -> bool:
-    said = [it.segment for it in events if isinstance(it, UserStartedSpeaking | UserPaused)]
-    read = [it.segment for it in every(TranslationChunk, events)]
+def _translation_caught_up(events: Sequence[Event]) -> bool:
+    spoken = [it.segment for it in events if isinstance(it, UserStartedSpeaking | UserPaused)]
+    translated = [it.segment for it in every(TranslationChunk, events)]
     gave_up = any(not mode.on for mode in every(TranslateModeChanged, events))
-    return gave_up or max(read, default=-1) >= max(said, default=-1)
+    return gave_up or max(translated, default=-1) >= max(spoken, default=-1)
 
 
-ANSWER = Expectation("an answer", lambda events: _heard_out(events, asked=True))
-ANNOUNCEMENT = Expectation("anything said unasked", lambda events: _heard_out(events, asked=False))
+ANSWER = Expectation("an answer", lambda events: _reply_completed(events, is_answer=True))
+ANNOUNCEMENT = Expectation(
+    "anything said unasked", lambda events: _reply_completed(events, is_answer=False)
+)
 NO_JOB_LEFT = Expectation("the end of the job", _no_job_left)
-TRANSLATION = Expectation("a translation of all of it", _caught_up)
+TRANSLATION = Expectation("a translation of all of it", _translation_caught_up)

@@ -1,7 +1,7 @@
-"""`record`, and the format that it writes.
+"""The `record` command, and the file format that it writes.
 
-A recording is a run of msgpack values: a header, then each event as the bus encodes it. Every one
-is flushed as it comes, so a file that is cut off reads up to the cut.
+A recording is a sequence of msgpack values: a header, then each event as the bus encodes it. Each
+value is flushed at once, so a truncated file is readable up to the point of truncation.
 """
 
 import os
@@ -25,8 +25,9 @@ from services.storage.migrations import upgrade_event
 
 FORMAT: Final = "deskmate-recording"
 VERSION: Final = 2
-# What shapes a service's answers. No address or key, so a stranger's file can send nothing away.
-KEPT_SETTINGS: Final = (
+# The settings that affect a service's output. Addresses and keys are excluded, so that replaying
+# someone else's recording cannot send data anywhere.
+RECORDED_SETTINGS: Final = (
     "audio",
     "cam",
     "asr_model",
@@ -43,8 +44,8 @@ class Recorder:
     def __init__(self, file: BinaryIO, settings: Settings) -> None:
         self.count = 0
         self._file = file
-        kept = settings.model_dump(mode="json", include=set(KEPT_SETTINGS))
-        self._append({"format": FORMAT, "version": VERSION, "settings": kept})
+        saved = settings.model_dump(mode="json", include=set(RECORDED_SETTINGS))
+        self._append({"format": FORMAT, "version": VERSION, "settings": saved})
 
     def write(self, envelope: Envelope) -> None:
         self._append(encode(envelope))
@@ -79,7 +80,7 @@ class Recording:
     version: int
     settings: dict[str, Any]
     _values: Iterator[object]
-    unreadable: int = 0  # events passed over so far: damaged, or unknown to this version
+    unreadable: int = 0  # events skipped so far, because they are damaged or of an unknown type
 
     def __iter__(self) -> Iterator[Envelope]:
         try:
@@ -114,10 +115,10 @@ def read(path: Path) -> Iterator[Recording]:
                     f"{path} is of version {version}, which a newer Deskmate wrote. "
                     "To open it, upgrade."
                 )
-            case {"format": name, "version": int(version), "settings": dict(kept)} if (
+            case {"format": name, "version": int(version), "settings": dict(saved)} if (
                 name == FORMAT
             ):
-                settings = {key: kept[key] for key in KEPT_SETTINGS if key in kept}
+                settings = {key: saved[key] for key in RECORDED_SETTINGS if key in saved}
                 yield Recording(version, settings, values)
             case _:
                 raise Failure(f"{path} is not a recording. Make one with `deskmate record`.")

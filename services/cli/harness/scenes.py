@@ -1,4 +1,4 @@
-"""What the demo's user says, and what must come of it."""
+"""The demo's scenes: what the scripted user says, and the outcomes that must follow."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,19 +13,21 @@ from services.cli.harness.outcomes import ANNOUNCEMENT, ANSWER, NO_JOB_LEFT, TRA
 from services.cli.harness.scripted_session import Cue
 from services.cli.output import Failure
 
-CUT_IN_S = 1.2  # into a reply: any sooner, and it could be taken as more of the turn before
+# How far into a reply the user interrupts. Earlier speech could count as part of the last turn.
+BARGE_IN_S = 1.2
 
 
 @dataclass(frozen=True)
 class Scene:
     cues: Sequence[Cue]
-    faults: Mapping[str, Callable[[Event], bool]]  # each stands unless some event passes its test
+    # Maps a failure message to a check. The failure is reported unless some event passes the check.
+    checks: Mapping[str, Callable[[Event], bool]]
 
 
-TALK = Scene(
+CONVERSATION = Scene(
     (
         Cue("Tell me about the planets of the solar system."),
-        Cue("Which city is the capital of France?", "reply_began", CUT_IN_S, leads_to=[ANSWER]),
+        Cue("Which city is the capital of France?", "reply_began", BARGE_IN_S, leads_to=[ANSWER]),
         Cue("Remind me in three seconds to stretch.", leads_to=[ANNOUNCEMENT]),
     ),
     {
@@ -36,7 +38,7 @@ TALK = Scene(
 
 SEARCH = Scene(
     (
-        Cue(  # with no commas, as this voice rests at one for so long that its turn seems over
+        Cue(  # no commas, because this voice pauses at one long enough to end the turn
             "What are typical human reaction times for auditory visual and tactile cues? "
             "Could you search?",
             leads_to=[ANNOUNCEMENT],
@@ -45,7 +47,7 @@ SEARCH = Scene(
         Cue(
             "In the meantime, why is auditory faster than visual?",
             "reply_began",
-            CUT_IN_S,
+            BARGE_IN_S,
             leads_to=[ANSWER, NO_JOB_LEFT],
         ),
     ),
@@ -81,4 +83,8 @@ def chosen(only: str | None, recording: Path | None, language: str | None) -> li
         return [interpreting(recording, language)]
     if language:
         raise Failure("--language names a recording's language. Add --translate RECORDING.")
-    return [scene for name, scene in (("talk", TALK), ("search", SEARCH)) if only in (None, name)]
+    return [
+        scene
+        for name, scene in (("talk", CONVERSATION), ("search", SEARCH))
+        if only in (None, name)
+    ]

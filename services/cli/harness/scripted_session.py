@@ -1,4 +1,4 @@
-"""A talk with the real pipeline through a scripted microphone, for the demo and the benchmark."""
+"""Runs a conversation with the real pipeline through a scripted microphone, for demo and bench."""
 
 import asyncio
 import hashlib
@@ -33,8 +33,8 @@ from services.speech.pcm import Samples
 
 USER_VOICE = "en_US-john-medium"
 QUIET_S = 1.5  # longer than any pause inside a reply
-OUTCOME_LIMIT_S = 240  # longer than the broker gives a job
-_LOOK_S = 0.5
+OUTCOME_TIMEOUT_S = 240  # longer than the broker's timeout for a job
+_POLL_INTERVAL_S = 0.5
 _INAUDIBLE: Samples = np.full(FRAME, 2**-14, np.float32)
 
 
@@ -58,32 +58,35 @@ class ScriptedSession:
     def capture(self) -> Path:
         return self.settings.home / "capture.wav"
 
-    def go_ahead(self, number: int) -> Path:
-        """The file that is made once a cue has led to all that it should."""
+    def done_file(self, number: int) -> Path:
+        """The file that is created once all of a cue's expectations are met."""
         return self.settings.home / f"{number}.done"
 
 
 @contextmanager
-def staged(user: Settings, cues: Sequence[Cue]) -> Iterator[ScriptedSession]:
-    """A throwaway home with a microphone that will say the cues. Fetches what that needs."""
-    if not user.audio:
+def staged(user_settings: Settings, cues: Sequence[Cue]) -> Iterator[ScriptedSession]:
+    """Set up a temporary home whose microphone plays the cues, and fetch the models it needs."""
+    if not user_settings.audio:
         raise Failure("This needs the audio services. Leave out --no-audio or DESKMATE_AUDIO.")
-    with throwaway_home(user) as settings:
+    with throwaway_home(user_settings) as settings:
         voices = [USER_VOICE] if any(isinstance(cue.speech, str) for cue in cues) else []
         fetch(settings, [*needed(settings, to_start=True), *voices])
-        if cues:  # the first has no reply to wait for, and a last mark shows that all is over
+        # The first cue has no reply to wait for, and a final silent cue marks the end.
+        if cues:
             cues = [replace(cues[0], after="last_step"), *cues[1:], Cue(None)]
         clips = [_clip(cue.speech, settings) for cue in cues]
-        stage = ScriptedSession(settings, cues, clips)
+        session = ScriptedSession(settings, cues, clips)
         steps: list[Step] = []
         for number, (cue, clip) in enumerate(zip(cues, clips, strict=True)):
             wav = settings.home / f"{number}.wav"
             soundfile.write(wav, clip, RATE, "FLOAT")
-            held_for = stage.go_ahead(number - 1) if number and cues[number - 1].leads_to else None
+            held_for = (
+                session.done_file(number - 1) if number and cues[number - 1].leads_to else None
+            )
             steps.append(Step(wav=wav, after=cue.after, wait_s=cue.wait_s, held_for=held_for))
         script = settings.home / "script.json"
         script.write_text(Script(steps=tuple(steps)).model_dump_json())
-        capture = stage.capture if cues else None
+        capture = session.capture if cues else None
         device = {"microphone_script": script, "audio_capture": capture}
         yield ScriptedSession(settings.model_copy(update=device), cues, clips)
 
@@ -95,12 +98,15 @@ def _clip(speech: str | Path | None, settings: Settings) -> Samples:
 
 
 def synthesised(text: str, settings: Settings, voice: str = USER_VOICE) -> Path:
-    """The same samples each time. In a process of its own, as espeak crashes if started twice."""
+    """Synthesise `text` deterministically, and return the cached WAV file.
+
+    Piper runs in a subprocess, because espeak crashes if it is started twice in one process.
+    """
 
     def build(folder: Path) -> None:
-        steady = ["--noise-scale=0", "--noise-w-scale=0", "--volume=0.5"]
+        deterministic = ["--noise-scale=0", "--noise-w-scale=0", "--volume=0.5"]
         files = [f"--model={cache.get(voice)}", f"--output-file={folder / 'line.wav'}"]
-        piper = [sys.executable, "-P", "-m", "piper", *steady, *files]
+        piper = [sys.executable, "-P", "-m", "piper", *deterministic, *files]
         subprocess.run(piper, input=text.encode(), check=True, capture_output=True)
 
     digest = hashlib.sha256(f"{voice} {text}".encode()).hexdigest()[:16]
@@ -109,44 +115,44 @@ def synthesised(text: str, settings: Settings, voice: str = USER_VOICE) -> Path:
 
 
 class _Prompter:
-    """Holds each cue back until the one before has had its outcomes, however slow the machine."""
+    """Delays each cue until the previous cue's expectations are met, even on a slow machine."""
 
-    def __init__(self, stage: ScriptedSession, capture: Capture) -> None:
-        self.events: list[Event] = []  # since the present cue began
-        self._stage = stage
+    def __init__(self, session: ScriptedSession, capture: Capture) -> None:
+        self.events: list[Event] = []  # the events since the current cue began
+        self._session = session
         self._capture = capture
         self._number = -1
         self._said_at = 0.0
 
-    def look(self, now: float) -> None:
-        if self._number < self._capture.begun - 1:
-            self._number, self._said_at = self._capture.begun - 1, now
-            self.events = [*every(JobsChanged, self.events)[-1:]]  # a job outlasts its cue
+    def poll(self, now: float) -> None:
+        if self._number < self._capture.clips_started - 1:
+            self._number, self._said_at = self._capture.clips_started - 1, now
+            self.events = [*every(JobsChanged, self.events)[-1:]]  # a job can outlast its cue
         if self._number < 0 or self._capture.is_in_a_clip():
             self._said_at = now
             return
-        cue = self._stage.cues[self._number]
-        missing = [it.name for it in cue.leads_to if not it.is_in(self.events)]
+        cue = self._session.cues[self._number]
+        missing = [it.name for it in cue.leads_to if not it.is_met(self.events)]
         if not missing:
-            self._stage.go_ahead(self._number).touch()
-        elif now - self._said_at > OUTCOME_LIMIT_S:
-            raise Failure(f'"{cue.speech}" did not lead to {missing[0]} in {OUTCOME_LIMIT_S} s.')
+            self._session.done_file(self._number).touch()
+        elif now - self._said_at > OUTCOME_TIMEOUT_S:
+            raise Failure(f'"{cue.speech}" did not lead to {missing[0]} in {OUTCOME_TIMEOUT_S} s.')
 
 
 async def perform(
-    stage: ScriptedSession, kinds: Sequence[type[Event]], take: Callable[[Envelope], None]
+    session: ScriptedSession, kinds: Sequence[type[Event]], handle: Callable[[Envelope], None]
 ) -> list[Exchange]:
-    async with running(stage.settings):
-        return await converse(stage, kinds, take)
+    async with running(session.settings):
+        return await converse(session, kinds, handle)
 
 
 async def converse(
-    stage: ScriptedSession, kinds: Sequence[type[Event]], take: Callable[[Envelope], None]
+    session: ScriptedSession, kinds: Sequence[type[Event]], handle: Callable[[Envelope], None]
 ) -> list[Exchange]:
-    """Hold the talk. Gives one exchange for each cue, and the events on the way to `take`."""
-    paths = stage.settings.paths
-    capture = Capture(stage.capture, stage.clips)
-    prompter = _Prompter(stage, capture)
+    """Run the conversation, passing events to `handle`, and return one exchange for each cue."""
+    paths = session.settings.paths
+    capture = Capture(session.capture, session.clips)
+    prompter = _Prompter(session, capture)
 
     async def listen() -> None:
         with connect(paths, "rehearsal") as bus:
@@ -155,16 +161,16 @@ async def converse(
                 if isinstance(envelope.event, Expectation.inputs):
                     prompter.events.append(envelope.event)
                 if type(envelope.event) in kinds:
-                    take(envelope)
+                    handle(envelope)
 
-    async def until_over() -> None:
+    async def until_finished() -> None:
         pids, supervisor = await until_all_ready(paths), Supervisor(paths)
-        while not capture.all_said():
-            prompter.look(time.monotonic())
-            await asyncio.sleep(_LOOK_S)
+        while not capture.all_clips_started():
+            prompter.poll(time.monotonic())
+            await asyncio.sleep(_POLL_INTERVAL_S)
             for name, info in supervisor.processes().items():
                 if info["pid"] != pids[name]:
                     raise Failure(f"{name} crashed: {last_error(paths, name)}")
 
-    await first_to_end(listen(), until_over())
+    await first_to_end(listen(), until_finished())
     return capture.exchanges()

@@ -1,1 +1,1 @@
-"""`doctor`: tries what Deskmate depends on, and gives the cure for each fault."""
+"""`doctor`: checks what Deskmate depends on, and suggests a fix for each problem."""

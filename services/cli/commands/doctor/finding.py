@@ -6,4 +6,4 @@ from typing import Literal
 class Finding:
     verdict: Literal["ok", "note", "fault"]
     subject: str
-    text: str  # of a fault, its cause and its cure
+    text: str  # for a failed check, the cause and the fix

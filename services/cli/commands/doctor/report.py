@@ -15,8 +15,8 @@ from services.runtime.supervisor import Supervisor
 from services.storage.pairing import read_pairing
 
 _STYLES = {"ok": "green", "note": "dim", "fault": "bold red"}
-_PIPED_WIDTH = 10_000  # one finding a line, for grep
-_DEVICES = {
+_PIPED_WIDTH = 10_000  # wide enough to keep each finding on one line, for grep
+_DEVICE_CHECKS = {
     "audio": check_sound,
     "vision": setup.check_camera,
     "web": setup.check_port,
@@ -27,30 +27,30 @@ async def doctor(settings: Settings) -> None:
     console = Console(markup=False, emoji=False, highlight=False)
     if not console.is_terminal:
         console.width = _PIPED_WIDTH
-    faults = 0
+    failures = 0
     async for finding in _findings(settings):
-        faults += finding.verdict == "fault"
+        failures += finding.verdict == "fault"
         row = Table.grid(padding=(0, 2))
         row.add_column(width=5, style=_STYLES[finding.verdict])
         row.add_column(width=15)
         row.add_column(overflow="fold")
         row.add_row(finding.verdict, finding.subject, advice(finding.text))
         console.print(row)
-    if faults:
-        raise Failure(f"{faults} {'fault' if faults == 1 else 'faults'} to mend, as above.")
+    if failures:
+        raise Failure(f"{failures} {'fault' if failures == 1 else 'faults'} to mend, as above.")
 
 
 async def _findings(settings: Settings) -> AsyncIterator[Finding]:
     running = Supervisor(settings.paths).answers()
     checks = (setup.check_models, setup.check_chat, setup.check_servers)
-    for check in (_ask_the_instance if running else _try_the_devices, *checks):
+    for check in (_check_running_instance if running else _check_devices, *checks):
         async for finding in check(settings):
             yield finding
 
 
-async def _try_the_devices(settings: Settings) -> AsyncIterator[Finding]:
+async def _check_devices(settings: Settings) -> AsyncIterator[Finding]:
     pairing = read_pairing(settings.paths)
-    for service, check in _DEVICES.items():
+    for service, check in _DEVICE_CHECKS.items():
         if not pairing.runs_here(service):
             yield Finding("note", service, "Not tried, as it runs on another machine.")
             continue
@@ -58,15 +58,18 @@ async def _try_the_devices(settings: Settings) -> AsyncIterator[Finding]:
             yield finding
 
 
-async def _ask_the_instance(settings: Settings) -> AsyncIterator[Finding]:
-    """It holds the devices and the port, which would therefore seem to be at fault."""
+async def _check_running_instance(settings: Settings) -> AsyncIterator[Finding]:
+    """Report the health of a running instance instead of checking the devices.
+
+    The instance holds the devices and the port, so checking them directly would fail.
+    """
     yield Finding("note", "devices", "In use by Deskmate. To try them, first run `deskmate down`.")
-    in_use = Supervisor(settings.paths).settings()  # with the flags that it was started with
+    in_use = Supervisor(settings.paths).settings()  # includes the flags that it was started with
     devices = {"audio": in_use.device, "vision": in_use.camera}
     for name, health in (await survey(settings.paths)).services.items():
         text = f"{health.state} {health.detail}"
         if health.state in ("ready", "starting"):
             yield Finding("ok", name, text)
         else:
-            awaits_a_page = health.state == "unavailable" and devices.get(name) == "browser"
-            yield Finding("note" if awaits_a_page else "fault", name, text)
+            is_waiting_for_page = health.state == "unavailable" and devices.get(name) == "browser"
+            yield Finding("note" if is_waiting_for_page else "fault", name, text)

@@ -1,4 +1,4 @@
-"""The camera, the models, the servers that the user set, and the page's port."""
+"""Checks of the camera, the models, the configured servers and the page's port."""
 
 import asyncio
 import shutil
@@ -20,40 +20,40 @@ from services.runtime.settings import Settings
 from services.vision.opencv import load_opencv
 from services.web.server import listen
 
-WAIT_S = 5.0  # for a picture, or a connection
-DARK = 12  # of 255; a covered lens gives under 10
-EMBEDDED_BYTES = 3.5e9  # all services, with the default chat model
+WAIT_S = 5.0  # the timeout for a camera frame or a connection
+MIN_BRIGHTNESS = 12  # out of 255; a covered lens gives under 10
+EMBEDDED_BYTES = 3.5e9  # the memory that all services need with the default chat model
 SERVERS = ("asr_url", "translation_url", "background_url", "searxng_url", "omni_url", "robot_url")
 
 
 async def check_camera(settings: Settings) -> AsyncIterator[Finding]:
     if not settings.cam or settings.camera in ("browser", "robot"):
-        way = f"the {settings.camera}'s is used" if settings.cam else "it is off"
-        yield Finding("note", "camera", f"Not tried, as {way}.")
+        reason = f"the {settings.camera}'s is used" if settings.cam else "it is off"
+        yield Finding("note", "camera", f"Not tried, as {reason}.")
         return
     try:
         with libraries_silenced():
-            finding = await _look(settings.camera)
-    except Unavailable as fault:
-        finding = Finding("fault", "camera", str(fault))
+            finding = await _check_frame(settings.camera)
+    except Unavailable as error:
+        finding = Finding("fault", "camera", str(error))
     yield finding
 
 
-async def _look(source: str) -> Finding:
+async def _check_frame(source: str) -> Finding:
     load_opencv()
     from services.vision.cameras.local import LocalCamera
 
-    loop, taken = asyncio.get_running_loop(), asyncio.Event()
+    loop, captured = asyncio.get_running_loop(), asyncio.Event()
     camera = LocalCamera(source)
     try:
-        camera.start(lambda: loop.call_soon_threadsafe(taken.set))
-        await asyncio.wait([asyncio.create_task(taken.wait())], timeout=WAIT_S)
+        camera.start(lambda: loop.call_soon_threadsafe(captured.set))
+        await asyncio.wait([asyncio.create_task(captured.wait())], timeout=WAIT_S)
         frame = camera.newest()
     finally:
         camera.close()
     if frame is None:
         return Finding("fault", "camera", f"{source} gives no picture. Unplug it and plug it in.")
-    if frame.image.mean() < DARK:
+    if frame.image.mean() < MIN_BRIGHTNESS:
         return Finding("fault", "camera", f"{source} is black. Open its cover, or light the room.")
     height, width = frame.image.shape[:2]
     return Finding("ok", "camera", f"{source}, {width} by {height}")
@@ -64,8 +64,8 @@ async def check_models(settings: Settings) -> AsyncIterator[Finding]:
     names = dict.fromkeys(name for it in wanted(settings) for name in it.models(settings))
     try:
         missing = store.missing(names)
-    except ModelError as fault:
-        yield Finding("fault", "models", str(fault))
+    except ModelError as error:
+        yield Finding("fault", "models", str(error))
         return
     if not missing:
         yield Finding("ok", "models", f"All {len(names)} are in place.")
@@ -81,47 +81,47 @@ async def check_models(settings: Settings) -> AsyncIterator[Finding]:
 
 async def check_chat(settings: Settings) -> AsyncIterator[Finding]:
     if not settings.llm_url:
-        yield _room_for_the_embedded_model(settings)
+        yield _check_embedded_model_memory(settings)
         for suggestion in await asyncio.to_thread(list, suggestions(settings)):
             yield Finding("note", "other server", suggestion)
         return
     loop = asyncio.get_running_loop()
-    chat, asked = Chat(Server.of(settings, CONVERSATION_SLOT), lambda _: None), loop.time()
+    chat, started = Chat(Server.of(settings, CONVERSATION_SLOT), lambda _: None), loop.time()
     try:
         await chat.warm_up()
-    except ChatError as fault:
-        yield Finding("fault", "chat server", str(fault))
+    except ChatError as error:
+        yield Finding("fault", "chat server", str(error))
     else:
         host = urlsplit(settings.llm_url).hostname
-        yield Finding("ok", "chat server", f"{host} answered in {loop.time() - asked:.1f} s.")
+        yield Finding("ok", "chat server", f"{host} answered in {loop.time() - started:.1f} s.")
         if chat.reasons:
-            cure = "One that does not, often named `instruct`, speaks sooner."
-            yield Finding("note", "chat model", f"It reasons before each answer. {cure}")
+            fix = "One that does not, often named `instruct`, speaks sooner."
+            yield Finding("note", "chat model", f"It reasons before each answer. {fix}")
 
 
-def _room_for_the_embedded_model(settings: Settings) -> Finding:
+def _check_embedded_model_memory(settings: Settings) -> Finding:
     total = psutil.virtual_memory().total
     text = f"The embedded one, on a machine with {total / 1e9:.0f} GB of memory."
     if settings.llm_model or total > EMBEDDED_BYTES:
         return Finding("ok", "chat server", text)
-    cure = "That is too little: use `--llm-model smollm2-360m`, or `--llm-url`."
-    return Finding("fault", "chat server", f"{text} {cure}")
+    fix = "That is too little: use `--llm-model smollm2-360m`, or `--llm-url`."
+    return Finding("fault", "chat server", f"{text} {fix}")
 
 
 async def check_servers(settings: Settings) -> AsyncIterator[Finding]:
-    """Only connects, as a request could cost money or a place in a queue."""
+    """Connect without sending a request, which could cost money or take a place in a queue."""
     for name in SERVERS:
         if not (address := getattr(settings, name)):
             continue
         url = urlsplit(address)
         port = url.port or (443 if url.scheme in ("https", "wss") else 80)
         try:
-            _, line = await asyncio.wait_for(asyncio.open_connection(url.hostname, port), WAIT_S)
+            _, writer = await asyncio.wait_for(asyncio.open_connection(url.hostname, port), WAIT_S)
         except OSError:
-            cure = "Start that server, or correct the setting."
-            yield Finding("fault", name, f"Nothing answers at {url.hostname}:{port}. {cure}")
+            fix = "Start that server, or correct the setting."
+            yield Finding("fault", name, f"Nothing answers at {url.hostname}:{port}. {fix}")
         else:
-            line.close()
+            writer.close()
             yield Finding("ok", name, f"{url.hostname}:{port} takes connections.")
 
 
@@ -129,5 +129,5 @@ async def check_port(settings: Settings) -> AsyncIterator[Finding]:
     try:
         with listen(settings.port, 0) as listener:
             yield Finding("ok", "port", f"{listener.getsockname()[1]} is free for the page.")
-    except Unavailable as fault:
-        yield Finding("fault", "port", str(fault))
+    except Unavailable as error:
+        yield Finding("fault", "port", str(error))

@@ -1,4 +1,4 @@
-"""Listens to the microphone, then plays a hiss and looks for its echo. Nothing is kept."""
+"""Records the microphone, then plays white noise and looks for its echo. No audio is saved."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -19,13 +19,14 @@ from services.runtime.settings import Settings
 from services.speech.pcm import Samples
 
 HISS_S, HISS_LEVEL = 1.5, power(-26) ** 0.5  # about as loud as the voice
-SEARCHES = 3  # each covers the next LONGEST_DELAY, so that an echo which is too late is found too
+# Each window covers another LONGEST_DELAY, so an echo that is too late to cancel is also found.
+ECHO_SEARCH_WINDOWS = 3
 
 
 async def check_sound(settings: Settings) -> AsyncIterator[Finding]:
     if not settings.audio or settings.device != "sound-card":
-        way = f"the {settings.device} hears and speaks" if settings.audio else "audio is off"
-        yield Finding("note", "sound card", f"Not tried, as {way}.")
+        reason = f"the {settings.device} hears and speaks" if settings.audio else "audio is off"
+        yield Finding("note", "sound card", f"Not tried, as {reason}.")
         return
     try:
         for direction, role in ROLES.items():
@@ -34,9 +35,9 @@ async def check_sound(settings: Settings) -> AsyncIterator[Finding]:
             yield Finding("note", f"{role}s", ", ".join(names) or "none")
         with libraries_silenced():
             card = SoundCard(settings, lambda _: None)
-            room, heard, played = await _try_out(card)
-    except Unavailable as fault:
-        yield Finding("fault", "sound card", str(fault))
+            room, heard, played = await _play_and_record(card)
+    except Unavailable as error:
+        yield Finding("fault", "sound card", str(error))
         return
     yield Finding("ok", "loudspeaker", f"{card.loudspeaker}, at {card.format.rate:,} Hz")
     if problem := microphone_problem(room):
@@ -44,41 +45,44 @@ async def check_sound(settings: Settings) -> AsyncIterator[Finding]:
     else:
         level = 10 * np.log10(room.var())
         yield Finding("ok", "microphone", f"{card.microphone}; the room is at {level:.0f} dBFS")
-    yield _echo(heard, played)
+    yield _check_echo(heard, played)
 
 
-async def _try_out(card: SoundCard) -> tuple[Samples, Samples, Samples]:
-    """The room at the card's rate, then what was heard and played at the rate of speech."""
+async def _play_and_record(card: SoundCard) -> tuple[Samples, Samples, Samples]:
+    """Return the room noise, the audio recorded during the hiss, and the hiss itself.
+
+    The room noise is at the sound card's sample rate. The other two are at `SPEECH_RATE`.
+    """
     rate = card.format.rate
     hiss = HISS_LEVEL * np.random.default_rng(0).standard_normal(frames(HISS_S) * FRAME, np.float32)
     script = np.concatenate(
         [np.zeros(int(SAMPLE_S * rate)), soxr.resample(hiss, SPEECH_RATE, rate)]
     )
     script = script.astype(np.float32).reshape(-1, rate // FRAMES_PER_S)
-    taken: list[Samples] = []
+    recorded: list[Samples] = []
 
     def step(microphone: Samples) -> Samples:
-        if len(taken) == len(script):
+        if len(recorded) == len(script):
             return np.zeros_like(microphone)
-        taken.append(microphone)
-        frame: Samples = script[len(taken) - 1]
+        recorded.append(microphone)
+        frame: Samples = script[len(recorded) - 1]
         return frame
 
     async def until_played() -> None:
-        while len(taken) < len(script):  # noqa: ASYNC110 (the card's thread fills it)
+        while len(recorded) < len(script):  # noqa: ASYNC110 (the card's thread fills it)
             await asyncio.sleep(0.05)
 
     try:
         await first_to_end(card.run(step), until_played())
     finally:
         card.close()
-    room, heard = np.split(np.concatenate(taken), [int(SAMPLE_S * rate)])
+    room, heard = np.split(np.concatenate(recorded), [int(SAMPLE_S * rate)])
     return room, soxr.resample(heard, rate, SPEECH_RATE), hiss
 
 
-def _echo(heard: Samples, played: Samples) -> Finding:
+def _check_echo(heard: Samples, played: Samples) -> Finding:
     heard, played = heard[-COMPARED * FRAME :], np.pad(played, (SPAN, 0))
-    for skipped in range(0, SEARCHES * LONGEST_DELAY, LONGEST_DELAY):
+    for skipped in range(0, ECHO_SEARCH_WINDOWS * LONGEST_DELAY, LONGEST_DELAY):
         end = len(played) - skipped * FRAME
         if (delay := find_delay(heard, played[end - SPAN : end])) is None:
             continue
