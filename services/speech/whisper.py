@@ -40,6 +40,8 @@ LIKELY_WORDS = " Yes. No. Stop. Okay. Yeah. Uh-huh. Right. Wait."
 # Real words score above -1.4, and what Whisper makes of sneezes and music mostly below -1.6.
 MIN_LOG_PROBABILITY = -1.5
 MIN_LOG_PROBABILITY_IF_HINTED = -1.0  # hinted words score above -0.5 when they were really said
+# To miss a "stop" is worse than to stop for nothing. The faintest real one scored -1.85.
+MIN_LOG_PROBABILITY_OF_STOP = -2.0
 MAX_NO_SPEECH = 0.6
 
 REPEATED_TOKENS = 4  # after a loop, no run of this many may come twice
@@ -67,11 +69,12 @@ class Decoding:
     def words(self) -> str:
         """The text, or nothing if the model has low confidence in the speech or in the words."""
         # Noises that pass for speech are short, so the no-speech probability weighs more on short
-        # audio, and most on a single word. Real words scored under 0.05, and sneezes over 0.15.
+        # audio, and most on a single word. Real words scored under 0.2, and sneezes over 0.3.
         weight = (2 if " " in self.text else 4) if self.is_lone_word else 0.7
         belief = self.log_probability - weight * self.no_speech
         suggested = self.is_lone_word and self.text in LIKELY_WORDS
         least = MIN_LOG_PROBABILITY_IF_HINTED if suggested else MIN_LOG_PROBABILITY
+        least = MIN_LOG_PROBABILITY_OF_STOP if self.text == "Stop." else least
         is_speech = belief > least and any(character.isalnum() for character in self.text)
         return self.text if is_speech else ""
 
