@@ -4,8 +4,6 @@ A fact can be about anything, and its topic can mislead the classifier. So an ex
 recognised by its wording, and the classifier decides only the other cases.
 """
 
-import re
-
 from schemas.facts import Fact
 from services.text.patterns import pattern, trim
 from services.text.words import COURTESY_WORDS, words
@@ -86,7 +84,7 @@ def read_remember(request: Request) -> Reading | None:
     is_likely = probability >= SURE and (said.says_that or parse(fact).has_shape)
     is_clear = not (_POINTING.search(fact) or (said.points_back and ". " in fact))
     is_sure = is_clear and (is_plain or (said.is_order and is_likely))
-    return Reading([Remember(fact=fact, instead=said.instead)], is_sure, _digits(fact))
+    return Reading([Remember(fact=fact, instead=said.instead)], is_sure)
 
 
 def answer_remember(asked: Remember, field: str, answer: Request) -> Reading | None:
@@ -143,7 +141,7 @@ def read_forget(request: Request) -> Reading | None:
     else:
         return None
     forget = Forget(about=said.about, ids=() if held else _similar_fact_ids(request, said.about))
-    return Reading([forget], is_sure, _digits(said.about))
+    return Reading([forget], is_sure)
 
 
 def read_recall(request: Request) -> Reading | None:
@@ -191,7 +189,7 @@ def _read_revision(request: Request) -> Reading | None:
         if not fact or not fits(fact.text, value) or parse(fact.text).kinds & {"word", "thing"}:
             return None
         is_sure = bool(_SECOND_THOUGHT.match(request.verbatim))
-        return Reading([Remember(fact=text, instead=True)], is_sure, _digits(text))
+        return Reading([Remember(fact=text, instead=True)], is_sure)
     if update := _UPDATE.fullmatch(text):
         text = f"{update['topic']} is {update['value']}"
     if lookup.subject_asked(text):
@@ -221,11 +219,6 @@ def _continues_into_request(request: Request, text: str) -> bool:
     questions = (part for part in later if lookup.subject_asked(part))
     rest = ", ".join(["", *others])
     return any(questions) or has_further_command(text) or asks_for_more(request, text=rest or ".")
-
-
-def _digits(fact: str) -> str:
-    """Return the numbers in a fact, so that the 42 of "bluefish42" counts as accounted for."""
-    return " ".join(re.findall(r"\d+", fact))
 
 
 def _is_clause(text: str) -> bool:
