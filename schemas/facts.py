@@ -6,8 +6,8 @@ from pydantic import AwareDatetime
 
 from schemas.base import Event, Value
 
-MOST_FACTS: Final = 200
-LONGEST_FACT: Final = 200  # characters
+MAX_FACTS: Final = 200
+MAX_FACT_LENGTH: Final = 200  # characters
 
 
 class Fact(Value):

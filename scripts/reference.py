@@ -1,6 +1,6 @@
-"""Writes the parts of docs/reference whose facts are in the code.
+"""Writes `supervisord.conf`, and the parts of docs/reference whose facts are in the code.
 
-Run `python -m scripts.reference` after changing an event, a tool or the catalogue of models.
+Run `python -m scripts.reference` after changing a process, an event, a tool or a model.
 """
 
 import re
@@ -11,6 +11,7 @@ from pathlib import Path
 from models.catalogue import CATALOGUE
 from models.sources import Hub, Source
 from schemas.events import EVENTS
+from services.runtime.processes import checkout_conf
 from services.tools.registry import tools
 
 ROOT = Path(__file__).parents[1]
@@ -69,5 +70,6 @@ def current_text(name: str) -> str:
 
 
 if __name__ == "__main__":
+    (ROOT / "supervisord.conf").write_text(checkout_conf(), "utf-8")
     for page in GENERATORS:
         page_path(page).write_text(current_text(page), "utf-8")

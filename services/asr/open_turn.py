@@ -15,8 +15,8 @@ from services.speech.pcm import Samples
 FIRST_PARTIAL_AT = int(0.9 * SPEECH_RATE)  # a one-word turn has ended by then, and needs no partial
 COMMIT_PAST = 7 * SPEECH_RATE
 # Shorter pieces are recognised less accurately.
-SHORTEST_HEAD, SHORTEST_TAIL = 3 * SPEECH_RATE, 1 * SPEECH_RATE
-LONGEST_HEAD = 20 * SPEECH_RATE
+MIN_HEAD, MIN_TAIL = 3 * SPEECH_RATE, 1 * SPEECH_RATE
+MAX_HEAD = 20 * SPEECH_RATE
 WORD_GAP = int(0.16 * SPEECH_RATE)  # a silence this long is between words, not inside one
 
 
@@ -37,8 +37,8 @@ class RecognitionJob:
 
 def quietest_point(speech: Samples) -> int:
     """Where to cut a long stretch without cutting a word."""
-    energy = np.cumsum(np.square(speech[:-SHORTEST_TAIL][SHORTEST_HEAD:LONGEST_HEAD], dtype=float))
-    return SHORTEST_HEAD + int(np.argmin(energy[WORD_GAP:] - energy[:-WORD_GAP])) + WORD_GAP // 2
+    energy = np.cumsum(np.square(speech[:-MIN_TAIL][MIN_HEAD:MAX_HEAD], dtype=float))
+    return MIN_HEAD + int(np.argmin(energy[WORD_GAP:] - energy[:-WORD_GAP])) + WORD_GAP // 2
 
 
 class OpenTurn:
@@ -77,12 +77,12 @@ class OpenTurn:
     def next_job(self, others_running: bool) -> RecognitionJob | None:
         """Only a final starts beside another job, so that one worker is always free for it."""
         length = self._length()
-        if self._final_wanted and length <= LONGEST_HEAD:
+        if self._final_wanted and length <= MAX_HEAD:
             self._final_wanted, self._new_samples = False, 0
             return self._job(Purpose.FINAL)
         if others_running:
             return None
-        if length > (COMMIT_PAST if self._speaking else LONGEST_HEAD):
+        if length > (COMMIT_PAST if self._speaking else MAX_HEAD):
             return self._job(Purpose.COMMIT)
         if (
             self._speaking

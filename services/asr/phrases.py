@@ -15,10 +15,10 @@ PHRASE_PAUSE_S = 0.4
 FRAGMENT, FRAGMENT_PAUSE_S = 2 * SPEECH_RATE, 0.8
 # The start of a phrase is encoded while it is spoken, from this length and then at each step.
 PREPARED_FROM, PREPARED_EVERY = 5 * SPEECH_RATE // 2, SPEECH_RATE
-LONGEST_PHRASE = 11 * SPEECH_RATE
+MAX_PHRASE_LENGTH = 11 * SPEECH_RATE
 # Queued phrases are merged up to this length, which is cheaper to translate.
-LONGEST_CATCH_UP = 20 * SPEECH_RATE
-LONGEST_BACKLOG = 600 * SPEECH_RATE
+MAX_CATCH_UP = 20 * SPEECH_RATE
+MAX_BACKLOG = 600 * SPEECH_RATE
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,7 @@ class Phrases:
         self._paused, self._segment = None, segment
         self._open.append(samples)
         self._unprepared += len(samples)
-        if sum(map(len, self._open)) > LONGEST_PHRASE:
+        if sum(map(len, self._open)) > MAX_PHRASE_LENGTH:
             speech = np.concatenate(self._open)
             head = quietest_point(speech)
             self._open = [speech[head:]]
@@ -94,8 +94,7 @@ class Phrases:
         # The newest phrase is never merged, because it may be the English command that ends the
         # mode.
         while (
-            len(self._ready) > 1
-            and len(phrase.speech) + len(self._ready[0].speech) <= LONGEST_CATCH_UP
+            len(self._ready) > 1 and len(phrase.speech) + len(self._ready[0].speech) <= MAX_CATCH_UP
         ):
             later = self._ready.popleft()
             speech = np.concatenate([phrase.speech, later.speech])
@@ -108,5 +107,5 @@ class Phrases:
 
     def _queue(self, phrase: Phrase) -> None:
         self._ready.append(phrase)
-        while sum(len(waiting.speech) for waiting in self._ready) > LONGEST_BACKLOG:
+        while sum(len(waiting.speech) for waiting in self._ready) > MAX_BACKLOG:
             self.dropped_s += len(self._ready.popleft().speech) / SPEECH_RATE

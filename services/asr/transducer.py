@@ -20,7 +20,7 @@ from services.asr.open_turn import Purpose
 from services.speech.pcm import Samples
 
 LATE_TOKEN_S = 0.3  # allowed for a token to come after its sound, and so in the next chunk
-LONGEST_CHUNK_S = 10
+MAX_CHUNK_S = 10
 _FRAME = np.zeros(SPEECH_RATE // 100, np.float32)
 _NOTHING = _FRAME[:0]
 
@@ -103,7 +103,7 @@ def _tail_padding(model: sherpa_onnx.OnlineRecognizer) -> Samples:
     That is how much audio a new stream needs before it is ready, so it is measured on one.
     """
     stream = model.create_stream()
-    for frames in range(1, 100 * LONGEST_CHUNK_S):
+    for frames in range(1, 100 * MAX_CHUNK_S):
         stream.accept_waveform(SPEECH_RATE, _FRAME)
         if model.is_ready(stream):
             return np.zeros(frames * len(_FRAME) + round(LATE_TOKEN_S * SPEECH_RATE), np.float32)

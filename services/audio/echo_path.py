@@ -11,9 +11,9 @@ from services.audio.bands import BANDS, band_powers, shift_in
 from services.audio.frames import FRAME, frames, power
 from services.speech.pcm import Samples
 
-LONGEST_DELAY = frames(0.45)
+MAX_DELAY = frames(0.45)
 COMPARED = frames(0.25)  # how much microphone signal is correlated with the output
-ECHO_DURATION = LONGEST_DELAY + frames(0.35)
+ECHO_DURATION = MAX_DELAY + frames(0.35)
 MIN_PLAYED_POWER = power(-55)
 # The correlation peak must exceed the level before it by this ratio. Real loudspeakers scored 10 to
 # 50 within 80 ms of their first sound, and other voices scored under 7.
@@ -32,7 +32,7 @@ GAIN_MEMORY = frames(1.5)
 MISSING_RATIO = power(-17)
 MISSING_FOR = frames(0.25)
 
-SPAN = 12_288  # samples, covering LONGEST_DELAY and COMPARED
+SPAN = 12_288  # samples, covering MAX_DELAY and COMPARED
 _BEFORE = 3 * FRAME
 
 
@@ -45,7 +45,7 @@ def find_delay(microphone: Samples, played: Samples) -> int | None:
     cross = np.fft.rfft(_tapered(microphone), SPAN) * np.fft.rfft(_tapered(played)).conj()
     cross /= np.abs(cross) + np.float32(1e-12)
     correlation = np.abs(np.roll(np.fft.irfft(cross), _BEFORE - len(microphone)))
-    delay = int(correlation[_BEFORE : _BEFORE + LONGEST_DELAY * FRAME].argmax())
+    delay = int(correlation[_BEFORE : _BEFORE + MAX_DELAY * FRAME].argmax())
     before = np.sqrt(np.mean(correlation[delay : delay + _BEFORE - 8] ** 2))
     return round(delay / FRAME) if correlation[_BEFORE + delay] > MIN_PEAK_RATIO * before else None
 
@@ -62,7 +62,7 @@ def _tapered(sound: Samples) -> Samples:
 class EchoPath:
     def __init__(self) -> None:
         self._played = np.zeros(SPAN, np.float32)
-        self._sources = np.zeros((LONGEST_DELAY + COMPARED + 2, BANDS), np.float32)
+        self._sources = np.zeros((MAX_DELAY + COMPARED + 2, BANDS), np.float32)
         self._microphone_bands = np.zeros((COMPARED, BANDS), np.float32)
         self._tail = np.zeros(BANDS, np.float32)
         self._microphone_sum = self._source_sum = np.zeros(BANDS, np.float32)
@@ -81,14 +81,14 @@ class EchoPath:
     @property
     def unknown(self) -> bool:
         """Whether no echo has been found yet, while it is too early to assume headphones."""
-        return self._delay is None and self._unechoed < LONGEST_DELAY
+        return self._delay is None and self._unechoed < MAX_DELAY
 
     def play(self, frame: Samples) -> None:
         sounding = np.vecdot(frame, frame) > MIN_PLAYED_POWER * FRAME
         self._active_for = ECHO_DURATION if sounding else max(0, self._active_for - 1)
         if not self.active:
             return
-        self._unechoed = min(self._unechoed + int(sounding), LONGEST_DELAY)
+        self._unechoed = min(self._unechoed + int(sounding), MAX_DELAY)
         shift_in(self._played, frame)
         bands = band_powers(self._played)
         bands += np.float32(DISTORTION) * bands.sum()

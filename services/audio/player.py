@@ -18,7 +18,7 @@ from schemas.replies import (
     SpeechAudio,
 )
 from services.audio.chime import CHIME
-from services.audio.echo_path import LONGEST_DELAY
+from services.audio.echo_path import MAX_DELAY
 from services.audio.frames import FRAMES_PER_S, frames
 from services.audio.voice_activity import VoiceActivity
 from services.runtime.service import Publish
@@ -34,7 +34,7 @@ PROGRESS_EVERY = frames(0.1)
 BROKER_TIMEOUT = frames(1)
 # Speech starts only after the chime and its echo. The front end does not predict that echo, so the
 # player would take it for the user and yield.
-LEAD_IN = CHIME + LONGEST_DELAY
+LEAD_IN = CHIME + MAX_DELAY
 MAX_WAITING = frames(600)  # 115 MB at 48 kHz; audio beyond this is dropped
 MIN_RATE, MAX_RATE = 8_000, 192_000
 

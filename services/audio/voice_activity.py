@@ -24,7 +24,7 @@ CONTINUATION_WINDOW = frames(1.2)  # speech this soon after a segment is taken t
 SPEECH_RANGE = power(-37)  # relative to the peak; fainter sound is breath and reverberation
 PEAK_DECAY = power(-0.03)  # per frame
 LOUD_ENDING = power(-20)  # relative to the peak
-LONGEST_ENDING = frames(0.3)  # Silero gives up on a long final "s" this much too early
+MAX_ENDING_LENGTH = frames(0.3)  # Silero gives up on a long final "s" this much too early
 # A short silence closes the segment if Silero also hears no speech. Otherwise it takes the long
 # one, which is longer than most stop consonants inside a word.
 SHORT_SILENCE, LONG_SILENCE = frames(0.04), frames(0.1)
@@ -92,7 +92,7 @@ class VoiceActivityDetector:
         non_speech = frame.speech < NOT_SPEECH
         self._non_speech_for = self._non_speech_for + 1 if non_speech else 0
         ending = frame.hissing or frame.level > self._peak * LOUD_ENDING
-        if audible and (not non_speech or (ending and self._non_speech_for < LONGEST_ENDING)):
+        if audible and (not non_speech or (ending and self._non_speech_for < MAX_ENDING_LENGTH)):
             self.silent_for = 0
             self._peak = max(self._peak, frame.level)
         return self.silent_for < (SHORT_SILENCE if frame.speech < SPEECH else LONG_SILENCE)

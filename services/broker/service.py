@@ -192,7 +192,7 @@ class Broker(Service):
                 text = f"I can't save our conversation: {error.strerror}. "
                 text += "I'll catch up once that's fixed."
                 log.error("%s", error)
-                self.publish(Notice(text=f"{text} It is saved in {self.settings.home}."))
+                self.publish(Notice(text=f"{text} The folder is {self.settings.home}."))
                 spoken = replies.AnnouncementRequested(text=text, notice=True)
                 self._session.handle(spoken, time.monotonic())
             self._cannot_write = True

@@ -7,7 +7,7 @@ server is known not to do this.
 
 from typing import Literal
 
-from services.chat.speakable import LONGEST_MARK, REASONING_TAG, Speakable
+from services.chat.speakable import MAX_MARK_LENGTH, REASONING_TAG, Speakable
 
 Opening = Literal["unknown", "answer", "thought"]  # what a server's untagged text begins with
 
@@ -31,7 +31,7 @@ class Answer:
     def feed(self, text: str) -> str:
         if self._first_tag:
             return self._track_words(self._speakable.feed(text))
-        searched = max(len(self._text) - LONGEST_MARK, 0)
+        searched = max(len(self._text) - MAX_MARK_LENGTH, 0)
         self._text += text
         if tag := REASONING_TAG.search(self._text, searched):
             self._first_tag = tag.group()

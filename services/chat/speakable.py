@@ -9,7 +9,7 @@ _CALLS = ("<tool_call>", "<function", "<|python_tag|>", "[tool_calls]", "```json
 _MARKS = (*_OPENINGS, *_CLOSINGS, *_CALLS)
 _ANY_CLOSING = re.compile("|".join(map(re.escape, _CLOSINGS)), re.IGNORECASE)
 REASONING_TAG = re.compile("|".join((*_OPENINGS, *_CLOSINGS)), re.IGNORECASE)
-LONGEST_MARK = max(map(len, _MARKS))
+MAX_MARK_LENGTH = max(map(len, _MARKS))
 _LOOKS_LIKE_A_CALL = re.compile(r'tool_call|<function|python_tag|"(name|function|kind)\b', re.I)
 _WORDLESS_END = re.compile(r"(?<!\W)\W*\Z")
 
@@ -57,7 +57,7 @@ class Speakable:
 
 
 def _start_of_a_mark(marks: tuple[str, ...], text: str, earliest: int) -> int:
-    for start in range(max(earliest, len(text) - LONGEST_MARK), len(text)):
+    for start in range(max(earliest, len(text) - MAX_MARK_LENGTH), len(text)):
         if any(mark.startswith(text[start:].lower()) for mark in marks):
             return start
     return len(text)

@@ -13,8 +13,8 @@ from pydantic import BaseModel, ConfigDict
 from services.chat.errors import ChatError, Refusal
 from services.chat.messages import Message
 
-LONGEST_EVENT = 2**20  # bytes
-LONGEST_REPLY = 100_000  # characters, tool calls included: a server may ignore `max_tokens`
+MAX_EVENT_BYTES = 2**20  # bytes
+MAX_REPLY_LENGTH = 100_000  # characters, tool calls included: a server may ignore `max_tokens`
 _REASONING = ("reasoning", "reasoning_content", "reasoning_details")
 _ECHOED = (*_REASONING, "extra_content")  # which some servers want back with a call's result
 
@@ -89,7 +89,7 @@ async def events(wire: AsyncIterable[bytes]) -> AsyncIterator[str]:
         nonlocal unread
         async for data in wire:
             yield data
-            if (unread := unread + len(data)) > LONGEST_EVENT:
+            if (unread := unread + len(data)) > MAX_EVENT_BYTES:
                 raise ChatError("The chat server sent an event of over 1 MB. Check llm_url.")
         yield b"\n\n"  # some servers do not terminate the last event
 
@@ -206,9 +206,9 @@ class ChatStream:
 
     def _counted(self, text: str) -> str:
         self._length += len(text)
-        if self._length > LONGEST_REPLY:
+        if self._length > MAX_REPLY_LENGTH:
             raise ChatError(
-                f"The chat server's reply ran past {LONGEST_REPLY:,} characters. "
+                f"The chat server's reply ran past {MAX_REPLY_LENGTH:,} characters. "
                 "Lower reply_tokens, or check that the server keeps to it."
             )
         return text

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from schemas.base import LONGEST_TEXT
+from schemas.base import MAX_TEXT_LENGTH
 from services.text.patterns import QUOTED, pattern, tidy
 from services.text.sentences import SENTENCE_END
 from services.text.times import find_mentions
@@ -51,7 +51,7 @@ def split(text: str) -> list[Clause]:
 
 def is_long(turn: str) -> bool:
     """Whether the turn is too long to parse whole, which suggests that it was pasted."""
-    return len(text := tidy(turn)) > LONGEST_TEXT or len(split(text)) > MAX_CLAUSES
+    return len(text := tidy(turn)) > MAX_TEXT_LENGTH or len(split(text)) > MAX_CLAUSES
 
 
 def without_opening(text: str) -> str:

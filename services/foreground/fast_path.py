@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from itertools import compress
 
-from schemas.base import LONGEST_TEXT
+from schemas.base import MAX_TEXT_LENGTH
 from schemas.tool_calls import Call
 from services.foreground import answers, clauses, leftovers
 from services.foreground.intents.classifier import Classifier
@@ -58,7 +58,7 @@ class FastPath:
         An answer to a tool's question is always handled here, because only the user may say yes.
         """
         text = tidy(turn)
-        if not state.pending_question or len(text) > LONGEST_TEXT:
+        if not state.pending_question or len(text) > MAX_TEXT_LENGTH:
             return self._plan(turn, state, model_has_tools)
         if state.pending_question.question and is_no(text):
             return Plan(LEFT_ALONE, state.pending_question.question.then or None)
@@ -109,7 +109,7 @@ class FastPath:
 
     def _plan_long(self, turn: str, state: State) -> Plan:
         """Plans for a turn that may be pasted text. Only its last sentence can lead to an offer."""
-        *_, last = split_sentences(tidy(turn[-LONGEST_TEXT:]))
+        *_, last = split_sentences(tidy(turn[-MAX_TEXT_LENGTH:]))
         reading = self._read(self._request(corrected(last), state))
         calls = tuple(to_call(it, "doubtful") for it in reading.calls) if reading else ()
         if calls and all(tools()[call.tool].effect in ("changes", "sends") for call in calls):

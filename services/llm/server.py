@@ -19,7 +19,7 @@ BATCH_TOKENS = 16
 # How long a thread spins at a barrier before it sleeps. Never spinning cost a third of the speed;
 # this is as quick as OpenMP's default of 300,000, and frees a core sooner for speech.
 SPINS = 3000
-MOST_THREADS = 8
+MAX_THREADS = 8
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def spawn(options: Options) -> subprocess.Popen[str]:
 
 def thread_budget(cpus: int) -> int:
     """Half the logical CPUs: the rest are hyperthreads or slow cores, and speech needs some."""
-    return min(max(cpus // 2, 2), cpus, MOST_THREADS)
+    return min(max(cpus // 2, 2), cpus, MAX_THREADS)
 
 
 def _usable_cpus() -> int:

@@ -13,7 +13,7 @@ PROACTIVE = "If you notice something that the user would want to know, say so br
 RESERVED = "Speak only when you are spoken to."
 HISTORY_HEADING = "The conversation so far, as a record only. Carry on from it without a greeting:"
 MEMORY_BYTES = 2400  # about a tenth of the context
-LONGEST_TURN = 200  # characters
+MAX_TURN_LENGTH = 200  # characters
 
 
 def system_prompt(
@@ -47,7 +47,7 @@ def _conversation_lines(turns: Sequence[Turn]) -> Iterable[str]:
 
 def _quoted(text: str) -> str:
     """On one line and in quotes, so that it cannot pass for an instruction or a special token."""
-    return json.dumps(text[:LONGEST_TURN].replace("<|", "< |"), ensure_ascii=False)
+    return json.dumps(text[:MAX_TURN_LENGTH].replace("<|", "< |"), ensure_ascii=False)
 
 
 def _latest(lines: list[str], max_bytes: int) -> list[str]:

@@ -10,7 +10,7 @@ CONTEXT_TOKENS, EARLY_TOKENS, LATE_TOKENS = 8192, 1500, 300  # video fills 1,500
 # For a gateway that reports no metrics. Only a frame's cost is documented; the rest are guesses.
 FRAME_TOKENS, UNIT_TOKENS, BYTES_PER_TOKEN = 64, 14, 3
 
-RECONNECT_S, LONGEST_WAIT_S = 2.5, 60.0  # a worker needs a moment to be free again
+RECONNECT_S, MAX_WAIT_S = 2.5, 60.0  # a worker needs a moment to be free again
 HEALTHY_S = 20.0
 
 
@@ -41,7 +41,7 @@ class BackOff:
     def after(self, lasted_s: float) -> float:
         """The wait after a session that was live for this long."""
         doubled_s = 0 if lasted_s >= HEALTHY_S else 2 * self._wait_s
-        self._wait_s = min(max(doubled_s, RECONNECT_S), LONGEST_WAIT_S)
+        self._wait_s = min(max(doubled_s, RECONNECT_S), MAX_WAIT_S)
         return self._wait_s
 
 

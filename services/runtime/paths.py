@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 # A Unix socket's path holds 103 bytes on macOS; this leaves room for the socket's name.
-_LONGEST_RUN_FOLDER = 80
+_MAX_RUN_FOLDER_LENGTH = 80
 _CONVERSATIONS = "conversations"
 
 
@@ -58,6 +58,6 @@ class Paths:
     def run(self) -> Path:
         """Sockets and locks. Only the folder's permissions keep other users off the bus."""
         folder = self.home.resolve() / "run"
-        if len(bytes(folder)) > _LONGEST_RUN_FOLDER:
+        if len(bytes(folder)) > _MAX_RUN_FOLDER_LENGTH:
             folder = Path("/tmp", f"deskmate-{hashlib.sha256(bytes(folder)).hexdigest()[:16]}")
         return private_folder(folder)

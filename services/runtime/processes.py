@@ -210,7 +210,7 @@ def limit_thread_pools() -> None:
 
 _SUPERVISORD = f"""\
 ; Derived from the process table. To refresh it:
-;   python -m services.runtime.processes > supervisord.conf
+;   python -m scripts.reference
 
 [supervisord]
 nodaemon=true
@@ -255,7 +255,3 @@ def supervisord_conf(
 def checkout_conf() -> str:
     path = 'PATH="%(here)s/.venv/bin:%(ENV_PATH)s"'
     return supervisord_conf(PROCESSES.values(), "%(here)s", "python", path)
-
-
-if __name__ == "__main__":
-    print(checkout_conf(), end="")

@@ -10,7 +10,7 @@ from piper.phonemize_espeak import ESPEAK_DATA_DIR
 
 from services.runtime.paths import private_folder
 
-LONGEST_DATA_PATH = 159  # bytes. On macOS espeak cuts a longer one short, and ends the process.
+MAX_DATA_PATH_LENGTH = 159  # bytes. On macOS espeak cuts a longer one short, and ends the process.
 
 
 class Espeak:
@@ -25,7 +25,7 @@ class Espeak:
 
 
 def _short_path(data: Path) -> Path:
-    if len(bytes(data)) <= LONGEST_DATA_PATH:
+    if len(bytes(data)) <= MAX_DATA_PATH_LENGTH:
         return data
     key = hashlib.sha256(bytes(data)).hexdigest()[:16]
     link = private_folder(Path("/tmp", f"deskmate-{os.getuid()}-{key}")) / data.name

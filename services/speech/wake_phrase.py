@@ -21,7 +21,7 @@ ALIKE = (
 FAINT = "hʔɹəj"  # easily lost, or heard where there was none
 SIMILAR_SOUND, OTHER_VOWEL = 0.4, 0.7  # as shares of the cost of a wrong sound
 TOLERANCE = 0.15  # wrong sounds per sound of the phrase; "is my deskmate" scores 0.16
-FEWEST_SOUNDS, MOST_SOUNDS = 5, 30
+MIN_SOUNDS, MAX_SOUNDS = 5, 30
 
 _ENGLISH = Espeak(PiperConfig(0, 1, 0, "en-us", {}, PhonemeType.ESPEAK))
 _SOUND = re.compile(f"[{VOWELS}][ɪʊ]?|[^\\W\\dˈˌː]")
@@ -78,9 +78,9 @@ class WakePhrase:
 def _phrase_problem(text: str, sounds: Sequence[str]) -> str | None:
     if any(it.isalpha() and "LATIN" not in unicodedata.name(it, "") for it in text):
         return "cannot be read as English"
-    if len(sounds) > MOST_SOUNDS:
+    if len(sounds) > MAX_SOUNDS:
         return "is too long"
-    if len(sounds) < FEWEST_SOUNDS or sum(sound[0] in VOWELS for sound in sounds) < 2:
+    if len(sounds) < MIN_SOUNDS or sum(sound[0] in VOWELS for sound in sounds) < 2:
         return "is too short to tell from other talk"
     return None
 

@@ -2,7 +2,7 @@
 
 import re
 
-from schemas.base import LONGEST_TEXT
+from schemas.base import MAX_TEXT_LENGTH
 
 
 def pattern(source: str) -> re.Pattern[str]:
@@ -37,7 +37,7 @@ def fluent(text: str) -> str:
 
 def trim(phrase: str) -> str:
     """Removes quotes, punctuation and courtesies such as "please" from both ends."""
-    phrase = " ".join(phrase.split())[:LONGEST_TEXT].strip(_EDGE)
+    phrase = " ".join(phrase.split())[:MAX_TEXT_LENGTH].strip(_EDGE)
     while tail := _TRAILING.search(phrase):
         phrase = phrase[: tail.start()].strip(_EDGE)
     return _LEADING.sub("", phrase) or phrase

@@ -2,7 +2,7 @@
 
 import re
 
-from schemas.base import LONGEST_TEXT
+from schemas.base import MAX_TEXT_LENGTH
 from services.text.patterns import QUOTED, pattern, trim, without
 
 CONDITION = (
@@ -48,7 +48,7 @@ def split_words_to_say(text: str) -> tuple[str | None, str]:
 
 def unquoted(quote: re.Match[str]) -> str:
     """The words inside a match of `QUOTED`, without a trailing comma or full stop."""
-    words = (quote["double"] or quote["single"])[:LONGEST_TEXT].strip(" ,.")
+    words = (quote["double"] or quote["single"])[:MAX_TEXT_LENGTH].strip(" ,.")
     return words if trim(words) else ""
 
 
@@ -58,4 +58,4 @@ def _bare(words: str) -> str:
     if not kept or _NO_PARTICULAR_WORDS.fullmatch(kept):
         return ""
     # In "say please come in", the courtesy is for the visitor.
-    return (words[: max(words.find(kept), 0)].lstrip(" ,.;:!?-\"'") + kept)[:LONGEST_TEXT]
+    return (words[: max(words.find(kept), 0)].lstrip(" ,.;:!?-\"'") + kept)[:MAX_TEXT_LENGTH]

@@ -7,7 +7,7 @@ or change the subject. A non-answer is ignored. A reply that may be a remark nee
 from services.text.patterns import pattern
 from services.text.words import COURTESY_WORDS, vocabulary, words
 
-LONGEST_PLAIN_ANSWER = 7  # words
+MAX_PLAIN_ANSWER_WORDS = 7  # words
 
 _STALLING_WORDS = vocabulary(
     """maybe perhaps later tomorrow another other some time anyway anyways moment second sec minute
@@ -53,5 +53,5 @@ def is_sentence(text: str) -> bool:
 
 def may_be_a_remark(reply: str) -> bool:
     """Whether the reply reads more like conversation than like a name, a value or a topic."""
-    is_long = len(words(reply)) > LONGEST_PLAIN_ANSWER
+    is_long = len(words(reply)) > MAX_PLAIN_ANSWER_WORDS
     return is_long or is_sentence(reply) or bool(_CONVERSATIONAL.search(reply))

@@ -22,7 +22,7 @@ _TOKENS_TO_NEXT_WORD = 2.5  # most words are one token, and few are over three
 
 # Letters in a phrase. Its encoding, about 1 ms a letter, must end well within the lead.
 _LETTERS_PER_LEAD_S = 80
-_MOST_LETTERS = 160
+_MAX_LETTERS = 160
 _CONTEXT_WORDS = 2
 
 
@@ -85,7 +85,7 @@ class SpokenReply:
         if not known:
             return None
         whole = known[-1].ends_sentence
-        limit = min(self._pace.fewest_letters + _LETTERS_PER_LEAD_S * self._lead_s, _MOST_LETTERS)
+        limit = min(self._pace.fewest_letters + _LETTERS_PER_LEAD_S * self._lead_s, _MAX_LETTERS)
         count = _fitting(known, limit)
         short_of_words = count == len(known) and not whole
         if short_of_words:
@@ -108,7 +108,7 @@ class SpokenReply:
         return max(0.0, self._made_s - (self._played_s or 0))
 
     def _rest_of_sentence(self) -> list[Word]:
-        words = self._script.words[self._said : self._said + _MOST_LETTERS + _CONTEXT_WORDS]
+        words = self._script.words[self._said : self._said + _MAX_LETTERS + _CONTEXT_WORDS]
         last = next((i for i, word in enumerate(words) if word.ends_sentence), len(words))
         return words[: last + 1]
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from schemas.hearing import SPEECH_RATE, FinalTranscript
 from services.asr.open_turn import COMMIT_PAST, OpenTurn, Purpose
-from services.asr.phrases import LONGEST_PHRASE, Phrases
+from services.asr.phrases import MAX_PHRASE_LENGTH, Phrases
 
 PIECE = SPEECH_RATE // 2
 
@@ -65,4 +65,4 @@ def test_phrases_keep_every_sample_in_order_however_far_behind(segments):
     phrases.tick(now + 1)
     taken = [phrase.speech for phrase in iter(phrases.take, None)]
     assert np.array_equal(np.concatenate([[], *taken]), np.arange(sent))
-    assert all(len(speech) <= 2 * LONGEST_PHRASE for speech in taken)
+    assert all(len(speech) <= 2 * MAX_PHRASE_LENGTH for speech in taken)

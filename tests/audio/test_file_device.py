@@ -8,7 +8,7 @@ import soxr
 from schemas.hearing import SPEECH_RATE, UserPaused, UserStartedSpeaking
 from schemas.replies import PlaybackProgress, ReplyOpened, ReplyReleased, SpeechAudio
 from schemas.system import Heartbeat, StateRequested
-from services.audio.devices.file import NEEDED, RATE, perform
+from services.audio.devices.file import NEEDED, RATE, play_script
 from services.audio.service import Audio
 from services.runtime.service import Unavailable
 from services.runtime.settings import Settings
@@ -37,19 +37,19 @@ def beats(state, *services):
 )
 def test_a_step_waits_for_its_cue(tmp_path, after, sounding, said_at):
     script = write_script(tmp_path, np.full(800, 0.5), patience_s=1, after=after, wait_s=0.3)
-    performance = perform(script)
-    next(performance)
-    spoken = [now for now in range(200) if performance.send(now - 1 in sounding).any()]
+    playing = play_script(script)
+    next(playing)
+    spoken = [now for now in range(200) if playing.send(now - 1 in sounding).any()]
     assert spoken == list(range(said_at, said_at + 5))
 
 
 def test_a_held_step_waits_for_its_file(tmp_path):
     go = tmp_path / "go"
-    performance = perform(write_script(tmp_path, np.full(800, 0.5), held_for=str(go), wait_s=0))
-    next(performance)
-    assert not any(performance.send(False).any() for _ in range(500))
+    playing = play_script(write_script(tmp_path, np.full(800, 0.5), held_for=str(go), wait_s=0))
+    next(playing)
+    assert not any(playing.send(False).any() for _ in range(500))
     go.touch()
-    assert performance.send(False).any()
+    assert playing.send(False).any()
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def test_a_held_step_waits_for_its_file(tmp_path):
 def test_a_bad_script_names_its_error(tmp_path, text, cause):
     (tmp_path / "script.json").write_text(text)
     with pytest.raises(Unavailable, match=cause):
-        perform(tmp_path / "script.json")
+        play_script(tmp_path / "script.json")
 
 
 async def test_a_question_and_its_answer_are_captured(start, tmp_path, story):

@@ -179,7 +179,7 @@ class Running:
 async def test_repeated_dropouts_raise_the_buffer_to_a_bound_and_are_reported_once(
     portaudio, settings, watchful, monkeypatch
 ):
-    monkeypatch.setattr(buffering, "LONGEST_LAG_S", PATIENCE_S)
+    monkeypatch.setattr(buffering, "MAX_LAG_S", PATIENCE_S)
     portaudio.flags = Flags(output_underflow=True)
     async with Running(settings) as running:
         await until(lambda: running.card.format.output_latency_s == 0.02 + EXTRA_S[-1])

@@ -19,7 +19,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 KEY = "test-serper-key"
 USER_AGENT = re.compile(r"\S+/\S+ (\(.*(https?://|@).+\) )?\S+/\S+")
-LONGEST_HOLD_S = 120
+MAX_HOLD_S = 120
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class SearchServer:
 
     def _answer(self, request):
         self.requests.append(request)
-        self.open.wait(LONGEST_HOLD_S)
+        self.open.wait(MAX_HOLD_S)
         if self._scripted:
             return self._scripted.popleft()
         routes = {

@@ -20,7 +20,7 @@ from services.asr.phrases import Phrases
 from services.asr.translators import LocalTranslator
 from services.audio.devices.base import Format
 from services.audio.duplex import Duplex
-from services.cli.harness.scripted_session import Cue, perform, staged
+from services.cli.harness.scripted_session import Cue, run_session, scripted_session
 from services.runtime.processes import LOCAL_TRANSLATOR
 from services.runtime.settings import Settings
 from services.speech import whisper
@@ -77,8 +77,8 @@ def lag(folder, rows):
             spoken_s += soundfile.info(folder / row["file"]).duration
     seen = []
     kinds = (TranslationChunk, TranslateModeChanged, ReplyText, PlaybackProgress)
-    with staged(Settings(cam=False, port=0, llm_model="smollm2-135m"), cues) as stage:
-        asyncio.run(perform(stage, kinds, seen.append))
+    with scripted_session(Settings(cam=False, port=0, llm_model="smollm2-135m"), cues) as session:
+        asyncio.run(run_session(session, kinds, seen.append))
 
     def first(kind, since, where):
         later = (it for it in seen if it.time >= since and isinstance(it.event, kind))

@@ -15,7 +15,7 @@ import numpy as np
 from schemas.conversation import TurnTraced
 from schemas.system import Heartbeat
 from services.cli.harness.bench import QUESTIONS, _hops_ms
-from services.cli.harness.scripted_session import Cue, converse, staged
+from services.cli.harness.scripted_session import Cue, converse, scripted_session
 from services.cli.health import connect, until_all_ready
 from services.cli.instance import running
 from services.runtime.paths import Paths
@@ -72,12 +72,12 @@ def status_ms(home):
 async def talk(network, url, place, traces):
     """Each question's latency in ms, read off the sound. One that was cut in on has none."""
     cues = [Cue(question, wait_s=1) for question in QUESTIONS]
-    with staged(Settings(cam=False, llm_url=url), cues) as stage:
-        home, paths = stage.settings.home, stage.settings.paths
+    with scripted_session(Settings(cam=False, llm_url=url), cues) as session:
+        home, paths = session.settings.home, session.settings.paths
         pairing = paired(network, home) if place == "away" else nullcontext()
-        async with pairing, running(stage.settings):
+        async with pairing, running(session.settings):
             await until_all_ready(paths)
-            exchanges = await converse(stage, [TurnTraced], lambda it: traces.append(it.event))
+            exchanges = await converse(session, [TurnTraced], lambda it: traces.append(it.event))
             hops = await _hops_ms(Paths(home / "other") if place == "away" else paths)
             print(f"{place}: to the hub and back, p50 and p99: {np.percentile(hops, [50, 99])} ms")
             print(f"status takes {status_ms(home):.0f} ms")

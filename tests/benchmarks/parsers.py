@@ -30,7 +30,7 @@ from services.tts.normaliser import TextNormaliser
 from services.web.connection import read_message
 
 SHORT, LONG = 1000, 10_000  # characters
-MOST_GROWTH = 30  # 10 is linear, and 100 quadratic
+MAX_GROWTH = 30  # 10 is linear, and 100 quadratic
 TOO_QUICK_TO_TELL_S = 0.002
 PIECES = (*" a1.,{[<\n", "one ", "hour ", "<think>", "```", "startjoin", "no ")
 REFUSALS = (ValueError, ChatError, PairingError, protocol.GatewayError)
@@ -93,7 +93,7 @@ def seconds(parse, unit, length):
 def growth(parse, unit, repeats=1):
     short_s, long_s = (min(seconds(parse, unit, n) for _ in range(repeats)) for n in (SHORT, LONG))
     ratio = long_s / short_s if long_s > TOO_QUICK_TO_TELL_S else 0
-    return growth(parse, unit, 3) if ratio > MOST_GROWTH and repeats == 1 else (ratio, long_s, unit)
+    return growth(parse, unit, 3) if ratio > MAX_GROWTH and repeats == 1 else (ratio, long_s, unit)
 
 
 def main():
@@ -106,7 +106,7 @@ def main():
         steep = f", at worst {ratio:.0f} times as long, on {unit!r}" if ratio else ""
         print(f"{name:26}{slowest_ms:7.1f} ms{steep}", flush=True)
         steepest = max(steepest, ratio)
-    sys.exit(steepest > MOST_GROWTH)
+    sys.exit(steepest > MAX_GROWTH)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""How steadily the robot is moved during a spoken talk with the real processes and default models.
+"""How steadily the robot moves during a conversation with the real processes and default models.
 
 python -m tests.benchmarks.robot [PLOT.png]
 
@@ -20,7 +20,7 @@ import numpy as np
 from schemas.hearing import UserFinishedSpeaking, UserStartedSpeaking
 from schemas.replies import PlaybackProgress
 from services.cli.harness.bench import QUESTIONS
-from services.cli.harness.scripted_session import Cue, perform, staged
+from services.cli.harness.scripted_session import Cue, run_session, scripted_session
 from services.cli.health import connect
 from services.robot.pose import Pose
 from services.runtime.settings import Settings
@@ -31,13 +31,13 @@ TURNS = 6
 PLOTTED_TURNS = 3
 
 
-def hold_the_talk(stage):
-    asyncio.run(perform(stage, (), print))
+def run_conversation(session):
+    asyncio.run(run_session(session, (), print))
 
 
-async def note_turns(stage, wire, turns):
+async def note_turns(session, wire, turns):
     """Each is the speaker's bearing, and when they began, finished, were answered and had heard."""
-    with connect(stage.settings.paths, "bench") as bus:
+    with connect(session.settings.paths, "bench") as bus:
         await bus.join((UserStartedSpeaking, UserFinishedSpeaking, PlaybackProgress))
 
         async def time_of(kind, finished=False):
@@ -61,14 +61,14 @@ async def measure(simulator):
     async with Wire(simulator).open() as wire:
         cues = [Cue(question, wait_s=2) for question in QUESTIONS[:TURNS]]
         with (
-            staged(Settings(cam=False, robot_url=wire.url), cues) as stage,
+            scripted_session(Settings(cam=False, robot_url=wire.url), cues) as session,
             ProcessPoolExecutor(1, get_context("spawn")) as apart,  # or it would stall the wire
         ):
-            noting = asyncio.create_task(note_turns(stage, wire, turns))
-            talk = apart.submit(hold_the_talk, stage)
+            noting = asyncio.create_task(note_turns(session, wire, turns))
+            conversation = apart.submit(run_conversation, session)
             with suppress(PermissionError):
                 os.nice(-10)  # only now, so that the services do not inherit it
-            await asyncio.wrap_future(talk)
+            await asyncio.wrap_future(conversation)
             noting.cancel()
     return wire, turns
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from schemas.replies import PlaybackProgress, ReplyOpened
 from schemas.vision import PersonCountChanged
-from services.cli.harness.scripted_session import Cue, perform, staged
+from services.cli.harness.scripted_session import Cue, run_session, scripted_session
 from services.runtime.settings import Settings
 
 
@@ -18,9 +18,9 @@ def listen(command, seconds, **settings):
     """The events, and when each thing said unasked began to sound."""
     seen = []
     cues = [Cue(command, "last_step"), Cue(None, "last_step", seconds), Cue(None, "last_step", 0)]
-    with staged(Settings(port=0, llm_model="smollm2-135m", **settings), cues) as stage:
+    with scripted_session(Settings(port=0, llm_model="smollm2-135m", **settings), cues) as session:
         asyncio.run(
-            perform(stage, (ReplyOpened, PlaybackProgress, PersonCountChanged), seen.append)
+            run_session(session, (ReplyOpened, PlaybackProgress, PersonCountChanged), seen.append)
         )
     opened = [it.event for it in seen if isinstance(it.event, ReplyOpened)]
     sounds = {

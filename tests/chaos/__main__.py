@@ -16,9 +16,9 @@ from services.cli.tasks import run
 from services.runtime.processes import wanted
 from services.runtime.settings_loader import load_settings
 from tests.chaos.faults import plan, survive
-from tests.chaos.subject import MOST_QUESTIONS, Missed, subject
+from tests.chaos.subject import MAX_QUESTIONS, Missed, subject
 
-MOST_FAULTS = 1000
+MAX_FAULTS = 1000
 ANSWER_LIMIT_S = 5  # from the service being back, the time to say the question included
 
 
@@ -33,7 +33,7 @@ async def endure(settings, faults, times):
     while faults:
         async with subject(settings) as it:
             await it.command("Remind me in ten hours to go home.")
-            for _ in range(MOST_QUESTIONS // 3):
+            for _ in range(MAX_QUESTIONS // 3):
                 if not faults:
                     return
                 fault = faults.pop(0)
@@ -73,8 +73,8 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--talks", type=int, default=1, choices=range(1, 9), help="side by side")
     arguments = parser.parse_args()
-    if not 1 <= arguments.faults <= MOST_FAULTS:
-        parser.error(f"a run has 1 to {MOST_FAULTS} faults")
+    if not 1 <= arguments.faults <= MAX_FAULTS:
+        parser.error(f"a run has 1 to {MAX_FAULTS} faults")
     sys.stdout.reconfigure(line_buffering=True)
     with tempfile.TemporaryDirectory() as folder, suppress(KeyboardInterrupt):
         sys.exit(run(main(arguments, folder)))

@@ -15,7 +15,7 @@ from services.cli.instance import running, throwaway_home
 from services.storage.conversations import read_turns
 
 QUESTION = "Why is the sky blue?"
-MOST_QUESTIONS = 500
+MAX_QUESTIONS = 500
 PATIENCE_S = 90
 SMALLEST = {
     "asr_model": "whisper-tiny.en",
@@ -108,7 +108,7 @@ async def subject(user):
         question = synthesised(QUESTION, settings)
         step = Step(wav=question, wait_s=0, held_for=settings.home / "speak")
         script = settings.home / "script.json"
-        script.write_text(Script(steps=(step,) * MOST_QUESTIONS).model_dump_json())
+        script.write_text(Script(steps=(step,) * MAX_QUESTIONS).model_dump_json())
         settings.paths.watchers.mkdir()
         (settings.paths.watchers / "idle.py").write_text("def on_hand_raised(_): ...\n")
         settings = settings.model_copy(update=SMALLEST | {"microphone_script": script})

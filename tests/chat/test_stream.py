@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from services.chat.errors import ChatError
-from services.chat.stream import LONGEST_EVENT, LONGEST_REPLY, ChatStream, ToolCall, events
+from services.chat.stream import MAX_EVENT_BYTES, MAX_REPLY_LENGTH, ChatStream, ToolCall, events
 from tests.chat_server import DONE, data, delta
 
 USAGE = {"prompt_tokens": 11, "completion_tokens": 2}
@@ -102,11 +102,11 @@ def test_any_other_bytes_give_a_chat_error(wire):
 @pytest.mark.parametrize(
     ("piece", "most"),
     [
-        (delta(content="a" * 1000), LONGEST_REPLY // 1000),
-        (delta(reasoning="a" * 1000), LONGEST_REPLY // 1000),
-        (delta(tool_calls=[{"function": {"arguments": "a" * 1000}}]), LONGEST_REPLY // 1000),
-        (delta(tool_calls=[{"function": {"name": "a" * 1000}}]), LONGEST_REPLY // 1000),
-        ("a" * 1024, LONGEST_EVENT // 1024),
+        (delta(content="a" * 1000), MAX_REPLY_LENGTH // 1000),
+        (delta(reasoning="a" * 1000), MAX_REPLY_LENGTH // 1000),
+        (delta(tool_calls=[{"function": {"arguments": "a" * 1000}}]), MAX_REPLY_LENGTH // 1000),
+        (delta(tool_calls=[{"function": {"name": "a" * 1000}}]), MAX_REPLY_LENGTH // 1000),
+        ("a" * 1024, MAX_EVENT_BYTES // 1024),
     ],
     ids=["text", "reasoning", "arguments", "calls", "event"],
 )

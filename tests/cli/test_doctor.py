@@ -72,7 +72,7 @@ async def test_the_chat_server_is_asked(chat_server):
     assert "API key" in (await found(check, llm_url=chat_server.url))["chat server"].text
 
 
-async def test_every_fault_is_reported_with_its_cure(portaudio, tmp_path, capsys):
+async def test_every_fault_is_reported_with_its_fix(portaudio, tmp_path, capsys):
     portaudio.plugged = []
     with socket.create_server(("127.0.0.1", 0)) as taken, socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
@@ -87,7 +87,7 @@ async def test_every_fault_is_reported_with_its_cure(portaudio, tmp_path, capsys
         with pytest.raises(Failure, match="6 faults"):
             await doctor(settings)
     faults = [line for line in capsys.readouterr().out.splitlines() if line.startswith("fault")]
-    cures = (
+    fixes = (
         "--device browser",
         "absent.mp4",
         "--port 0",
@@ -95,7 +95,7 @@ async def test_every_fault_is_reported_with_its_cure(portaudio, tmp_path, capsys
         "is running",
         "Start that",
     )
-    assert all(cure in line for cure, line in zip(cures, faults, strict=True))
+    assert all(fix in line for fix, line in zip(fixes, faults, strict=True))
 
 
 async def test_the_devices_of_another_machine_are_not_looked_for_here(settings):

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from services.omni.voice import LONGEST_S, read_voice
+from services.omni.voice import MAX_DURATION_S, read_voice
 from services.runtime.service import Unavailable
 
 
@@ -32,7 +32,7 @@ def test_a_phones_long_voice_memo_gives_its_start(tmp_path):
         frame = av.AudioFrame.from_ndarray(tone(20, 8000)[None], format="flt", layout="mono")
         frame.sample_rate = 8000
         memo.mux(stream.encode(frame) + stream.encode(None))
-    assert_is_the_tone(read_voice(tmp_path / "memo.m4a"), LONGEST_S)
+    assert_is_the_tone(read_voice(tmp_path / "memo.m4a"), MAX_DURATION_S)
 
 
 @pytest.mark.parametrize("content", [None, b"", b"not sound", np.zeros(0), np.zeros(800)])

@@ -33,7 +33,7 @@ def dance(dancer, mood, seconds, gaze=0, loudness=0):
     return Pose(*np.transpose([dancer.step(mood, gaze, loudness) for _ in ticks]))
 
 
-def perform(start, scenes, seed):
+def choreograph(start, scenes, seed):
     dancer = Choreographer(start, random.Random(seed))
     poses = [dancer.pose]
     for *cue, ticks in scenes:
@@ -51,7 +51,7 @@ def dancer():
 @settings(max_examples=40)
 @given(any_pose, scenes, st.integers())
 def test_from_anywhere_it_keeps_to_its_limits_and_speeds_and_parks_in_time(start, scenes, seed):
-    danced, parking = perform(start, scenes, seed)
+    danced, parking = choreograph(start, scenes, seed)
     poses = np.array(danced + parking)
     joints = Pose(*poses.T)
     assert (poses >= LOWEST).all() and (poses <= HIGHEST).all()
@@ -64,7 +64,7 @@ def test_from_anywhere_it_keeps_to_its_limits_and_speeds_and_parks_in_time(start
 @settings(max_examples=40)
 @given(scenes, st.integers())
 def test_no_change_of_state_jolts_it(scenes, seed):
-    danced, parking = perform(ASLEEP, scenes, seed)
+    danced, parking = choreograph(ASLEEP, scenes, seed)
     speeds = np.diff([ASLEEP, *danced, *parking, parking[-1]], axis=0) / TICK_S
     assert (np.abs(np.diff(speeds, axis=0)) / TICK_S <= TOP_ACCELERATION + 1e-6).all()
 

@@ -11,7 +11,7 @@ import pytest
 
 from schemas.jobs import JobFinished
 from services.cli.harness.outcomes import ANSWER
-from services.cli.harness.scripted_session import Cue, converse, staged
+from services.cli.harness.scripted_session import Cue, converse, scripted_session
 from services.cli.health import connect, survey
 from services.runtime.processes import LOCAL_TRANSLATOR
 from services.runtime.settings import EMBEDDED_MODEL, Settings
@@ -95,14 +95,14 @@ async def test_a_whole_conversation_attempts_nothing_beyond_loopback(
     video = write_video(tmp_path / "film.avi", someone_walks_in())
     monkeypatch.setenv("DESKMATE_CAMERA", str(video))
     store.get(Settings().chart_js)
-    with staged(load_settings(), [Cue("Tell me a joke.", leads_to=[ANSWER])]) as stage:
-        paths = stage.settings.paths
+    with scripted_session(load_settings(), [Cue("Tell me a joke.", leads_to=[ANSWER])]) as session:
+        paths = session.settings.paths
         for name in ("home", "microphone_script", "audio_capture"):
-            monkeypatch.setenv(f"DESKMATE_{name.upper()}", str(getattr(stage.settings, name)))
+            monkeypatch.setenv(f"DESKMATE_{name.upper()}", str(getattr(session.settings, name)))
         unplug()
         up = await terminal.start(*WITH_OWN_RESOLVER, "deskmate")
         await terminal.read_until(up.stdout, "#token=")
-        await converse(stage, [], print)
+        await converse(session, [], print)
         with connect(paths, "probe") as bus:
             await bus.join([JobFinished])
             chart = "Make a bar chart of apples 3 and pears 5."

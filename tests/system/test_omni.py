@@ -5,7 +5,7 @@ import asyncio
 from schemas.conversation import TurnRecorded
 from schemas.replies import SpeechAudio
 from services.cli.harness.outcomes import ANNOUNCEMENT, ANSWER, every
-from services.cli.harness.scripted_session import Cue, converse, staged
+from services.cli.harness.scripted_session import Cue, converse, scripted_session
 from services.cli.instance import running
 from services.runtime.settings_loader import load_settings
 from tests.omni.conftest import certify, gateway  # noqa: F401
@@ -23,9 +23,9 @@ async def test_a_conversation_a_barge_in_and_a_timer(gateway, chat_server, monke
         Cue("Set a timer for two seconds.", wait_s=0.3, leads_to=[ANNOUNCEMENT]),
     ]
     envelopes = []
-    with staged(load_settings(), cues) as stage:
-        async with running(stage.settings) as supervisor:
-            await converse(stage, [TurnRecorded, SpeechAudio], envelopes.append)
+    with scripted_session(load_settings(), cues) as session:
+        async with running(session.settings) as supervisor:
+            await converse(session, [TurnRecorded, SpeechAudio], envelopes.append)
             (worker,) = gateway.workers
             await asyncio.to_thread(supervisor.restart, "omni")  # while the gateway can answer
 

@@ -9,7 +9,7 @@ from playwright.async_api import expect
 from schemas.conversation import TurnRecorded
 from services.cli.harness import demo_search
 from services.cli.harness.scenes import SEARCH
-from services.cli.harness.scripted_session import converse, staged
+from services.cli.harness.scripted_session import converse, scripted_session
 from services.cli.health import survey, until_all_ready
 from services.cli.instance import running
 from services.runtime.settings import Settings
@@ -45,11 +45,11 @@ async def test_the_result_is_announced_and_charted_while_an_interruption_is_answ
     def take(envelope):
         turns[envelope.event.turn.id] = envelope.event.turn
 
-    with staged(load_settings(), SEARCH.cues) as stage:
-        async with running(stage.settings):
-            await until_all_ready(stage.settings.paths)
-            link = (await survey(stage.settings.paths)).page
-            await asyncio.gather(converse(stage, [TurnRecorded], take), page.goto(link))
+    with scripted_session(load_settings(), SEARCH.cues) as session:
+        async with running(session.settings):
+            await until_all_ready(session.settings.paths)
+            link = (await survey(session.settings.paths)).page
+            await asyncio.gather(converse(session, [TurnRecorded], take), page.goto(link))
             await expect(page.locator("#charts canvas")).to_be_visible()
             kind, bars = await page.locator("#charts canvas").evaluate(PLOTTED)
             await expect(page.get_by_role("log")).to_contain_text("chart is on the page")

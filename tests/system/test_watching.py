@@ -5,7 +5,7 @@ import pytest
 from schemas.conversation import TurnRecorded
 from schemas.triggers import TriggersChanged
 from services.cli.harness.outcomes import ANNOUNCEMENT, every
-from services.cli.harness.scripted_session import Cue, perform, staged
+from services.cli.harness.scripted_session import Cue, run_session, scripted_session
 from services.runtime.settings_loader import load_settings
 from tests.vision.toy_pose import someone_walks_in, the_user_slumps, write_video
 
@@ -30,9 +30,9 @@ async def test_a_spoken_trigger_fires_on_camera(store, monkeypatch, request_, sc
     monkeypatch.setenv("DESKMATE_CAMERA", "film.avi")
 
     events = []
-    with staged(load_settings(), [Cue(request_, leads_to=[ANNOUNCEMENT])]) as stage:
+    with scripted_session(load_settings(), [Cue(request_, leads_to=[ANNOUNCEMENT])]) as session:
         kinds = [TriggersChanged, TurnRecorded]
-        await perform(stage, kinds, lambda envelope: events.append(envelope.event))
+        await run_session(session, kinds, lambda envelope: events.append(envelope.event))
 
     rules = [row.rule for table in every(TriggersChanged, events) for row in table.triggers]
     assert rules[-1].when == when

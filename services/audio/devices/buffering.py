@@ -10,7 +10,7 @@ EXTRA_S = (0.0, 0.03, 0.07)
 # The buffer grows only after this many dropouts within the window. Rarer ones come from clock drift
 # between two devices, which a larger buffer would not fix.
 REPEATED, WINDOW_S = 3, 60.0
-LONGEST_LAG_S = 0.2  # with the largest buffers, an echo this late can still be found
+MAX_LAG_S = 0.2  # with the largest buffers, an echo this late can still be found
 
 
 class Buffering:
@@ -24,7 +24,7 @@ class Buffering:
 
     def should_reopen(self, lag_s: float) -> bool:
         """Once the buffer is at its largest, the stream is reopened only if it lags too far."""
-        return self.extra_s < EXTRA_S[-1] or lag_s > LONGEST_LAG_S
+        return self.extra_s < EXTRA_S[-1] or lag_s > MAX_LAG_S
 
     def record_dropout(self, now: float) -> None:
         """Counts a dropout for which the stream is being reopened."""

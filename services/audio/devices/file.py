@@ -35,7 +35,7 @@ class FileDevice(Device):
     format = Format(RATE)
 
     def __init__(self, script_file: Path, capture: Path | None) -> None:
-        self._microphone_frames = perform(script_file)
+        self._microphone_frames = play_script(script_file)
         self._states: dict[str, ServiceState] = {}
         self._begun = False
         self._capture: wave.Wave_write | None = None
@@ -84,7 +84,7 @@ class FileDevice(Device):
             self._file.close()
 
 
-def perform(script_file: Path) -> MicrophoneFrames:
+def play_script(script_file: Path) -> MicrophoneFrames:
     """Reads the script and its WAV files now, so that an error in them is reported at once."""
     try:
         plan = script.Script.model_validate_json(script_file.read_text(encoding="utf-8-sig"))

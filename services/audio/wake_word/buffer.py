@@ -16,8 +16,8 @@ from services.speech.pcm import Samples
 
 BUFFERED = frames(15)  # enough to catch up once the model has loaded
 OVERLAP = frames(3)  # longer than any phrase
-LONGEST_SEARCH = frames(6)
-LONGEST_ECHO = frames(0.6)
+MAX_SEARCH_LENGTH = frames(6)
+MAX_ECHO_LENGTH = frames(0.6)
 PAUSE = frames(0.15)  # a shorter silence may be the stop consonant inside "desk-mate"
 NEW_UTTERANCE = frames(1)  # "Hey ... Deskmate" has a shorter gap
 # The phrase usually begins an utterance, so the start is searched more often. Finding the phrase
@@ -59,7 +59,7 @@ class WakeWordBuffer:
             return None
         oldest = self._now - len(self._moments)
         start = max(self._began_at - LOOK_BACK, self._searched_to - OVERLAP, oldest)
-        end = min(start + LONGEST_SEARCH, self._spoke_at + PAUSE, self._now)
+        end = min(start + MAX_SEARCH_LENGTH, self._spoke_at + PAUSE, self._now)
         self._searched_to = end
         if end <= start:
             return None  # the speech left the buffer while the previous search ran
@@ -67,7 +67,7 @@ class WakeWordBuffer:
         self._running_search = WakeWordSearch(
             start,
             np.concatenate([moment.heard for moment in moments]),
-            np.concatenate([it.played for it in self._between(start - LONGEST_ECHO, end)]),
+            np.concatenate([it.played for it in self._between(start - MAX_ECHO_LENGTH, end)]),
             ends_in_pause=not any(moment.speaking for moment in moments[-PAUSE:]),
         )
         return self._running_search

@@ -22,7 +22,7 @@ ALIGNMENT_LEAD_S = 0.05
 DISTANCE_PENALTY_DB = 1
 DIP_WIDTH = frames(0.03)
 # With less audio than this after the phrase, its end cannot be placed reliably.
-SHORTEST_WORD = frames(0.25)
+MIN_WORD_LENGTH = frames(0.25)
 
 
 class WakeWordSpotter:
@@ -55,9 +55,9 @@ class WakeWordSpotter:
         )
         length = len(search.heard) // FRAME
         if not search.ends_in_pause:
-            return end if length - end >= SHORTEST_WORD else None
+            return end if length - end >= MIN_WORD_LENGTH else None
         # Whisper may leave out a last word, so the sound must agree that nothing follows.
-        return length if is_last and length - PAUSE - end < SHORTEST_WORD else end
+        return length if is_last and length - PAUSE - end < MIN_WORD_LENGTH else end
 
     def _has_phrase(self, played: Samples) -> bool:
         return bool(played.any()) and self._phrase.find(self._transcribe(played)[1]) is not None

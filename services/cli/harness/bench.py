@@ -15,7 +15,7 @@ from schemas.codec import Envelope
 from schemas.conversation import TurnTraced
 from schemas.replies import ReplyFinished, SpeechAudio
 from services.cli.harness.capture import Exchange
-from services.cli.harness.scripted_session import Cue, perform, staged
+from services.cli.harness.scripted_session import Cue, run_session, scripted_session
 from services.cli.health import connect, until_all_ready
 from services.cli.instance import running, scripted_settings
 from services.cli.output import Failure, one_line
@@ -47,10 +47,10 @@ _SUFFIXES = {f".{name.lower()}" for name in soundfile.available_formats()} | {".
 
 def bench(settings: Settings, folder: Path | None, turns: int | None, system: bool) -> None:
     if system:
-        with staged(
+        with scripted_session(
             scripted_settings(settings).model_copy(update={"cam": settings.cam}), []
-        ) as stage:
-            run(_system(stage.settings))
+        ) as session:
+            run(_system(session.settings))
     else:
         _latency(settings, _recordings(folder) if folder else QUESTIONS, turns)
 
@@ -82,8 +82,8 @@ def _latency(settings: Settings, lines: Sequence[str | Path], turns: int | None)
                 raise Failure(error)
 
     cues = [Cue(first, after="last_step"), *map(Cue, rest)]
-    with staged(scripted_settings(settings), cues) as stage:
-        exchanges = run(perform(stage, [TurnTraced, ReplyFinished], handle))
+    with scripted_session(scripted_settings(settings), cues) as session:
+        exchanges = run(run_session(session, [TurnTraced, ReplyFinished], handle))
     print(one_line(f"{recogniser_name(settings)}, {voice_name(settings)}, {_chat_model(settings)}"))
     print(latency_report(exchanges, traces))
 

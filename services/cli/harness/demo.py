@@ -16,7 +16,7 @@ from services.cli.harness.capture import Exchange
 from services.cli.harness.demo_search import searching_offline
 from services.cli.harness.outcomes import every
 from services.cli.harness.scenes import SEARCH, Scene
-from services.cli.harness.scripted_session import ScriptedSession, converse, staged
+from services.cli.harness.scripted_session import ScriptedSession, converse, scripted_session
 from services.cli.health import survey, until_all_ready
 from services.cli.instance import running, scripted_settings
 from services.cli.output import Failure
@@ -33,7 +33,7 @@ def demo(user_settings: Settings, scenes: Sequence[Scene], wav: Path) -> None:
     events: list[Event] = []
     with (
         searching_offline(scripted_settings(user_settings)) as settings,
-        staged(settings, cues) as session,
+        scripted_session(settings, cues) as session,
     ):
         show(
             ConsoleLine("note", "Starting. The user's English lines are scripted and synthesised.")

@@ -19,7 +19,7 @@ _REFERENCES: dict[type[Event], str] = {
 }
 
 
-class Ids:
+class IdOrder:
     """The row ids in each of the broker's tables during one run."""
 
     def __init__(self) -> None:
@@ -30,7 +30,7 @@ class Ids:
             self.by_table[table] = [row.id for row in getattr(event, table)]
 
 
-def renamed(event: Event, recorded: Ids, replayed: Ids) -> Event:
+def renamed(event: Event, recorded: IdOrder, replayed: IdOrder) -> Event:
     """Replace the recorded row id in `event` with the id of the same row in the replay.
 
     Rows are matched newest first, because a replay lacks the rows created before the recording.

@@ -21,7 +21,7 @@ from schemas.system import StateRequested
 from services.cli.commands.models import fetch
 from services.cli.harness import recording
 from services.cli.harness.comparison import Observation, Observations, Rules, differences, rules_for
-from services.cli.harness.id_migration import Ids, renamed
+from services.cli.harness.id_migration import IdOrder, renamed
 from services.cli.instance import throwaway_home
 from services.cli.output import Failure, libraries_silenced, one_line
 from services.cli.tasks import first_to_end, run
@@ -46,7 +46,7 @@ class Replay:
         self.inputs = 0
         self._name = name
         self._is_version_1 = is_version_1
-        self._recorded_ids, self._replayed_ids = Ids(), Ids()
+        self._recorded_ids, self._replayed_ids = IdOrder(), IdOrder()
         self._paced = paced or self.rules.has_own_clock
         self._timeout_s = timeout_s
         self._pending: Counter[str] = Counter()
@@ -178,7 +178,9 @@ def replay(user_settings: Settings, path: Path, name: str, paced: bool) -> None:
 def _report(name: str, result: Replay) -> None:
     recorded = result.recorded.items
     if not recorded:
-        raise Failure(f"{name} said nothing in this recording that can be compared. Record a talk.")
+        raise Failure(
+            f"{name} said nothing in this recording that can be compared. Record a conversation."
+        )
     print(f"Fed {name} {result.inputs:,} events and compared {len(recorded):,} outputs.")
     print(f"Ignored: {_ignored(result.rules)}.")
     tolerances = dict.fromkeys(

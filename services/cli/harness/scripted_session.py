@@ -64,7 +64,7 @@ class ScriptedSession:
 
 
 @contextmanager
-def staged(user_settings: Settings, cues: Sequence[Cue]) -> Iterator[ScriptedSession]:
+def scripted_session(user_settings: Settings, cues: Sequence[Cue]) -> Iterator[ScriptedSession]:
     """Set up a temporary home whose microphone plays the cues, and fetch the models it needs."""
     if not user_settings.audio:
         raise Failure("This needs the audio services. Leave out --no-audio or DESKMATE_AUDIO.")
@@ -139,7 +139,7 @@ class _Prompter:
             raise Failure(f'"{cue.speech}" did not lead to {missing[0]} in {OUTCOME_TIMEOUT_S} s.')
 
 
-async def perform(
+async def run_session(
     session: ScriptedSession, kinds: Sequence[type[Event]], handle: Callable[[Envelope], None]
 ) -> list[Exchange]:
     async with running(session.settings):
@@ -155,7 +155,7 @@ async def converse(
     prompter = _Prompter(session, capture)
 
     async def listen() -> None:
-        with connect(paths, "rehearsal") as bus:
+        with connect(paths, "scripted") as bus:
             await bus.join(list({*kinds, *Expectation.inputs}))
             async for envelope in bus:
                 if isinstance(envelope.event, Expectation.inputs):

@@ -24,7 +24,7 @@ from services.foreground.claims.words import (
 )
 from services.text.words import vocabulary
 
-_LONGEST_WORD = 40  # characters
+_MAX_WORD_LENGTH = 40  # characters
 # In a script without spaces, such as Chinese, each character counts as a word.
 _WORD_END = re.compile(r"(?:[\s—…\u2e80-\U0010ffff]|[^\W\d],)\Z")
 _ASSENT = vocabulary("""
@@ -41,7 +41,7 @@ _UNASSERTED = CONDITIONS | vocabulary("""
 # "Okay, I won't" is how Deskmate confirms that it has cancelled something.
 _SIGNS_OFF = ("anything else", "is there anything else", "i won't", "i will not")
 _DRAFTS = vocabulary("draft template example sample wording")
-_LONGEST_INTRODUCTION = 12  # words, as in "Here is a draft that you could send to her:"
+_MAX_INTRODUCTION_WORDS = 12  # words, as in "Here is a draft that you could send to her:"
 _SALUTATIONS = vocabulary("dear hi hey hello subject")
 
 
@@ -82,7 +82,7 @@ class ClaimFilter:
                 break
             self._characters.append(character)
             written = "".join(self._characters[self._word_start :])
-            if _WORD_END.search(written) or len(written) >= _LONGEST_WORD:
+            if _WORD_END.search(written) or len(written) >= _MAX_WORD_LENGTH:
                 self._end_word()
         return self._release()
 
@@ -114,7 +114,7 @@ class ClaimFilter:
         introduces = written.rstrip().endswith(":")
         if self._request.kind is RequestKind.WRITING:
             return introduces or "\n" in written or bare(written) in _SALUTATIONS
-        return introduces and not _DRAFTS.isdisjoint(self._words[-_LONGEST_INTRODUCTION:])
+        return introduces and not _DRAFTS.isdisjoint(self._words[-_MAX_INTRODUCTION_WORDS:])
 
     def _judge(self) -> None:
         with suppress(Undecided):

@@ -19,7 +19,7 @@ SLOTS = EXAMPLES / "slots.txt"
 MIN_DRAWS, MAX_DRAWS = 3, 80  # per template; embedding them is most of the training time
 WRAPPED_SHARE = 0.3  # of draws, which get an opening or closing remark
 GARBLED_SHARE = 0.15  # of draws, which lose or slur a word as transcripts do
-SHORTEST_GARBLED = 6  # words: a shorter sentence has none to spare
+MIN_GARBLED_WORDS = 6  # words: a shorter sentence has none to spare
 
 _MISHEARINGS = dict.fromkeys(("a", "an", "the", "is", "are", "that", "of"), "") | {
     "know": "no",
@@ -102,7 +102,7 @@ def _variety(template: str, slots: dict[str, list[str]]) -> int:
 
 def _garble(text: str, rng: random.Random) -> str:
     """Drops or changes one word, as speech recognition might."""
-    if text.count(" ") + 1 < SHORTEST_GARBLED:
+    if text.count(" ") + 1 < MIN_GARBLED_WORDS:
         return text
     words = text.split()
     if indexes := [index for index, word in enumerate(words) if word in _MISHEARINGS]:

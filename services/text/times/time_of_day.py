@@ -12,7 +12,7 @@ from services.text.times.parts import NOT_UNDERSTOOD, Parts
 Hint = Literal["alarm", "waking", "evening", "blank"]
 
 USUAL_NAP = timedelta(hours=2)
-LONGEST_NAP = timedelta(hours=3)
+MAX_NAP = timedelta(hours=3)
 LATE_EVENING = timedelta(hours=8)  # from which the small hours are near enough to be meant
 NIGHT_ENDS = time(4)  # until then, "tonight" began yesterday and "tomorrow" may mean today
 
@@ -36,7 +36,7 @@ def next_time(parts: Parts, wall_now: datetime, hint: Hint | None) -> datetime:
     if hint == "evening":
         return max(coming, key=datetime.time)
     if hint == "waking" and soonest != morning and soonest - wall_now > USUAL_NAP:
-        if soonest - wall_now <= LONGEST_NAP:
+        if soonest - wall_now <= MAX_NAP:
             raise _ask_am_or_pm(morning.time())
         return morning
     if hint != "waking" and soonest.time() < NIGHT_ENDS and soonest - wall_now > LATE_EVENING:

@@ -8,7 +8,7 @@ from services.text.words import WRITTEN_WORD
 from services.tools.charts.table import Row, Table
 from services.tools.charts.wording import CLAUSE_BREAK, topic_words
 
-LONGEST_LABEL = 3  # words
+MAX_LABEL_WORDS = 3  # words
 
 
 def read_list(text: str, scatter: bool = False) -> Table | None:
@@ -103,7 +103,7 @@ def _name(words: Iterable[str]) -> list[str]:
 
 
 def _are_labels(side: Sequence[str]) -> bool:
-    sized = all(1 <= len(label.split()) <= LONGEST_LABEL for label in side)
+    sized = all(1 <= len(label.split()) <= MAX_LABEL_WORDS for label in side)
     return sized and len({label.lower() for label in side}) == len(side)
 
 

@@ -16,7 +16,7 @@ from services.tools.charts.arguments import EditChart
 from services.tools.charts.edits import find_label
 from services.tools.charts.wording import kind_named, topic_words
 
-LONGEST_LABEL = 3  # words, of one that is not on the chart yet
+MAX_LABEL_WORDS = 3  # words, of one that is not on the chart yet
 
 THE_CHART = r"(?:the|this|that|my) (?!an? )(?:\w+ )?(?:chart|graph|plot)"
 _IT = rf"(?:{THE_CHART}|the (?:bars|values|rows|slices)|it|that|this|them)"
@@ -189,7 +189,7 @@ class EditParser:
             self.known.append(label)
             return label
         parts = WRITTEN_WORD.findall(name)
-        if not 0 < len(parts) <= LONGEST_LABEL or len(keywords(name)) < len(parts):
+        if not 0 < len(parts) <= MAX_LABEL_WORDS or len(keywords(name)) < len(parts):
             return None
         self.unknown.append(name)
         return name

@@ -7,11 +7,11 @@ from schemas.jobs import ChartEdit, Drawing, Point, Series
 from services.text.phrasing import listed
 from services.text.prose import plain, shorten
 from services.text.words import WRITTEN_WORD, without_plural
-from services.tools.charts.table import MOST_ROWS, as_kind, why_not_drawable
+from services.tools.charts.table import MAX_ROWS, as_kind, why_not_drawable
 from services.tools.charts.wording import capitalised
 from services.tools.tool import Refused
 
-LONGEST_NAME = 80
+MAX_NAME_LENGTH = 80
 WHAT_CAN_CHANGE = (
     "I can't make that change. I can switch the kind of chart, sort it, give it a title, "
     "and add, change or remove a value."
@@ -153,8 +153,8 @@ class _Rows:
     def _add(self, point: Point) -> str:
         if not (label := _name(point.label)):
             raise Refused("A value needs a name to go on the chart.")
-        if len(self.rows) >= MOST_ROWS:
-            raise Refused(f"A chart can't have more than {MOST_ROWS} values.")
+        if len(self.rows) >= MAX_ROWS:
+            raise Refused(f"A chart can't have more than {MAX_ROWS} values.")
         self.rows.append((label, [point.value]))
         return f"{label} at {_spoken(point.value)}"
 
@@ -165,7 +165,7 @@ class _Rows:
 
 
 def _name(text: str) -> str:
-    return capitalised(shorten(plain(text), LONGEST_NAME))
+    return capitalised(shorten(plain(text), MAX_NAME_LENGTH))
 
 
 def _spoken(value: float) -> str:

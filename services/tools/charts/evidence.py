@@ -16,7 +16,7 @@ from services.tools.charts.wording import topic
 
 NO_DATA = "I don't have numbers to chart for that. Tell me them, or ask me to search first."
 TURNS_READ = 24
-LONGEST_EVIDENCE = 1200  # characters: six seconds of reading for the embedded model
+MAX_EVIDENCE_LENGTH = 1200  # characters: six seconds of reading for the embedded model
 _POINTS_BACK = re.compile(
     r"\b(?:them|those|these|that|this(?! week| month| year)|it|they|their)\b", re.IGNORECASE
 )
@@ -74,7 +74,7 @@ def find_evidence(request: str, turns: Sequence[Turn], fewest: int = 2) -> Evide
     if len(chosen) == 1 and len(figures(chosen[0].evidence.text)) < fewest:
         chosen = _in_same_unit(chosen[0], told)
     parts = [one.evidence for one in reversed(told) if one in chosen]
-    text = shorten("\n".join(part.text for part in parts), LONGEST_EVIDENCE)
+    text = shorten("\n".join(part.text for part in parts), MAX_EVIDENCE_LENGTH)
     if len(quantities(text)) < fewest:
         return None
     sources = tuple(source for part in parts for source in part.sources)

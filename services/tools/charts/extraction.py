@@ -11,12 +11,12 @@ from services.text.prose import plain, shorten
 from services.text.quantities import Quantity, numbers_stated, quantities
 from services.tools.charts.ownership import as_written, numbers_by_label
 from services.tools.charts.series import with_series
-from services.tools.charts.table import MOST_ROWS, Row, Table
+from services.tools.charts.table import MAX_ROWS, Row, Table
 from services.tools.jobs import Failure, Model
 
 log = logging.getLogger(__name__)
 
-LONGEST_NAME = 60  # characters
+MAX_NAME_LENGTH = 60  # characters
 TOKENS_PER_ROW = 40  # twice what a row takes, for servers that indent
 _EXAMPLE = (
     Message(role="system", content="Copy the labelled numbers that are asked for into JSON."),
@@ -46,7 +46,7 @@ class _Filled(BaseModel):
 
 async def extract(text: str, request: str, model: Model) -> Table:
     found = quantities(text)
-    most_rows = min(len(found), MOST_ROWS)
+    most_rows = min(len(found), MAX_ROWS)
     question = Message(role="user", content=text if text == request else f"{text}\n{request}")
     schema = form(list(dict.fromkeys(quantity.text for quantity in found)), most_rows)
     reply = await model.ask([*_EXAMPLE, question], TOKENS_PER_ROW * (most_rows + 1), schema)
@@ -79,7 +79,7 @@ def _verified_table(text: str, filled: _Filled) -> Table:
     other number, that number is used instead.
     """
     chosen: dict[str, list[str]] = {}
-    filled_rows = filled.rows[:MOST_ROWS]
+    filled_rows = filled.rows[:MAX_ROWS]
     labels = as_written([_name(row.label) for row in filled_rows], text)
     for label, row in zip(labels, filled_rows, strict=True):
         if label:
@@ -97,4 +97,4 @@ def _cell(chosen: Sequence[str], own: Sequence[Quantity]) -> Quantity | None:
 
 
 def _name(text: str) -> str:
-    return shorten(plain(text), LONGEST_NAME)
+    return shorten(plain(text), MAX_NAME_LENGTH)

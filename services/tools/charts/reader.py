@@ -1,6 +1,6 @@
 """Recognises requests to draw a new chart or to edit the current one."""
 
-from schemas.base import LONGEST_TEXT
+from schemas.base import MAX_TEXT_LENGTH
 from schemas.jobs import Point
 from services.text.numerals import in_digits
 from services.text.patterns import pattern, trim
@@ -76,7 +76,7 @@ def read_chart(request: Request) -> Reading | None:
         probability += request.probability("edit_chart") + holds_data(in_digits(text))
     if probability < (POSSIBLE if is_an_order else LIKELY):
         return None
-    return Reading([DrawChart(request=text[:LONGEST_TEXT])])
+    return Reading([DrawChart(request=text[:MAX_TEXT_LENGTH])])
 
 
 def read_edit(request: Request) -> Reading | None:

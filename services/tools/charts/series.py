@@ -7,7 +7,7 @@ from services.tools.charts.ownership import numbers_by_label
 from services.tools.charts.table import Row, Table
 from services.tools.charts.wording import CLAUSE_BREAK, topic, topic_words
 
-MOST_SERIES = 4
+MAX_SERIES = 4
 
 
 def with_series(table: Table, text: str, request: str) -> Table:
@@ -18,7 +18,7 @@ def with_series(table: Table, text: str, request: str) -> Table:
     owns = numbers_by_label(text, [row.label for row in table.rows], several=True)
     widths = {len(own) for own in owns.values()}
     units = {quantity.unit for own in owns.values() for quantity in own} - {""}
-    if len(owns) < 2 or len(widths) > 1 or not 1 < max(widths) <= MOST_SERIES or len(units) > 1:
+    if len(owns) < 2 or len(widths) > 1 or not 1 < max(widths) <= MAX_SERIES or len(units) > 1:
         return table
     columns = list(zip(*owns.values(), strict=True))
     names = _names(text, columns, after=True) or _names(text, columns, after=False)

@@ -8,7 +8,7 @@ from schemas.jobs import Drawing, Series
 from services.text.quantities import Quantity, quantities
 from services.tools.charts.wording import Kind, capitalised
 
-MOST_ROWS = 24
+MAX_ROWS = 24
 _A_TIME = re.compile(r"(?:19|20)\d\d|(?:jan|febr)uary|march|april|may|june|july", re.IGNORECASE)
 
 
@@ -32,7 +32,7 @@ class Table:
 
     def drawing(self, drawing_id: str) -> Drawing:
         """Rows in another unit are left out, as they would be drawn to the wrong scale."""
-        rows = [row for row in self.rows if row.cells[0].unit in ("", self.unit)][:MOST_ROWS]
+        rows = [row for row in self.rows if row.cells[0].unit in ("", self.unit)][:MAX_ROWS]
         columns = zip(*(row.cells for row in rows), strict=True)
         unit = self.unit or self.counted
         title = capitalised(self.title or unit or "chart")

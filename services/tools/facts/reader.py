@@ -18,7 +18,7 @@ from services.tools.state import State
 from services.tools.tool import Reading, Request
 
 SURE, LIKELY = 0.8, 0.5  # by the classifier
-MOST_OFFERED = 3
+MAX_FACTS_OFFERED = 3
 
 _CLAUSE_OR_NOUN = pattern(r"(?:my|our|the|(?-i:[A-Z]\w+))\b\S* \S+ \S")
 _SOMETHING_OWN = pattern(r"(?:my|our) \S+ \S")
@@ -233,7 +233,7 @@ def _similar_fact_ids(request: Request, about: str) -> tuple[str, ...]:
     scores = request.similar(about, [fact.text for fact in facts])
     least = max(lookup.NEAR, max(scores, default=0) - lookup.MARGIN)
     ranked = sorted(zip(scores, (fact.id for fact in facts), strict=True), reverse=True)
-    return tuple(fact_id for score, fact_id in ranked[:MOST_OFFERED] if score >= least)
+    return tuple(fact_id for score, fact_id in ranked[:MAX_FACTS_OFFERED] if score >= least)
 
 
 def _read_code_asked(request: Request, question: str) -> Reading | None:

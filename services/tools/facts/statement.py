@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from schemas.facts import MOST_FACTS
+from schemas.facts import MAX_FACTS
 from services.text.numerals import DIGIT, TEENS, TENS, in_digits
 from services.text.patterns import pattern
 from services.text.words import stems
@@ -107,7 +107,7 @@ class Statement:
         return terms(self.text) | self.content | ({NAME} if is_a_name else set())
 
 
-@lru_cache(maxsize=2 * MOST_FACTS)
+@lru_cache(maxsize=2 * MAX_FACTS)
 def parse(text: str) -> Statement:
     shape = next(filter(None, (it.fullmatch(text) for it in _SHAPES)), None)
     about, value = (shape["topic"], shape["value"]) if shape else ("", text)

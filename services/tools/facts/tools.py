@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from schemas.facts import LONGEST_FACT, MOST_FACTS, Fact, FactsForgotten
+from schemas.facts import MAX_FACT_LENGTH, MAX_FACTS, Fact, FactsForgotten
 from schemas.tool_calls import Option, Question
 from services.text.patterns import pattern, tidy
 from services.text.phrasing import listed, sentence
@@ -23,12 +23,12 @@ from services.tools.registry import to_call
 from services.tools.state import State
 from services.tools.tool import Ask, Outcome, Refused, Tool
 
-MOST_NAMED = 2  # facts in the confirmation that they are forgotten
+MAX_FACTS_NAMED = 2  # facts in the confirmation that they are forgotten
 
 
 def remember(asked: Remember, state: State) -> Outcome[Remembered]:
     text, corrects = _complete_fact(asked, state)
-    if len(text) > LONGEST_FACT:
+    if len(text) > MAX_FACT_LENGTH:
         raise Refused("That's too long for one fact. Tell me it in a short sentence.")
     related: dict[Relation, list[Fact]] = {it: [] for it in Relation}
     for old in state.facts:
@@ -37,8 +37,8 @@ def remember(asked: Remember, state: State) -> Outcome[Remembered]:
         related[Relation.CONTRADICTS if is_corrected else found].append(old)
     replaced, maybe_outdated = related[Relation.CONTRADICTS], related[Relation.MAY_CONTRADICT]
     gone = [*related[Relation.SAME], *replaced]
-    if not gone and len(state.facts) >= MOST_FACTS:
-        raise Refused(f"I can't keep more than {MOST_FACTS} facts. Have me forget one first.")
+    if not gone and len(state.facts) >= MAX_FACTS:
+        raise Refused(f"I can't keep more than {MAX_FACTS} facts. Have me forget one first.")
     if asked.instead and not gone and (meant := reader.in_focus(state)):
         maybe_outdated = [meant]
     # It takes over the old id, so that forgetting it erases its earlier values too.
@@ -64,11 +64,11 @@ def remember(asked: Remember, state: State) -> Outcome[Remembered]:
 
 def forget(asked: Forget, state: State) -> Outcome[Forgotten]:
     gone = _facts_to_forget(asked, state)
-    named = _spoken_list(gone) if len(gone) <= MOST_NAMED else f"all {len(gone)} of them"
+    named = _spoken_list(gone) if len(gone) <= MAX_FACTS_NAMED else f"all {len(gone)} of them"
     return Outcome(
         sentence(f"Okay, I've forgotten {named}"),
         Forgotten(count=len(gone)),
-        doing=f"forget {named if len(gone) <= MOST_NAMED else f'{len(gone)} facts'}",
+        doing=f"forget {named if len(gone) <= MAX_FACTS_NAMED else f'{len(gone)} facts'}",
         delete=gone,
         events=[FactsForgotten(facts=tuple(gone))],
     )
@@ -134,7 +134,7 @@ def _facts_to_forget(asked: Forget, state: State) -> list[Fact]:
         return whole or named
     if not (offered := held or picked):
         raise Refused("I have no fact like that, so there's nothing to forget.")
-    if len(offered) > reader.MOST_OFFERED:
+    if len(offered) > reader.MAX_FACTS_OFFERED:
         raise Refused(f"I remember {len(offered)} things like that. Be more specific.")
     raise Ask(
         f"Should I forget {', or '.join(said_back(fact.text) for fact in offered)}?",
@@ -153,7 +153,7 @@ def _ask_to_forget_all_but(about: str, spared: str, state: State) -> Ask | Refus
     candidates = lookup.containing(about, state.facts) if about else state.facts
     if not (gone := [fact for fact in candidates if fact not in kept]):
         return Refused("That leaves nothing to forget.")
-    named = _spoken_list(gone) if len(gone) <= MOST_NAMED else f"{len(gone)} facts"
+    named = _spoken_list(gone) if len(gone) <= MAX_FACTS_NAMED else f"{len(gone)} facts"
     return Ask(
         f"I'll still remember {_spoken_list(kept)}. Should I forget {named}?",
         options=[("", Forget(ids=tuple(fact.id for fact in gone)))],

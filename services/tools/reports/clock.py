@@ -11,7 +11,7 @@ from services.text.times.durations import DAY_S, MONTH_S, YEAR_S
 from services.tools.reports.arguments import Report
 from services.tools.tool import Refused
 
-LONGEST_ABBREVIATION = 3  # letters, as in "UK" and "PST"
+MAX_ABBREVIATION_LENGTH = 3  # letters, as in "UK" and "PST"
 
 _ZONE_WORDS = pattern(r"^the |(?: standard| daylight)?(?: time)?(?: ?zone)?$")
 _HERE = pattern(r"here|local|(?:my|our) (?:area|location|city|town|time ?zone)")
@@ -85,4 +85,4 @@ def _as_a_name(place: str) -> str:
         return place
     name = place.removeprefix("the ")
     article = place[: -len(name)]
-    return article + (name.upper() if len(name) <= LONGEST_ABBREVIATION else name.title())
+    return article + (name.upper() if len(name) <= MAX_ABBREVIATION_LENGTH else name.title())

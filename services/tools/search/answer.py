@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections.abc import Callable, Sequence
 
-from schemas.base import LONGEST_TEXT
+from schemas.base import MAX_TEXT_LENGTH
 from schemas.conversation import Source
 from schemas.jobs import JobFinished, JobRequested, Search
 from services.chat.errors import ChatError
@@ -19,7 +19,7 @@ from services.tools.search.engines import Engine, choose_engine
 from services.tools.search.passages import best_passages
 
 ANSWER_TOKENS = 90
-LONGEST_ANSWER = 360  # characters: about 25 s of speech
+MAX_ANSWER_LENGTH = 360  # characters: about 25 s of speech
 WORDING_SHARE = 0.25  # of the job's time; after that a quotation is better than more waiting
 GROUNDED_SHARE = 0.6  # of an answer's keywords must be in the results or the question
 _INSTRUCTION = (
@@ -33,7 +33,7 @@ class SearchWorker(Worker[Search]):
         self._engine = choose_engine(settings, publish)
 
     async def do(self, action: Search, request: JobRequested) -> JobFinished:
-        if not (question := action.query.strip()[:LONGEST_TEXT]):
+        if not (question := action.query.strip()[:MAX_TEXT_LENGTH]):
             return JobFinished(job_id=request.job.id, text="What would you like me to look up?")
         return await _search(question, request, self._engine, self.model)
 
@@ -75,7 +75,7 @@ def _quoted(sources: Sequence[Source]) -> str:
 def _checked(worded: str, question: str, sources: Sequence[Source]) -> str:
     """Return the answer's complete sentences, or "" if the search results do not support them."""
     worded = re.sub(r"(?i)^(?:according to|based on) [^,]{1,60}, ", "", plain(worded))
-    whole = [part for part in split_prose(shorten(worded, LONGEST_ANSWER)) if part[-1] in '.!?"']
+    whole = [part for part in split_prose(shorten(worded, MAX_ANSWER_LENGTH)) if part[-1] in '.!?"']
     answer, found = " ".join(whole[:2]), _quoted(sources)
     words = key_stems(answer)
     grounded = len(words & key_stems(f"{found} {question}")) >= GROUNDED_SHARE * len(words)

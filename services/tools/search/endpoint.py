@@ -17,7 +17,7 @@ from services.tools.jobs import Failure
 LARGEST_REPLY = 2 * 2**20  # bytes; Wikipedia allows no longer page
 REPLY_TIMEOUT_S = 15.0
 RETRY_WAITS_S = (0.3, 1.0)
-LONGEST_RETRY_WAIT_S = 20.0  # beyond it, the user would rather hear that the service is busy
+MAX_RETRY_WAIT_S = 20.0  # beyond it, the user would rather hear that the service is busy
 _TRANSIENT = (408, 429, 500, 502, 503, 504)
 
 Shape = TypeVar("Shape", bound=BaseModel)
@@ -56,7 +56,7 @@ class Endpoint:
                 wait_s, failure = _retry_after_s(response), self._refusal(response)
                 if response.status_code not in _TRANSIENT:
                     raise failure
-            if not waits_s or wait_s > LONGEST_RETRY_WAIT_S:
+            if not waits_s or wait_s > MAX_RETRY_WAIT_S:
                 raise failure
             await asyncio.sleep(max(wait_s, waits_s.pop(0)))
 

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 WEB_RESULTS = 8
 ARTICLES = 3  # as many as Wikimedia lets a client fetch at once
-MOST_KEYWORDS = 12  # Wikipedia refuses a query of over 300 characters
+MAX_KEYWORDS = 12  # Wikipedia refuses a query of over 300 characters
 _LINK = re.compile(r"https?://\S{1,2000}")
 
 
@@ -224,7 +224,7 @@ class Wikipedia(Engine):
 
     async def _pages(self, question: str) -> list[Source]:
         """Search for all the keywords first, and for any of them if no article has them all."""
-        words = keywords(question)[:MOST_KEYWORDS] or [question]
+        words = keywords(question)[:MAX_KEYWORDS] or [question]
         for query in dict.fromkeys((" ".join(words), " OR ".join(words))):
             found = await self._query(list="search", srsearch=query, srlimit=ARTICLES)
             if found.search:

@@ -12,8 +12,8 @@ from services.text.quantities import figures
 from services.text.sentences import split_prose
 
 KEPT_CHARACTERS = 700  # titles included; the embedded model reads about 190 a second
-LONGEST_SENTENCE = 320
-LONGEST_TITLE = 50
+MAX_SENTENCE_LENGTH = 320
+MAX_TITLE_LENGTH = 50
 SHORTLIST = 60
 # Scoring weights, relative to the score of a question's word that is in the sentence.
 TITLE_WORTH = 0.6  # of a word that is only in the page's title
@@ -39,7 +39,7 @@ class _Passage:
 
 def best_passages(question: str, pages: Sequence[Source]) -> tuple[Source, ...]:
     """Return the selected sentences as plain text, grouped by page, most relevant first."""
-    titles = [shorten(plain(page.title), LONGEST_TITLE) for page in pages]
+    titles = [shorten(plain(page.title), MAX_TITLE_LENGTH) for page in pages]
     kept: dict[int, list[_Passage]] = {}
     room = KEPT_CHARACTERS
     for passage in _ranked(question, _split(key_stems(question), pages)):
@@ -62,7 +62,7 @@ def _split(asked: set[str], pages: Sequence[Source]) -> list[_Passage]:
     for index, page in enumerate(pages):
         in_title = asked & key_stems(page.title)
         for place, raw in enumerate(split_prose(page.text)):
-            text = shorten(plain(raw[: 4 * LONGEST_SENTENCE]), LONGEST_SENTENCE).rstrip(" .…")
+            text = shorten(plain(raw[: 4 * MAX_SENTENCE_LENGTH]), MAX_SENTENCE_LENGTH).rstrip(" .…")
             if text and not raw.startswith("=="):  # a heading
                 text += "" if text.endswith(("?", "!")) else "."
                 passage = _Passage(index, place, text, asked & key_stems(text), in_title)

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from schemas.base import LONGEST_TEXT
+from schemas.base import MAX_TEXT_LENGTH
 from services.text.patterns import pattern, trim
 from services.text.words import COURTESY_WORDS, vocabulary, words
 from services.tools.tool import Arguments
@@ -13,7 +13,7 @@ class Search(Arguments):
 
     query: str = Field(
         default="",
-        max_length=LONGEST_TEXT,
+        max_length=MAX_TEXT_LENGTH,
         description="What to look up, in the user's words. Empty for their previous question.",
     )
 

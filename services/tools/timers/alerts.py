@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from schemas.base import LONGEST_TEXT, Value
+from schemas.base import MAX_TEXT_LENGTH, Value
 from schemas.triggers import Alert
 from services.text.patterns import pattern, trim
 from services.text.times import blanked, find_mentions, in_words
@@ -33,7 +33,7 @@ _DISMISS_WORDS = COURTESY_WORDS | vocabulary(
 class Snooze(Arguments):
     """Have the timer, alarm or reminder that has just gone off ring again later."""
 
-    when: str = Field(default="", max_length=LONGEST_TEXT, description='Such as "5 minutes".')
+    when: str = Field(default="", max_length=MAX_TEXT_LENGTH, description='Such as "5 minutes".')
 
 
 class Dismiss(Arguments):

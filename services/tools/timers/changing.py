@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from schemas.base import LONGEST_TEXT
+from schemas.base import MAX_TEXT_LENGTH
 from schemas.schedule import Schedule
 from schemas.triggers import Alert, Timer, Trigger
 from services.text.phrasing import sentence
@@ -37,10 +37,10 @@ class ChangeTimer(Targeted):
     action: Action
     when: str = Field(
         default="",
-        max_length=LONGEST_TEXT,
+        max_length=MAX_TEXT_LENGTH,
         description="Copied from the user: the time to add or subtract, or to move it to.",
     )
-    name: str = Field(default="", max_length=LONGEST_TEXT, description="To rename it to.")
+    name: str = Field(default="", max_length=MAX_TEXT_LENGTH, description="To rename it to.")
 
 
 def run(change: ChangeTimer, state: State) -> Outcome[TimerSet]:

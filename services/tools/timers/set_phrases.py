@@ -1,6 +1,6 @@
 """Reads a request for a timer, an alarm or a reminder, and the answers that complete one."""
 
-from schemas.base import LONGEST_TEXT
+from schemas.base import MAX_TEXT_LENGTH
 from services.text.patterns import pattern, trim
 from services.text.times import HALF, amended, blanked, each_time, find_mentions, in_words
 from services.text.times.parts import REPEATING
@@ -165,10 +165,10 @@ def _whens(frame: Frame) -> list[str]:
 def _arguments(frame: Frame, when: str) -> SetTimer:
     is_a_task = frame.link in (*_LINK_WORDS, "bare")
     has_clock = any(it.kind in ("clock", "day") for it in frame.times) and frame.link != "say"
-    task = f"{_link_word(frame)}{frame.task}"[:LONGEST_TEXT] or None
+    task = f"{_link_word(frame)}{frame.task}"[:MAX_TEXT_LENGTH] or None
     return SetTimer(
         type=frame.type or ("reminder" if is_a_task or has_clock else "timer"),
-        when=when[:LONGEST_TEXT],
+        when=when[:MAX_TEXT_LENGTH],
         about=None if frame.link == "say" else task,
         say=task if frame.link == "say" else None,
         waking=bool(WAKING.search(" ".join(frame.words))),

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from pydantic import Field
 
-from schemas.base import LONGEST_TEXT, Text, Value
+from schemas.base import MAX_TEXT_LENGTH, Text, Value
 from schemas.triggers import Timer, TimerType, Trigger
 from services.text.patterns import pattern
 from services.text.phrasing import listed
@@ -41,7 +41,7 @@ class SetTimer(Arguments):
     type: TimerType = "timer"
     when: str = Field(
         default="",
-        max_length=LONGEST_TEXT,
+        max_length=MAX_TEXT_LENGTH,
         description='Copied from the user: "10 minutes", "on Friday at 3", "every weekday at 8".',
     )
     about: Text | None = Field(default=None, description='"pasta", or "to call my bank".')

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from schemas.base import LONGEST_TEXT
+from schemas.base import MAX_TEXT_LENGTH
 from services.text.patterns import pattern, trim, without
 from services.text.phrasing import sentence
 from services.text.pronouns import to_user
@@ -44,7 +44,7 @@ def split_reaction(text: str) -> tuple[Reaction, str]:
     if say:
         return Reaction(say=say), rest
     if (found := _ADVICE.search(text) or _REMARK.search(text)) and (said := trim(found["words"])):
-        return Reaction(say=sentence(to_user(said))[:LONGEST_TEXT]), without(text, found.span())
+        return Reaction(say=sentence(to_user(said))[:MAX_TEXT_LENGTH]), without(text, found.span())
     if found := _INSTRUCTION.search(text) or _RELAYED.search(text):
         return Reaction(respond=trim(found[0])), without(text, found.span())
     return Reaction(), text

@@ -20,7 +20,7 @@ from schemas import hearing, replies
 from schemas.conversation import TurnRecorded
 from schemas.jobs import JobFinished
 from schemas.system import Heartbeat, Notice
-from services.cli.harness.scripted_session import staged
+from services.cli.harness.scripted_session import scripted_session
 from services.cli.health import connect, until_all_ready
 from services.cli.instance import running, scripted_settings
 from services.cli.tasks import first_to_end
@@ -168,8 +168,8 @@ async def run(count, embedded):
         server.answer = lambda _: saying("It is ", f"{next(numbers) % 97}.")
         chat = {"llm_model": "smollm2-135m"} if embedded else {"llm_url": server.url}
         settings = Settings(**SMALLEST, **chat, reply_tokens=16)
-        with staged(scripted_settings(settings), []) as stage:
-            turns, tally = await talk(stage.settings, count)
+        with scripted_session(scripted_settings(settings), []) as session:
+            turns, tally = await talk(session.settings, count)
     print(f"{count} turns, by tenths: {dict(tally)}")
     faults = []
     for name in turns[0].resident_bytes:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from schemas.facts import LONGEST_FACT, MOST_FACTS
+from schemas.facts import MAX_FACT_LENGTH, MAX_FACTS
 from services.tools.facts import phrases
 from services.tools.facts.arguments import Remember
 from services.tools.facts.revision import Relation, corrected, relation
@@ -75,13 +75,15 @@ def test_remember_that_alone_means_what_was_just_said(talk):
 
 
 def test_past_a_limit_a_fact_is_refused_and_none_is_lost(talk):
-    assert "too long" in talk.say(f"Remember that I like {'very ' * (LONGEST_FACT // 5)}old jazz.")
-    boxes = [f"box {number} is full" for number in range(MOST_FACTS - 1)]
+    assert "too long" in talk.say(
+        f"Remember that I like {'very ' * (MAX_FACT_LENGTH // 5)}old jazz."
+    )
+    boxes = [f"box {number} is full" for number in range(MAX_FACTS - 1)]
     store_facts(talk, *boxes, LOCKER)
     assert "can't keep more" in talk.say("Remember that I like jazz.")
     talk.say("Remember that my locker code is 9000.")
     assert facts(talk) == [*boxes, "my locker code is 9000"]
-    assert talk.say("What do you remember?").endswith(f"The page lists all {MOST_FACTS}.")
+    assert talk.say("What do you remember?").endswith(f"The page lists all {MAX_FACTS}.")
 
 
 @pytest.mark.parametrize(

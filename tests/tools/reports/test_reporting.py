@@ -16,7 +16,7 @@ from tests.tools.talk import MODEL, Talk, fast_path
 
 CHICAGO = ZoneInfo("America/Chicago")
 NOW = datetime(2027, 3, 1, 14, tzinfo=CHICAGO)
-MOST_WORDS_OF_HELP = 60  # about 20 seconds
+MAX_WORDS_OF_HELP = 60  # about 20 seconds
 
 
 @pytest.fixture
@@ -129,7 +129,7 @@ def test_the_people_in_view(talk, embedder):
 def test_help_names_every_ability_and_is_short(talk, text):
     said = talk.say(text)
     assert all(tool.ability in said for tool in tools().values())
-    assert len(said.split()) <= MOST_WORDS_OF_HELP
+    assert len(said.split()) <= MAX_WORDS_OF_HELP
 
 
 @pytest.mark.parametrize("text", ["What can you do with stale bread?", "Help, I've lost my keys."])

@@ -37,7 +37,7 @@ async def doctor(settings: Settings) -> None:
         row.add_row(finding.verdict, finding.subject, advice(finding.text))
         console.print(row)
     if failures:
-        raise Failure(f"{failures} {'fault' if failures == 1 else 'faults'} to mend, as above.")
+        raise Failure(f"{failures} {'fault' if failures == 1 else 'faults'} to fix, as above.")
 
 
 async def _findings(settings: Settings) -> AsyncIterator[Finding]:

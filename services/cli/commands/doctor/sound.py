@@ -9,7 +9,7 @@ import soxr
 from schemas.hearing import SPEECH_RATE
 from services.audio.devices.microphone_check import SAMPLE_S, microphone_problem
 from services.audio.devices.sound_card import ROLES, SoundCard, device_names
-from services.audio.echo_path import COMPARED, LONGEST_DELAY, SPAN, find_delay
+from services.audio.echo_path import COMPARED, MAX_DELAY, SPAN, find_delay
 from services.audio.frames import FRAME, FRAMES_PER_S, frames, power
 from services.cli.commands.doctor.finding import Finding
 from services.cli.output import libraries_silenced
@@ -19,7 +19,7 @@ from services.runtime.settings import Settings
 from services.speech.pcm import Samples
 
 HISS_S, HISS_LEVEL = 1.5, power(-26) ** 0.5  # about as loud as the voice
-# Each window covers another LONGEST_DELAY, so an echo that is too late to cancel is also found.
+# Each window covers another MAX_DELAY, so an echo that is too late to cancel is also found.
 ECHO_SEARCH_WINDOWS = 3
 
 
@@ -82,7 +82,7 @@ async def _play_and_record(card: SoundCard) -> tuple[Samples, Samples, Samples]:
 
 def _check_echo(heard: Samples, played: Samples) -> Finding:
     heard, played = heard[-COMPARED * FRAME :], np.pad(played, (SPAN, 0))
-    for skipped in range(0, ECHO_SEARCH_WINDOWS * LONGEST_DELAY, LONGEST_DELAY):
+    for skipped in range(0, ECHO_SEARCH_WINDOWS * MAX_DELAY, MAX_DELAY):
         end = len(played) - skipped * FRAME
         if (delay := find_delay(heard, played[end - SPAN : end])) is None:
             continue
@@ -91,7 +91,7 @@ def _check_echo(heard: Samples, played: Samples) -> Finding:
             return Finding(
                 "fault",
                 "echo",
-                f"It is {late}, and over {LONGEST_DELAY * 1000 // FRAMES_PER_S} ms Deskmate "
+                f"It is {late}, and over {MAX_DELAY * 1000 // FRAMES_PER_S} ms Deskmate "
                 "may take its own voice for yours. Use headphones or a wired loudspeaker.",
             )
         level = 20 * np.log10(heard.std() / HISS_LEVEL)

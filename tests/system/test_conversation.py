@@ -11,7 +11,7 @@ from schemas.replies import PlaybackProgress
 from services.cli.commands.manage import restart
 from services.cli.commands.say import ask, typed
 from services.cli.harness import recording
-from services.cli.harness.scripted_session import Cue, perform, staged
+from services.cli.harness.scripted_session import Cue, run_session, scripted_session
 from services.cli.health import connect, until_all_ready
 from services.cli.instance import running
 from services.runtime.settings_loader import load_settings
@@ -39,10 +39,10 @@ async def test_a_barge_in_and_its_replay_into_each_service(terminal, chat_server
         Cue("What is the capital of France?", after="reply_began", wait_s=1.5),
     ]
     with (
-        staged(load_settings(), cues) as stage,
-        recording.recorder(Path("talk"), stage.settings) as recorder,
+        scripted_session(load_settings(), cues) as session,
+        recording.recorder(Path("talk"), session.settings) as recorder,
     ):
-        talk = perform(stage, list(EVENTS.values()), recorder.write)
+        talk = run_session(session, list(EVENTS.values()), recorder.write)
         story, capital = await asyncio.wait_for(talk, PATIENCE_S)
     assert story.latency_ms and capital.latency_ms and capital.overlap_ms
 
@@ -71,13 +71,16 @@ async def hear_an_answer_begin(probe, paths):
     await probe.expect(PlaybackProgress, lambda progress: progress.reply_id == answer.reply.id)
 
 
-async def test_35_after_any_restart_in_mid_reply_the_very_next_turn_is_answered(
+async def test_after_any_restart_in_mid_reply_the_very_next_turn_is_answered(
     monkeypatch,
 ):
     monkeypatch.setenv("DESKMATE_REPLY_TOKENS", "16")
-    with staged(load_settings(), []) as stage, connect(stage.settings.paths, "probe") as bus:
-        paths, probe = stage.settings.paths, Probe(bus)
-        async with running(stage.settings):
+    with (
+        scripted_session(load_settings(), []) as session,
+        connect(session.settings.paths, "probe") as bus,
+    ):
+        paths, probe = session.settings.paths, Probe(bus)
+        async with running(session.settings):
             before = await until_all_ready(paths)
             await hear_an_answer_begin(probe, paths)
             for name in before:
