@@ -1,25 +1,31 @@
 """Writes `supervisord.conf`, and the parts of docs/reference whose facts are in the code.
 
-Run `python -m scripts.reference` after changing a process, an event, a tool or a model.
+Run `python -m scripts.reference` after changing a process, a setting, an event, a tool or a model.
 """
 
+import ast
+import inspect
+import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import pairwise, starmap
 from pathlib import Path
 
 from models.catalogue import CATALOGUE
 from models.sources import Hub, Source
 from schemas.events import EVENTS
+from services.runtime import settings
 from services.runtime.processes import checkout_conf
 from services.tools.registry import tools
 
 ROOT = Path(__file__).parents[1]
 _GENERATED = re.compile(r"(?s)(?<=<!-- generated -->\n).*(?=<!-- /generated -->)")
+_SECTION = re.compile(r"(?m)^ +# Section: (.+)")
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    first, *rest = (f"| {' | '.join(row)} |\n" for row in (header, *rows))
+    first, *rest = (f"| {' | '.join(row)} |\n".replace("|  |", "| |") for row in (header, *rows))
     return "".join([first, "|---" * len(header) + "|\n", *rest])
 
 
@@ -56,7 +62,63 @@ def model_table() -> str:
     return _table(("Name", "Purpose", "Licence", "Sources"), rows)
 
 
-GENERATORS = {"events.md": event_list, "tools.md": tool_table, "models.md": model_table}
+def setting_docstrings(source: str) -> dict[str, dict[str, str]]:
+    """Each field's docstring, by section and name. Python keeps neither, so this reads `source`."""
+    sections: dict[str, dict[str, str]] = defaultdict(dict)
+    lines = source.splitlines()
+    for body in (it.body for it in ast.parse(source).body if isinstance(it, ast.ClassDef)):
+        for field, following in pairwise([*body, None]):
+            match field, following:
+                case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))) if (
+                    text.strip()
+                ):
+                    title = _SECTION.findall("\n".join(lines[: field.lineno]))[-1]
+                    sections[title][name] = " ".join(text.split())
+                case ast.AnnAssign(ast.Name(name)), _:
+                    raise ValueError(f"Write what {name} means, in a docstring below its field.")
+    return sections
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f'"{key}" = {_toml(it)}' for key, it in value.items()) + "}"
+    return json.dumps(value)
+
+
+def _default(name: str) -> str:
+    value = settings.Settings.model_fields[name].get_default(
+        call_default_factory=True, validated_data={}
+    )
+    if isinstance(value, Path):
+        raise ValueError(
+            f'A path differs between machines. End the docstring of {name} with "Default: ...".'
+        )
+    if value is None or value == {}:
+        return settings.PAGE_SETTINGS[name].blank if name in settings.PAGE_SETTINGS else ""
+    return f"`{value if isinstance(value, str) else _toml(value)}`"
+
+
+def _setting_row(name: str, docstring: str) -> tuple[str, str, str]:
+    # A docstring's links start at the repository's root.
+    text = docstring.replace("](docs/reference/", "](").replace("](docs/", "](../")
+    meaning, _, default = text.removesuffix(".").partition(". Default: ")
+    return f"`{name}`", default or _default(name), meaning
+
+
+def setting_tables() -> str:
+    return "\n".join(
+        f"## {title}\n\n"
+        + _table(("Setting", "Default", "Meaning"), starmap(_setting_row, fields.items()))
+        for title, fields in setting_docstrings(inspect.getsource(settings)).items()
+    )
+
+
+GENERATORS = {
+    "events.md": event_list,
+    "tools.md": tool_table,
+    "models.md": model_table,
+    "settings.md": setting_tables,
+}
 
 
 def page_path(name: str) -> Path:

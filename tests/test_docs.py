@@ -10,6 +10,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from scripts import reference
+from services.runtime.settings import Settings
 from services.tools.registry import tools
 
 ROOT = Path(__file__).parents[1]
@@ -54,6 +55,18 @@ def test_the_readme_links_to_every_page():
 def test_the_generated_reference_is_current(name):
     stored = reference.page_path(name).read_text("utf-8")
     assert stored == reference.current_text(name), "Run `python -m scripts.reference`."
+
+
+def test_every_setting_has_a_row():
+    rows = re.findall(r"(?m)^\| `(\w+)` ", reference.setting_tables())
+    assert rows == list(Settings.model_fields)
+
+
+@pytest.mark.parametrize("after", ["", '    """ """', '    cam: bool = True\n    """Its own."""'])
+def test_a_setting_with_no_meaning_is_refused(after):
+    source = f"class Settings:\n    # Section: General\n    port: int = 0\n{after}"
+    with pytest.raises(ValueError, match="what port means"):
+        reference.setting_docstrings(source)
 
 
 def copy_with_examples(folder, *packages):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import ClassVar
 
 from schemas.base import Event
-from services.runtime.privacy import Route
+from services.runtime.hosts import Route
 from services.runtime.settings import Settings
 
 Publish = Callable[[Event], None]

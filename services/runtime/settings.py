@@ -1,40 +1,32 @@
 """Declares every setting. `settings_loader.py` reads their values.
 
+A field's docstring is its row in docs/reference/settings.md, under the "Section" comment above it.
+End it with "Default: ..." if the declared value would mislead, or differs between machines.
+
 To let the page edit a setting, annotate it with `OnPage`. The page's form and the services that
 are restarted after a change both derive from that annotation.
 """
 
-import re
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import platformdirs
-from pydantic import AfterValidator, BeforeValidator, Field, HttpUrl, WebsocketUrl
+from pydantic import Field
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from schemas.listening import InputMode
 from schemas.usage import Price
 from services.runtime.keys import SERPER_URL, ApiKey
 from services.runtime.paths import Paths
-
-Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
-Url = Annotated[str, AfterValidator(lambda url: str(HttpUrl(url)).rstrip("/"))]
-SocketUrl = Annotated[str, AfterValidator(lambda url: str(WebsocketUrl(url)))]
-Name = Annotated[str, Field(coerce_numbers_to_str=True)]
-LogLevel = Annotated[
-    Literal["debug", "info", "warning", "error"], BeforeValidator(lambda level: str(level).lower())
-]
-
-
-def _language_code(text: str) -> str:
-    """Also accepts a locale, and returns its language: "de" of "de-AT" or "de_DE.UTF-8"."""
-    if code := re.fullmatch(r"([a-z]{2,3})([-_].*)?", text.strip().lower()):
-        return code[1]
-    raise ValueError('give its code, such as "de" for German')
-
-
-LanguageCode = Annotated[str, AfterValidator(_language_code)]
+from services.runtime.settings_types import (
+    Folder,
+    LanguageCode,
+    LogLevel,
+    Name,
+    OnPage,
+    SocketUrl,
+    Url,
+)
 
 CHART_JS = "chart.js"  # its name in the model catalogue
 EMBEDDED_MODEL = "smollm2-1.7b"  # the chat model, unless `llm_url` or `llm_model` is set
@@ -43,24 +35,6 @@ PERSONA = (
     "You cannot order, send or control anything, so never claim that you did. "
     "Keep every answer to one short spoken sentence, under 20 words, unless asked for more."
 )
-
-
-PageGroup = Literal["Character", "Listening", "Chat model", "Devices"]  # in the page's order
-
-
-@dataclass(frozen=True, eq=False)
-class OnPage:
-    """How the page shows a setting, and which services a change of it restarts."""
-
-    group: PageGroup
-    label: str
-    control: Literal["line", "text", "number", "switch", "choice", "secret"] = "line"
-    blank: str = ""  # what applies while the field is empty, unless there is a default to show
-    hint: str = ""
-    choices: dict[str, str] = field(default_factory=dict)  # each value and its label
-    # The services that read it directly. `web/settings/restarts.py` adds those that read a value
-    # computed from it, and the process table decides which services it turns on or off.
-    restarts: tuple[str, ...] = ()
 
 
 _CHAT_CLIENTS = ("foreground", "background")
@@ -91,7 +65,10 @@ class Location(BaseSettings):
         frozen=True,
     )
 
+    # Section: General
     home: Folder = platformdirs.user_data_path("deskmate")
+    """The folder of settings and data. Not allowed in the file.
+    Default: [By system](docs/guide/install.md)."""
 
     @property
     def paths(self) -> Paths:
@@ -100,47 +77,72 @@ class Location(BaseSettings):
 
 class Settings(Location):
     version: Literal[1] = 1
+    """The file's format."""
     models: Folder = platformdirs.user_cache_path("deskmate") / "models"
+    """The folder of weights. Default: `deskmate/models` in your cache folder."""
     log_level: LogLevel = "info"
+    """`debug`, `info`, `warning` or `error`."""
 
-    resume: str | None = None  # a conversation's id, or "latest"
+    resume: str | None = None
+    """The conversation to continue: `latest`, an id, or its start."""
+    prices: dict[str, Price] = Field(default_factory=dict)
+    """For each name in the usage, any of `per_million_prompt_tokens`,
+    `per_million_completion_tokens`, `per_audio_minute` and `per_search`. A cancelled request's
+    tokens are estimated."""
+    token_cap: int = Field(default=100_000, gt=0)
+    """Warns when a conversation has used this many."""
 
+    # Section: Sound and listening
     audio: bool = True
+    """False runs in text alone."""
     device: Annotated[
         Literal["sound-card", "browser", "robot"],
         OnPage(
             "Devices", "Hears and speaks through", "choice", choices=_DEVICES, restarts=("audio",)
         ),
     ] = "sound-card"
+    """`sound-card`, `browser` or `robot`."""
     microphone: Annotated[
         Name | None, OnPage("Devices", "Microphone", blank="The system's", restarts=("audio",))
     ] = None
+    """Part of a device's name, or its index."""
     loudspeaker: Annotated[
         Name | None, OnPage("Devices", "Loudspeaker", blank="The system's", restarts=("audio",))
     ] = None
-    # A device made of files, for the demo, the benchmark and tests.
+    """Part of a device's name, or its index."""
     microphone_script: Path | None = None
+    """[A script](docs/reference/formats.md#microphone-scripts) in place of the microphone."""
     audio_capture: Path | None = None
+    """With a script, a WAV file in place of the loudspeaker."""
 
     input: Annotated[
         InputMode,
         OnPage("Listening", "Listens", "choice", choices=_INPUT_MODES, restarts=("audio",)),
     ] = "vad"
+    """`vad`, `push-to-talk` or `wake-word`."""
     wake_phrase: Annotated[str, OnPage("Listening", "Wake phrase", restarts=("audio",))] = (
         "Hey Deskmate"
     )
+    """At least two syllables, in Latin letters."""
     wake_model: str = "whisper-base.en"
+    """The local Whisper that listens for the wake phrase."""
 
     asr_model: Annotated[
         str, OnPage("Listening", "Recogniser", hint="Clear it to choose.", restarts=("asr",))
     ] = "whisper-base.en"
+    """The [recogniser](docs/guide/engines.md). With `asr_url` the default is `whisper-1`, or
+    `gpt-transcribe` at OpenAI."""
     asr_url: Url | None = None
+    """A server with `/audio/transcriptions`."""
     asr_api_key: ApiKey | None = None
+    """Its key."""
     language: Annotated[
         LanguageCode,
         OnPage("Listening", "Language", hint="A code, such as en or de.", restarts=("asr",)),
     ] = "en"
+    """The code of [the language that you speak](docs/guide/engines.md#another-language)."""
 
+    # Section: Persona and voice
     persona: Annotated[
         str,
         OnPage(
@@ -151,12 +153,15 @@ class Settings(Location):
             restarts=("omni",),
         ),
     ] = PERSONA
+    """The system prompt. Default: A brief, friendly assistant."""
     voice: Annotated[
         str, OnPage("Character", "Voice", hint="Clear it to choose. A new one is downloaded first.")
     ] = "en_US-ljspeech-medium"
+    """A Piper or Kokoro voice."""
     voice_speed: Annotated[
         float, OnPage("Character", "Speed", "number", hint="From 0.5 to 2.", restarts=("tts",))
     ] = Field(default=1, ge=0.5, le=2)
+    """From 0.5 to 2."""
     voice_speaker: Annotated[
         Name | None,
         OnPage(
@@ -167,7 +172,9 @@ class Settings(Location):
             restarts=("tts",),
         ),
     ] = None
+    """A name or number, for a Piper voice with several."""
 
+    # Section: Chat model
     llm_url: Annotated[
         Url | None,
         OnPage(
@@ -178,6 +185,7 @@ class Settings(Location):
             restarts=_CHAT_CLIENTS,
         ),
     ] = None
+    """An [OpenAI-compatible server](docs/guide/chat-servers.md)."""
     llm_model: Annotated[
         str | None,
         OnPage(
@@ -187,38 +195,63 @@ class Settings(Location):
             restarts=("llm", *_CHAT_CLIENTS),
         ),
     ] = None
+    """A name, or a GGUF file."""
     llm_api_key: Annotated[
         ApiKey | None, OnPage("Chat model", "Key", "secret", blank="None", restarts=_CHAT_CLIENTS)
     ] = None
-    fast_path: bool = True  # false hands every turn to the chat model
+    """The server's key."""
+    fast_path: bool = True
+    """False passes every turn to the model, in place of
+    [the rules](docs/internals/understanding.md)."""
     llm_tools: bool | None = None
+    """Offer the tools to the model. Default: true with `llm_url`."""
     llm_extra: dict[str, Any] = Field(default_factory=dict)
+    """A table of fields for every request, such as `temperature`."""
     llm_timeout_s: float = Field(default=60, gt=0)
+    """How long the server may stay silent."""
     local_chat_ports: dict[str, Annotated[int, Field(ge=1, le=65535)]] = Field(
         default_factory=lambda: {"Ollama": 11434, "LM Studio": 1234}
     )
+    """Where to look for a server to suggest. `{}` looks nowhere."""
     history_tokens: int | None = Field(default=None, ge=200)
+    """Past this, the older half of the history leaves the prompt.
+    Default: 800 embedded, else 2,000."""
     reply_tokens: int = Field(default=300, ge=16)
+    """The longest reply. A model that reasons gets 2,000 more."""
     guesses_per_turn: int | None = Field(default=None, ge=0)
+    """Speculative requests before a turn is over. With 0 you never pay for a discarded one.
+    Default: 100 on this machine, else 2."""
 
+    # Section: Search and interpreting
     background_url: Url | None = None
+    """The server for searches and charts. Default: The chat model's."""
     background_model: str | None = None
+    """Its model. The embedded server ignores this. Default: The chat model."""
     background_api_key: ApiKey | None = None
+    """Its key. Default: The chat model's."""
     serper_api_key: ApiKey | None = None
+    """Search with Serper."""
     serper_url: Url = SERPER_URL
+    """For a proxy or a test server."""
     searxng_url: Url | None = None
+    """Without a Serper key, search with this SearXNG, which needs `json` in `search.formats`."""
     wikipedia_url: Url = "https://en.wikipedia.org"
+    """For a proxy or a test server."""
     wikipedia_contact: str | None = None
+    """Your email address or web page. Wikimedia may throttle a client without one."""
 
     translation_model: str | None = None
+    """The model that interprets. Default: `whisper-small`; on a server `whisper-1`."""
     translation_url: Url | None = None
+    """A server that [interprets](docs/guide/interpreting.md)."""
     translation_api_key: ApiKey | None = None
+    """Its key."""
 
-    prices: dict[str, Price] = Field(default_factory=dict)
-    token_cap: int = Field(default=100_000, gt=0)
-
+    # Section: Camera and page
     cam: Annotated[bool, OnPage("Devices", "Use the camera", "switch")] = True
+    """False leaves the camera off."""
     cam_debug: bool = False
+    """Show detections in a window."""
     camera: Annotated[
         Name,
         OnPage(
@@ -231,22 +264,40 @@ class Settings(Location):
     ] = Field(
         default_factory=lambda others: "browser" if others.get("device") == "browser" else "0"
     )
+    """An index, a path such as `/dev/v4l/by-id/…`, a video or photo to loop, `browser` or `robot`.
+    Default: 0, or `browser` if that is the `device`."""
     pose_model: str = "yolo11n-pose"
+    """A name or a file."""
 
     port: int = Field(default=8765, ge=0, le=65535)
-    page_address: str | None = None  # this machine's network address, for a phone
+    """The page's port. 0 picks a free one."""
+    page_address: str | None = None
+    """Also serve the page at this address, over TLS,
+    [for a phone](docs/guide/page.md#use-a-phone)."""
     page_certificate: Folder | None = None
+    """A PEM file. Default: Self-signed."""
     page_private_key: Folder | None = None
+    """Its key, as a PEM file with no password."""
     stun_url: str | None = Field(default=None, pattern=r"^stun:[\w.-]+(:\d{1,5})?$")
+    """`stun:HOST:PORT`, for calls through `page_address`."""
     chart_js: str = CHART_JS
+    """Your own copy of `chart.umd.min.js`. With neither, charts show as tables.
+    Default: Downloaded."""
 
+    # Section: Speech-to-speech model and robot
     omni_url: SocketUrl | None = None
+    """A [MiniCPM-o gateway](docs/guide/omni.md). With no path, `/v1/realtime` is added."""
     omni_mode: Literal["audio", "video"] = "audio"
+    """`video` also sends the camera's picture."""
     omni_voice: Folder | None = None
+    """An audio file whose first 15 s give the voice."""
     omni_proactive: bool = False
+    """It may speak first, at most once in 20 s."""
     omni_ca_file: Folder | None = None
+    """A PEM certificate to trust in place of the public authorities."""
 
     robot_url: Url | None = None
+    """The daemon of a [Reachy Mini](docs/guide/robot.md)."""
 
 
 PAGE_SETTINGS = {

@@ -11,8 +11,8 @@ from schemas.base import Work
 from schemas.machines import UplinkChanged
 from schemas.system import HEARTBEAT_S, Heartbeat, ServiceState, StateRequested
 from services.runtime.bus import Bus
+from services.runtime.hosts import outflows
 from services.runtime.main_thread import on_worker_thread
-from services.runtime.privacy import outflows
 from services.runtime.processes import HUB_HOST, MAIN_MACHINE, MachineRole
 from services.runtime.service import Service, Unavailable
 from services.runtime.settings import Settings

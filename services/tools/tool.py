@@ -12,7 +12,7 @@ from typing import Generic, Literal, TypeVar
 
 from schemas.base import Event, Value
 from schemas.tool_calls import Question
-from services.runtime.privacy import Route
+from services.runtime.hosts import Route
 from services.text.patterns import trim
 from services.tools.state import Row, State
 

@@ -22,7 +22,7 @@ from schemas.page import PageServed
 from schemas.preview import PreviewFrame, PreviewRequested
 from schemas.system import Notice, StateRequested
 from services.runtime.command_name import MENTION, command
-from services.runtime.privacy import outflows
+from services.runtime.hosts import outflows
 from services.runtime.processes import wanted
 from services.runtime.service import Publish, Service, Unavailable
 from services.runtime.settings import Settings

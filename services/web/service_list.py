@@ -6,7 +6,7 @@ from schemas.machines import Machine
 from schemas.privacy import Outflow
 from schemas.system import Heartbeat
 from services.runtime.health import ServiceHealth
-from services.runtime.privacy import to_machine
+from services.runtime.hosts import to_machine
 
 
 class ServiceList:

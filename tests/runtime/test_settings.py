@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from services.cli.console.disclosure import describe_sources
-from services.runtime.settings import Settings, SettingsError
+from services.runtime.settings import SettingsError
 from services.runtime.settings_loader import find_home, load_settings
 
 
@@ -117,8 +117,3 @@ def test_a_home_that_dotenv_names_is_used_but_its_programs_are_not_run(monkeypat
         load_settings()
     monkeypatch.setenv("DESKMATE_HOME", "theirs")
     assert load_settings(b'chart_js = "a.js"').chart_js == "a.js"
-
-
-def test_every_setting_is_documented():
-    page = (Path(__file__).parents[2] / "docs/reference/settings.md").read_text()
-    assert [name for name in Settings.model_fields if f"`{name}`" not in page] == []

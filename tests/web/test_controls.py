@@ -12,7 +12,7 @@ from schemas.jobs import Job, JobsChanged, Search
 from schemas.listening import ListeningChanged, ListeningRequested
 from schemas.system import Heartbeat
 from services.background.service import Background
-from services.runtime.privacy import outflows
+from services.runtime.hosts import outflows
 from services.runtime.settings import Settings
 from services.web.service import Web
 from tests.harness import alone

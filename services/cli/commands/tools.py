@@ -2,7 +2,7 @@
 
 import json
 
-from services.runtime.privacy import outflows
+from services.runtime.hosts import outflows
 from services.runtime.settings import Settings
 from services.tools.registry import AnyTool, tools
 

@@ -4,8 +4,8 @@ import os
 
 from schemas.machines import Machine
 from services.cli.console.dialogue import ConsoleLine
+from services.runtime.hosts import outflows, to_machine
 from services.runtime.keys import Grant, grants, origin
-from services.runtime.privacy import outflows, to_machine
 from services.runtime.processes import PROCESSES, wanted
 from services.runtime.settings import Settings
 from services.runtime.settings_loader import read_sources

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from schemas import jobs
 from schemas.base import Value
-from services.runtime.privacy import Route
+from services.runtime.hosts import Route
 from services.runtime.settings import Settings
 from services.text.patterns import pattern
 from services.tools.jobs import new_job

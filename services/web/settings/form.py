@@ -5,9 +5,10 @@ from typing import get_args
 
 from pydantic import SecretStr
 
-from services.runtime.settings import PAGE_SETTINGS, OnPage, PageGroup, Settings
+from services.runtime.settings import PAGE_SETTINGS, Settings
 from services.runtime.settings_loader import read_variables
 from services.runtime.settings_sources import SettingsSource, variable
+from services.runtime.settings_types import OnPage, PageGroup
 
 Entry = str | bool | float | None  # for an API key, only whether one is set
 

@@ -3,8 +3,7 @@ from pathlib import Path
 import pytest
 
 from services.background.service import Background
-from services.runtime.hosts import chat_place
-from services.runtime.privacy import ROUTES, outflows
+from services.runtime.hosts import ROUTES, chat_place, outflows
 from services.runtime.processes import PROCESSES, wanted
 from services.runtime.settings import Settings
 
