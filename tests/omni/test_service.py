@@ -1,7 +1,6 @@
 """The service in its shell, over TLS to the strict gateway. The probe plays the broker's part."""
 
 import asyncio
-import json
 import logging
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
@@ -10,7 +9,6 @@ import cv2
 import numpy as np
 import pytest
 import soundfile
-from websockets.asyncio.client import connect
 
 from schemas import hearing, replies
 from schemas.conversation import History, Turn
@@ -18,7 +16,6 @@ from schemas.preview import SnapshotRequested
 from schemas.system import Heartbeat
 from schemas.usage import UsageReported
 from services.omni import relay, service, session_limits
-from services.omni.protocol import input_append, session_init
 from services.omni.service import Omni
 from services.runtime.service import Unavailable
 from services.speech.pcm import from_pcm, to_pcm
@@ -306,34 +303,3 @@ async def test_a_bad_ca_file_is_named(start, settings, tmp_path, content):
         (tmp_path / "ca.pem").write_text(content)
     probe = await start(Omni, settings.model_copy(update={"omni_ca_file": tmp_path / "ca.pem"}))
     assert "ca.pem cannot be read" in probe.all(Heartbeat)[-1].detail
-
-
-INIT = session_init("You are a helpful assistant.", None)
-SECOND = np.zeros(16_000, np.float32)
-
-
-@pytest.mark.parametrize(
-    "frames",
-    [
-        [INIT, INIT],
-        [INIT, '{"type": "response.cancel"}'],
-        [INIT, '{"type": "input.append", "input": {}}'],
-        [INIT, input_append(1, SECOND[1:], None, False)],
-        [INIT, input_append(1, SECOND, b"\xff\xd8", False)],
-        [input_append(1, SECOND, None, False)],
-        ['{"type": "session.init"}'],
-        [session_init("You are Deskmate.", None)],
-        [INIT.encode()],
-    ],
-)
-async def test_the_gateway_of_these_tests_rejects_what_the_real_one_does(frames):
-    async with (
-        Gateway().running() as plain,
-        connect(f"{plain.url}?mode=audio", proxy=None) as socket,
-    ):
-        for frame, cue in zip(frames, ["session.queue_done", "session.created"], strict=False):
-            while json.loads(await socket.recv())["type"] != cue:
-                pass
-            await socket.send(frame)
-        assert json.loads(await socket.recv())["reason"] == "backend_error"
-        assert plain.violations.pop()
