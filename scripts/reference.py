@@ -1,8 +1,9 @@
 """Writes `supervisord.conf`, and the parts of docs/reference whose facts are in the code.
 
-Run `python -m scripts.reference` after changing a process, a setting, an event, a tool or a model.
+Run `python -m scripts.reference` after changing a process, setting, command, event, tool or model.
 """
 
+import argparse
 import ast
 import inspect
 import json
@@ -15,6 +16,7 @@ from pathlib import Path
 from models.catalogue import CATALOGUE
 from models.sources import Hub, Source
 from schemas.events import EVENTS
+from services.cli.arguments import SETTING_FLAGS, build_parser
 from services.runtime import settings
 from services.runtime.processes import checkout_conf
 from services.tools.registry import tools
@@ -69,9 +71,7 @@ def setting_docstrings(source: str) -> dict[str, dict[str, str]]:
     for body in (it.body for it in ast.parse(source).body if isinstance(it, ast.ClassDef)):
         for field, following in pairwise([*body, None]):
             match field, following:
-                case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))) if (
-                    text.strip()
-                ):
+                case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))) if text:
                     title = _SECTION.findall("\n".join(lines[: field.lineno]))[-1]
                     sections[title][name] = " ".join(text.split())
                 case ast.AnnAssign(ast.Name(name)), _:
@@ -113,7 +113,50 @@ def setting_tables() -> str:
     )
 
 
+def _spelling(argument: argparse.Action) -> str:
+    """Such as `--resume [ID]`. argparse's own differs between Python versions."""
+    value = str(argument.metavar or "|".join(argument.choices or ()))
+    shape = {0: "", "?": "[{}]", "*": "[{}...]", "+": "{}..."}.get(argument.nargs, "{}")
+    return " ".join([*argument.option_strings[:1], shape.format(value)]).strip()
+
+
+def _code(text: str) -> str:
+    return f"`{text}`".replace("|", r"\|")
+
+
+def _command_row(name: str, command: argparse.ArgumentParser) -> tuple[str, str]:
+    own = [it for it in command._actions if it.dest not in ("help", *SETTING_FLAGS)]
+    usage = (
+        f"[{_spelling(it)}]" if it.option_strings and not it.required else _spelling(it)
+        for it in own
+    )
+    notes = (
+        f"{_code((*it.option_strings, it.metavar)[0])}: {it.help % vars(it)}"
+        for it in own
+        if it.help
+    )
+    does = command.description[0].upper() + command.description[1:]
+    return _code(" ".join([name, *usage])), "<br>".join([does, *notes])
+
+
+def command_table() -> str:
+    arguments = {it.dest: it for it in build_parser()._actions}
+    commands = arguments["command"].choices
+    flags = ", ".join(_code(_spelling(arguments[name])) for name in SETTING_FLAGS)
+    *others, last = (
+        _code(name)
+        for name, command in commands.items()
+        if any(it.dest in SETTING_FLAGS for it in command._actions)
+    )
+    return (
+        _table(("Command", "Does"), starmap(_command_row, commands.items()))
+        + f"\n{', '.join(others)} and {last} also take these flags, "
+        + f"each of which is a [setting](settings.md):\n{flags}.\n"
+    )
+
+
 GENERATORS = {
+    "commands.md": command_table,
     "events.md": event_list,
     "tools.md": tool_table,
     "models.md": model_table,

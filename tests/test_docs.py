@@ -62,7 +62,7 @@ def test_every_setting_has_a_row():
     assert rows == list(Settings.model_fields)
 
 
-@pytest.mark.parametrize("after", ["", '    """ """', '    cam: bool = True\n    """Its own."""'])
+@pytest.mark.parametrize("after", ["", '    """"""', '    cam: bool = True\n    """Its own."""'])
 def test_a_setting_with_no_meaning_is_refused(after):
     source = f"class Settings:\n    # Section: General\n    port: int = 0\n{after}"
     with pytest.raises(ValueError, match="what port means"):

@@ -1,4 +1,7 @@
-"""The command line's grammar. Imports nothing heavy, so that `--help` is instant."""
+"""The command line's grammar. Imports nothing heavy, so that `--help` is instant.
+
+The table in docs/reference/commands.md is generated from it.
+"""
 
 import argparse
 from collections.abc import Callable, Sequence
@@ -6,21 +9,6 @@ from pathlib import Path
 from typing import NoReturn
 
 from services.runtime.command_name import command as typed_command
-
-# Flags that are settings. Each is passed on as the variable DESKMATE_<its name>.
-SETTING_FLAGS = {
-    "audio": "--no-audio",
-    "device": "--device",
-    "input": "--input",
-    "resume": "--resume",
-    "cam": "--no-cam",
-    "cam_debug": "--cam-debug",
-    "camera": "--camera",
-    "llm_url": "--llm-url",
-    "llm_model": "--llm-model",
-    "port": "--port",
-    "log_level": "--log-level",
-}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -57,7 +45,15 @@ def _settings_flags() -> _Parser:
     return parser
 
 
+# Each flag by its setting's name. It is passed on as the variable DESKMATE_<that name>.
+SETTING_FLAGS = {flag.dest: flag.option_strings[0] for flag in _settings_flags()._actions}
+
+
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    return build_parser().parse_args(argv)
+
+
+def build_parser() -> argparse.ArgumentParser:
     flags = _settings_flags()
     parser = _Parser(
         prog=typed_command(),
@@ -77,7 +73,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     _add_storage_commands(command, flags)
     _add_pairing_commands(command, flags)
     _add_diagnostic_commands(command, flags)
-    return parser.parse_args(argv)
+    return parser
 
 
 def _add_demo(command: _AddCommand, flags: _Parser) -> None:
@@ -89,10 +85,12 @@ def _add_demo(command: _AddCommand, flags: _Parser) -> None:
         type=Path,
         default=Path("deskmate-demo.wav"),
         metavar="FILE",
-        help="where to save it",
+        help="where to save it (default: %(default)s)",
     )
     add("--only", choices=("talk", "search"), help="one of its two scenes")
-    add("--translate", type=Path, metavar="RECORDING", help="interpret this into English instead")
+    add(
+        "--translate", type=Path, metavar="RECORDING", help="interpret this instead, of up to 120 s"
+    )
     add("--language", metavar="NAME", help="the recording's, such as Hindi (default: detected)")
 
 
@@ -101,13 +99,17 @@ def _add_instance_commands(command: _AddCommand) -> None:
     add("text", nargs="+", metavar="TEXT")
     add("--json", action="store_true", help="print the reply and the tools called")
 
-    add = command("status", "show each service; exit 0 once all are ready").add_argument
+    add = command(
+        "status", "show the services, triggers and page link; exit 0 once ready"
+    ).add_argument
     add("--json", action="store_true")
 
     add = command("tools", "list all that it can do").add_argument
     add("--json", action="store_true", help="with schemas, and the hosts that each sends to")
 
-    command("restart", "restart one service").add_argument("service", metavar="SERVICE")
+    command("restart", "restart one service and wait for it").add_argument(
+        "service", metavar="SERVICE"
+    )
     command("down", "stop the running instance")
     command("autostart", "start at login, or no longer").add_argument(
         "state", choices=("on", "off")
@@ -115,25 +117,30 @@ def _add_instance_commands(command: _AddCommand) -> None:
 
 
 def _add_debugging_commands(command: _AddCommand, flags: _Parser) -> None:
-    add = command("logs", "show what the services logged").add_argument
+    add = command("logs", "show the logs, merged by time").add_argument
     add("services", nargs="*", metavar="SERVICE")
     add("-n", "--lines", type=_count, default=100, metavar="N", help="how many (default: 100)")
     add("-f", "--follow", action="store_true", help="keep showing new lines")
 
     add = command("tail", "show the live events").add_argument
-    add("events", nargs="*", metavar="EVENT", help="part of a name, such as reply; '*' is all")
+    add(
+        "events",
+        nargs="*",
+        metavar="EVENT",
+        help="part of a name; '*' adds the frequent ones, and `traced` shows latency by stage",
+    )
     add("--source", action="append", default=[], metavar="SERVICE", help="only what this one sends")
     add("--json", action="store_true", help="one JSON object a line")
 
     add = command("record", "record the events, speech included, until stopped").add_argument
-    add("file", type=Path, metavar="FILE")
+    add("file", type=Path, metavar="FILE", help="a new one")
 
     add = command("replay", "feed a recording to one service and compare", flags).add_argument
     add("file", type=Path, metavar="FILE")
     add("--into", required=True, metavar="SERVICE")
     add("--paced", action="store_true", help="at the recorded pace instead of flat out")
 
-    command("see", "print a video's vision events").add_argument(
+    command("see", "print a video's vision events as JSON lines").add_argument(
         "video", type=Path, metavar="VIDEO"
     )
 
@@ -153,7 +160,7 @@ def _add_storage_commands(command: _AddCommand, flags: _Parser) -> None:
 
 def _add_pairing_commands(command: _AddCommand, flags: _Parser) -> None:
     add = command("pair", "give services to another machine", flags).add_argument
-    add("services", nargs="+", metavar="SERVICE", help="such as: asr tts")
+    add("services", nargs="+", metavar="SERVICE", help="such as `asr tts`")
     add("--name", metavar="NAME", help="what to call that machine (default: its host name)")
     add("--address", metavar="HOST[:PORT]", help="this machine's, as the other reaches it")
 
@@ -169,6 +176,18 @@ def _add_diagnostic_commands(command: _AddCommand, flags: _Parser) -> None:
     command("doctor", "check devices, models and servers, with a fix for each problem", flags)
 
     add = command("bench", "measure how fast it answers, or what it costs", flags).add_argument
-    add("recordings", nargs="?", type=Path, metavar="FOLDER", help="default: synthesised speech")
-    add("-n", "--turns", type=_count, metavar="N", help="default: each recording once")
+    add(
+        "recordings",
+        nargs="?",
+        type=Path,
+        metavar="FOLDER",
+        help="one request a file (default: synthesised speech)",
+    )
+    add(
+        "-n",
+        "--turns",
+        type=_count,
+        metavar="N",
+        help="how many turns (default: each recording once)",
+    )
     add("--system", action="store_true", help="bus hop, start time, idle CPU and memory instead")
