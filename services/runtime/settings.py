@@ -226,9 +226,9 @@ class Settings(Location):
     background_url: Url | None = None
     """The server for searches and charts. Default: The chat model's."""
     background_model: str | None = None
-    """Its model. The embedded server ignores this. Default: The chat model."""
+    """Its model. The embedded server ignores this. Default: `llm_model`, on the same server."""
     background_api_key: ApiKey | None = None
-    """Its key. Default: The chat model's."""
+    """Its key. Default: `llm_api_key`, on the same server."""
     serper_api_key: ApiKey | None = None
     """Search with Serper."""
     serper_url: Url = SERPER_URL
