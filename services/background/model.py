@@ -12,12 +12,19 @@ from services.chat.client import Chat, Server
 from services.chat.endpoint import BACKGROUND_SLOT
 from services.chat.errors import ChatError
 from services.chat.messages import Message
+from services.runtime.http_errors import RetryPolicy
 from services.runtime.service import Publish
 from services.runtime.settings import Settings
 
 log = logging.getLogger(__name__)
 
-RECONNECT_WAITS_S = (0.5, 2.0)
+# The chat client already retries a busy server. This waits for one that is restarting.
+RECONNECTS = RetryPolicy(
+    waits_s=(0.5, 2.0),
+    retries_error=lambda error: (
+        isinstance(error, ChatError) and isinstance(error.__cause__, httpx.TransportError)
+    ),
+)
 
 
 def job_server(settings: Settings) -> Server:
@@ -52,14 +59,7 @@ class Model:
     async def ask(
         self, messages: Sequence[Message], max_tokens: int, schema: Mapping[str, Any] | None = None
     ) -> str:
-        waits_s = list(RECONNECT_WAITS_S)
-        while True:
-            try:
-                return await self._ask_between_pauses(messages, max_tokens, schema)
-            except ChatError as error:
-                if not (waits_s and isinstance(error.__cause__, httpx.TransportError)):
-                    raise
-                await asyncio.sleep(waits_s.pop(0))
+        return await RECONNECTS.run(lambda: self._ask_between_pauses(messages, max_tokens, schema))
 
     async def _ask_between_pauses(
         self, messages: Sequence[Message], max_tokens: int, schema: Mapping[str, Any] | None

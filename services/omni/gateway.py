@@ -13,11 +13,12 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketExce
 
 from services.omni.protocol import GatewayError, GatewayMessage, read, session_close
 from services.omni.tls import WRONG_NAME, pinning, trusting
-from services.runtime.hosts import is_loopback, why_unreachable
+from services.runtime.hosts import is_loopback
+from services.runtime.http_errors import cannot_be_reached
 from services.runtime.service import Unavailable
 
 USUAL_PATH = "/v1/realtime"
-LARGEST_MESSAGE = 32 * 2**20  # bytes
+MAX_GATEWAY_MESSAGE_BYTES = 32 * 2**20
 CLOSING_S = 1.0  # for each of the two closing handshakes, well within a service's time to stop
 
 
@@ -107,9 +108,8 @@ class Gateway:
             raise GatewayError(f"it answered with HTTP {status}. Check omni_url") from None
         # ImportError comes from a SOCKS proxy.
         except (OSError, WebSocketException, ImportError) as error:
-            cause = why_unreachable(error)
-            raise GatewayError(f"it cannot be reached ({cause}). Check omni_url") from None
+            raise GatewayError(f"it {cannot_be_reached(error)}. Check omni_url") from None
 
     async def _open_socket(self, tls: ssl.SSLContext | None) -> ClientConnection:
         proxy: Literal[True] | None = None if self._is_local else True
-        return await _Connect(self._url, ssl=tls, proxy=proxy, max_size=LARGEST_MESSAGE)
+        return await _Connect(self._url, ssl=tls, proxy=proxy, max_size=MAX_GATEWAY_MESSAGE_BYTES)

@@ -17,7 +17,7 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import WebSocketException
 
 from services.robot.pose import Pose, turn
-from services.runtime.hosts import why_unreachable
+from services.runtime.http_errors import cannot_be_reached
 from services.runtime.service import Unavailable
 
 log = logging.getLogger(__name__)
@@ -178,7 +178,7 @@ def _errors_as_unavailable(url: str) -> Iterator[None]:
         ) from error
     except CONNECTION_ERRORS as error:
         raise Unavailable(
-            f"The robot at {where} cannot be reached: {why_unreachable(error)}. "
+            f"The robot at {where} {cannot_be_reached(error)}. "
             "Check that it is on and its daemon runs, or correct robot_url."
         ) from error
 

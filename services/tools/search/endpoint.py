@@ -1,10 +1,7 @@
 """Fetches JSON from one search service, with limits on size, time and attempts."""
 
 import asyncio
-import time
 from collections.abc import Mapping
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
 from importlib.metadata import version
 from typing import Any, TypeVar
 
@@ -12,13 +9,17 @@ import httpx
 from pydantic import BaseModel, ValidationError
 
 from services.runtime.hosts import is_loopback
+from services.runtime.http_errors import TRANSIENT_STATUSES, RetryPolicy, cannot_be_reached
 from services.tools.jobs import Failure
 
-LARGEST_REPLY = 2 * 2**20  # bytes; Wikipedia allows no longer page
+MAX_REPLY_BYTES = 2 * 2**20  # Wikipedia allows no longer page
 REPLY_TIMEOUT_S = 15.0
-RETRY_WAITS_S = (0.3, 1.0)
-MAX_RETRY_WAIT_S = 20.0  # beyond it, the user would rather hear that the service is busy
-_TRANSIENT = (408, 429, 500, 502, 503, 504)
+_CONNECTION_ERRORS = (httpx.HTTPError, TimeoutError)
+RETRIES = RetryPolicy(
+    waits_s=(0.3, 1.0),
+    retries_error=lambda error: isinstance(error, _CONNECTION_ERRORS),
+    longest_wait_s=20.0,  # beyond it, the user would rather hear that the service is busy
+)
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
@@ -41,43 +42,34 @@ class Endpoint:
         )
 
     async def fetch(self, shape: type[Shape], method: str, **request: Any) -> Shape:
-        waits_s = list(RETRY_WAITS_S)
-        while True:
-            try:
-                response, body = await self._fetch_once(method, request)
-            except (httpx.HTTPError, TimeoutError) as error:
-                wait_s = 0.0
-                # Only the error's name: its message may quote the header that holds the key.
-                cause = f"does not answer ({type(error).__name__}). Is the network up?"
-                failure = self.failure("can't be reached", f"{cause} {self._check_url}")
-            else:
-                if response.is_success:
-                    return self._parse(shape, body)
-                wait_s, failure = _retry_after_s(response), self._refusal(response)
-                if response.status_code not in _TRANSIENT:
-                    raise failure
-            if not waits_s or wait_s > MAX_RETRY_WAIT_S:
-                raise failure
-            await asyncio.sleep(max(wait_s, waits_s.pop(0)))
+        body = bytearray()
+        try:
+            response = await RETRIES.run(lambda: self._fetch_into(body, method, request))
+        except _CONNECTION_ERRORS as error:
+            cause = f"{cannot_be_reached(error, quote=False)}. Is the network up?"
+            raise self.failure("can't be reached", f"{cause} {self._check_url}") from None
+        if not response.is_success:
+            raise self._refusal(response)
+        return self._parse(shape, body)
 
     def failure(self, spoken: str, cause_and_fix: str) -> Failure:
         """Build a failure. Both arguments complete a sentence whose subject is the service."""
         return Failure(f"Sorry, the search service {spoken}.", f"{self._name} {cause_and_fix}")
 
-    async def _fetch_once(
-        self, method: str, request: Mapping[str, Any]
-    ) -> tuple[httpx.Response, bytearray]:
-        body = bytearray()
+    async def _fetch_into(
+        self, body: bytearray, method: str, request: Mapping[str, Any]
+    ) -> httpx.Response:
+        body.clear()  # of an earlier attempt
         async with (
             asyncio.timeout(REPLY_TIMEOUT_S),
             self._http.stream(method, self._url, **request) as response,
         ):
             async for data in response.aiter_bytes():
                 body += data
-                if len(body) > LARGEST_REPLY:
-                    cause = f"sent over {LARGEST_REPLY >> 20} MB. {self._check_url}"
+                if len(body) > MAX_REPLY_BYTES:
+                    cause = f"sent over {MAX_REPLY_BYTES >> 20} MB. {self._check_url}"
                     raise self.failure("sent more than I can read", cause)
-        return response, body
+        return response
 
     def _parse(self, shape: type[Shape], body: bytearray) -> Shape:
         try:
@@ -88,15 +80,6 @@ class Endpoint:
 
     def _refusal(self, response: httpx.Response) -> Failure:
         status = response.status_code
-        busy = status in _TRANSIENT
+        busy = status in TRANSIENT_STATUSES
         fix = self._fixes.get(status, "Ask again later." if busy else self._check_url)
         return self.failure("is busy" if busy else "turned me away", f"answered {status}. {fix}")
-
-
-def _retry_after_s(response: httpx.Response) -> float:
-    after = response.headers.get("retry-after", "")
-    with suppress(ValueError):
-        if after.isdecimal():
-            return float(after)
-        return parsedate_to_datetime(after).timestamp() - time.time()
-    return 0.0
