@@ -117,11 +117,15 @@ def _as_table(found: Survey) -> str:
 
 
 def _timing(trigger: Trigger) -> str:
+    """When a timer is due, leaving out what its description already says."""
     if not isinstance(trigger.rule, Timer):
         return ""
     if trigger.due is None:
         left = f", {timedelta(seconds=round(trigger.left_s))} left" if trigger.left_s else ""
         return f" (paused{left})"
-    due = trigger.due.astimezone()
+    due, schedule = trigger.due.astimezone(), trigger.rule.schedule
     is_near = abs(due - datetime.now().astimezone()) < WEEKDAY_ONLY_WITHIN
-    return f" (due {due:%a %H:%M:%S})" if is_near else f" (due {due:%a %Y-%m-%d %H:%M:%S})"
+    day = f"{due:%a}" if is_near else f"{due:%a %Y-%m-%d}"
+    if schedule and schedule.start.time() == due.time():
+        return f" (next on {day})" if schedule.recurrence else ""
+    return f" (due {day} {due:%H:%M:%S})"
