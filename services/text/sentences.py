@@ -8,8 +8,10 @@ import re
 
 from services.text.patterns import pattern
 
+# Goes after a full stop in a pattern, so that the one in "Dr. Smith" does not match.
+NOT_AFTER_A_TITLE = r"(?<!\b[dm]r\.)(?<!\bmrs\.)"
 # The space between two sentences of a turn.
-SENTENCE_END = pattern(r"(?<=[.?!])(?<!\b[a-z]\.)(?<!\b[dm]r\.)(?<!\bmrs\.)(?<!\bst\.) ")
+SENTENCE_END = pattern(rf"(?<=[.?!])(?<!\b[a-z]\.){NOT_AFTER_A_TITLE}(?<!\bst\.) ")
 _PROSE_SENTENCE_END = re.compile(
     r"(?<=[.?!])(?<!\b[A-Z]\.)(?<!\b(?:Mr|Ms|Dr|St|Mt|No|vs)\.)\s+(?=[^a-z\s])|\n"
 )

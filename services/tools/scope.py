@@ -3,11 +3,14 @@
 import re
 
 from services.text.patterns import QUOTED, pattern
+from services.text.sentences import NOT_AFTER_A_TITLE
 from services.tools.tool import Request
 
 ANOTHER_REQUEST = 0.85  # the classifier's probability
 
-_SEPARATOR = pattern(r"(?<=[.?!;]) |,? (?:and|then|also|but)\b(?: then| also)? |, ")
+_SEPARATOR = pattern(
+    rf"(?<=[.?!;]){NOT_AFTER_A_TITLE} |,? (?:and|then|also|but)\b(?: then| also)? |, "
+)
 _QUESTION = pattern(r"(?:what|who|why|where|which|how)(?:'s| is| are| was| do| does| did| many)\b")
 _NEXT_COMMAND = pattern(
     r"(?:,|\band|\bthen) (?:then|please|don't|(?:add|call|chart|email|give|play|plot|print|put|"

@@ -6,6 +6,7 @@ recognised by its wording, and the classifier decides only the other cases.
 
 from schemas.facts import Fact
 from services.text.patterns import pattern, trim
+from services.text.sentences import NOT_AFTER_A_TITLE
 from services.text.words import COURTESY_WORDS, words
 from services.tools.facts import lookup, phrases
 from services.tools.facts.arguments import Forget, Recall, Remember
@@ -31,7 +32,9 @@ _NOT_A_FACT = pattern(
 )
 _A_QUESTION = pattern(r"^(?!.*\b(?:(?:can|could|would|will) you|please|ok|okay|alright)\b).*\?$")
 _POINTING = pattern(r"\b(?:this|these) (?!morning|evening|afternoon|week|month|year)|^this\b")
-_JOINT = pattern(r"(?<=[.?!;]) |,? (?:and|then|but)\b(?: then| also| that)? |, ")
+_JOINT = pattern(
+    rf"(?<=[.?!;]){NOT_AFTER_A_TITLE} |,? (?:and|then|but)\b(?: then| also| that)? |, "
+)
 _SECOND_THOUGHT = pattern(r"\W*(?:oh\W+)?(?:actually|no|sorry|wait|oops|correction|I meant?)\b")
 _UPDATE = pattern(
     r"(?:(?:please|(?:can|could) you) )*(?:update|change|correct) (?P<topic>.+?) to (?P<value>.+)"

@@ -6,6 +6,7 @@ from functools import lru_cache
 from schemas.facts import MAX_FACTS
 from services.text.numerals import DIGIT, TEENS, TENS, in_digits
 from services.text.patterns import pattern
+from services.text.sentences import NOT_AFTER_A_TITLE
 from services.text.words import stems
 from services.tools.facts.terms import (
     ATTRIBUTES,
@@ -68,7 +69,10 @@ _USED_TO = pattern(r"\bused to\b")
 _USER_ROLES = (pattern(r"\b(?:I|we)\b"), pattern(r"\b(?:me|us)\b"))
 _A_NAME = pattern(r"(?-i:[^\W\da-z_])\S*(?: (?-i:[^\W\da-z_])\S*)*")
 _SUBJECT = pattern(r"(?:my|our|the) (?:\w+'s )?(?P<middle>(?:\S+ ){0,2}?)(?P<last>\w+)")
-_COMPOUND = pattern(r"[,.;] | (?:and|but|because|so|if|when|unless|except) ")
+_COMPOUND = pattern(
+    rf"[,.;]{NOT_AFTER_A_TITLE} |\. (?:I|we|my|our|the)\b|"  # "Elm Dr." may end a sentence
+    r" (?:and|but|because|so|if|when|unless|except) "
+)
 
 
 @dataclass(frozen=True)

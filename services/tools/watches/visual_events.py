@@ -11,7 +11,7 @@ from enum import IntEnum
 from schemas.triggers import Condition
 from services.text.patterns import pattern
 from services.text.quotes import CONDITION
-from services.text.sentences import split_sentences
+from services.text.sentences import NOT_AFTER_A_TITLE, split_sentences
 from services.text.words import COURTESY_WORDS, FUNCTION_WORDS, vocabulary, words
 from services.tools.watches.conditions import WORDINGS, any_of
 
@@ -108,7 +108,8 @@ _PLACE = pattern(
 )
 _CONDITION_CLAUSE = pattern(
     rf"\b{CONDITION}(?: that)? (?!you (?:can|could|would|don't|said)\b)"
-    r"(?P<clause>[^,.?!|]+?)(?=$|[,.?!|]| (?:then|so|just(?! me)|please|tell|let me|say|shout|give|"
+    rf"(?P<clause>[^,.?!|][^,?!|]*?)(?=$|[,.?!|]{NOT_AFTER_A_TITLE}|"
+    r" (?:then|so|just(?! me)|please|tell|let me|say|shout|give|"
     r"warn|alert|notify|remind|ask|greet|yell|holler|ping|nudge|beep|buzz|nag|speak up|call|gimme|"
     r"announce|you (?!see|notice|spot|catch)\w+|I want|I'd|(?:can|could) you|"
     r"and (?:tell|let|say))\b)"

@@ -291,3 +291,10 @@ def test_an_exclamation_mark_is_kept_only_in_a_password(talk, turns, fact):
     for text in turns:
         talk.say(text)
     assert facts(talk) == [fact]
+
+
+def test_the_full_stop_of_a_title_does_not_split_a_fact(talk):
+    talk.say("Remember that my dentist is Dr. Smith.")
+    assert talk.say("Change my dentist to Dr. Jones.").endswith("instead of Dr. Smith?")
+    talk.say("Yes.")
+    assert talk.say("Forget my dentist.") == "Okay, I've forgotten that your dentist is Dr. Jones."

@@ -219,3 +219,7 @@ def test_any_splice_of_requests_confirms_just_what_it_set(embedder, one, other, 
     said = talk.say(one[:cut] + noise + other[cut:])
     assert all(row.description in said for row in talk.state.triggers)
     assert "went wrong" not in said
+
+
+def test_the_full_stop_of_a_title_does_not_end_the_condition(talk):
+    assert talk.say("Tell me when Dr. Smith comes in the room.").endswith("someone comes in?")
