@@ -40,7 +40,7 @@ def job_server(settings: Settings) -> Server:
     return shared
 
 
-class Model:
+class PausableModel:
     def __init__(self, server: Server, publish: Publish) -> None:
         self._chat = Chat(server, publish)
         self._request: asyncio.Task[str] | None = None

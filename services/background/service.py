@@ -7,11 +7,11 @@ from typing import Any
 
 from schemas.base import Event
 from schemas.jobs import JobCancelled, JobFinished, JobRequested
-from services.background.model import Model, job_server
+from services.background.model import PausableModel, job_server
 from services.background.turn_priority import TurnPriority
 from services.runtime.service import Publish, Service
 from services.runtime.settings import Settings
-from services.tools.jobs import Failure, Worker
+from services.tools.jobs import JobError, Worker
 from services.tools.registry import tools
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ class Background(Service):
         server = job_server(settings)
         # Jobs compete with replies only on the embedded server.
         self._yields_to_turns = server.socket is not None
-        self._model = Model(server, publish)
+        self._model = PausableModel(server, publish)
         self._workers: dict[str, Worker[Any]] = {
             tool.name: resolve_name(tool.worker)(self._model, settings, publish)
             for tool in tools().values()
@@ -75,7 +75,7 @@ class Background(Service):
         job = request.job
         try:
             result = await self._run_with_timeout(request)
-        except Failure as failure:
+        except JobError as failure:
             log.warning("%s failed: %s", job.id, failure)
             result = JobFinished(job_id=job.id, text=failure.spoken, error=str(failure))
         except Exception:  # the user must get an answer even after a bug
@@ -93,7 +93,7 @@ class Background(Service):
             async with asyncio.timeout(TIMEOUT_SHARE * request.time_left_s):
                 return await self._workers[action.kind].do(action, request)
         except TimeoutError:
-            raise Failure(
+            raise JobError(
                 f"Sorry, that {action.kind} took too long.",
                 f"The {action.kind} was not done within {request.time_left_s:.0f} s. "
                 "Ask again in a quiet moment, or set background_url to a faster server.",

@@ -25,7 +25,7 @@ _STOP_REQUEST = re.compile(
 )
 
 
-class Interpreting:
+class InterpretingMode:
     def __init__(self, mode: TranslateModeChanged, emit: Publish) -> None:
         self.mode = mode
         self._emit = emit

@@ -15,7 +15,7 @@ from schemas.usage import UsageReported
 from schemas.vision import PersonCountChanged
 from services.broker.conversation import Calendar, Conversation
 from services.broker.erasure import Eraser
-from services.broker.interpreting import Interpreting
+from services.broker.interpreting import InterpretingMode
 from services.broker.replies.announcements import AnnouncementQueue
 from services.broker.replies.manager import ReplyManager
 from services.broker.replies.producers import Availability
@@ -77,7 +77,7 @@ class Session:
         )
         eraser = Eraser(lambda: tables.facts.rows)
         self._conversation = Conversation(turns, self._emit, calendar, eraser)
-        self._interpreting = Interpreting(conversation.mode, self._emit)
+        self._interpreting = InterpretingMode(conversation.mode, self._emit)
         self._turn_state = TurnStatePublisher(self._interpreting, self._publish)
         self._usage = UsageMeter(
             conversation.usage, settings.prices, settings.token_cap, self._emit

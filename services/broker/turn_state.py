@@ -8,14 +8,14 @@ from schemas.base import Event
 from schemas.hearing import UserPaused, UserStartedSpeaking
 from schemas.system import StateRequested
 from schemas.turn_state import AgentState, TurnStateChanged, UserState
-from services.broker.interpreting import Interpreting
+from services.broker.interpreting import InterpretingMode
 from services.broker.replies.reply import Reply, Stage
 from services.broker.turn_taking.user_turn import TIMEOUT_S, UserTurn
 from services.runtime.service import Publish
 
 
 class TurnStatePublisher:
-    def __init__(self, interpreting: Interpreting, publish: Publish) -> None:
+    def __init__(self, interpreting: InterpretingMode, publish: Publish) -> None:
         self._interpreting = interpreting
         self._publish = publish
         self._published: TurnStateChanged | None = TurnStateChanged()

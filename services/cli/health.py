@@ -19,7 +19,7 @@ from services.runtime.processes import PROCESSES
 from services.runtime.supervisor import ProcessInfo, Supervisor
 from services.storage.page_key import read_key
 
-SILENCE_S = 2 * HEARTBEAT_S  # a live service has sent a heartbeat by then
+ANSWER_TIMEOUT_S = 2 * HEARTBEAT_S  # a live service has sent a heartbeat by then
 START_LIMIT_S = 300  # models take long to load on a slow or busy machine
 MAX_FAILED_STARTS = 2
 
@@ -62,7 +62,7 @@ async def survey(paths: Paths) -> Survey:
         return bool(collector.joined) or (has_tables and (bool(page) or not serving))
 
     with connect(paths, "status") as bus, suppress(TimeoutError):
-        async with asyncio.timeout(SILENCE_S):
+        async with asyncio.timeout(ANSWER_TIMEOUT_S):
             if not is_complete():
                 main_only = () if collector.joined else (TriggersChanged, AlertsChanged, PageServed)
                 await bus.join([*StatusCollector.inputs, *main_only])

@@ -28,7 +28,7 @@ _INSTANCE_COMMANDS = (
     "unpair",
     "autostart",
 )
-# `up` does too, and prints its own disclosure
+# These may use the network, so they first say where the settings came from. `up` does so itself.
 _NETWORK_COMMANDS = ("demo", "bench", "replay", "doctor")
 # These run until they are stopped, so Ctrl-C counts as success.
 _ENDLESS_COMMANDS = ("up", "tail", "record", "logs")

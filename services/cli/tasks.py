@@ -6,7 +6,7 @@ from collections.abc import Coroutine
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
-Work = Coroutine[Any, Any, object]
+AnyCoroutine = Coroutine[Any, Any, object]
 
 
 def run(work: Coroutine[Any, Any, Result]) -> Result:
@@ -25,7 +25,7 @@ def run(work: Coroutine[Any, Any, Result]) -> Result:
         raise KeyboardInterrupt from None
 
 
-async def first_to_end(*works: Work) -> None:
+async def first_to_end(*works: AnyCoroutine) -> None:
     """Run all until one returns or raises, then cancel the rest."""
     tasks = [asyncio.create_task(work) for work in works]
     try:

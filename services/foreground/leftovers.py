@@ -89,7 +89,11 @@ def certainties(parts: Sequence[Part]) -> list[bool]:
 
 
 def covers_times(text: str, given: str) -> bool:
-    """Whether every time and figure in the text shows in the arguments."""
+    """Whether every time and figure in the text shows in the arguments.
+
+    A reader may reword a time, or turn a count such as "two timers" into calls, so a shared word
+    is enough. A model's call gets the stricter test in `consent`, which compares meanings.
+    """
     times = (text[it.body : it.end] for it in find_mentions(text))
     return set(_DIGITS.findall(text)) <= set(_DIGITS.findall(given)) and all(
         _DIGITS.search(time) or _overlap(time, given) or _overlap(in_digits(time), given)

@@ -134,7 +134,7 @@ class LinkClient:
                 self._apply_handover(message)
             elif isinstance(message, wire.Assignment):
                 self._apply_assignment(message)
-            elif isinstance(message, wire.Refusal):
+            elif isinstance(message, wire.Rejection):
                 return message.reason
 
     def _apply_handover(self, handover: wire.AudioHandover) -> None:

@@ -80,7 +80,7 @@ async def receive(
     try:
         assignment = admit(_parse_join_request(frames))
     except PairingError as error:
-        await socket.send_multipart([peer, *wire.frames_of(wire.Refusal(reason=str(error)))])
+        await socket.send_multipart([peer, *wire.frames_of(wire.Rejection(reason=str(error)))])
         raise
     await socket.send_multipart([peer, *wire.frames_of(assignment)])
     return assignment
@@ -114,7 +114,7 @@ async def accept(invitation: Invitation, host_name: str) -> Joined:
         ) from None
     if not isinstance(answer, wire.Assignment):
         raise PairingError(
-            answer.reason if isinstance(answer, wire.Refusal) else wire.OTHER_VERSION
+            answer.reason if isinstance(answer, wire.Rejection) else wire.OTHER_VERSION
         )
     assignment = answer.model_dump(exclude={"note", "restart"})
     return Joined(

@@ -22,7 +22,7 @@ from services.link.lease import PULSE_S, Lease
 from services.link.remote_services import RemoteServices
 from services.runtime.bus import Address, frames_of, new_reader, new_socket
 from services.runtime.clocks import uptime
-from services.runtime.processes import PROCESSES
+from services.runtime.processes import PROCESSES, with_role
 from services.runtime.settings import Settings
 from services.runtime.shell import RETRY_UNAVAILABLE_S
 from services.storage.listening import load_choice, save_mute
@@ -30,8 +30,6 @@ from services.storage.pairing import Admitted
 from services.storage.segment_numbers import steady_time
 
 log = logging.getLogger(__name__)
-
-WORKER = "background"  # the service that takes from the work queue
 
 
 class PeerConnection:
@@ -54,7 +52,7 @@ class PeerConnection:
         self._events = new_reader(zmq.SUB)
         self._events.connect(address.outbound)
         self._work = new_reader(zmq.PULL)
-        if WORKER in machine.services:
+        if set(with_role("job_worker")) & set(machine.services):
             self._work.connect(address.work_outbound)
 
     async def run(self) -> None:
@@ -122,7 +120,7 @@ class PeerConnection:
     def _handle_hello(self, peer: bytes, hello: wire.Hello, now: float) -> None:
         if hello.vocabulary != wire.schema_digest():
             self._disconnect(wire.OTHER_VERSION)
-            refusal = wire.Refusal(reason=wire.OTHER_VERSION)
+            refusal = wire.Rejection(reason=wire.OTHER_VERSION)
             self._socket.send_multipart([peer, *wire.frames_of(refusal)])
             return
         if self._peer:

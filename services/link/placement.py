@@ -14,7 +14,7 @@ def services_to_move(words: Iterable[str], settings: Settings, pairing: Pairing)
     """Returns the services that the words name. Raises `PairingError` if they cannot move."""
     if pairing.joined:
         raise PairingError(
-            f"This machine works for {pairing.joined.host}. Pair there, or `deskmate unpair` first."
+            f"This machine joined {pairing.joined.host}. Pair there, or `deskmate unpair` first."
         )
     names = tuple(dict.fromkeys(" ".join(words).lower().replace(",", " ").split()))
     for name in names or [""]:

@@ -78,5 +78,5 @@ class RemoteServices:
             return f"It is silent on {self._name}. See `deskmate logs {service}` there."
         return self._error or (
             f"{self._name} is out of reach. Check the network and that `deskmate` runs there, "
-            f"or bring its services home with `deskmate unpair {self._name}`."
+            f"or move its services back here with `deskmate unpair {self._name}`."
         )

@@ -38,7 +38,7 @@ class Hello(Value):
     vocabulary: str
 
 
-class Refusal(Value):
+class Rejection(Value):
     note: Literal["refusal"] = "refusal"
     reason: str
 
@@ -86,7 +86,7 @@ class Pulse(Value):
 
 
 ControlMessage = (
-    JoinRequest | Hello | Refusal | Assignment | AudioHandover | RunningServices | Pulse
+    JoinRequest | Hello | Rejection | Assignment | AudioHandover | RunningServices | Pulse
 )
 _CONTROL_MESSAGES: TypeAdapter[ControlMessage] = TypeAdapter(
     Annotated[ControlMessage, Field(discriminator="note")]

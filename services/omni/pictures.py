@@ -7,17 +7,17 @@ import numpy as np
 from schemas.preview import Snapshot
 
 STALE_S = 2.0  # a new frame is requested every second
-HEARTBEAT_UNITS = 3
+MAX_UNITS_APART = 3
 # The scene has changed when this share of the thumbnail has moved by so many grey levels of 255.
 CHANGED_SHARE, CHANGED_LEVELS = 0.05, 20
 
 
-class Pictures:
+class PictureSelector:
     def __init__(self) -> None:
         self._latest: Snapshot | None = None
         self._latest_at = -math.inf
         self._sent_thumbnail = b""
-        self._units_since = HEARTBEAT_UNITS
+        self._units_since = MAX_UNITS_APART
 
     def add(self, snapshot: Snapshot, now: float) -> None:
         self._latest, self._latest_at = snapshot, now
@@ -28,7 +28,7 @@ class Pictures:
         self._units_since += 1
         if not latest or now - self._latest_at > STALE_S:
             return None
-        if in_conversation or self._units_since >= HEARTBEAT_UNITS or self._has_changed(latest):
+        if in_conversation or self._units_since >= MAX_UNITS_APART or self._has_changed(latest):
             self._sent_thumbnail, self._units_since = latest.thumbnail, 0
             return latest.jpeg
         return None

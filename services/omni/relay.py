@@ -22,7 +22,7 @@ from services.speech.pcm import from_pcm
 
 # How long a released reply waits for the model. After a barge-in, the current unit, the forced
 # unit, the next unit and the model can each take a second.
-PATIENCE_S = 5.0
+REPLY_TIMEOUT_S = 5.0
 HELD_S = 4.0  # the longest silence that ends a turn, plus the time to recognise the turn
 ANSWERS_FOR_S = 8.0  # an utterance that begins this soon after the user spoke counts as an answer
 BETWEEN_REMARKS_S = 20.0
@@ -31,7 +31,7 @@ CONVERSATION_S = 10.0  # after the last word of either side
 
 
 @dataclass
-class _Reply:
+class _RelayedReply:
     id: str
     is_remark: bool
     handed_over: bool = False
@@ -43,7 +43,9 @@ class _Reply:
     def give_up_at(self) -> float | None:
         if not self.handed_over or self.released_at is None:
             return None
-        return None if self.utterance and self.utterance.begun else self.released_at + PATIENCE_S
+        return (
+            None if self.utterance and self.utterance.begun else self.released_at + REPLY_TIMEOUT_S
+        )
 
 
 class Relay:
@@ -59,7 +61,7 @@ class Relay:
         self._proactive = proactive
         self._publish = publish
         self._pre_roll = PreRoll()
-        self._reply: _Reply | None = None
+        self._reply: _RelayedReply | None = None
         self._incoming: Utterance | None = None  # the utterance that the model is still producing
         self._held: Utterance | None = None  # an utterance that no reply has claimed yet
         self._interpreting = False
@@ -113,7 +115,7 @@ class Relay:
                 self.session.pictures.add(event, now)
             case replies.ReplyOpened():
                 self._drop_reply()
-                self._reply = _Reply(event.reply_id, is_remark=event.turn_id is None)
+                self._reply = _RelayedReply(event.reply_id, is_remark=event.turn_id is None)
             case _ if self._reply and getattr(event, "reply_id", None) == self._reply.id:
                 self._handle_reply_event(self._reply, event, now)
         self.tick(now)
@@ -157,7 +159,7 @@ class Relay:
                 self._drop_held()
             listener.chunker.add(from_pcm(audio.pcm), now)
 
-    def _handle_reply_event(self, reply: _Reply, event: Event, now: float) -> None:
+    def _handle_reply_event(self, reply: _RelayedReply, event: Event, now: float) -> None:
         match event:
             case replies.ReplyHandedOver():
                 reply.handed_over = True
@@ -171,7 +173,7 @@ class Relay:
                     self._report_heard(reply, reply.utterance, event)
 
     def _report_heard(
-        self, reply: _Reply, utterance: Utterance, progress: replies.PlaybackProgress
+        self, reply: _RelayedReply, utterance: Utterance, progress: replies.PlaybackProgress
     ) -> None:
         heard = utterance.characters_in(progress.played_s - progress.output_latency_s)
         if progress.finished:
@@ -202,7 +204,7 @@ class Relay:
             self._publish(replies.AnnouncementRequested(text="", fresh_for_s=HELD_S, for_omni=True))
         return self._incoming
 
-    def _claim(self, reply: _Reply) -> None:
+    def _claim(self, reply: _RelayedReply) -> None:
         if self._held and self._held.is_remark == reply.is_remark:
             reply.utterance, self._held = self._held, None
 

@@ -23,7 +23,7 @@ from services.runtime.settings import Settings
 
 log = logging.getLogger(__name__)
 
-SILENT_S = 15.0  # the gateway answers every unit, if only with `listen`
+RECEIVE_TIMEOUT_S = 15.0  # the gateway answers every unit, if only with `listen`
 CREATING_S = 60.0  # about 14 s has been reported
 FILL_CHECK_S = 0.02
 MEANWHILE = "Meanwhile I answer by myself."
@@ -103,7 +103,7 @@ class Omni(Service):
         return GatewaySession(limits, settings.omni_mode == "video", self.publish, now)
 
     async def _wait_in_queue(self, connection: GatewayConnection) -> None:
-        within_s: float | None = SILENT_S
+        within_s: float | None = RECEIVE_TIMEOUT_S
         while (message := await connection.receive(within_s)).type != "session.queue_done":
             if message.type == "session.queued":
                 within_s = None  # queue updates are optional, and pings detect a dead gateway
@@ -140,7 +140,9 @@ class Omni(Service):
 
     async def _receive_output(self, connection: GatewayConnection) -> None:
         while True:
-            if (message := await connection.receive(SILENT_S)).type == "response.output.delta":
+            if (
+                message := await connection.receive(RECEIVE_TIMEOUT_S)
+            ).type == "response.output.delta":
                 self._relay.handle_delta(message, time.monotonic())
                 self._changed.set()
 

@@ -4,7 +4,7 @@ from schemas.preview import SnapshotRequested
 from schemas.usage import Usage, UsageReported
 from services.omni.chunker import AudioChunker
 from services.omni.output_suppressor import OutputSuppressor
-from services.omni.pictures import Pictures
+from services.omni.pictures import PictureSelector
 from services.omni.protocol import GatewayMessage, input_append
 from services.omni.session_limits import SessionLimits
 from services.runtime.service import Publish
@@ -19,7 +19,7 @@ class GatewaySession:
     ) -> None:
         self.limits = limits
         self.chunker = AudioChunker(now)
-        self.pictures = Pictures()
+        self.pictures = PictureSelector()
         self.suppressor = OutputSuppressor()
         self._with_video = with_video
         self._publish = publish

@@ -15,7 +15,7 @@ from services.speech.pcm import Samples, to_pcm
 MIN_PRE_ROLL_S, MAX_PRE_ROLL_S = 0.25, 0.8
 PRE_ROLL_MARGIN_S = 0.1  # added to the worst lateness, for the bus, a frame and the resampler
 PRE_ROLL_DECAY = 0.8  # per utterance
-MAX_DURATION_S, MAX_TEXT_LENGTH = 600, 100_000  # no session lasts longer
+MAX_DURATION_S, MAX_UTTERANCE_LENGTH = 600, 100_000  # no session lasts longer
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\s\u3040-\u9fff]+")  # Chinese and Japanese have no spaces
 
 
@@ -50,7 +50,7 @@ class Utterance:
 
     @property
     def is_overlong(self) -> bool:
-        return self.sound_s > MAX_DURATION_S or len(self.text) > MAX_TEXT_LENGTH
+        return self.sound_s > MAX_DURATION_S or len(self.text) > MAX_UTTERANCE_LENGTH
 
     @property
     def playable_at(self) -> float | None:

@@ -11,7 +11,7 @@ from enum import Enum, auto
 
 import numpy as np
 
-from services.robot.pose import HIGHEST, Pose, near, within_limits
+from services.robot.pose import HIGHEST, Pose, clamp_around, within_limits
 
 TICK_S = 0.02  # the daemon's own control period
 
@@ -70,7 +70,7 @@ class Choreographer:
 
     def path_to_rest(self) -> list[Pose]:
         """Every pose from here to a standstill, level and facing as far forward as time allows."""
-        rest = _facing(near(self.pose.body_yaw, 0, PARKING_TURN), REST)
+        rest = _facing(clamp_around(self.pose.body_yaw, 0, PARKING_TURN), REST)
         way = [self._follow(rest)]
         while np.abs([np.subtract(self.pose, rest), self._velocity * LAG_S]).max() > PARKED_WITHIN:
             way.append(self._follow(rest))
@@ -90,7 +90,7 @@ class Choreographer:
 
     def _follow(self, goal: Pose) -> Pose:
         self._age_s += TICK_S
-        goal = goal._replace(yaw=near(self.pose.body_yaw, goal.yaw, EASY_TWIST))
+        goal = goal._replace(yaw=clamp_around(self.pose.body_yaw, goal.yaw, EASY_TWIST))
         top = np.multiply(TOP_SPEED, min(1, self._age_s / WAKING_S))
         wanted = np.clip(np.subtract(goal, self.pose) / LAG_S, -top, top)
         # A quarter of the lag is what damps such a spring critically.
@@ -101,5 +101,5 @@ class Choreographer:
 
 
 def _facing(gaze: float, posture: Pose) -> Pose:
-    gaze = near(0, gaze, HIGHEST.body_yaw)
+    gaze = clamp_around(0, gaze, HIGHEST.body_yaw)
     return within_limits(posture._replace(yaw=gaze + posture.yaw, body_yaw=gaze))

@@ -16,7 +16,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import WebSocketException
 
-from services.robot.pose import Pose, turn
+from services.robot.pose import Pose, shortest_rotation
 from services.runtime.http_errors import cannot_be_reached
 from services.runtime.service import Unavailable
 
@@ -27,7 +27,7 @@ STALLED_S = 0.15
 CLOSING_S = 0.3
 CONNECTION_ERRORS = (OSError, httpx.HTTPError, WebSocketException)
 
-Row = tuple[float, float, float, float]
+MatrixRow = tuple[float, float, float, float]
 
 
 class _Message(BaseModel):
@@ -40,7 +40,7 @@ class _Joints(_Message):
 
 
 class _Head(_Message):
-    head_pose: tuple[Row, Row, Row, Row]
+    head_pose: tuple[MatrixRow, MatrixRow, MatrixRow, MatrixRow]
 
 
 class _Backend(_Message):
@@ -201,5 +201,5 @@ def _pose_of(head: _Head, joints: _Joints) -> Pose:
     roll, pitch, yaw, body_yaw, right, left = map(
         math.degrees, (*angles, joints.head_joint_positions[0], *joints.antennas_joint_positions)
     )
-    yaw = body_yaw + turn(body_yaw, yaw)  # a head turned past the back has not gone round
+    yaw = body_yaw + shortest_rotation(body_yaw, yaw)  # `atan2` wraps at 180 degrees
     return Pose(1000 * x, 1000 * y, 1000 * z, roll, pitch, yaw, body_yaw, right, left)

@@ -17,7 +17,7 @@ QUIET_DB, LOUD_DB = -35.0, -12.0  # between syllables, and Piper's stressed vowe
 MAX_LEVELS = round(3600 / TICK_S)  # the antennas keep still past an hour of one reply
 
 
-class Envelope:
+class LoudnessEnvelope:
     """How loud a reply is at each moment of its sound, from 0 to 1."""
 
     def __init__(self) -> None:
@@ -48,7 +48,7 @@ class Expression:
     def __init__(self) -> None:
         self._tracker = TurnStateTracker()
         self._reply_id: str | None = None
-        self._envelope = Envelope()
+        self._envelope = LoudnessEnvelope()
         self._audible_until = -math.inf
         self._played_to_end = False
         self._reply_began_at = 0.0  # when its first sample was heard, had it never been paused
@@ -57,7 +57,7 @@ class Expression:
         self._tracker.handle(event, now)
         match event:
             case replies.ReplyOpened():
-                self._reply_id, self._envelope = event.reply_id, Envelope()
+                self._reply_id, self._envelope = event.reply_id, LoudnessEnvelope()
                 self._played_to_end = False
             case replies.SpeechAudio(reply_id=self._reply_id):
                 self._envelope.add(event)

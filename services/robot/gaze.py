@@ -14,7 +14,7 @@ from schemas import hearing
 from schemas.base import Event
 from schemas.replies import ReplyCancelled
 from services.robot.choreographer import TICK_S
-from services.robot.pose import HIGHEST, near, turn
+from services.robot.pose import HIGHEST, clamp_around, shortest_rotation
 
 READING_AGE_S = 0.1  # the daemon asks the array this often, and serves what it last got
 READINGS = 7
@@ -79,9 +79,9 @@ class Gaze:
 
     def _aim(self) -> None:
         bearing = _consensus([reading.bearing for reading in self._readings])
-        if bearing is not None and abs(change := turn(self.yaw, bearing)) > DEAD_BAND:
+        if bearing is not None and abs(change := shortest_rotation(self.yaw, bearing)) > DEAD_BAND:
             yaw = self.yaw + change
-            self.yaw = near(0, yaw if abs(yaw) < BEHIND else bearing, HIGHEST.yaw)
+            self.yaw = clamp_around(0, yaw if abs(yaw) < BEHIND else bearing, HIGHEST.yaw)
 
     def _end_turn(self) -> None:
         self.wants_readings, self._yaw_of_last_turn = False, self.yaw
@@ -90,7 +90,10 @@ class Gaze:
 
 def _consensus(bearings: list[float]) -> float | None:
     """The circular mean of the largest group of agreeing bearings, if it is a majority."""
-    groups = ([it for it in bearings if abs(turn(centre, it)) <= AGREEMENT] for centre in bearings)
+    groups = (
+        [it for it in bearings if abs(shortest_rotation(centre, it)) <= AGREEMENT]
+        for centre in bearings
+    )
     group = max(groups, key=len, default=[])
     if len(group) < MIN_AGREEING or 2 * len(group) <= len(bearings):
         return None

@@ -28,14 +28,14 @@ MAX_TWIST = 65  # degrees between head and body
 
 def within_limits(pose: Pose) -> Pose:
     pose = Pose(*np.clip(pose, LOWEST, HIGHEST).tolist())
-    return pose._replace(yaw=near(pose.body_yaw, pose.yaw, MAX_TWIST))
+    return pose._replace(yaw=clamp_around(pose.body_yaw, pose.yaw, MAX_TWIST))
 
 
-def near(centre: float, value: float, reach: float) -> float:
+def clamp_around(centre: float, value: float, reach: float) -> float:
     """`value`, or as close to it as one gets within `reach` of `centre`."""
     return min(max(value, centre - reach), centre + reach)
 
 
-def turn(start: float, end: float) -> float:
+def shortest_rotation(start: float, end: float) -> float:
     """The shorter way round, in degrees."""
     return (end - start + 180) % 360 - 180

@@ -31,10 +31,6 @@ _NO_PARTICULAR_WORDS = pattern(
 )
 
 
-def words_to_say(text: str) -> str | None:
-    return split_words_to_say(text)[0]
-
-
 def split_words_to_say(text: str) -> tuple[str | None, str]:
     """Returns the words to say, and the text with a gap where the request to say them was."""
     if found := _IN_QUOTES.search(text):

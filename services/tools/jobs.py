@@ -25,7 +25,7 @@ def new_job(action: Search | Chart, state: State) -> Job:
     return Job(id=state.new_id, action=action)
 
 
-class Model(Protocol):
+class JobModel(Protocol):
     async def ask(
         self,
         messages: Sequence["Message"],
@@ -35,7 +35,7 @@ class Model(Protocol):
         """Raises `ChatError` if there is no whole answer."""
 
 
-class Failure(Exception):
+class JobError(Exception):
     """A job has failed. `spoken` is said aloud, and the message gives the cause and the fix."""
 
     def __init__(self, spoken: str, cause_and_fix: str) -> None:
@@ -46,7 +46,7 @@ class Failure(Exception):
 class Worker(ABC, Generic[Action]):
     """The slow half of a tool. It does the jobs whose `kind` is the tool's name."""
 
-    def __init__(self, model: Model, settings: Settings, publish: Publish) -> None:
+    def __init__(self, model: JobModel, settings: Settings, publish: Publish) -> None:
         self.model = model
 
     @abstractmethod

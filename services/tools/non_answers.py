@@ -7,7 +7,7 @@ or change the subject. A non-answer is ignored. A reply that may be a remark nee
 from services.text.patterns import pattern
 from services.text.words import COURTESY_WORDS, vocabulary, words
 
-MAX_PLAIN_ANSWER_WORDS = 7  # words
+MAX_PLAIN_ANSWER_WORDS = 7
 
 _STALLING_WORDS = vocabulary(
     """maybe perhaps later tomorrow another other some time anyway anyways moment second sec minute

@@ -40,7 +40,7 @@ _FORGET_BASELINE_S = 30.0
 _UNDOABLE_RESETS = 20
 
 
-class Reading(NamedTuple):
+class PostureReading(NamedTuple):
     ears_y: float
     neck: float  # height of the ears above the shoulders
     width: float  # of the shoulders, as seen
@@ -52,17 +52,17 @@ class Reading(NamedTuple):
     def from_side(self) -> bool:
         return self.width < _PROFILE * self.breadth
 
-    def drop(self, upright: "Reading") -> float:
+    def drop(self, upright: "PostureReading") -> float:
         return (self.ears_y - upright.ears_y) / upright.breadth
 
-    def comparable(self, upright: "Reading") -> bool:
+    def comparable(self, upright: "PostureReading") -> bool:
         return (
             -_MAX_RISE < self.drop(upright) < _MAX_DROP
             and 1 / _MAX_ZOOM < self.breadth / upright.breadth < _MAX_ZOOM
             and (upright.from_side or self.width > 0)
         )
 
-    def slump(self, upright: "Reading") -> float:
+    def slump(self, upright: "PostureReading") -> float:
         if upright.from_side:
             bend = (math.sin(self.lean) - math.sin(upright.lean)) * upright.neck / upright.breadth
         else:
@@ -71,14 +71,14 @@ class Reading(NamedTuple):
         return self.drop(upright) + bend
 
 
-def read(body: Body) -> Reading | None:
+def read(body: Body) -> PostureReading | None:
     """None if this frame says nothing about how someone sits."""
     nose, ears, shoulders = body.at(*NOSE), body.at(*EARS), body.at(*SHOULDERS)
     if nose is None or ears is None or shoulders is None or hand_is_up(body):
         return None
     across, up = (float(length) for length in shoulders - ears)
     lean = math.atan2(across * math.copysign(1, ears[0] - nose[0]), up)
-    return Reading(float(ears[1]), up, body.shoulder_width, body.breadth, lean, _tilt(body))
+    return PostureReading(float(ears[1]), up, body.shoulder_width, body.breadth, lean, _tilt(body))
 
 
 def _tilt(body: Body) -> float:
@@ -91,10 +91,12 @@ class Posture:
     def __init__(self) -> None:
         self.slouching = Debounced(POSTURE_FRAMES)
         self.slump: float | None = None
-        self._baseline: Reading | None = None
+        self._baseline: PostureReading | None = None
         self._set_by_user = False  # the user said what upright is, so it is not learned
-        self._before_resets: deque[tuple[Reading | None, bool]] = deque(maxlen=_UNDOABLE_RESETS)
-        self._recent: deque[Reading] = deque(maxlen=_NEW_BASELINE_FRAMES)
+        self._before_resets: deque[tuple[PostureReading | None, bool]] = deque(
+            maxlen=_UNDOABLE_RESETS
+        )
+        self._recent: deque[PostureReading] = deque(maxlen=_NEW_BASELINE_FRAMES)
         self._moved_since_s: float | None = None
         self._stood_s = -math.inf
 
@@ -133,7 +135,7 @@ class Posture:
         self._moved_since_s = None
         self._recent.clear()
 
-    def _forget_if_moved(self, reading: Reading, now: float) -> None:
+    def _forget_if_moved(self, reading: PostureReading, now: float) -> None:
         if self._baseline is None or reading.comparable(self._baseline):
             self._moved_since_s = None
         elif self._moved_since_s is None:
@@ -144,7 +146,7 @@ class Posture:
     def _update_baseline(self) -> None:
         if len(self._recent) < (_NEW_BASELINE_FRAMES if self._baseline else _FIRST_BASELINE_FRAMES):
             return
-        held = Reading(*map(statistics.median, zip(*self._recent, strict=True)))
+        held = PostureReading(*map(statistics.median, zip(*self._recent, strict=True)))
         if any(abs(reading.drop(held)) > _MAX_DRIFT for reading in self._recent):
             return
         if self._baseline is None or (
@@ -154,7 +156,7 @@ class Posture:
             self._baseline = held._replace(lean=lean)
 
 
-def _is_more_upright(held: Reading, upright: Reading) -> bool:
+def _is_more_upright(held: PostureReading, upright: PostureReading) -> bool:
     """The head must be higher too, as a turn of the chair alone makes the neck look longer."""
     return (
         held.comparable(upright)

@@ -19,7 +19,7 @@ WATCHABLE = {
     if kind not in (UserAudio, SpeechAudio, Ping)
     and not issubclass(kind, Work)  # subscribing to jobs would take some away from the workers
 }
-MAX_TEXT_LENGTH = 1_000  # characters: about a minute of speech
+MAX_ANSWER_LENGTH = 1_000  # characters: about a minute of speech
 
 
 class WatcherError(Exception):
@@ -62,8 +62,8 @@ class WatcherFile:
             raise WatcherError(
                 self._file, line, f"return text or None, not {type(result).__name__}."
             )
-        if len(result.text) > MAX_TEXT_LENGTH:
-            raise WatcherError(self._file, line, f"return at most {MAX_TEXT_LENGTH} characters.")
+        if len(result.text) > MAX_ANSWER_LENGTH:
+            raise WatcherError(self._file, line, f"return at most {MAX_ANSWER_LENGTH} characters.")
         return result if result.text.strip() else None
 
     def _event_type_for(self, name: str, function: FunctionType) -> type[Event]:

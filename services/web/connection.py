@@ -46,13 +46,13 @@ BusRequest = (
     UserTyped | CancelRequested | PreviewRequested | ForgetRequested | ListeningRequested
     | CallOffered | CallEnded
 )  # fmt: skip
-Request = BusRequest | NoticeDismissed | SettingsOpened | SettingsSubmitted
-_MESSAGE: TypeAdapter[Request | Shown] = TypeAdapter(
-    Annotated[Request | Shown, Field(discriminator="type")]
+PageRequest = BusRequest | NoticeDismissed | SettingsOpened | SettingsSubmitted
+_MESSAGE: TypeAdapter[PageRequest | Shown] = TypeAdapter(
+    Annotated[PageRequest | Shown, Field(discriminator="type")]
 )
 
 
-def read_message(frame: bytes) -> Request | Shown:
+def read_message(frame: bytes) -> PageRequest | Shown:
     return _MESSAGE.validate_json(frame)
 
 
@@ -81,7 +81,7 @@ class PageConnection:
         self._once |= once
         self._stale.set()
 
-    async def run(self, on_request: Callable[[Request], None]) -> None:
+    async def run(self, on_request: Callable[[PageRequest], None]) -> None:
         try:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(self._send_updates())
@@ -105,7 +105,7 @@ class PageConnection:
             await self._stale.wait()
             await asyncio.sleep(DEBOUNCE_S)
 
-    async def _receive_requests(self, on_request: Callable[[Request], None]) -> None:
+    async def _receive_requests(self, on_request: Callable[[PageRequest], None]) -> None:
         while True:
             try:
                 message = read_message(await self._receive())

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from starlette.applications import Starlette
-from starlette.requests import Request as HttpRequest
+from starlette.requests import Request
 from starlette.responses import FileResponse, Response
 from starlette.routing import Mount, Route, WebSocketRoute
 from starlette.staticfiles import StaticFiles
@@ -27,7 +27,7 @@ from services.runtime.processes import wanted
 from services.runtime.service import Publish, Service, Unavailable
 from services.runtime.settings import Settings
 from services.storage.page_key import LOOPBACK, read_key, write_key
-from services.web.connection import NoticeDismissed, PageConnection, Request
+from services.web.connection import NoticeDismissed, PageConnection, PageRequest
 from services.web.origin_guard import OriginGuard
 from services.web.panels import Panels
 from services.web.server import listen, serve
@@ -137,7 +137,7 @@ class Web(Service):
             if connection.holds_talk_key:
                 self.publish(ListeningRequested(talking=False))
 
-    def _handle_request(self, connection: PageConnection, request: Request) -> None:
+    def _handle_request(self, connection: PageConnection, request: PageRequest) -> None:
         match request:
             case NoticeDismissed():
                 self._panels.dismiss(request.text)
@@ -182,7 +182,7 @@ class Web(Service):
             self._chart_js_problem = f"{error} {fix}"
         self._refresh()
 
-    async def _send_chart_js(self, _: HttpRequest) -> Response:
+    async def _send_chart_js(self, _: Request) -> Response:
         if self._chart_js is None:
             return Response(status_code=404)
         return FileResponse(self._chart_js, media_type="text/javascript")

@@ -7,7 +7,7 @@ import pytest
 from schemas.jobs import JobCancelled, JobFinished
 from schemas.system import HEARTBEAT_S, SILENT_S, Heartbeat
 from schemas.turn_state import TurnStateChanged
-from services.background.model import Model, job_server
+from services.background.model import PausableModel, job_server
 from services.background.service import Background
 from services.background.turn_priority import FIRST_SOUND_S, TurnPriority
 from services.chat.endpoint import BACKGROUND_SLOT
@@ -160,7 +160,7 @@ async def test_a_real_model_too_small_for_the_job_still_gives_only_what_was_foun
 async def test_the_real_server_holds_a_small_model_to_the_charts_form(start):
     settings = Settings(llm_model="smollm2-135m")
     await start(Llm, settings)
-    model = Model(job_server(settings), publish=lambda _: None)
+    model = PausableModel(job_server(settings), publish=lambda _: None)
     question = Message(role="user", content="Pines grow to 41 m and maples to 26 m. List them.")
     filled = json.loads(await model.ask([question], 200, form(["40", "25"], most_rows=2)))
     assert list(filled) == ["rows", "title"]

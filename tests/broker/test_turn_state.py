@@ -3,7 +3,7 @@ from schemas.replies import ReplyReleased
 from schemas.system import StateRequested
 from schemas.translation import TranslateModeChanged
 from schemas.turn_state import TurnStateChanged
-from services.broker.interpreting import Interpreting
+from services.broker.interpreting import InterpretingMode
 from services.broker.turn_state import TurnStatePublisher
 from tests.broker.timeline import Timeline
 
@@ -52,7 +52,7 @@ def test_the_state_returns_to_idle_when_the_end_of_speech_is_lost():
 
 def test_interpreted_speech_counts_as_the_users_until_no_more_is_heard():
     published = []
-    interpreting = Interpreting(TranslateModeChanged(on=True), published.append)
+    interpreting = InterpretingMode(TranslateModeChanged(on=True), published.append)
     publisher = TurnStatePublisher(interpreting, published.append)
     for event in (UserStartedSpeaking(segment=1), UserPaused(segment=1, silence_s=0.1)):
         interpreting.handle(event, 1)

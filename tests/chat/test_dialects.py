@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from services.background.model import Model
+from services.background.model import PausableModel
 from services.chat.client import Chat, Server
 from services.chat.dialect import Dialect, Request, Trial
 from services.chat.errors import ChatError, Refusal
@@ -53,7 +53,7 @@ async def test_with_no_warm_up_the_first_answer_is_right_too(chat, chat_server, 
 @pytest.mark.parametrize("name", DIALECTS)
 async def test_a_job_is_answered_and_learns_once(chat_server, name):
     chat_server.answer = DIALECTS[name]
-    model = Model(Server(chat_server.url, "model"), lambda _: None)
+    model = PausableModel(Server(chat_server.url, "model"), lambda _: None)
     assert await model.ask(QUESTION, 50, {"type": "object"}) == ANSWER
     chat_server.requests.clear()
     assert await model.ask(QUESTION, 50, {"type": "object"}) == ANSWER

@@ -7,7 +7,7 @@ from schemas.replies import ReplyFinished, ReplyOpened, ReplyText
 from schemas.tool_calls import Call, CallResult, CallsFinished, Question
 from schemas.turn_state import TurnStateChanged
 from services.cli.commands.action import KINDS
-from services.cli.commands.say import Answer, typed
+from services.cli.commands.say import ReplyCollector, typed
 from services.cli.output import Failure
 from services.tools.registry import tools
 
@@ -22,7 +22,7 @@ SET = called("timer", {"when": "in 5 seconds"}, result=ROW)
 
 
 def answer_after(*events):
-    answer = Answer("mine")
+    answer = ReplyCollector("mine")
     for event in events:
         answer.handle(event)
     return answer

@@ -15,7 +15,7 @@ from schemas.tool_calls import Call, CallResult
 from services.omni import prompt
 from services.omni.chunker import MAX_WAITING, UNIT, AudioChunker
 from services.omni.output_suppressor import SURE_AFTER_LISTENS, OutputSuppressor
-from services.omni.pictures import Pictures
+from services.omni.pictures import PictureSelector
 from services.omni.protocol import OUTPUT_RATE, GatewayError, GatewayMessage, read
 from services.omni.session_limits import CONTEXT_TOKENS, TIME_CAPS_S, BackOff, SessionLimits
 from services.omni.utterance import PreRoll, Utterance
@@ -71,7 +71,7 @@ def view(level=100, changed=0):
 
 
 def frames_sent(views, in_conversation):
-    pictures, sent = Pictures(), []
+    pictures, sent = PictureSelector(), []
     for second, snapshot in enumerate(views):
         pictures.add(view(1), second)
         pictures.add(snapshot, second + 0.1)
@@ -91,7 +91,7 @@ def test_frames_are_the_latest_and_come_each_second_or_on_change_or_every_third(
 
 
 def test_an_old_frame_is_not_sent_nor_any_twice():
-    pictures = Pictures()
+    pictures = PictureSelector()
     pictures.add(view(), 0)
     assert pictures.take(3, True) is None
     pictures.add(view(), 3)

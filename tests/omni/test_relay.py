@@ -9,7 +9,7 @@ from schemas import hearing, replies
 from schemas.tool_calls import Call
 from schemas.translation import TranslateModeChanged
 from schemas.vision import HandRaised
-from services.omni.relay import BETWEEN_REMARKS_S, PATIENCE_S
+from services.omni.relay import BETWEEN_REMARKS_S, REPLY_TIMEOUT_S
 from tests.broker.test_push_to_talk import DOWN, UP
 from tests.omni.duet import LOCAL, Duet
 from tests.omni.gateway import PARIS, STORY
@@ -98,7 +98,7 @@ def test_a_typed_turn_is_answered_here_and_silences_the_model():
 def test_a_model_that_stays_silent_is_replaced_by_the_chat_model():
     timeline = Duet()
     timeline.ask("Hello.")
-    timeline.wait(PATIENCE_S + 2)
+    timeline.wait(REPLY_TIMEOUT_S + 2)
     assert timeline.history == [("user", "Hello."), ("assistant", LOCAL)]
 
 
@@ -143,7 +143,7 @@ def test_leaked_reasoning_is_neither_shown_nor_played():
     assert timeline.said == ["It is Paris."]
     assert sum(frame.any() for frame in timeline.played) == pytest.approx(200, abs=3)
     timeline.ask("And of Spain?")
-    timeline.wait(PATIENCE_S + 2)
+    timeline.wait(REPLY_TIMEOUT_S + 2)
     assert timeline.said[-1] == LOCAL
 
 

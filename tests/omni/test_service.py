@@ -28,7 +28,7 @@ from tests.omni.gateway import PARIS, STORY, Gateway, answers_in, keep_waiting, 
 def limits(monkeypatch, caplog):
     """Quick to retry, and slow to lose patience with a busy machine."""
     monkeypatch.setattr(session_limits, "RECONNECT_S", 0.02)
-    monkeypatch.setattr(relay, "PATIENCE_S", PATIENCE_S)
+    monkeypatch.setattr(relay, "REPLY_TIMEOUT_S", PATIENCE_S)
     monkeypatch.setattr(relay, "HELD_S", PATIENCE_S)
     caplog.set_level(logging.INFO, "services.omni")
 
@@ -236,7 +236,7 @@ async def test_a_session_that_ends_hands_back_its_question_and_is_replaced(
 
 
 async def test_a_gateway_that_falls_silent_is_called_again(start, settings, gateway, monkeypatch):
-    monkeypatch.setattr(service, "SILENT_S", 0.3)
+    monkeypatch.setattr(service, "RECEIVE_TIMEOUT_S", 0.3)
     probe = await start(Omni, settings)
     assert "has been silent" in await trouble(probe)
     await recovery(probe)

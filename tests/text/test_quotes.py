@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from services.text.quotes import split_words_to_say, words_to_say
+from services.text.quotes import split_words_to_say
 
 
 @pytest.mark.parametrize(
@@ -21,7 +21,7 @@ from services.text.quotes import split_words_to_say, words_to_say
     ],
 )
 def test_the_words_are_kept_as_they_were_given(text, words):
-    assert words_to_say(text) == words
+    assert split_words_to_say(text)[0] == words
 
 
 @pytest.mark.parametrize(
@@ -48,10 +48,10 @@ def test_the_remaining_text_has_a_gap_where_the_words_were():
 @given(st.lists(st.sampled_from(["say", "if", "when", "stop", "please", "I", "that"]), min_size=1))
 def test_any_quoted_words_come_back_whole(words):
     quoted = " ".join(words)
-    assert words_to_say(f'When I wave, say "{quoted}".') == quoted
+    assert split_words_to_say(f'When I wave, say "{quoted}".')[0] == quoted
 
 
 @given(st.text(" ,.'\"|?abI", max_size=20))
 def test_the_words_are_never_blank_or_made_up(noise):
-    words = words_to_say(f"say {noise}")
+    words = split_words_to_say(f"say {noise}")[0]
     assert words is None or (words.strip() and set(words) <= set(noise))

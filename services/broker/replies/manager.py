@@ -21,7 +21,7 @@ from services.runtime.processes import Role, with_role
 from services.runtime.service import Publish
 
 STALLED_S = 10.0  # a written reply that makes no progress for this long has lost its player
-WORTH_SAVING_S = 60.0  # an announcement that stays fresh this long is still said after a restart
+MIN_SAVED_FRESH_S = 60.0  # an announcement that stays fresh this long is still said after a restart
 NO_ANSWER = "Sorry, I couldn't come up with an answer."
 
 
@@ -54,7 +54,7 @@ class ReplyManager:
     def pending_announcements(self) -> list[replies.AnnouncementRequested]:
         current = [self.reply.announcement] if self.reply and self.reply.announcement else []
         requests = (entry.request for entry in current + self.announcements.waiting)
-        return [request for request in requests if request.fresh_for_s >= WORTH_SAVING_S]
+        return [request for request in requests if request.fresh_for_s >= MIN_SAVED_FRESH_S]
 
     def answer(self, reply_id: str, turn_id: str, text: str, now: float, spoken: bool) -> Reply:
         earlier = self.last_interrupted

@@ -16,7 +16,7 @@ import zmq.asyncio
 
 from schemas.machines import MachinesChanged
 from schemas.settings import SettingsChanged
-from services.cli.health import SILENCE_S, connect, survey
+from services.cli.health import ANSWER_TIMEOUT_S, connect, survey
 from services.cli.instance import sole_instance
 from services.cli.output import Failure, advice, one_line, print_advice
 from services.cli.tasks import run
@@ -168,8 +168,8 @@ def unpair(paths: Paths, name: str | None) -> None:
     if pairing.joined:
         _leave(paths)
         print_advice(
-            "This machine is on its own again. If the main one still lists it, bring its services "
-            f"home with `deskmate unpair {pairing.joined.name}` there."
+            "This machine is on its own again. If the main one still lists it, move its services "
+            f"back with `deskmate unpair {pairing.joined.name}` there."
         )
         return
     if not pairing.admitted:
@@ -205,7 +205,7 @@ async def _apply_pairing(
     )
     with connect(paths, "pair") as bus:
         with suppress(TimeoutError):  # a broker that is down must not delay a revocation
-            await asyncio.wait_for(bus.join(), SILENCE_S)
+            await asyncio.wait_for(bus.join(), ANSWER_TIMEOUT_S)
         bus.publish(change)
         supervisor.restart(LINK)  # this closes a revoked machine's port and connection
         if not is_paired:

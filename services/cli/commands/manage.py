@@ -9,7 +9,14 @@ from datetime import datetime, timedelta
 from schemas.machines import MachinesChanged, RestartRequested
 from schemas.settings import SettingsChanged
 from schemas.triggers import Timer, Trigger
-from services.cli.health import SILENCE_S, Survey, connect, is_acceptable, survey, until_loaded
+from services.cli.health import (
+    ANSWER_TIMEOUT_S,
+    Survey,
+    connect,
+    is_acceptable,
+    survey,
+    until_loaded,
+)
 from services.cli.output import Failure, advice, one_line
 from services.runtime.paths import Paths
 from services.runtime.processes import PROCESSES
@@ -72,7 +79,7 @@ async def _restart_remote(paths: Paths, name: str) -> None:
     """
     try:
         with connect(paths, "restart") as bus:
-            async with asyncio.timeout(SILENCE_S):
+            async with asyncio.timeout(ANSWER_TIMEOUT_S):
                 await bus.join([MachinesChanged])
                 bus.publish(RestartRequested(service=name))
                 await bus.receive()

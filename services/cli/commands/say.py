@@ -35,7 +35,7 @@ def typed(text: str) -> UserTyped:
 
 
 @dataclass
-class Answer:
+class ReplyCollector:
     """Tracks the reply to one turn. The reply may be reopened under a new id."""
 
     turn_id: str
@@ -76,15 +76,15 @@ class Answer:
         return json.dumps({"reply": self.reply.text.strip(), "action": action, "calls": calls})
 
 
-async def ask(paths: Paths, turn: UserTyped) -> Answer:
+async def ask(paths: Paths, turn: UserTyped) -> ReplyCollector:
     services = await until_loaded(paths)
-    answer = Answer(turn.turn_id)
+    answer = ReplyCollector(turn.turn_id)
     with connect(paths, "say") as bus:
         await first_to_end(_follow(bus, turn, answer), _watch_hub(paths, services[HUB_HOST].pid))
     return answer
 
 
-async def _follow(bus: Bus, turn: UserTyped, answer: Answer) -> None:
+async def _follow(bus: Bus, turn: UserTyped, answer: ReplyCollector) -> None:
     """Send the turn and collect its reply.
 
     The timeout ends once the turn is queued or being answered, because each reply has its own

@@ -15,7 +15,7 @@ from services.cli.console.terminal import show
 from services.cli.harness.capture import Exchange
 from services.cli.harness.demo_search import searching_offline
 from services.cli.harness.outcomes import every
-from services.cli.harness.scenes import SEARCH, Scene
+from services.cli.harness.scenes import SEARCH, DemoScene
 from services.cli.harness.scripted_session import ScriptedSession, converse, scripted_session
 from services.cli.health import survey, until_all_ready
 from services.cli.instance import running, scripted_settings
@@ -26,7 +26,7 @@ from services.runtime.settings import Settings
 _INPUTS = (*Dialogue.inputs, JobFinished, TranslationChunk, TriggersChanged)
 
 
-def demo(user_settings: Settings, scenes: Sequence[Scene], wav: Path) -> None:
+def demo(user_settings: Settings, scenes: Sequence[DemoScene], wav: Path) -> None:
     if not wav.parent.is_dir() or wav.is_dir():
         raise Failure(f"{wav} cannot be written. Give --wav a file in a folder that exists.")
     cues = [cue for scene in scenes for cue in scene.cues]
@@ -82,7 +82,9 @@ def _chart_values(drawing: Drawing) -> ConsoleLine:
     return ConsoleLine("aside", f"[{drawing.kind} chart: {', '.join(values)}]")
 
 
-def _failures(scenes: Sequence[Scene], exchanges: list[Exchange], events: list[Event]) -> list[str]:
+def _failures(
+    scenes: Sequence[DemoScene], exchanges: list[Exchange], events: list[Event]
+) -> list[str]:
     checks = {failure: check for scene in scenes for failure, check in scene.checks.items()}
     silent = [n for n, it in enumerate(exchanges, 1) if it.latency_ms is None and not it.overlap_ms]
     errors = [reply.error for reply in every(ReplyFinished, events) if reply.error]

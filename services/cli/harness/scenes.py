@@ -18,13 +18,13 @@ BARGE_IN_S = 1.2
 
 
 @dataclass(frozen=True)
-class Scene:
+class DemoScene:
     cues: Sequence[Cue]
     # Maps a failure message to a check. The failure is reported unless some event passes the check.
     checks: Mapping[str, Callable[[Event], bool]]
 
 
-CONVERSATION = Scene(
+CONVERSATION = DemoScene(
     (
         Cue("Tell me about the planets of the solar system."),
         Cue("Which city is the capital of France?", "reply_began", BARGE_IN_S, leads_to=[ANSWER]),
@@ -36,7 +36,7 @@ CONVERSATION = Scene(
     },
 )
 
-SEARCH = Scene(
+SEARCH = DemoScene(
     (
         Cue(  # no commas, because this voice pauses at one long enough to end the turn
             "What are typical human reaction times for auditory visual and tactile cues? "
@@ -58,9 +58,9 @@ SEARCH = Scene(
 )
 
 
-def interpreting(recording: Path, language: str | None) -> Scene:
+def interpreting(recording: Path, language: str | None) -> DemoScene:
     request = f"I'll speak in {language or 'another language'}."
-    return Scene(
+    return DemoScene(
         (
             Cue(f"{request} Can you translate to English in real time?", leads_to=[ANSWER]),
             Cue(recording, leads_to=[TRANSLATION]),
@@ -74,7 +74,7 @@ def interpreting(recording: Path, language: str | None) -> Scene:
     )
 
 
-def chosen(only: str | None, recording: Path | None, language: str | None) -> list[Scene]:
+def chosen(only: str | None, recording: Path | None, language: str | None) -> list[DemoScene]:
     if recording and only:
         raise Failure("--translate is a scene of its own. Leave out --only.")
     if recording:

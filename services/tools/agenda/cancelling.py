@@ -117,7 +117,7 @@ def run(cancel: Cancel, state: State) -> Outcome[Cancelled]:
     )
 
 
-def _ask_if_in_doubt(cancel: Cancel, found: targets.Match, state: State) -> None:
+def _ask_if_in_doubt(cancel: Cancel, found: targets.TargetMatch, state: State) -> None:
     target, items = Target.of(cancel.which), found.items
     if target.names_a_day:
         _ask_about_series(cancel, items)  # "tomorrow's alarm" is not every day's

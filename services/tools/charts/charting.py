@@ -14,9 +14,9 @@ from services.tools.charts.edit_phrases import EditParser
 from services.tools.charts.edits import apply, find_label
 from services.tools.charts.evidence import NO_DATA, Evidence, earlier_turns, find_evidence
 from services.tools.charts.extraction import extract
-from services.tools.charts.table import Table, as_kind, why_not_drawable
+from services.tools.charts.table import DataTable, as_kind, why_not_drawable
 from services.tools.charts.wording import kind_named
-from services.tools.jobs import Failure, Worker
+from services.tools.jobs import JobError, Worker
 from services.tools.tool import Refused
 
 # Edits that follow a new chart's request: "chart them without touch", "plot those, sorted".
@@ -67,7 +67,7 @@ class ChartWorker(Worker[Chart]):
         if edit.add_as_told:
             words = f"Chart {listed(edit.add_as_told)}."
             evidence = find_evidence(words, turns, fewest=1)
-            table = await self._tabulate(evidence, words) if evidence else Table("", [])
+            table = await self._tabulate(evidence, words) if evidence else DataTable("", [])
             told = tuple(_point(label, table, drawing.unit) for label in edit.add_as_told)
             edit = edit.model_copy(update={"add": (*edit.add, *told)})
             sources = dict.fromkeys((*drawing.sources, *(evidence.sources if evidence else ())))
@@ -75,7 +75,7 @@ class ChartWorker(Worker[Chart]):
         edited = apply(edit, drawing)
         return edited.drawing, f"{edited.remark} I've {edited.done}.".strip()
 
-    async def _tabulate(self, evidence: Evidence, words: str, scatter: bool = False) -> Table:
+    async def _tabulate(self, evidence: Evidence, words: str, scatter: bool = False) -> DataTable:
         if evidence.dictated and (table := read_list(evidence.text, scatter)):
             return table
         plain = read_labelled(evidence.text)  # cruder than the model, but a tiny one finds no rows
@@ -83,8 +83,8 @@ class ChartWorker(Worker[Chart]):
             table = await extract(evidence.text, words, self.model)
         except ChatError as error:
             spoken = "Sorry, I couldn't get the model to make that chart."
-            raise Failure(spoken, str(error)) from error
-        except Failure:
+            raise JobError(spoken, str(error)) from error
+        except JobError:
             if not plain:
                 raise
             return plain
@@ -106,7 +106,7 @@ def _split_trailing_edits(request: str) -> tuple[str, list[ChartEdit]]:
     return in_digits(words), edits
 
 
-def _point(name: str, table: Table, unit: str) -> Point:
+def _point(name: str, table: DataTable, unit: str) -> Point:
     cells = {row.label: row.cells for row in table.rows}
     match cells.get(find_label(list(cells), name, partly=True) or ""):
         case [cell] if cell.low == cell.high and cell.unit in ("", unit):

@@ -5,13 +5,13 @@ from itertools import dropwhile, pairwise, takewhile
 
 from services.text.quantities import Quantity, figures, quantities
 from services.text.words import WRITTEN_WORD
-from services.tools.charts.table import Row, Table
+from services.tools.charts.table import DataRow, DataTable
 from services.tools.charts.wording import CLAUSE_BREAK, topic_words
 
-MAX_LABEL_WORDS = 3  # words
+MAX_LABEL_WORDS = 3
 
 
-def read_list(text: str, scatter: bool = False) -> Table | None:
+def read_list(text: str, scatter: bool = False) -> DataTable | None:
     found, gaps = _split(text)
     if len(found) < 2:
         return None
@@ -22,7 +22,7 @@ def read_list(text: str, scatter: bool = False) -> Table | None:
     return _unlabelled(found, gaps)
 
 
-def read_labelled(text: str) -> Table | None:
+def read_labelled(text: str) -> DataTable | None:
     """Read a list only if each number has a label beside it."""
     found, gaps = _split(text)
     return _labelled(found, gaps) if len(found) > 1 else None
@@ -45,7 +45,7 @@ def _alternates_with_years(found: Sequence[Quantity]) -> bool:
     return len(found) >= 4 and all(a != b for a, b in pairwise(years))
 
 
-def _pairs(found: Sequence[Quantity], gaps: Sequence[str]) -> Table | None:
+def _pairs(found: Sequence[Quantity], gaps: Sequence[str]) -> DataTable | None:
     """Read x and y values, given either as two lists or alternately."""
     half, odd = divmod(len(found), 2)
     if odd or half < 2:
@@ -54,10 +54,10 @@ def _pairs(found: Sequence[Quantity], gaps: Sequence[str]) -> Table | None:
     xs, ys = (found[:half], found[half:]) if worded == [half] else (found[::2], found[1::2])
     if all(y.may_be_a_year for y in ys):
         xs, ys = ys, xs
-    return Table(_title(gaps[0]), [Row(x.text, (y,)) for x, y in zip(xs, ys, strict=True)])
+    return DataTable(_title(gaps[0]), [DataRow(x.text, (y,)) for x, y in zip(xs, ys, strict=True)])
 
 
-def _labelled(found: Sequence[Quantity], gaps: Sequence[str]) -> Table | None:
+def _labelled(found: Sequence[Quantity], gaps: Sequence[str]) -> DataTable | None:
     clauses = [CLAUSE_BREAK.split(gap) for gap in gaps]
     leads = [_lead(gap) for gap in gaps[:-1]]
     before = [" ".join(reversed(_name(reversed(WRITTEN_WORD.findall(lead))))) for lead in leads]
@@ -73,19 +73,19 @@ def _labelled(found: Sequence[Quantity], gaps: Sequence[str]) -> Table | None:
     if labels is before and len(labels[0].split()) > max(len(one.split()) for one in labels[1:]):
         return None  # "monthly sales January 4, February 6": where does the first label start?
     title = _title(gaps[0].rpartition(labels[0])[0] if labels is before else gaps[0])
-    rows = [Row(label, (quantity,)) for label, quantity in zip(labels, found, strict=True)]
-    return Table(title or _listed(labels), rows, counted=counted)
+    rows = [DataRow(label, (quantity,)) for label, quantity in zip(labels, found, strict=True)]
+    return DataTable(title or _listed(labels), rows, counted=counted)
 
 
-def _unlabelled(found: Sequence[Quantity], gaps: Sequence[str]) -> Table | None:
+def _unlabelled(found: Sequence[Quantity], gaps: Sequence[str]) -> DataTable | None:
     """Read bare numbers, as in "10, then 14, then 22", unless labels may be listed separately."""
     named = [part for gap in (gaps[0], gaps[-1]) for part in CLAUSE_BREAK.split(gap)]
     if any(quantity.may_be_a_year for quantity in found):
         return None
     if topic_words(" ".join(gaps[1:-1])) or sum(bool(topic_words(part)) for part in named) > 1:
         return None
-    rows = [Row(str(place), (quantity,)) for place, quantity in enumerate(found, 1)]
-    return Table(_title(gaps[0]), rows)
+    rows = [DataRow(str(place), (quantity,)) for place, quantity in enumerate(found, 1)]
+    return DataTable(_title(gaps[0]), rows)
 
 
 def _lead(gap: str) -> str:

@@ -16,7 +16,7 @@ from services.tools.charts.arguments import EditChart
 from services.tools.charts.edits import find_label
 from services.tools.charts.wording import kind_named, topic_words
 
-MAX_LABEL_WORDS = 3  # words, of one that is not on the chart yet
+MAX_LABEL_WORDS = 3  # in a label that is not on the chart yet
 
 THE_CHART = r"(?:the|this|that|my) (?!an? )(?:\w+ )?(?:chart|graph|plot)"
 _IT = rf"(?:{THE_CHART}|the (?:bars|values|rows|slices)|it|that|this|them)"

@@ -20,17 +20,17 @@ _ORDERS = {"descending": "from high to low", "ascending": "from low to high", "b
 
 
 @dataclass(frozen=True)
-class Step:
+class EditStep:
     verb: str
     past: str
     what: str
-    where: str = ""  # said only of a lone step
+    where: str = ""  # spoken only if the edit has no other step
 
 
 @dataclass(frozen=True)
 class Edited:
     drawing: Drawing
-    steps: Sequence[Step]
+    steps: Sequence[EditStep]
     remark: str = ""
 
     @property
@@ -74,13 +74,13 @@ def apply(edit: ChartEdit, drawing: Drawing) -> Edited:
         if reason := why_not_drawable(new, edit.kind):
             raise Refused(reason)
         new = as_kind(new, edit.kind)
-        steps.append(Step("make", "made", f"it a {edit.kind} chart"))
+        steps.append(EditStep("make", "made", f"it a {edit.kind} chart"))
     elif remark := why_not_drawable(new, new.kind):  # as when a pie is given a negative slice
         new = as_kind(new, "bar")
-        steps.append(Step("make", "made", "it a bar chart"))
+        steps.append(EditStep("make", "made", "it a bar chart"))
     if (title := _name(edit.title)) and title != drawing.title:
         new = new.model_copy(update={"title": title})
-        steps.append(Step("call", "called", f"the chart {title}"))
+        steps.append(EditStep("call", "called", f"the chart {title}"))
     if new == drawing:
         raise Refused("The chart is like that already.")
     return Edited(new, steps, remark)
@@ -108,16 +108,16 @@ class _Rows:
         )
         return drawing.model_copy(update={"labels": tuple(self.labels), "series": series})
 
-    def drop(self, edit: ChartEdit) -> Iterator[Step]:
+    def drop(self, edit: ChartEdit) -> Iterator[EditStep]:
         kept = {self._known(name) for name in edit.keep} or set(self.labels)
         kept -= {self._known(name) for name in edit.remove}
         if not kept:
             raise Refused("That would leave nothing on the chart.")
         if gone := [label for label in self.labels if label not in kept]:
             self.rows = [row for row in self.rows if row[0] in kept]
-            yield Step("remove", "removed", listed(gone), " from the chart")
+            yield EditStep("remove", "removed", listed(gone), " from the chart")
 
-    def set_values(self, edit: ChartEdit) -> Iterator[Step]:
+    def set_values(self, edit: ChartEdit) -> Iterator[EditStep]:
         if (edit.add or edit.change or edit.increase) and len(self.rows[0][1]) > 1:
             raise Refused("That chart has several numbers for each label, so I can't set one.")
         added, changed = [], []
@@ -132,18 +132,18 @@ class _Rows:
             label = self._known(point.label)
             changed += self._set(label, dict(self.rows)[label][0] + point.value)
         if added:
-            yield Step("add", "added", listed(added), " to the chart")
+            yield EditStep("add", "added", listed(added), " to the chart")
         if changed:
-            yield Step("change", "changed", listed(changed), " on the chart")
+            yield EditStep("change", "changed", listed(changed), " on the chart")
 
-    def sort(self, edit: ChartEdit) -> Iterator[Step]:
+    def sort(self, edit: ChartEdit) -> Iterator[EditStep]:
         before = list(self.rows)
         if edit.sort == "by_label":
             self.rows.sort(key=lambda row: row[0].casefold())
         elif edit.sort != "same":
             self.rows.sort(key=lambda row: row[1][0], reverse=edit.sort == "descending")
         if self.rows != before:
-            yield Step("sort", "sorted", f"the chart {_ORDERS[edit.sort]}")
+            yield EditStep("sort", "sorted", f"the chart {_ORDERS[edit.sort]}")
 
     def _known(self, name: str) -> str:
         if label := find_label(self.labels, name, partly=True):

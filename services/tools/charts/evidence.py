@@ -99,7 +99,7 @@ def _in_same_unit(latest: _Candidate, told: Sequence[_Candidate]) -> list[_Candi
 def _candidates(turns: Sequence[Turn], wanted: set[str]) -> Iterator[_Candidate]:
     for exchange in exchanges(turns[-TURNS_READ:]):
         question = exchange[0].text if exchange[0].role == "user" else ""
-        # A timer's minutes are no data, whether they are asked for, confirmed or rung.
+        # Numbers in a command to another tool, such as a timer's minutes, are not data to chart.
         is_an_order = any(it.call.tool != "chart" for turn in exchange for it in turn.calls)
         for turn in exchange:
             if turn.sources:

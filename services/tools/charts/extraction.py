@@ -11,8 +11,8 @@ from services.text.prose import plain, shorten
 from services.text.quantities import Quantity, numbers_stated, quantities
 from services.tools.charts.ownership import as_written, numbers_by_label
 from services.tools.charts.series import with_series
-from services.tools.charts.table import MAX_ROWS, Row, Table
-from services.tools.jobs import Failure, Model
+from services.tools.charts.table import MAX_ROWS, DataRow, DataTable
+from services.tools.jobs import JobError, JobModel
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +44,7 @@ class _Filled(BaseModel):
     title: str = ""
 
 
-async def extract(text: str, request: str, model: Model) -> Table:
+async def extract(text: str, request: str, model: JobModel) -> DataTable:
     found = quantities(text)
     most_rows = min(len(found), MAX_ROWS)
     question = Message(role="user", content=text if text == request else f"{text}\n{request}")
@@ -55,7 +55,7 @@ async def extract(text: str, request: str, model: Model) -> Table:
         # Without constrained decoding it may come in a fence, or with words around it.
         filled = _Filled.model_validate_json(reply[reply.find("{") : reply.rfind("}") + 1])
     except ValidationError:
-        raise Failure(
+        raise JobError(
             "Sorry, I couldn't work out that chart.",
             "The model did not fill in the chart's form. Set background_model to an abler one.",
         ) from None
@@ -72,7 +72,7 @@ def form(values: Sequence[str], most_rows: int) -> dict[str, Any]:
     return record(rows=rows, title={"type": "string"})
 
 
-def _verified_table(text: str, filled: _Filled) -> Table:
+def _verified_table(text: str, filled: _Filled) -> DataTable:
     """Check the model's rows against the text.
 
     A row is kept if the text gives its label that number. If the text gives the label exactly one
@@ -86,8 +86,10 @@ def _verified_table(text: str, filled: _Filled) -> Table:
             chosen.setdefault(label, []).append(row.value or "")
     title = _name(filled.title)
     owns = numbers_by_label(text, list(chosen))
-    rows = [Row(label, (cell,)) for label in chosen if (cell := _cell(chosen[label], owns[label]))]
-    return Table(title if numbers_stated(title) <= numbers_stated(text) else "", rows)
+    rows = [
+        DataRow(label, (cell,)) for label in chosen if (cell := _cell(chosen[label], owns[label]))
+    ]
+    return DataTable(title if numbers_stated(title) <= numbers_stated(text) else "", rows)
 
 
 def _cell(chosen: Sequence[str], own: Sequence[Quantity]) -> Quantity | None:

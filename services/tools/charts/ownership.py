@@ -14,26 +14,27 @@ from services.text.sentences import split_prose
 from services.text.words import WRITTEN_WORD
 from services.tools.charts.wording import CLAUSE_BREAK
 
-# A label without a number takes the next clause's ("Sound is quickest, at 160 ms"), but not across:
+# A label with no number takes the one in the next clause, as in "Sound is quickest, at 160 ms",
+# unless this matches between them.
 _NEW_SUBJECT = re.compile(r"[;\n]|\b(?:but|while|whereas)\b|[.?!] (?!It\b|Its\b|The\b|They\b)")
 _LIST_JOINT = re.compile(r"(?: [^\W\d]+)?(?:,|,? and|,? or)(?: the| in| for| about| around)? ")
 
 
 @dataclass(frozen=True)
-class Mention:
+class LabelMention:
     label: str
     start: int
     end: int
 
 
-Mark = TypeVar("Mark", Mention, Quantity)
+Mark = TypeVar("Mark", LabelMention, Quantity)
 
 
 def numbers_by_label(
     text: str, labels: Sequence[str], several: bool = False
 ) -> dict[str, list[Quantity]]:
     """Return each label's numbers. With `several`, a label takes all up to the next label."""
-    mentions = find_mentions(text, labels)
+    mentions = find_label_mentions(text, labels)
     numbers = [
         number
         for number in quantities(text)
@@ -61,12 +62,12 @@ def as_written(labels: Sequence[str], text: str) -> list[str]:
     return [next(found(label), "") for label in labels]
 
 
-def find_mentions(text: str, labels: Sequence[str]) -> list[Mention]:
-    mentions: list[Mention] = []
+def find_label_mentions(text: str, labels: Sequence[str]) -> list[LabelMention]:
+    mentions: list[LabelMention] = []
     for label in sorted(labels, key=len, reverse=True):  # "New York" is no mention of "York"
         for start, end in _spans(text, WRITTEN_WORD.findall(label)):
             if not any(one.start < end and start < one.end for one in mentions):
-                mentions.append(Mention(label, start, end))
+                mentions.append(LabelMention(label, start, end))
     return sorted(mentions, key=lambda one: one.start)
 
 
@@ -78,23 +79,23 @@ def _spans(text: str, words: Sequence[str]) -> list[tuple[int, int]]:
 
 
 def _by_clause(
-    text: str, mentions: Sequence[Mention], numbers: Sequence[Quantity], several: bool
+    text: str, mentions: Sequence[LabelMention], numbers: Sequence[Quantity], several: bool
 ) -> dict[Quantity, str]:
     breaks = [found.start() for found in CLAUSE_BREAK.finditer(text)]
-    marks: list[Mention | Quantity] = [*mentions, *numbers]
+    marks: list[LabelMention | Quantity] = [*mentions, *numbers]
     marks.sort(key=lambda mark: mark.start)
     owners: dict[Quantity, str] = {}
-    waiting: Mention | None = None
+    waiting: LabelMention | None = None
     for _, group in groupby(marks, lambda mark: bisect(breaks, mark.start)):
         clause = list(group)
-        named = [mark for mark in clause if isinstance(mark, Mention)]
+        named = [mark for mark in clause if isinstance(mark, LabelMention)]
         if waiting and _NEW_SUBJECT.search(text, waiting.end, clause[0].start):
             waiting = None
         owner = named[0] if named else waiting
         # "3 apples 5 pears" is read backwards, so that each label comes before its number.
         backwards = named and clause[0] is not named[0] and clause[-1] is named[-1]
         for mark in reversed(clause) if backwards else clause:
-            if isinstance(mark, Mention):
+            if isinstance(mark, LabelMention):
                 owner = mark
             elif owner:
                 owners[mark] = owner.label
@@ -104,7 +105,7 @@ def _by_clause(
 
 
 def _by_order(
-    text: str, mentions: Sequence[Mention], numbers: Sequence[Quantity]
+    text: str, mentions: Sequence[LabelMention], numbers: Sequence[Quantity]
 ) -> dict[Quantity, str]:
     """Pair a list of labels with a list of numbers, as in "A and B are 3 and 5 respectively"."""
     label_lists = _lists(text, mentions)

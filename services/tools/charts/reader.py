@@ -18,7 +18,7 @@ from services.tools.charts.context import (
 from services.tools.charts.dictation import holds_data
 from services.tools.charts.edit_phrases import THE_CHART, EditParser
 from services.tools.charts.evidence import has_figures_for
-from services.tools.charts.ownership import find_mentions
+from services.tools.charts.ownership import find_label_mentions
 from services.tools.charts.wording import topic
 from services.tools.scope import has_further_command
 from services.tools.tool import Reading, Request
@@ -148,7 +148,9 @@ def _is_unsupported_edit(request: Request) -> bool:
         return False
     drawing = current_chart(request.state)
     names_a_row = (
-        drawing and find_mentions(text, drawing.labels) and not _seems_for_another_tool(request)
+        drawing
+        and find_label_mentions(text, drawing.labels)
+        and not _seems_for_another_tool(request)
     )
     return bool(names_a_row) or request.probability("edit_chart") >= LIKELY
 

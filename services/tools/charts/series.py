@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from services.text.quantities import Quantity, figures
 from services.tools.charts.ownership import numbers_by_label
-from services.tools.charts.table import Row, Table
+from services.tools.charts.table import DataRow, DataTable
 from services.tools.charts.wording import CLAUSE_BREAK, topic, topic_words
 
 MAX_SERIES = 4
 
 
-def with_series(table: Table, text: str, request: str) -> Table:
+def with_series(table: DataTable, text: str, request: str) -> DataTable:
     """Split the table into series, if every label has the same number of values.
 
     The nth value of each label must have the same words beside it, and those name the series.
@@ -27,10 +27,10 @@ def with_series(table: Table, text: str, request: str) -> Table:
     asked = [index for index, name in enumerate(names) if topic(name) & topic(request)]
     kept = asked or range(len(names))
     rows = [
-        Row(label.removesuffix(f" {names[0]}"), tuple(own[index] for index in kept))
+        DataRow(label.removesuffix(f" {names[0]}"), tuple(own[index] for index in kept))
         for label, own in owns.items()
     ]
-    return Table(table.title, rows, tuple(names[index] for index in kept))
+    return DataTable(table.title, rows, tuple(names[index] for index in kept))
 
 
 def _names(text: str, columns: Sequence[Sequence[Quantity]], after: bool) -> list[str]:

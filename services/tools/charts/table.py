@@ -13,15 +13,15 @@ _A_TIME = re.compile(r"(?:19|20)\d\d|(?:jan|febr)uary|march|april|may|june|july"
 
 
 @dataclass(frozen=True)
-class Row:
+class DataRow:
     label: str
     cells: tuple[Quantity, ...]  # one for each series
 
 
 @dataclass(frozen=True)
-class Table:
+class DataTable:
     title: str
-    rows: list[Row]
+    rows: list[DataRow]
     series: tuple[str, ...] = ("",)
     counted: str = ""  # what the numbers are of, if they have no unit: "steps"
 

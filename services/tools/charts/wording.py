@@ -24,7 +24,7 @@ _NOT_THAT = re.compile(
     r"\b(?:instead of|rather than|not|from|first|last) (?:an? |the )?\w+|\b(?:bar|line) for\b",
     re.IGNORECASE,
 )
-_CHART_TALK = frozenset(
+_DRAWING_WORDS = frozenset(
     WRITTEN_WORD.findall(
         """actually add another back bar bars better break build change chart charted charting
         charts column columns compare comparing comparison convert create curve data deskmate
@@ -52,7 +52,7 @@ def kind_named(request: str) -> Kind | None:
 
 def topic_words(text: str) -> list[str]:
     """Return the words that are about the data, and not about drawing it."""
-    return [word for word in keywords(text) if word not in _CHART_TALK]
+    return [word for word in keywords(text) if word not in _DRAWING_WORDS]
 
 
 def topic(text: str) -> set[str]:

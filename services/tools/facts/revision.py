@@ -68,7 +68,7 @@ def new_value(fact: str) -> str | None:
     return correction["value"] if correction else None
 
 
-def corrected(fact: str, value: str) -> str | None:
+def with_new_value(fact: str, value: str) -> str | None:
     """Return the fact with its value replaced, or None if it is unclear which part to replace."""
     old, kinds = parse(fact), kinds_of(value)
     if not old.has_shape:

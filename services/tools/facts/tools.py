@@ -16,14 +16,14 @@ from services.tools.facts.arguments import (
     Remember,
     Remembered,
 )
-from services.tools.facts.revision import Relation, corrected, fits, new_value, relation
+from services.tools.facts.revision import Relation, fits, new_value, relation, with_new_value
 from services.tools.facts.statement import is_only_a_subject, parse
 from services.tools.limits import MAX_READ_OUT
 from services.tools.registry import to_call
 from services.tools.state import State
 from services.tools.tool import Ask, Outcome, Refused, Tool
 
-MAX_FACTS_NAMED = 2  # facts in the confirmation that they are forgotten
+MAX_FACTS_NAMED = 2  # when more are forgotten, the confirmation only counts them
 
 
 def remember(asked: Remember, state: State) -> Outcome[Remembered]:
@@ -108,7 +108,7 @@ def _complete_fact(asked: Remember, state: State) -> tuple[str, Fact | None]:
         new = parse(text)
         is_alike = old and new.has_shape and new.topic and new.topic == parse(old.text).topic
         return text, old if asked.instead and is_alike else None
-    if not (old and (whole := corrected(old.text, value))):
+    if not (old and (whole := with_new_value(old.text, value))):
         raise Ask("What should I remember? Tell me the whole fact.", field="fact")
     if not (state.confirmed or fits(old.text, value)):
         question = f"Should I remember {said_back(whole)}, {_instead_of(whole, [old])}?"

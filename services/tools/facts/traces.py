@@ -22,7 +22,7 @@ from services.tools.facts.statement import core_terms, parse
 from services.tools.facts.terms import FIRST_PERSON, SECOND_PERSON, SECRETS, Terms, terms
 
 ERASED = "[forgotten]"
-MOST = 0.6  # the share of a fact's terms that is enough to reveal it
+MIN_SHARE = 0.6  # the share of a fact's terms that is enough to reveal it
 
 _SENTENCES = pattern(rf"({SENTENCE_END.pattern}|(?<=\[forgotten\]) |\n+)")
 _PASSWORDS = terms("password passphrase")
@@ -87,7 +87,7 @@ class Trace:
             return False
         found = sum(clue in lower_case for clue in value)
         may_be_spelt = bool(topic) and any(map(str.isdigit, self._value))
-        return may_be_spelt or found >= MOST * len(self._value)
+        return may_be_spelt or found >= MIN_SHARE * len(self._value)
 
     def is_in(self, sentence: str, context: str = "", is_about_it: bool = False) -> bool:
         """Whether the sentence reveals the fact. `context` is the other half of its exchange."""
@@ -128,7 +128,7 @@ class Trace:
         if any(code in lower_case for code in self._codes if len(code) > 3):
             return True
         share = sum(word in lower_case for word in self._as_written) / len(self._as_written)
-        return share == 1 or (share >= MOST and self.is_in(lower_case.replace("\\n", " ")))
+        return share == 1 or (share >= MIN_SHARE and self.is_in(lower_case.replace("\\n", " ")))
 
     @cached_property
     def _as_written(self) -> list[str]:
@@ -244,7 +244,7 @@ def _terms(text: str) -> Terms:
 
 
 def _has_most(said: Terms, wanted: Terms) -> bool:
-    return len(said & wanted) >= MOST * len(wanted)
+    return len(said & wanted) >= MIN_SHARE * len(wanted)
 
 
 def _stem_prefix(stem: str) -> str:

@@ -97,7 +97,7 @@ def run(translate: Translate, state: State) -> Outcome[Interpreting]:
         raise Refused("I can only interpret into English.")
     if not {"audio", "asr"} <= state.ready:
         raise Refused("I can't interpret, because I can't hear you right now.")
-    # A model may give the language to translate into. No foreign speech is in that one.
+    # A model may name English, the target language, by mistake. The language is then detected.
     language = None if translate.language == ENGLISH else translate.language
     return Outcome(
         "Sure, go ahead. Speak English when you're done.",

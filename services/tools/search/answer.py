@@ -14,7 +14,7 @@ from services.runtime.settings import Settings
 from services.text.prose import key_stems, plain, shorten
 from services.text.quantities import figures, numbers_stated
 from services.text.sentences import split_prose
-from services.tools.jobs import Model, Worker
+from services.tools.jobs import JobModel, Worker
 from services.tools.search.engines import Engine, choose_engine
 from services.tools.search.passages import best_passages
 
@@ -28,7 +28,7 @@ _INSTRUCTION = (
 
 
 class SearchWorker(Worker[Search]):
-    def __init__(self, model: Model, settings: Settings, publish: Publish) -> None:
+    def __init__(self, model: JobModel, settings: Settings, publish: Publish) -> None:
         super().__init__(model, settings, publish)
         self._engine = choose_engine(settings, publish)
 
@@ -39,7 +39,7 @@ class SearchWorker(Worker[Search]):
 
 
 async def _search(
-    question: str, request: JobRequested, engine: Engine, model: Model
+    question: str, request: JobRequested, engine: Engine, model: JobModel
 ) -> JobFinished:
     job_id = request.job.id
     pages = await engine.search(question)

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from services.runtime.hosts import is_loopback
 from services.runtime.http_errors import TRANSIENT_STATUSES, RetryPolicy, cannot_be_reached
-from services.tools.jobs import Failure
+from services.tools.jobs import JobError
 
 MAX_REPLY_BYTES = 2 * 2**20  # Wikipedia allows no longer page
 REPLY_TIMEOUT_S = 15.0
@@ -52,9 +52,9 @@ class Endpoint:
             raise self._refusal(response)
         return self._parse(shape, body)
 
-    def failure(self, spoken: str, cause_and_fix: str) -> Failure:
+    def failure(self, spoken: str, cause_and_fix: str) -> JobError:
         """Build a failure. Both arguments complete a sentence whose subject is the service."""
-        return Failure(f"Sorry, the search service {spoken}.", f"{self._name} {cause_and_fix}")
+        return JobError(f"Sorry, the search service {spoken}.", f"{self._name} {cause_and_fix}")
 
     async def _fetch_into(
         self, body: bytearray, method: str, request: Mapping[str, Any]
@@ -78,7 +78,7 @@ class Endpoint:
             cause = f"did not send search results. {self._check_url}"
             raise self.failure("sent something I can't read", cause) from None
 
-    def _refusal(self, response: httpx.Response) -> Failure:
+    def _refusal(self, response: httpx.Response) -> JobError:
         status = response.status_code
         busy = status in TRANSIENT_STATUSES
         fix = self._fixes.get(status, "Ask again later." if busy else self._check_url)

@@ -13,7 +13,7 @@ from schemas.usage import Usage, UsageReported
 from services.runtime.service import Publish
 from services.runtime.settings import Settings
 from services.text.prose import keywords
-from services.tools.jobs import Failure
+from services.tools.jobs import JobError
 from services.tools.search.endpoint import Endpoint, user_agent
 
 log = logging.getLogger(__name__)
@@ -239,7 +239,7 @@ class Wikipedia(Engine):
         try:
             found = await self._query(prop="extracts", explaintext=1, titles=hit.title)
             text = "".join(page.extract for page in found.pages)
-        except Failure as failure:
+        except JobError as failure:
             log.warning("using the snippet instead of the article: %s", failure)
             text = ""
         url = f"{self._url}/wiki/{quote(hit.title.replace(' ', '_'))}"

@@ -19,7 +19,7 @@ SHORTLIST = 60
 TITLE_WORTH = 0.6  # of a word that is only in the page's title
 REPEAT_WORTH = 0.5  # of a word, each time that it is already in a chosen sentence
 FIGURE_BONUS = 0.8  # for holding a figure, when the question asks for one
-LEAD_BONUS = 0.5  # for opening the best page; it halves, then thirds, further down
+LEAD_BONUS = 0.5  # for the best page's first sentence; later sentences and pages get less
 WORTH_KEEPING = 0.15  # of the best sentence's worth
 _WANTS_FIGURES = re.compile(
     r"\bhow (?!do|does|did|is|are|can|to)|\b(?:typical|average|mean|population|price|cost|height|"

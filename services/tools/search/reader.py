@@ -63,7 +63,7 @@ def read(request: Request) -> Reading | None:
         return None
     query, sure = reading
     if not (THE_WEB.search(found[0]) or WHERE_TO_LOOK.search(rest)):
-        is_foreign = seems_out_of_reach(request)
+        is_foreign = is_about_own_data(request)
         if not (query or found["plain"]) or (is_foreign and is_private(query)):
             return None  # "can you check?", "look up my balance"
         if look_up := _LOOK_UP.match(sentence, found.start("verb")):
@@ -122,6 +122,6 @@ def _is_explicit(found: re.Match[str], query: str, request: Request) -> bool | N
     return found["verb"].lower() == "research" or bool(WHERE_TO_LOOK.search(request.text))
 
 
-def seems_out_of_reach(request: Request) -> bool:
+def is_about_own_data(request: Request) -> bool:
     """Whether the request is about the user's accounts, messages or devices, not the web."""
     return request.probability("cannot") - request.probability("cannot.live") >= LIKELY

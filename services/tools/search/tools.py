@@ -17,7 +17,7 @@ from services.tools.search.queries import (
     is_question,
     may_be_private,
 )
-from services.tools.search.reader import CUE, read, seems_out_of_reach
+from services.tools.search.reader import CUE, is_about_own_data, read
 from services.tools.state import State
 from services.tools.tool import Ask, Outcome, Reading, Request, Tool
 
@@ -86,7 +86,7 @@ def answer(search: Search, field: str, reply: Request) -> Reading | None:
     A refusal or another request is no answer. A reply that may be a remark is sent only on a yes.
     """
     query = bare_question(reply.text)
-    is_other_talk = _NO_QUERY.match(query) or seems_out_of_reach(reply)
+    is_other_talk = _NO_QUERY.match(query) or is_about_own_data(reply)
     if is_non_answer(reply.text) or is_empty(query) or (is_other_talk and not is_question(query)):
         return None
     return Reading([Search(query=query)], sure=is_question(query) or not may_be_a_remark(query))

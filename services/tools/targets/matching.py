@@ -18,7 +18,7 @@ _EXCEPT = pattern(r",? (?:except(?: for)?|but(?: not)?|apart from|other than|bes
 
 
 @dataclass(frozen=True)
-class Match:
+class TargetMatch:
     items: Sequence[Item] = ()
     is_exact: bool = True
     is_a_list: bool = False  # the user named each of them, or each exception
@@ -28,7 +28,7 @@ class Match:
         return bool(self.items) and self.is_exact
 
 
-def match(target: Target, items: Sequence[Item], state: State) -> Match:
+def match(target: Target, items: Sequence[Item], state: State) -> TargetMatch:
     """The items that match every word, or else near matches, which the user must confirm."""
     whole = _match_one(target, items, state)
     if whole.is_certain and target.terms and not target.is_all:
@@ -36,57 +36,59 @@ def match(target: Target, items: Sequence[Item], state: State) -> Match:
     return _match_all_but(target, items, state) or _match_each(target, items, state) or whole
 
 
-def _match_all_but(target: Target, items: Sequence[Item], state: State) -> Match | None:
+def _match_all_but(target: Target, items: Sequence[Item], state: State) -> TargetMatch | None:
     """Matches a target with exceptions, such as "all the timers except the pasta"."""
     wanted, *spared = _EXCEPT.split(target.text, maxsplit=1)
     if not (spared and Target.of(wanted).is_all):
         return None
     found, kept = (match(Target.of(text), items, state) for text in (wanted, *spared))
     rest = [item for item in found.items if item not in kept.items]
-    return Match(rest, found.is_exact, is_a_list=True) if kept.is_certain else Match()
+    return TargetMatch(rest, found.is_exact, is_a_list=True) if kept.is_certain else TargetMatch()
 
 
-def _match_each(target: Target, items: Sequence[Item], state: State) -> Match | None:
+def _match_each(target: Target, items: Sequence[Item], state: State) -> TargetMatch | None:
     """Matches a list such as "the pasta and rice timers". It is inexact if one is not found."""
     if len(target.pieces) == 1:
         return None
     found = [_match_one(Target.of(piece), items, state) for piece in target.pieces]
     named = [item for item in items if any(item in it.items for it in found if it.is_exact)]
     is_exact = all(it.is_certain for it in found) or not target.is_named
-    return Match(named, is_exact, is_a_list=True) if named else None
+    return TargetMatch(named, is_exact, is_a_list=True) if named else None
 
 
-def _match_one(target: Target, items: Sequence[Item], state: State) -> Match:
+def _match_one(target: Target, items: Sequence[Item], state: State) -> TargetMatch:
     in_focus = [item for item in items if item in state.focus]
     if target.is_pronoun:
         is_one_of_two = "both" in words(target.text) and len(in_focus) < 2
-        return Match([it for it in items if is_timer(it)] if is_one_of_two else in_focus)
+        return TargetMatch([it for it in items if is_timer(it)] if is_one_of_two else in_focus)
     timely = [item for item in items if is_timely(item, target, state.now)]
     named = [item for item in timely if not unmatched(target, item)]
     if exact := [item for item in named if is_of_kind(item, target)]:
         if target.place:
             return _at_position(target.place, exact, in_focus)
         if target.is_latest:
-            return Match(exact[-1:])
-        return Match((target.is_pointed_at and [it for it in exact if it in in_focus]) or exact)
+            return TargetMatch(exact[-1:])
+        return TargetMatch(
+            (target.is_pointed_at and [it for it in exact if it in in_focus]) or exact
+        )
     alike = [item for item in timely if unmatched(target, item) < target.terms]
     related = [item for item in named if target.terms or is_timer(item) == (target.kinds <= TIMERS)]
-    return Match(related or alike, is_exact=False)
+    return TargetMatch(related or alike, is_exact=False)
 
 
-def _at_position(place: str, items: Sequence[Item], in_focus: Sequence[Item]) -> Match:
+def _at_position(place: str, items: Sequence[Item], in_focus: Sequence[Item]) -> TargetMatch:
     """Picks by position. "The first" is exact only if it was both set first and is due first."""
     if place == "other":
-        return Match([item for item in items if item not in in_focus])
+        return TargetMatch([item for item in items if item not in in_focus])
     by_due = sorted(items, key=due_order)
     if place.startswith(("short", "long")):
         by_due.sort(key=lambda it: _length_s(it) or 0)
         picked = by_due[-1:] if place.startswith("long") else by_due[:1]
-        return Match(picked, is_exact=all(map(_length_s, items)))
+        return TargetMatch(picked, is_exact=all(map(_length_s, items)))
     if place not in _POSITIONS:
-        return Match(by_due[-1:] if place == "later" else by_due[:1])
+        return TargetMatch(by_due[-1:] if place == "later" else by_due[:1])
     as_set, as_due = (list(order[_POSITIONS[place] :][:1]) for order in (items, by_due))
-    return Match(as_set, is_exact=as_set == as_due)
+    return TargetMatch(as_set, is_exact=as_set == as_due)
 
 
 def _length_s(item: Item) -> float | None:
@@ -97,10 +99,10 @@ def due_order(item: Item) -> float:
     return item.due.timestamp() if not isinstance(item, Job) and item.due else math.inf
 
 
-def chosen(arguments: Targeted, items: Sequence[Item], state: State) -> Match:
+def chosen(arguments: Targeted, items: Sequence[Item], state: State) -> TargetMatch:
     """The items that a call's `ids` or `which` refer to."""
     if arguments.ids:
-        return Match([item for item in items if item.id in arguments.ids])
+        return TargetMatch([item for item in items if item.id in arguments.ids])
     return match(Target.of(arguments.which), items, state)
 
 

@@ -204,7 +204,7 @@ def _reading(change: ChangeTimer, request: Request) -> Reading | None:
     return Reading(calls, sure=is_recent or not is_open_to_doubt)
 
 
-def _are_timers(found: targets.Match) -> bool:
+def _are_timers(found: targets.TargetMatch) -> bool:
     """Whether all the matches are plain timers, which can be referred to by name alone.
 
     A reminder cannot: "move the dentist" may be about the appointment itself.

@@ -97,7 +97,7 @@ def _confirmation(action: Action, row: Trigger, rule: Timer, now: datetime) -> s
     return f"Okay, {subject} {wording.status(row, rule, now)}."
 
 
-def candidates(change: ChangeTimer, state: State) -> targets.Match:
+def candidates(change: ChangeTimer, state: State) -> targets.TargetMatch:
     """The timers or alerts that the change could apply to."""
     rows = [row for row in state.triggers if isinstance(row.rule, Timer)]
     fitting = {

@@ -96,7 +96,7 @@ _QUOTE = pattern(QUOTED)
 
 
 @dataclass(frozen=True)
-class Frame:
+class RequestFrame:
     text: str  # the whole request
     type: TimerType | None  # if the words name one
     has_head: bool  # a word such as "timer", "remind" or "shout"
@@ -112,7 +112,7 @@ class Frame:
         return [word for word in self.words if word not in _KNOWN]
 
 
-def split(text: str) -> Frame:
+def split(text: str) -> RequestFrame:
     quotes = [quote.span() for quote in _QUOTE.finditer(text)]
     mentions = [it for it in find_mentions(text) if not _within(it, quotes)]
     blank = blanked(text, mentions)
@@ -128,7 +128,7 @@ def split(text: str) -> Frame:
         joined += task_times.possessive_days(text, task)
     if not said and (said := _name(frame)):
         link, frame = "name", frame.replace(said, "", 1)
-    return Frame(
+    return RequestFrame(
         text=text,
         type=kind,
         has_head=any(not task.start <= it.start() < task.end for it in HEAD.finditer(blank)),

@@ -6,7 +6,7 @@ from services.text.times import HALF, amended, blanked, each_time, find_mentions
 from services.text.times.parts import REPEATING
 from services.text.words import vocabulary, words
 from services.tools.timers import alerts, change_phrases, ellipsis, frames
-from services.tools.timers.frames import Frame
+from services.tools.timers.frames import RequestFrame
 from services.tools.timers.setting import WAKING, SetTimer
 from services.tools.tool import Reading, Request
 
@@ -73,7 +73,7 @@ def answer(asked: SetTimer, field: str, reply: Request) -> SetTimer | None:
 
 
 def _reading(
-    calls: list[SetTimer], frame: Frame, request: Request, is_follow_on: bool
+    calls: list[SetTimer], frame: RequestFrame, request: Request, is_follow_on: bool
 ) -> Reading | None:
     """Accepts or rejects a reading. Unknown words call for a higher classifier probability."""
     is_counted_right = _count(frame) in (None, len(calls)) or bool(request.later)
@@ -90,7 +90,7 @@ def _reading(
     return Reading(calls, sure=frame.is_sure and (is_whole or is_plain))
 
 
-def _completes(asked: SetTimer, frame: Frame) -> bool:
+def _completes(asked: SetTimer, frame: RequestFrame) -> bool:
     """Whether the answer supplies what was missing, and is not a new request."""
     if frame.unknown or not frame.is_sure or not (frame.times or frame.task):
         return False
@@ -99,7 +99,7 @@ def _completes(asked: SetTimer, frame: Frame) -> bool:
     return frame.link != "bare" or words(frame.task)[0] in frames.COMMON_VERBS
 
 
-def _may_be_a_request(frame: Frame) -> bool:
+def _may_be_a_request(frame: RequestFrame) -> bool:
     said = " ".join(frame.words)
     if _NO_REQUEST.match(frame.text) or _NEGATED.search(said) or _TWO_REQUESTS.search(said):
         return False
@@ -112,14 +112,14 @@ def _may_be_a_request(frame: Frame) -> bool:
     return bool(is_enough) and _SOMETHING_ELSE.isdisjoint(frame.words)
 
 
-def _is_about_another(frame: Frame, request: Request) -> bool:
+def _is_about_another(frame: RequestFrame, request: Request) -> bool:
     """Whether the words belong to another clause, or to a timer that is set or has just rung."""
     if _is_a_fragment(frame, request):
         return True
     return change_phrases.names_a_change(request) or alerts.read_snooze(request) is not None
 
 
-def _is_another_object(frame: Frame, request: Request) -> bool:
+def _is_another_object(frame: RequestFrame, request: Request) -> bool:
     """Whether the clause is a second object of an earlier verb.
 
     "Cancel the 7 am alarm and the 10 minute timer" sets no timer.
@@ -128,7 +128,7 @@ def _is_another_object(frame: Frame, request: Request) -> bool:
     return bool(follows_another_tool) and _NAMING_WORDS.issuperset(frame.words)
 
 
-def _is_a_fragment(frame: Frame, request: Request) -> bool:
+def _is_a_fragment(frame: RequestFrame, request: Request) -> bool:
     """Whether the clause looks like a request only in isolation: "remind me, who painted it?"."""
     if not frame.has_head:
         return bool(request.earlier or request.later)
@@ -136,7 +136,7 @@ def _is_a_fragment(frame: Frame, request: Request) -> bool:
     return is_bare and bool(request.later or (request.earlier and len(frame.words) == 1))
 
 
-def _is_a_command(frame: Frame) -> bool:
+def _is_a_command(frame: RequestFrame) -> bool:
     """Whether the frame is a clear command, such as "remind me to".
 
     The classifier is then skipped, because the topic of the task can mislead it.
@@ -144,17 +144,17 @@ def _is_a_command(frame: Frame) -> bool:
     return frame.type is not None or not {"tell", "remember"}.isdisjoint(frame.words)
 
 
-def _is_one_wait(frame: Frame) -> bool:
+def _is_one_wait(frame: RequestFrame) -> bool:
     """Whether the only time is one duration, so other words are harmless: "a 45 second plank"."""
     is_alone = [it.kind for it in find_mentions(frame.text)] == ["duration"]
     return is_alone and bool(frame.times) and not _OTHER_CLAUSE.search(blanked(frame.text))
 
 
-def _count(frame: Frame) -> int | None:
+def _count(frame: RequestFrame) -> int | None:
     return next((_COUNTS[word] for word in frame.words if word in _COUNTS), None)
 
 
-def _whens(frame: Frame) -> list[str]:
+def _whens(frame: RequestFrame) -> list[str]:
     """The words for the time of each timer. "Two 5 minute timers" gives the same time twice."""
     whens = each_time(frame.text, frame.times)
     if frame.times and not REPEATING.isdisjoint(frame.words):
@@ -162,7 +162,7 @@ def _whens(frame: Frame) -> list[str]:
     return whens * (_count(frame) or 1) if _SEVERAL_ALIKE.search(blanked(frame.text)) else whens
 
 
-def _arguments(frame: Frame, when: str) -> SetTimer:
+def _arguments(frame: RequestFrame, when: str) -> SetTimer:
     is_a_task = frame.link in (*_LINK_WORDS, "bare")
     has_clock = any(it.kind in ("clock", "day") for it in frame.times) and frame.link != "say"
     task = f"{_link_word(frame)}{frame.task}"[:MAX_TEXT_LENGTH] or None
@@ -175,7 +175,7 @@ def _arguments(frame: Frame, when: str) -> SetTimer:
     )
 
 
-def _link_word(frame: Frame) -> str:
+def _link_word(frame: RequestFrame) -> str:
     """The word that introduces the task, chosen to read well if the user gave none."""
     if frame.link == "bare" or (frame.link == "name" and frame.type == "reminder"):
         first = frame.task.lower().split()[0]

@@ -32,7 +32,7 @@ class Task:
     """Where a task lies in a request, in which every time is blanked."""
 
     blank: str
-    link: str  # as in `Frame`
+    link: str  # as in `RequestFrame`
     start: int
     end: int
     is_a_premise: bool = False  # "I have a flight at 9, so..."

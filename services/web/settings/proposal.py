@@ -14,17 +14,17 @@ from services.storage.pairing import read_pairing
 from services.web.settings.form import HIDDEN_LOGIN, Entry, fixed, shown
 from services.web.settings.writer import edited
 
-MAX_CHARACTERS = 4_000  # of one value. As a persona, a quarter of the embedded model's context
+MAX_CHARACTERS = 4_000  # of one value; a persona this long fills a quarter of the model's context
 
 
-class Change(Value):
+class SettingChange(Value):
     was: Entry  # as the page showed it
     to: Entry  # blank for the default
 
 
 class SettingsSubmitted(Value):
     type: Literal["settings_submitted"] = "settings_submitted"
-    changes: dict[str, Change]
+    changes: dict[str, SettingChange]
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Proposal:
     toml: bytes
 
 
-def propose(toml: bytes, changes: dict[str, Change]) -> Proposal:
+def propose(toml: bytes, changes: dict[str, SettingChange]) -> Proposal:
     """Raises `SettingsError`, naming the invalid setting."""
     before = load_settings(toml)
     values = {key: _checked(key, change, before) for key, change in changes.items()}
@@ -48,7 +48,7 @@ def propose(toml: bytes, changes: dict[str, Change]) -> Proposal:
     return Proposal(before, after, toml)
 
 
-def _checked(key: str, change: Change, current: Settings) -> Entry:
+def _checked(key: str, change: SettingChange, current: Settings) -> Entry:
     if key not in PAGE_SETTINGS:
         raise SettingsError(f"The page cannot set {key!r:.60}. {nearest(key, PAGE_SETTINGS)}")
     if source := fixed().get(key):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from schemas.facts import MAX_FACT_LENGTH, MAX_FACTS
 from services.tools.facts import phrases
 from services.tools.facts.arguments import Remember
-from services.tools.facts.revision import Relation, corrected, relation
+from services.tools.facts.revision import Relation, relation, with_new_value
 from services.tools.facts.statement import parse
 from tests.tools.facts.stored_facts import facts, store_facts
 
@@ -197,9 +197,12 @@ def test_news_that_contradicts_a_fact_leads_to_an_offer(talk):
 
 
 def test_a_correction_may_be_of_one_part():
-    assert corrected("my flight is at 6 am on Friday", "Sunday") == "my flight is at 6 am on Sunday"
-    assert corrected("I live in Leeds", "York") == "I live in York"
-    assert corrected("cats make me sneeze", "dogs") is None
+    assert (
+        with_new_value("my flight is at 6 am on Friday", "Sunday")
+        == "my flight is at 6 am on Sunday"
+    )
+    assert with_new_value("I live in Leeds", "York") == "I live in York"
+    assert with_new_value("cats make me sneeze", "dogs") is None
 
 
 def test_a_fact_is_kept_once(talk):

@@ -7,7 +7,7 @@ from services.runtime.settings import PAGE_SETTINGS, SettingsError
 from services.runtime.settings_loader import load_settings
 from services.storage.pairing import Admitted, Pairing, write_pairing
 from services.web.settings.form import describe, fixed, shown
-from services.web.settings.proposal import MAX_CHARACTERS, Change, propose
+from services.web.settings.proposal import MAX_CHARACTERS, SettingChange, propose
 
 KEYED = b'llm_url = "https://one.example/v1"\nllm_api_key = "sk-secret"\n'
 
@@ -15,7 +15,7 @@ KEYED = b'llm_url = "https://one.example/v1"\nllm_api_key = "sk-secret"\n'
 def changed(toml=b"", **values):
     """As from a page that shows the file as it is."""
     now = load_settings(toml)
-    changes = {key: Change(was=shown(now, key), to=to) for key, to in values.items()}
+    changes = {key: SettingChange(was=shown(now, key), to=to) for key, to in values.items()}
     return propose(toml, changes).after
 
 
@@ -48,7 +48,7 @@ def test_a_bad_value_is_refused_by_name(key, value, complaint):
 
 def test_a_setting_that_is_not_on_the_page_cannot_be_set_from_it():
     with pytest.raises(SettingsError, match="cannot set 'asr_url'"):
-        propose(b"", {"asr_url": Change(was=None, to="https://two.example")})
+        propose(b"", {"asr_url": SettingChange(was=None, to="https://two.example")})
 
 
 def test_a_fixed_value_says_what_fixed_it_and_cannot_be_changed(monkeypatch):
@@ -66,7 +66,7 @@ def test_a_fixed_value_says_what_fixed_it_and_cannot_be_changed(monkeypatch):
 
 def test_a_value_edited_by_hand_meanwhile_is_not_overwritten_unseen():
     with pytest.raises(SettingsError, match="changed to '2' meanwhile"):
-        propose(b"camera = 2", {"camera": Change(was="0", to="1")})
+        propose(b"camera = 2", {"camera": SettingChange(was="0", to="1")})
 
 
 def test_the_page_is_sent_no_key_and_no_password():
