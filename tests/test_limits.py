@@ -35,8 +35,8 @@ NUMBERS = {
     "Searches and charts in progress": [jobs.MAX_JOBS],
     "A search request": [
         endpoint.REPLY_TIMEOUT_S,
-        endpoint.LARGEST_REPLY / MIB,
-        len(endpoint.RETRY_WAITS_S) + 1,
+        endpoint.MAX_REPLY_BYTES / MIB,
+        len(endpoint.RETRIES.waits_s) + 1,
     ],
     "Charts": [MAX_DRAWINGS, table.MAX_ROWS, evidence.MAX_EVIDENCE_LENGTH],
     "A chat server's reply": [stream.MAX_REPLY_LENGTH, writer.MAX_ROUNDS, writer.MAX_CALLS],
