@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 _SIZES = ".sizes.json"
 _CHECKSUMS = ".checksums.json"
@@ -72,6 +72,15 @@ def build_once(folder: Path, build: Callable[[Path], None]) -> Path:
     return folder
 
 
+def is_being_built(folder: Path) -> bool:
+    """Asks the lock, because a draft may be left from a killed writer."""
+    try:
+        with _lock(folder).acquire(blocking=False):
+            return False
+    except OSError as error:
+        return isinstance(error, Timeout)
+
+
 def discard(folder: Path) -> None:
     with _locked_draft(folder) as draft:
         if folder.exists():
@@ -83,12 +92,16 @@ def _locked_draft(folder: Path) -> Iterator[Path]:
     """Yields a free path for a draft. What a killed writer left there is cleared."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     draft = folder.with_name(f".{folder.name}.draft")
-    with FileLock(folder.with_name(f".{folder.name}.lock")):
+    with _lock(folder):
         shutil.rmtree(draft, ignore_errors=True)
         try:
             yield draft
         finally:
             shutil.rmtree(draft, ignore_errors=True)
+
+
+def _lock(folder: Path) -> FileLock:
+    return FileLock(folder.with_name(f".{folder.name}.lock"))
 
 
 def _finalise(draft: Path) -> None:

@@ -4,8 +4,9 @@ import difflib
 import logging
 import os
 import tempfile
+import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +18,7 @@ log = logging.getLogger(__name__)
 
 LAYOUT = "v1"  # raise it when a converter's output or a pinned file changes
 REFETCH_HINT = "`deskmate models fetch` fixes a damaged download."
+PROGRESS_POLL_S = 0.5
 
 
 class ModelError(Exception):
@@ -35,12 +37,16 @@ class Listing:
 class Store:
     """`report` is called before each slow step.
 
-    Progress bars go to stderr, if that is a terminal.
+    Progress bars go to stderr, if that is a terminal. With `reports_progress`, each quarter of a
+    download is reported too.
     """
 
-    def __init__(self, root: Path, report: Callable[[str], None] = log.info) -> None:
+    def __init__(
+        self, root: Path, report: Callable[[str], None] = log.info, reports_progress: bool = False
+    ) -> None:
         self._root = root / LAYOUT
         self._report = report
+        self._reports_progress = reports_progress
 
     def get(self, name_or_path: str | Path) -> Path:
         """A catalogue model, fetched if need be, or the user's own file or folder as it is."""
@@ -62,6 +68,9 @@ class Store:
         """Those that `get` would have to download."""
         models = dict.fromkeys(map(_resolve, names))
         return [m.name for m in models if isinstance(m, Model) and self._size(m) is None]
+
+    def is_being_fetched(self, name: str) -> bool:
+        return atomic_cache.is_being_built(self._root / _named(name).name)
 
     def verify(self, names: Iterable[str]) -> None:
         """Verifies the checksums of these models and all derived files.
@@ -124,13 +133,35 @@ class Store:
     def _install(self, model: Model, source: Source, folder: Path) -> None:
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
             downloads = Path(scratch)
-            source.fetch(downloads)
+            progress = self._progress(model.name, source.megabytes, downloads)
+            with progress if self._reports_progress else nullcontext():
+                source.fetch(downloads)
             if source.convert:
                 self._report(f"Converting {model.name}")
                 _convert(source.convert, downloads, folder)
             else:
                 for file in list(downloads.iterdir()):
                     file.rename(folder / file.name)
+
+    @contextmanager
+    def _progress(self, name: str, total_mb: int, downloads: Path) -> Iterator[None]:
+        """Measures the folder, which works with every client."""
+
+        def watch() -> None:
+            reported = 0
+            while not ended.wait(PROGRESS_POLL_S):
+                with suppress(FileNotFoundError):  # files are renamed as they arrive
+                    done_mb = sum(path.stat().st_size for path in downloads.rglob("*")) / 1e6
+                    if reported < (quarters := int(4 * done_mb / total_mb)) < 4:
+                        reported = quarters
+                        self._report(f"{name}: {done_mb:,.0f} of {total_mb:,} MB")
+
+        ended = threading.Event()
+        threading.Thread(target=watch, daemon=True).start()
+        try:
+            yield
+        finally:
+            ended.set()
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

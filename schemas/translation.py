@@ -4,6 +4,10 @@ from typing import Literal
 
 from schemas.base import Event
 
+# Errors that begin with one of these are explained aloud, in these words.
+STILL_DOWNLOADING = "Sorry, I can't interpret yet. That part is still downloading. Try again soon."
+NOT_DOWNLOADED = "Sorry, I can't interpret yet. That part is missing. Restart me to download it."
+
 
 class TranslateModeChanged(Event):
     """Sent after each change and on `state_requested`."""

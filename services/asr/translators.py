@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from models.store import ModelError, Store
+from schemas.translation import NOT_DOWNLOADED, STILL_DOWNLOADING
 from services.asr.audio_server import AudioServer, ServerError
 from services.runtime.processes import LOCAL_TRANSLATOR
 from services.runtime.settings import Settings
@@ -44,6 +45,12 @@ class LocalTranslator:
         self.name = settings.translation_model or LOCAL_TRANSLATOR
         store = Store(settings.models)
         try:
+            # Downloading here would leave the user talking to nobody for minutes.
+            if store.missing([self.name]):
+                if store.is_being_fetched(self.name):
+                    raise TranslationError(STILL_DOWNLOADING)
+                fix = f"Interpreting needs {self.name}. Restart, or run `deskmate models fetch`."
+                raise TranslationError(f"{NOT_DOWNLOADED} {fix}")
             self._whisper = Whisper(store.get(self.name), threads=2, cache=store)
         except ModelError as error:
             raise TranslationError(str(error)) from error

@@ -11,7 +11,13 @@ from schemas.base import Event
 from schemas.hearing import FinalTranscript, UserPaused, UserStartedSpeaking
 from schemas.replies import AnnouncementRequested
 from schemas.system import Notice
-from schemas.translation import TranslateModeChanged, TranslationChunk, TranslationFailed
+from schemas.translation import (
+    NOT_DOWNLOADED,
+    STILL_DOWNLOADING,
+    TranslateModeChanged,
+    TranslationChunk,
+    TranslationFailed,
+)
 from services.broker.turn_taking import words
 from services.runtime.service import Publish
 from services.text.words import normalise
@@ -65,8 +71,10 @@ class InterpretingMode:
                     self._handle_chunk(event)
             case TranslationFailed():
                 self.switch(on=False)
-                self._emit(Notice(text=event.error))
-                text = "Sorry, I can't interpret right now."
+                causes = filter(event.error.startswith, (STILL_DOWNLOADING, NOT_DOWNLOADED))
+                text = next(causes, "Sorry, I can't interpret right now.")
+                if detail := event.error.removeprefix(text).strip():
+                    self._emit(Notice(text=detail))
                 self._emit(AnnouncementRequested(text=text, notice=True))
 
     def tick(self, now: float) -> FinalTranscript | None:

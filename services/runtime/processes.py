@@ -44,7 +44,8 @@ class Process:
     name: str
     entry_point: str  # `module:name` of a `Service`, unless `is_service` is False
     wanted: Callable[[Settings], bool] = lambda _: True  # whether the settings turn it on
-    models: Callable[[Settings], list[str]] = lambda _: []
+    models: Callable[[Settings], list[str]] = lambda _: []  # needed to start
+    later_models: Callable[[Settings], list[str]] = lambda _: []  # fetched during the conversation
     fetches_own_models: bool = False  # so that a failed download cannot hold up the start
     optional: bool = False  # the conversation continues while it is unavailable
     niceness: int = 0
@@ -109,11 +110,8 @@ _TABLE = (
         "services.asr.service:Asr",
         roles=("recogniser",),
         wanted=lambda settings: settings.audio,
-        models=lambda settings: [
-            *recogniser_models(settings),
-            "smart-turn",
-            *_translation_models(settings),
-        ],
+        models=lambda settings: [*recogniser_models(settings), "smart-turn"],
+        later_models=_translation_models,
     ),
     Process(
         "tts",

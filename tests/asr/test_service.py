@@ -19,6 +19,7 @@ from schemas.hearing import (
 from schemas.translation import TranslateModeChanged, TranslationChunk, TranslationFailed
 from services.asr.service import Asr
 from services.broker.turn_taking.words import is_noise
+from services.runtime.processes import LOCAL_TRANSLATOR
 from services.speech.pcm import to_pcm
 from services.speech.whisper import Whisper
 from services.text.words import normalise
@@ -135,7 +136,8 @@ async def test_a_turn_of_two_minutes_stays_whole(start, settings, speak):
     assert jiwer.wer(" ".join(said for _, said in sentences), normalise(final.text)) < 0.2
 
 
-async def test_english_is_recognised_as_english_while_translating(start, settings, speak):
+async def test_english_is_recognised_as_english_while_translating(start, settings, speak, store):
+    store.get("whisper-tiny")
     probe = await start(Asr, settings.model_copy(update={"translation_model": "whisper-tiny"}))
     probe.send(TranslateModeChanged(on=True))
     say(probe, 1, np.concatenate([LOOK_BACK, speak("What time is it?")]))
@@ -143,7 +145,8 @@ async def test_english_is_recognised_as_english_while_translating(start, setting
     assert (chunk.language, normalise(chunk.text)) == ("en", "what time is it")
 
 
-async def test_it_translates_in_order_and_tells_english_apart(start, settings, recording):
+async def test_it_translates_in_order_and_tells_english_apart(start, settings, recording, store):
+    store.get(LOCAL_TRANSLATOR)
     probe = await start(Asr, settings)
     probe.send(TranslateModeChanged(on=True))
     chunks = []

@@ -51,6 +51,7 @@ def phrases_of(samples, store):
 def quality(folder, rows):
     store = Store(Settings().models)
     clips = [(soundfile.read(folder / row["file"], dtype="float32")[0], row) for row in rows]
+    store.get(LOCAL_TRANSLATOR)
     live, english = [], 0
     translators = {}
     for samples, row in clips:
@@ -75,6 +76,7 @@ def lag(folder, rows):
         if spoken_s < SPEECH_S:
             cues.append(Cue(folder / row["file"], "last_step" if spoken_s else "reply_ended", 0.7))
             spoken_s += soundfile.info(folder / row["file"]).duration
+    Store(Settings().models).get(LOCAL_TRANSLATOR)
     seen = []
     kinds = (TranslationChunk, TranslateModeChanged, ReplyText, PlaybackProgress)
     with scripted_session(Settings(cam=False, port=0, llm_model="smollm2-135m"), cues) as session:

@@ -2,7 +2,12 @@ import pytest
 
 from schemas.hearing import UserPaused, UserTyped
 from schemas.replies import ReplyPaused, ReplyReleased
-from schemas.translation import TranslationChunk, TranslationFailed
+from schemas.translation import (
+    NOT_DOWNLOADED,
+    STILL_DOWNLOADING,
+    TranslationChunk,
+    TranslationFailed,
+)
 from services.tools.interpreting.tools import Translate
 from tests.broker.timeline import Timeline
 
@@ -76,6 +81,19 @@ def test_asking_it_to_stop_is_confirmed(timeline):
     phrase(timeline, "en", "You can stop translating now.")
     timeline.wait(1)
     assert timeline.announced() == ["Okay, I've stopped translating."]
+
+
+@pytest.mark.parametrize(
+    ("error", "said"),
+    [
+        (STILL_DOWNLOADING, STILL_DOWNLOADING),
+        (f"{NOT_DOWNLOADED} Run a command.", NOT_DOWNLOADED),
+        ("The server refused.", "Sorry, I can't interpret right now."),
+    ],
+)
+def test_only_a_model_that_has_not_arrived_is_explained_aloud(timeline, error, said):
+    timeline.send(TranslationFailed(error=error))
+    assert timeline.announced() == [said]
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,8 @@ import cv2
 import numpy as np
 import pytest
 
+from models.atomic_cache import build_once
+from models.store import LAYOUT
 from schemas.hearing import SPEECH_RATE
 from services.audio.devices.microphone_check import microphone_problem
 from services.cli.commands.doctor import report, setup
@@ -70,6 +72,14 @@ async def test_the_chat_server_is_asked(chat_server):
     assert (await found(check, llm_url=chat_server.url))["chat server"].verdict == "ok"
     chat_server.answer = lambda _: (401, {"error": "no"})
     assert "API key" in (await found(check, llm_url=chat_server.url))["chat server"].text
+
+
+async def test_a_model_that_comes_later_is_no_fault(tmp_path):
+    own = dict.fromkeys(("llm_model", "asr_model", "voice"), str(tmp_path))
+    for name in ("minilm", "smart-turn", "silero-vad"):
+        build_once(tmp_path / LAYOUT / name, lambda folder: (folder / "weights").touch())
+    finding = (await found(setup.check_models, models=tmp_path, **own))["models"]
+    assert finding.verdict == "note" and "whisper-small" in finding.text
 
 
 async def test_every_fault_is_reported_with_its_fix(portaudio, tmp_path, capsys):

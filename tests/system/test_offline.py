@@ -10,6 +10,7 @@ import httpx
 import pytest
 
 from schemas.jobs import JobFinished
+from services.cli.commands.models import needed_later
 from services.cli.harness.outcomes import ANSWER
 from services.cli.harness.scripted_session import Cue, converse, scripted_session
 from services.cli.health import connect, survey
@@ -94,7 +95,8 @@ async def test_a_whole_conversation_attempts_nothing_beyond_loopback(
     monkeypatch.delenv("DESKMATE_CAM")
     video = write_video(tmp_path / "film.avi", someone_walks_in())
     monkeypatch.setenv("DESKMATE_CAMERA", str(video))
-    store.get(Settings().chart_js)
+    for model in (Settings().chart_js, *needed_later(load_settings())):
+        store.get(model)
     with scripted_session(load_settings(), [Cue("Tell me a joke.", leads_to=[ANSWER])]) as session:
         paths = session.settings.paths
         for name in ("home", "microphone_script", "audio_capture"):

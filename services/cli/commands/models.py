@@ -24,7 +24,12 @@ def store(settings: Settings) -> Iterator[Store]:
 
 def needed(settings: Settings, *, to_start: bool = False) -> list[str]:
     processes = [it for it in wanted(settings) if not (to_start and it.fetches_own_models)]
-    return [name for process in processes for name in process.models(settings)]
+    first = [name for process in processes for name in process.models(settings)]
+    return first if to_start else [*first, *needed_later(settings)]
+
+
+def needed_later(settings: Settings) -> list[str]:
+    return [name for process in wanted(settings) for name in process.later_models(settings)]
 
 
 def fetch(settings: Settings, names: Sequence[str]) -> None:

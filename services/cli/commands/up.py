@@ -12,6 +12,7 @@ from schemas.settings import SettingsChanged
 from schemas.system import HEARTBEAT_S, Heartbeat, StateRequested
 from schemas.usage import UsageChanged
 from services.cli.commands.conversations import resumed
+from services.cli.commands.later_models import fetching_later_models
 from services.cli.commands.models import fetch, needed
 from services.cli.commands.say import ask, typed
 from services.cli.console import disclosure
@@ -41,7 +42,8 @@ def up(settings: Settings) -> None:
             settings = _without_sound_card(settings, problem)
         threading.Thread(target=_suggest_other_servers, args=(settings,), daemon=True).start()
         fetch(settings, needed(settings, to_start=True))
-        run(_converse(settings))
+        with fetching_later_models(settings):
+            run(_converse(settings))
 
 
 def _suggest_other_servers(settings: Settings) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 
 from schemas.system import HEARTBEAT_S, Heartbeat, ServiceState
+from services.cli.commands.later_models import fetching_later_models
 from services.cli.commands.models import fetch, needed
 from services.cli.console import disclosure
 from services.cli.console.dialogue import ConsoleLine
@@ -26,7 +27,8 @@ def serve(settings: Settings, joined: Joined) -> None:
         show(
             ConsoleLine("note", f"Running {services} for {joined.host}. Talk there; Ctrl-C stops.")
         )
-        run(_serve(settings, joined.name))
+        with fetching_later_models(settings):
+            run(_serve(settings, joined.name))
 
 
 async def _serve(settings: Settings, name: str) -> None:

@@ -164,7 +164,8 @@ def replay(user_settings: Settings, path: Path, name: str, paced: bool) -> None:
         throwaway_home(_as_recorded(user_settings, envelopes.settings, path)) as settings,
     ):
         names = [*_dependencies(name, settings), name]
-        fetch(settings, [model for each in names for model in PROCESSES[each].models(settings)])
+        first = [model for each in names for model in PROCESSES[each].models(settings)]
+        fetch(settings, [*first, *PROCESSES[name].later_models(settings)])
         result = Replay(name, paced, OUTPUT_TIMEOUT_S, is_version_1=envelopes.version == 1)
         with libraries_silenced():
             run(_play(name, _without_devices(settings, user_settings), result, envelopes))

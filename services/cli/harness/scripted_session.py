@@ -19,9 +19,9 @@ from schemas.codec import Envelope
 from schemas.jobs import JobsChanged
 from schemas.script import Script, Step
 from services.audio.devices.file import RATE
-from services.cli.commands.models import fetch, needed, store
+from services.cli.commands.models import fetch, needed, needed_later, store
 from services.cli.harness.capture import FRAME, Capture, Exchange, read_clip
-from services.cli.harness.outcomes import Expectation, every
+from services.cli.harness.outcomes import TRANSLATION, Expectation, every
 from services.cli.health import connect, until_all_ready
 from services.cli.instance import running, throwaway_home
 from services.cli.output import Failure
@@ -70,7 +70,8 @@ def scripted_session(user_settings: Settings, cues: Sequence[Cue]) -> Iterator[S
         raise Failure("This needs the audio services. Leave out --no-audio or DESKMATE_AUDIO.")
     with throwaway_home(user_settings) as settings:
         voices = [USER_VOICE] if any(isinstance(cue.speech, str) for cue in cues) else []
-        fetch(settings, [*needed(settings, to_start=True), *voices])
+        later = needed_later(settings) if any(TRANSLATION in cue.leads_to for cue in cues) else []
+        fetch(settings, [*needed(settings, to_start=True), *later, *voices])
         # The first cue has no reply to wait for, and a final silent cue marks the end.
         if cues:
             cues = [replace(cues[0], after="last_step"), *cues[1:], Cue(None)]

@@ -13,8 +13,8 @@ from services.chat.endpoint import CONVERSATION_SLOT
 from services.chat.errors import ChatError
 from services.chat.nearby import suggestions
 from services.cli.commands.doctor.finding import Finding
+from services.cli.commands.models import needed
 from services.cli.output import libraries_silenced
-from services.runtime.processes import wanted
 from services.runtime.service import Unavailable
 from services.runtime.settings import Settings
 from services.vision.opencv import load_opencv
@@ -61,7 +61,7 @@ async def _check_frame(source: str) -> Finding:
 
 async def check_models(settings: Settings) -> AsyncIterator[Finding]:
     store = Store(settings.models)
-    names = dict.fromkeys(name for it in wanted(settings) for name in it.models(settings))
+    names = dict.fromkeys(needed(settings))
     try:
         missing = store.missing(names)
     except ModelError as error:
@@ -69,6 +69,10 @@ async def check_models(settings: Settings) -> AsyncIterator[Finding]:
         return
     if not missing:
         yield Finding("ok", "models", f"All {len(names)} are in place.")
+        return
+    if not store.missing(needed(settings, to_start=True)):
+        fix = "Each downloads while Deskmate runs, or with `deskmate models fetch`."
+        yield Finding("note", "models", f"Ready to talk. Yet to come: {', '.join(missing)}. {fix}")
         return
     folder = next(it for it in (settings.models, *settings.models.parents) if it.exists())
     yield Finding(
