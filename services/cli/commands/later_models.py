@@ -6,7 +6,6 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
 
@@ -41,7 +40,7 @@ def fetching_later_models(settings: Settings) -> Iterator[None]:
     finally:
         assert child.stdin
         child.stdin.close()
-        relay.join()
+        relay.join(timeout=1)  # on a busy machine the child is slow to tidy up, and ends by itself
 
 
 def _relay(child: Popen[bytes], names: list[str]) -> None:
@@ -54,13 +53,18 @@ def _relay(child: Popen[bytes], names: list[str]) -> None:
         show(ConsoleLine("warning", f"{cause} {_RETRY}"))
 
 
-def _fetch(root: str, *names: str) -> None:
-    os.nice(19)  # before any thread starts, as on Linux each has its own priority
+def _give_way_and_report(step: str) -> None:
+    """Giving way before the first step would stall the imports until every service has loaded."""
+    os.nice(19)
     with suppress(OSError):  # Linux may share the CPU among sessions first, whatever their niceness
         Path("/proc/self/autogroup").write_text("19")
+    print("[background]", step)
+
+
+def _fetch(root: str, *names: str) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that unfinished files are deleted
     end_with_parent()
-    store = Store(Path(root), partial(print, "[background]"), reports_progress=True)
+    store = Store(Path(root), _give_way_and_report, reports_progress=True)
     for name in names:
         try:
             store.get(name)
