@@ -132,6 +132,16 @@ def test_the_latest_stands_in_for_a_lost_revision_only_with_the_same_weights(hos
     assert offer(hub("toy", revision="gone", sha256=SHA256)).get("toy").read_bytes() == WEIGHTS
 
 
+def test_every_shard_is_checked(host, offer):
+    def shards(second):
+        files = ("one.bin", "two.bin", "config.json")
+        return Hub("maker/toy", files, megabytes=1, sha256=SHA256, later_sha256=(second,))
+
+    with pytest.raises(ModelError, match=r"two\.bin arrived with the wrong checksum"):
+        offer(shards("0")).get("toy")
+    assert offer(shards(SHA256)).get("toy").read_bytes() == WEIGHTS
+
+
 def test_every_source_on_the_hub_is_pinned_or_tried_out_unless_it_is_the_last():
     for model in CATALOGUE.values():
         for source in (it for it in model.sources if isinstance(it, Hub)):
