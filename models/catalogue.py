@@ -21,6 +21,7 @@ _REVISIONS = {
     "HuggingFaceTB/SmolLM2-135M-Instruct": "12fd25f77366fa6b3b4b768ec3050bf629380bac",
     "HuggingFaceTB/SmolLM2-360M-Instruct": "a10cc1512eabd3dde888204e902eca88bddb4951",
     "HuggingFaceTB/SmolLM2-1.7B-Instruct": "31b70e2e869a7173562077fd711b654946d38674",
+    "HuggingFaceTB/SmolLM3-3B": "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
     "rhasspy/piper-voices": "787e2bde51f316fdd6727dbe37b765f37c766413",
     "onnx-community/Kokoro-82M-v1.0-ONNX": "1939ad2a8e416c0acfeecc08a694d14ef25f2231",
     "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
@@ -143,6 +144,23 @@ _KOKORO = Hub(
     sha256="fbae9257e1e05ffc727e951ef9b9c98418e6d79f1c9b6b13bd59f5c9028a1478",
     convert=_convert_kokoro,
 )
+_SMOLLM3_READY = Hub(
+    "ggml-org/SmolLM3-3B-GGUF", ("SmolLM3-Q4_K_M.gguf",), megabytes=1915, loader="gguf"
+)
+_SMOLLM3 = Hub(
+    "HuggingFaceTB/SmolLM3-3B",
+    (
+        "model-00001-of-00002.safetensors",
+        "model-00002-of-00002.safetensors",
+        "config.json",
+        "tokenizer.json",
+        "chat_template.jinja",
+    ),
+    megabytes=6167,
+    sha256="e5eed4113a925264c33e3cdf76cd9f547c06a207ef2270914a7274a2bf685ffd",
+    later_sha256=("6c3ad90646457295723e4da5ee8afac47006e20407b122df5174693dd8d68a43",),
+    convert=_convert_smollm,
+)
 _SILERO = Wheel(
     "silero-vad==6.3",
     "silero_vad/data/silero_vad.onnx",
@@ -213,6 +231,7 @@ _MODELS = (
             loader="gguf",
         ),
     ),
+    Model("smollm3-3b", "chat", "Apache-2.0", (_SMOLLM3_READY, _pinned(_SMOLLM3)), "*.gguf"),
     _voice(
         "en_US-ljspeech-medium", "6f52a751e2349abe7a76735eb09dc1875298c77ea2342ffd2fef79ff81b87f22"
     ),

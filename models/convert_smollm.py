@@ -1,7 +1,9 @@
-"""SmolLM2's safetensors to a Q4_0 GGUF, holding one tensor in memory at a time."""
+"""The safetensors of SmolLM2 or SmolLM3 to a Q4_0 GGUF, holding one tensor in memory at a time."""
 
 import json
 import math
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,7 @@ import gguf
 import ml_dtypes  # noqa: F401 (teaches numpy bfloat16)
 import numpy as np
 from gguf import GGMLQuantizationType as Kind
+from gguf import TokenType
 from numpy.typing import NDArray
 from safetensors import safe_open
 from tqdm import tqdm
@@ -16,16 +19,32 @@ from tqdm import tqdm
 ROWS_AT_ONCE = 1024
 
 
+@dataclass(frozen=True)
+class _Family:
+    name: str
+    architecture: gguf.MODEL_ARCH
+    pre_tokenizer: str  # llama.cpp's name for the way that text is split into words
+
+
+_FAMILIES = {  # by the configuration's `model_type`
+    "llama": _Family("SmolLM2-Instruct", gguf.MODEL_ARCH.LLAMA, "smollm"),
+    # Every fourth layer has no rotary embedding, which llama.cpp knows from the architecture.
+    "smollm3": _Family("SmolLM3", gguf.MODEL_ARCH.SMOLLM3, "llama-bpe"),
+}
+
+
 def convert(source: Path, target: Path) -> None:
     config = json.loads((source / "config.json").read_bytes())
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    writer = gguf.GGUFWriter(target, "llama")
+    family = _FAMILIES[config["model_type"]]
+    names = gguf.get_tensor_name_map(family.architecture, config["num_hidden_layers"])
+    writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[family.architecture])
+    writer.add_name(family.name)
     _describe_network(writer, config)
     _describe_tokenizer(writer, source, config)
-    file = source / "model.safetensors"
-    with safe_open(file, "numpy") as weights:
-        shapes = {key: weights.get_slice(key).get_shape() for key in weights.offset_keys()}
-    for key, shape in shapes.items():
+    writer.add_tokenizer_pre(family.pre_tokenizer)
+    writer.add_chat_template(_chat_template(source))
+    tensors = list(_tensors(source))
+    for _, key, shape in tensors:
         kind = _kind(key, shape)
         size = math.prod(gguf.quant_shape_to_byte_shape(shape, kind))
         name = names.get_name(key, try_suffixes=(".weight",))
@@ -33,11 +52,19 @@ def convert(source: Path, target: Path) -> None:
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_ti_data_to_file()
-    for key, shape in tqdm(shapes.items(), desc=target.name, unit="tensor", disable=None):
+    for file, key, shape in tqdm(tensors, desc=target.name, unit="tensor", disable=None):
         with safe_open(file, "numpy") as weights:  # afresh, or every page read stays resident
             tensor = _in_llama_order(key, weights.get_tensor(key), config)
         writer.write_tensor_data(_quantize(tensor, _kind(key, shape)))
     writer.close()
+
+
+def _tensors(source: Path) -> Iterator[tuple[Path, str, list[int]]]:
+    """The file, key and shape of each tensor, in the order in which they are stored."""
+    for file in sorted(source.glob("model*.safetensors")):
+        with safe_open(file, "numpy") as weights:
+            for key in weights.offset_keys():
+                yield file, key, weights.get_slice(key).get_shape()
 
 
 def _kind(key: str, shape: list[int]) -> Kind:
@@ -63,7 +90,6 @@ def _in_llama_order(key: str, tensor: NDArray[Any], config: dict[str, Any]) -> N
 
 
 def _describe_network(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
-    writer.add_name("SmolLM2-Instruct")
     writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q4_0)
     writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
     writer.add_vocab_size(config["vocab_size"])
@@ -79,18 +105,25 @@ def _describe_network(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
 
 def _describe_tokenizer(writer: gguf.GGUFWriter, source: Path, config: dict[str, Any]) -> None:
     tokenizer = json.loads((source / "tokenizer.json").read_bytes())
-    ids = tokenizer["model"]["vocab"]
+    added = tokenizer["added_tokens"]
+    ids = tokenizer["model"]["vocab"] | {token["content"]: token["id"] for token in added}
     tokens = sorted(ids, key=ids.__getitem__)
-    special = {token["content"] for token in tokenizer["added_tokens"]}
+    # llama.cpp leaves control tokens out of a reply, but must see tags such as <think> to parse it.
+    types = {
+        token["content"]: TokenType.CONTROL if token["special"] else TokenType.USER_DEFINED
+        for token in added
+    }
+    merges = [it if isinstance(it, str) else " ".join(it) for it in tokenizer["model"]["merges"]]
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
     writer.add_token_list(tokens)
-    writer.add_token_types(
-        [gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens]
-    )
-    writer.add_token_merges(tokenizer["model"]["merges"])
+    writer.add_token_types([types.get(token, TokenType.NORMAL) for token in tokens])
+    writer.add_token_merges(merges)
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    chat = json.loads((source / "tokenizer_config.json").read_bytes())
-    writer.add_chat_template(chat["chat_template"])
+
+
+def _chat_template(source: Path) -> str:
+    if (file := source / "chat_template.jinja").exists():
+        return file.read_text("utf-8")
+    return str(json.loads((source / "tokenizer_config.json").read_bytes())["chat_template"])
