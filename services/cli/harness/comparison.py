@@ -67,13 +67,14 @@ class Tolerance:
 
     def allows(self, recorded: float | str, replayed: float | str) -> bool:
         if isinstance(recorded, str) or isinstance(replayed, str):
-            old, new = (re.findall(r"\w+", str(text).lower()) for text in (recorded, replayed))
+            old, new = (re.findall(r"\w", str(text).lower()) for text in (recorded, replayed))
             return 1 - difflib.SequenceMatcher(None, old, new, False).ratio() <= self.absolute
         return abs(replayed - recorded) <= self.absolute + self.relative * abs(recorded)
 
 
-# A final transcript may build on partial transcripts, which vary between runs.
-WORDS = Tolerance("share of words changed", 0.2)
+# A final transcript builds on partial transcripts, which vary between runs. So an unclear sound may
+# be written as other words, though with much the same letters.
+WORDS = Tolerance("share of letters changed", 0.2)
 ENDING = Tolerance("end-of-turn probability", 0.1)
 SYNTHESISED = Tolerance("seconds synthesised", 0.3, 0.2)  # Piper draws its durations at random
 PLAYED = Tolerance("seconds played", 0.1)
