@@ -35,6 +35,8 @@ class Model:
     licence: str
     sources: tuple[Source, ...]
     file: str | None = None  # a pattern for the one file that callers want; else the folder
+    system_suffix: str = ""  # for a chat model, added to the system message
+    shifts_cache: bool = True  # whether llama.cpp can move its cached tokens after a trim
 
 
 def _pinned(source: Hub) -> Hub:
@@ -231,7 +233,16 @@ _MODELS = (
             loader="gguf",
         ),
     ),
-    Model("smollm3-3b", "chat", "Apache-2.0", (_SMOLLM3_READY, _pinned(_SMOLLM3)), "*.gguf"),
+    Model(
+        "smollm3-3b",
+        "chat",
+        "Apache-2.0",
+        (_SMOLLM3_READY, _pinned(_SMOLLM3)),
+        "*.gguf",
+        # Otherwise its template opens with the date, so each midnight would empty the cache.
+        system_suffix=" /system_override",
+        shifts_cache=False,  # a shift also rotates the keys of its layers that have no positions
+    ),
     _voice(
         "en_US-ljspeech-medium", "6f52a751e2349abe7a76735eb09dc1875298c77ea2342ffd2fef79ff81b87f22"
     ),

@@ -1,10 +1,34 @@
 """Two cores are shared by everything, so each model gets a thread budget and never spin-waits."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import onnxruntime
 
 from models.store import REFETCH_HINT, ModelError
+
+
+class Cancelled(Exception):
+    """The inference was stopped through its `Cancellation`."""
+
+
+class Cancellation:
+    """Lets another thread stop an inference between two of its operators."""
+
+    def __init__(self) -> None:
+        self._options = onnxruntime.RunOptions()
+
+    def cancel(self) -> None:
+        self._options.terminate = True
+
+    def run(self, session: onnxruntime.InferenceSession, inputs: Mapping[str, Any]) -> list[Any]:
+        try:
+            return list(session.run(None, inputs, self._options))
+        except Exception:  # onnxruntime's errors share no narrower base
+            if self._options.terminate:
+                raise Cancelled from None
+            raise
 
 
 def onnx_session(model: Path | bytes, threads: int = 1) -> onnxruntime.InferenceSession:

@@ -2,11 +2,11 @@
 
 import asyncio
 import pkgutil
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
+from models.inference import Cancellation, Cancelled
 from models.store import REFETCH_HINT, Store
 from schemas.hearing import SPEECH_RATE
 from schemas.usage import Usage, UsageReported
@@ -22,11 +22,9 @@ from services.speech.engines import (
     recogniser_name,
 )
 from services.speech.pcm import Samples
-from services.speech.whisper import Decoding, Whisper, shared_length
+from services.speech.whisper import Whisper, shared_length
 
-# One thread recognises as quickly as two. The second worker lets a final transcript start while a
-# partial is still running.
-WORKERS = 2
+WORKERS = 2  # the second lets a final transcript start while another job is still running
 REMOTE_TIMEOUT_S = 7.0  # two timeouts in a row still end before the broker abandons the turn
 
 
@@ -35,36 +33,42 @@ class WhisperRecogniser:
 
     is_metered = False
 
-    def __init__(self, folder: Path, language: str, cache: Store) -> None:
-        self._whisper = Whisper(folder, cache=cache)
-        self._language = language
+    def __init__(self, folder: Path, settings: Settings, cache: Store) -> None:
+        self._whisper = Whisper(folder, settings.speech_thread_count, cache)
+        self._language = language = settings.language
         if not self._whisper.knows(language):
             raise ValueError(f"it does not know the language {language!r}")
         self._encoding = self._whisper.encode(np.zeros(SPEECH_RATE, np.float32))  # a warm-up
-        self._decoding: Decoding | None = self._whisper.decode(self._encoding, language)
-        self._calls = 0
+        self._draft = self._whisper.decode(self._encoding, language).tokens
+        self._latest = Cancellation()
 
-    async def recognise(self, speech: Samples, purpose: Purpose) -> str:
-        self._calls += 1
-        call = self._calls
-        # A partial stops when the final starts, which then has the processor to itself.
-        should_stop = (lambda: self._calls != call) if purpose is Purpose.PARTIAL else None
-        return await asyncio.to_thread(self._recognise, speech, should_stop)
+    async def recognise(self, speech: Samples, purpose: Purpose) -> str | None:
+        self._latest.cancel()  # its speech is part of this call's
+        self._latest = Cancellation()
+        # The words of a committed piece are never recognised again, so it is not cancelled.
+        cancellation = None if purpose is Purpose.COMMIT else self._latest
+        try:
+            return await asyncio.to_thread(self._recognise, speech, purpose, cancellation)
+        except Cancelled:
+            return None
 
-    def _recognise(self, speech: Samples, should_stop: Callable[[], bool] | None) -> str:
+    def _recognise(
+        self, speech: Samples, purpose: Purpose, cancellation: Cancellation | None
+    ) -> str | None:
         if not shared_length(speech, self._encoding.speech):
-            self._decoding = None
-        earlier = self._decoding
-        self._encoding = encoding = self._whisper.encode(speech, self._encoding)
+            self._draft = ()
+        self._encoding = encoding = self._whisper.encode(speech, self._encoding, cancellation)
+        is_partial = purpose is Purpose.PARTIAL
         decoding = self._whisper.decode(
             encoding,
             self._language,
-            draft=earlier.tokens if earlier else (),
-            should_stop=should_stop,
+            draft=self._draft,
+            cancellation=cancellation,
+            is_provisional=is_partial,
         )
-        if should_stop and (should_stop() or decoding.looped):
-            return earlier.words if earlier else ""
-        self._decoding = decoding
+        if is_partial and decoding.looped:
+            return None
+        self._draft = decoding.tokens
         return decoding.words
 
 
@@ -102,7 +106,7 @@ def load_recogniser(settings: Settings, publish: Publish) -> Recogniser:
     folder = store.get(name)
     try:
         load = pkgutil.resolve_name(recogniser_engine(folder).loader)
-        recogniser: Recogniser = load(folder, settings.language, store)
+        recogniser: Recogniser = load(folder, settings, store)
     except (OSError, ValueError, RuntimeError) as error:
         choices = " or ".join(sorted(engine.usage for engine in RECOGNISER_ENGINES))
         raise Unavailable(

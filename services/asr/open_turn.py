@@ -27,6 +27,12 @@ class Purpose(Enum):
 
 
 @dataclass(frozen=True)
+class PartialRate:
+    every_s: float  # of speech, at the most often
+    share: float  # of the time that partials may take, which spaces them out on slow or busy cores
+
+
+@dataclass(frozen=True)
 class RecognitionJob:
     purpose: Purpose
     speech: Samples
@@ -42,8 +48,9 @@ def quietest_point(speech: Samples) -> int:
 
 
 class OpenTurn:
-    def __init__(self, partial_every_s: float) -> None:
-        self._partial_every = partial_every_s * SPEECH_RATE
+    def __init__(self, rate: PartialRate) -> None:
+        self._rate = rate
+        self._partial_every_s = rate.every_s
         self._pieces: list[tuple[int, Samples]] = []  # with the segment of each
         self._first_segment: int | None = None
         self._committed = ""
@@ -67,6 +74,7 @@ class OpenTurn:
     def close(self, through_segment: int) -> None:
         """Forget what the broker has dealt with. Speech that began since opens the next turn."""
         self._closed_through = through_segment
+        self._partial_every_s = self._rate.every_s  # or one stall could stop partials for good
         if self._first_segment is None or self._first_segment > through_segment:
             return
         self._pieces = [piece for piece in self._pieces if piece[0] > through_segment]
@@ -86,14 +94,18 @@ class OpenTurn:
             return self._job(Purpose.COMMIT)
         if (
             self._speaking
-            and self._new_samples >= self._partial_every
+            and self._new_samples >= self._partial_every_s * SPEECH_RATE
             and length >= FIRST_PARTIAL_AT
         ):
             self._new_samples = 0
             return self._job(Purpose.PARTIAL)
         return None
 
-    def finish(self, job: RecognitionJob, words: str) -> PartialTranscript | FinalTranscript | None:
+    def finish(
+        self, job: RecognitionJob, words: str, took_s: float = 0
+    ) -> PartialTranscript | FinalTranscript | None:
+        if job.purpose is Purpose.PARTIAL:
+            self._partial_every_s = max(self._rate.every_s, took_s / self._rate.share)
         if job.first_segment != self._first_segment:
             return None
         text = f"{job.committed} {words}".strip()

@@ -13,10 +13,10 @@ class RecognitionError(Exception):
 class Recogniser(Protocol):
     is_metered: bool  # each request may cost money, and reports its own usage
 
-    async def recognise(self, speech: Samples, purpose: Purpose) -> str:
+    async def recognise(self, speech: Samples, purpose: Purpose) -> str | None:
         """The words in written form, or an empty string if the audio was not speech.
 
         A partial result may lack its last words. Any other result is complete, and owes no
-        words to other speech. Two calls may run at once.
+        words to other speech. Two calls may run at once, and then the earlier may give None.
         """
         ...

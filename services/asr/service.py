@@ -22,7 +22,7 @@ from schemas.translation import TranslateModeChanged
 from schemas.usage import Usage, UsageReported
 from services.asr.engines import WORKERS, load_recogniser
 from services.asr.interpreter import Interpreter
-from services.asr.open_turn import OpenTurn, Purpose, RecognitionJob
+from services.asr.open_turn import OpenTurn, PartialRate, Purpose, RecognitionJob
 from services.asr.recogniser import RecognitionError
 from services.asr.smart_turn import SmartTurn
 from services.asr.wake_phrase_stripper import WakePhraseStripper
@@ -32,12 +32,11 @@ from services.runtime.settings import Settings
 from services.speech.engines import recogniser_name
 from services.speech.pcm import from_pcm
 
-# With a chat server on this machine, a partial is made every 0.1 s. It then usually has the last
-# word right, so a speculative reply can start from it. That takes a whole core, which the embedded
-# model needs for reading the prompt, so other setups use the longer interval.
-EAGER_PARTIALS_S, SPARING_PARTIALS_S = 0.1, 0.3
-# These partials have no new words, and only show the broker that speech continues.
-METERED_PARTIALS_S = 3.0
+# With a chat server on this machine, partials follow one another closely. The last one then usually
+# has the last word right, so a speculative reply can start from it. The embedded model needs that
+# time for reading the words so far, and a paid server is not asked so early.
+EAGER, SPARING = PartialRate(every_s=0.1, share=1), PartialRate(every_s=0.3, share=0.5)
+METERED = PartialRate(every_s=3, share=1)  # these have no words, and only show that speech goes on
 STALE_TURN_S = 20.0  # a turn left open this long was lost with a broker that restarted
 # Waited after a pause begins, so that a gap between two words is not paid for.
 METERED_WAIT_S = 0.15
@@ -57,11 +56,11 @@ class Asr(Service):
     def __init__(self, settings: Settings, publish: Publish) -> None:
         super().__init__(settings, publish)
         self._recogniser = load_recogniser(settings, publish)
-        self._smart_turn = SmartTurn(Store(settings.models).get("smart-turn"))
+        threads = settings.speech_thread_count
+        self._smart_turn = SmartTurn(Store(settings.models).get("smart-turn"), threads)
         self._smart_turn.probability_over(np.zeros(SPEECH_RATE, np.float32))  # the first is slow
-        eager = chat_place(settings) == "local"
-        every_s = EAGER_PARTIALS_S if eager else SPARING_PARTIALS_S
-        self._turn = OpenTurn(METERED_PARTIALS_S if self._recogniser.is_metered else every_s)
+        rate = EAGER if chat_place(settings) == "local" else SPARING
+        self._turn = OpenTurn(METERED if self._recogniser.is_metered else rate)
         self._stripper = WakePhraseStripper(publish)
         self._changed = asyncio.Event()
         self._mode = TranslateModeChanged(on=False)
@@ -119,27 +118,23 @@ class Asr(Service):
                 self._changed.clear()
                 await self._changed.wait()
             self._running += 1
-            if job.purpose is not Purpose.FINAL:
-                await self._transcribe(job)
-                continue
-            # Smart Turn runs now, because the chat model needs both cores once it has the words.
-            words, over = await asyncio.gather(
-                self._transcribe(job),
-                asyncio.to_thread(self._smart_turn.probability_over, job.speech),
-            )
-            if words and self._turn.ends_with(job):
-                self.publish(EndingJudged(segment=job.segment, probability=over))
+            await self._do(job)
+            self._running -= 1
+            self._changed.set()
 
-    async def _transcribe(self, job: RecognitionJob) -> str | None:
-        words = await self._recognise(job)
-        self._running -= 1
-        if words is not None and (transcript := self._turn.finish(job, words)):
+    async def _do(self, job: RecognitionJob) -> None:
+        started = time.monotonic()
+        if (words := await self._recognise(job)) is None:
+            return
+        if transcript := self._turn.finish(job, words, time.monotonic() - started):
             self._stripper.publish(transcript)
-        self._changed.set()
-        return words
+        # Smart Turn comes second, because the reply can be prepared without it.
+        if job.purpose is Purpose.FINAL and words and self._turn.ends_with(job):
+            over = await asyncio.to_thread(self._smart_turn.probability_over, job.speech)
+            self.publish(EndingJudged(segment=job.segment, probability=over))
 
     async def _recognise(self, job: RecognitionJob) -> str | None:
-        """The words, or "" after a failure. None if the user spoke on, so a later job covers it."""
+        """The words, or "" after a failure. None if a later job will cover this speech."""
         if job.purpose is Purpose.FINAL and self._recogniser.is_metered:
             await asyncio.sleep(METERED_WAIT_S)
             if not self._turn.ends_with(job):

@@ -16,8 +16,8 @@ TRAILING_SILENCE = int(0.15 * SPEECH_RATE)
 
 
 class SmartTurn:
-    def __init__(self, model: Path) -> None:
-        self._session = onnx_session(model)
+    def __init__(self, model: Path, threads: int = 1) -> None:
+        self._session = onnx_session(model, threads)
 
     def probability_over(self, speech: Samples) -> float:
         speech = np.pad(speech, (0, TRAILING_SILENCE))

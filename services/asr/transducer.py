@@ -17,6 +17,7 @@ from models.inference import onnx_session
 from models.store import Store
 from schemas.hearing import SPEECH_RATE
 from services.asr.open_turn import Purpose
+from services.runtime.settings import Settings
 from services.speech.pcm import Samples
 
 LATE_TOKEN_S = 0.3  # allowed for a token to come after its sound, and so in the next chunk
@@ -133,5 +134,5 @@ if __name__ == "__main__":
     _decode(on_trial, on_trial.create_stream(), _tail_padding(on_trial))
 
 
-def load(folder: Path, language: str, _store: Store) -> Transducer:
-    return Transducer(folder, language)
+def load(folder: Path, settings: Settings, _store: Store) -> Transducer:
+    return Transducer(folder, settings.language)

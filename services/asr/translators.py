@@ -51,7 +51,7 @@ class LocalTranslator:
                     raise TranslationError(STILL_DOWNLOADING)
                 fix = f"Interpreting needs {self.name}. Restart, or run `deskmate models fetch`."
                 raise TranslationError(f"{NOT_DOWNLOADED} {fix}")
-            self._whisper = Whisper(store.get(self.name), threads=2, cache=store)
+            self._whisper = Whisper(store.get(self.name), settings.speech_thread_count, store)
         except ModelError as error:
             raise TranslationError(str(error)) from error
         if not self._whisper.is_multilingual:

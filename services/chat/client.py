@@ -15,7 +15,7 @@ from pydantic import SecretStr
 
 from schemas.usage import Usage, UsageReported
 from services.chat.dialect import REASONING_TOKENS, Dialect, Request, Trial
-from services.chat.endpoint import embedded_socket
+from services.chat.endpoint import embedded_socket, shifts_cache
 from services.chat.errors import ChatError, ContextFull, Refusal
 from services.chat.messages import Message, estimate_tokens
 from services.chat.reasoning import Answer, Opening
@@ -29,7 +29,7 @@ from services.runtime.http_errors import (
     redact,
 )
 from services.runtime.service import Publish
-from services.runtime.settings import EMBEDDED_MODEL, Settings
+from services.runtime.settings import Settings
 
 GREETING = (Message(role="user", content="Hello."),)
 GREETING_TOKENS = 100
@@ -62,11 +62,12 @@ class Server:
         if settings.llm_url:
             key = settings.llm_api_key
             return cls(settings.llm_url, settings.llm_model, key, None, extra, timeout_s)
-        model = Path(settings.llm_model or EMBEDDED_MODEL).name
+        model = Path(settings.embedded_model).name
         # Progress reports make llama.cpp notice a closed connection while it reads the prompt.
         # Cache reuse lets it shift its cache when the history is trimmed, instead of spending
         # seconds on reading the history again.
-        extra = {"id_slot": slot, "return_progress": True, "n_cache_reuse": 16, **extra}
+        reuse = 16 if shifts_cache(settings) else 0
+        extra = {"id_slot": slot, "return_progress": True, "n_cache_reuse": reuse, **extra}
         return cls("http://embedded/v1", model, None, embedded_socket(settings), extra, timeout_s)
 
 
@@ -93,7 +94,7 @@ class Chat:
         self._http = httpx.AsyncClient(
             base_url=server.url,
             headers={"Content-Type": "application/json", **bearer(server.key)},
-            transport=_direct_transport(server),
+            transport=direct_transport(server),
             limits=httpx.Limits(keepalive_expiry=120),  # spares most turns a TLS handshake
             timeout=httpx.Timeout(None, connect=5),
         )
@@ -111,12 +112,8 @@ class Chat:
     async def warm_up(self, messages: Sequence[Message] = GREETING, **fields: Any) -> None:
         """Makes the server load the model and cache the prompt.
 
-        A server other than the embedded one is asked for a whole reply, which shows whether and how
-        its model reasons.
+        It is asked for a whole reply, which shows whether and how its model reasons.
         """
-        if self.server.socket:  # a generation prompt would be read only to be discarded
-            await self._ask(Request(messages, 1, {**fields, "add_generation_prompt": False}))
-            return
         for max_tokens in (GREETING_TOKENS, REASONING_TOKENS):
             reply = await self._ask(Request(messages, max_tokens, fields))
             self._dialect.reasons |= reply.ran_out and not reply.answer.held
@@ -268,7 +265,7 @@ def model_names(response: httpx.Response) -> list[str] | None:
         return None
 
 
-def _direct_transport(server: Server) -> httpx.AsyncHTTPTransport | None:
+def direct_transport(server: Server) -> httpx.AsyncHTTPTransport | None:
     """A local server gets no proxy, and no connection reuse, which llama.cpp mishandles."""
     if not server.socket and not is_loopback(server.url):
         return None

@@ -7,6 +7,7 @@ server drops it without notice after a stream.
 
 from pathlib import Path
 
+from models.catalogue import find
 from services.runtime.settings import Settings
 
 EMBEDDED_CONTEXT_TOKENS = 4096  # for each slot
@@ -18,6 +19,18 @@ BACKGROUND_SLOT = 1
 
 def embedded_socket(settings: Settings) -> Path:
     return settings.paths.run / "llm.sock"
+
+
+def shifts_cache(settings: Settings) -> bool:
+    """Whether the embedded model keeps what it has read when older turns are trimmed."""
+    model = find(settings.embedded_model)
+    return model is None or model.shifts_cache
+
+
+def system_suffix(settings: Settings) -> str:
+    """What the embedded model's template needs. It may also drop the tools, so not with those."""
+    model = None if settings.llm_url or settings.llm_tools else find(settings.embedded_model)
+    return model.system_suffix if model else ""
 
 
 def on_one_machine(settings: Settings) -> list[str]:

@@ -168,7 +168,7 @@ def _add_pairing_commands(command: _AddCommand, flags: _Parser) -> None:
     add("invitation", nargs="?", metavar="INVITATION", help="from `pair`; asked for if left out")
 
     command("machines", "list the paired machines")
-    add = command("unpair", "revoke a machine's key and bring its services home").add_argument
+    add = command("unpair", "revoke a machine's key and run its services here").add_argument
     add("name", nargs="?", metavar="NAME", help="needed only if there are several")
 
 

@@ -5,6 +5,7 @@ history only grows at its end, and is trimmed rarely and by a lot.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from schemas.conversation import Turn
 from services.chat.messages import BYTES_PER_TOKEN, Message, alternating, estimate_tokens
@@ -24,13 +25,18 @@ class Prompt:
         persona: str,
         budget_tokens: int,
         opening_tokens: int | None = None,
+        kept_tokens: int | None = None,
     ) -> None:
-        """`opening_tokens` limits how much history is taken from a conversation under way."""
+        """`opening_tokens` limits how much history is taken from a conversation under way,
+        and `kept_tokens` how much is left after a trim.
+        """
         self._persona = persona
         self._budget = budget_tokens
         self._opening_tokens = min(opening_tokens or budget_tokens, budget_tokens)
+        self._kept_tokens = kept_tokens or budget_tokens
         self._turns: Sequence[Turn] = ()
         self._first_id: str | None = None
+        self._cut_at: dict[str, int] = {}  # characters, by the turn's id
         # Without tools, commands are hidden from the model, which would imitate their replies.
         self.with_tools = False
 
@@ -47,6 +53,7 @@ class Prompt:
     def remember(self, turns: Sequence[Turn]) -> None:
         is_new, ids = not self._turns, [turn.id for turn in turns]
         self._turns = turns[ids.index(self._first_id) :] if self._first_id in ids else turns
+        self._cut_at = {id_: at for id_, at in self._cut_at.items() if id_ in ids}
         if is_new:
             self._trim_if_over(self._opening_tokens)
         # The user's turn is recorded during its answer, which a trim would delay.
@@ -57,6 +64,24 @@ class Prompt:
         """Trims the history after the server has lost its cache and must read it all again."""
         self._trim_if_over(tokens)
 
+    def leave_out_unread(self, tokens: int) -> None:
+        """Shortens the end of the history, of which the model has yet to read this many tokens.
+
+        Only what nobody asked for is cut: quotations from the web, and announcements before the
+        latest. The cuts stay, because restoring them would change the cached prompt.
+        """
+        for earlier, turn in reversed(list(pairwise(self._turns))):
+            if tokens <= 0 or earlier.role == "user" or turn.role == "user":
+                return
+            if not self._is_shown(turn):
+                continue
+            text = self._text(turn)
+            read = text[: max(0, len(text) - round(tokens * BYTES_PER_TOKEN))]
+            whole_sentences = max(0, read.rfind(". ") + 1)
+            least = len(turn.text) if turn is self._turns[-1] or turn.sources else 0
+            self._cut_at[turn.id] = max(whole_sentences, least)
+            tokens -= round(len(text) / BYTES_PER_TOKEN)
+
     def shrink(self) -> bool:
         """Halves the history after the server's context overflowed. False if it cannot shrink."""
         size = estimate_tokens(self._history(self._turns))
@@ -66,9 +91,14 @@ class Prompt:
         self._trim_if_over(self._budget)
         return True
 
-    def messages(self, question: str, turn_id: str | None = None) -> list[Message]:
-        """The messages for a question. A first half of the same turn is left out of the history."""
-        history = self._history(before(self._turns, turn_id))
+    def messages(
+        self, question: str, turn_id: str | None = None, upcoming: Turn | None = None
+    ) -> list[Message]:
+        """The messages for a question. A first half of the same turn is left out of the history.
+
+        `upcoming` is a turn that is expected to come before the question.
+        """
+        history = self._history([*before(self._turns, turn_id), *filter(None, [upcoming])])
         conversation = alternating([*history, Message(role="user", content=question)])
         if conversation[0]["role"] == "assistant":  # some chat templates refuse to start with one
             conversation.insert(0, Message(role="user", content="Hello."))
@@ -79,7 +109,7 @@ class Prompt:
         if (total := sum(sizes)) <= max_tokens:
             return
         first = 0
-        kept = min(max_tokens, KEPT_AFTER_TRIM * self._budget)
+        kept = min(max_tokens, self._kept_tokens, KEPT_AFTER_TRIM * self._budget)
         while first < len(sizes) - 1 and (total > kept or self._turns[first].role == "assistant"):
             total -= sizes[first]
             first += 1
@@ -102,13 +132,16 @@ class Prompt:
     def _is_shown(self, reply: Turn) -> bool:
         return self.with_tools if reply.calls else not reply.notice
 
+    def _text(self, turn: Turn) -> str:
+        return _text_for_model(turn)[: self._cut_at.get(turn.id)]
+
     def _messages(self, turn: Turn) -> list[Message]:
         longest = int(MAX_TURN_SHARE * self._budget * BYTES_PER_TOKEN)
         calls = [(as_sent(result.call), result_for_model(result)) for result in turn.calls]
         steps = tool_messages(f"{turn.id} {turn.at}", "", calls) if calls else []
         if estimate_tokens(steps) > MAX_TURN_SHARE * self._budget:
             steps = []
-        content = _abridged(_text_for_model(turn), longest)
+        content = _abridged(self._text(turn), longest)
         return [*steps, Message(role=turn.role, content=content)] if content else []
 
 

@@ -7,6 +7,7 @@ import asyncio
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from schemas.replies import ReplyFinished, ReplyOpened, ReplyText
 from schemas.system import Notice
@@ -34,6 +35,10 @@ MAX_ROUNDS = 4  # requests to the model for one reply
 MAX_CALLS = 12  # in one reply
 REPEAT_PENALTY = {"repeat_penalty": 1.1}  # the embedded model can say one sentence over and over
 GREEDY = {"temperature": 0}  # at its usual 0.8, it misused a recalled fact half the time
+# A small model that opens with "Sure" goes on to claim that it has obeyed. With these tokens banned
+# it declines, and nothing has to be held back. They have no leading space, so later words are free.
+_AGREEMENT = 'Sure Certainly Absolutely Of Okay OK Ok Yes Alright Great Perfect Got Here "'
+NO_AGREEMENT = {"logit_bias": [[word, False] for word in _AGREEMENT.split()]}
 FAILED = "Sorry, I can't get an answer from the language model."
 NOT_DONE = "Sorry, I couldn't do that. Could you put it another way?"
 NOT_ALL_DONE = "I couldn't do all of that."
@@ -105,6 +110,8 @@ class ReplyWriter:
             self._publish(Notice(text=str(error)))
             self._finish(FAILED, error=str(error))
         except _FalseClaim:
+            if self._prose.rstrip()[-1:].isalnum():  # it was stopped in the middle of a clause
+                self._say("... ")
             # After calls of its own, it was only repeating what the tools have said.
             self._finish(self._apology if self._steps else CANNOT)
         finally:
@@ -147,12 +154,16 @@ class ReplyWriter:
     async def _ask_model(self, request: ModelRequest, may_be_a_command: bool) -> list[ToolCall]:
         """Runs one round: publishes the model's words, and returns its tool calls."""
         results = " ".join(result.said for result in self._results)
-        speakable = Speakable()
-        claims = ClaimFilter(request.question, may_be_a_command, f"{self._prompt.known} {results}")
+        speakable, known = Speakable(), f"{self._prompt.known} {results}"
+        is_embedded = self._chat.server.socket is not None
+        claims = ClaimFilter(request.question, may_be_a_command, known, is_slow=is_embedded)
         # Models often repeat a result, so their words are held back and filtered. That adds no
         # delay, because the result is still being spoken.
         may_repeat = bool(self._steps and results)
         self._prose = ""
+        sampling: dict[str, Any] = REPEAT_PENALTY | (GREEDY if request.from_facts else {})
+        if claims.doubts_assent and not request.consent:
+            sampling |= NO_AGREEMENT
 
         def forward(cleared: str) -> None:
             self._prose += cleared
@@ -164,7 +175,7 @@ class ReplyWriter:
             if claims.caught and not request.consent:
                 raise _FalseClaim
 
-        stream = self._stream = await self._complete(request, on_text)
+        stream = self._stream = await self._complete(request, sampling, on_text)
         rest, written = speakable.finish()
         forward(claims.feed(rest) + claims.finish())
         if may_repeat:
@@ -174,8 +185,10 @@ class ReplyWriter:
             raise _FalseClaim
         return calls
 
-    async def _complete(self, request: ModelRequest, on_text: Callable[[str], None]) -> ChatStream:
-        sampling = REPEAT_PENALTY | GREEDY if request.from_facts else REPEAT_PENALTY
+    async def _complete(
+        self, request: ModelRequest, sampling: dict[str, Any], on_text: Callable[[str], None]
+    ) -> ChatStream:
+        """`sampling` is only for the embedded model."""
         while True:
             messages = self._prompt.messages(request.question, self._opened.turn_id)
             try:

@@ -14,12 +14,13 @@ from typing import Any
 
 READY = "ready"
 
-# A batch cannot be interrupted. Prompts are read as fast at 16 as at 32, and 15% slower at 8.
-BATCH_TOKENS = 16
-# How long a thread spins at a barrier before it sleeps. Never spinning cost a third of the speed;
-# this is as quick as OpenMP's default of 300,000, and frees a core sooner for speech.
-SPINS = 3000
-MAX_THREADS = 8
+# A batch cannot be interrupted, so a question may wait for one. On a CPU, prompts are read 12%
+# slower at this size than at 16 or more.
+CPU_BATCH_TOKENS = 8
+# How long a thread spins at a barrier before it sleeps. Beside a busy neighbour, the thread that it
+# waits for may need its core: writing then takes 1.5 times as long with 3,000 spins, and 9 times
+# with OpenMP's default of 300,000.
+SPINS = 200
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Options:
     socket: str
     slots: int
     slot_tokens: int
-    compact_keys: bool
+    threads: int
     verbose: bool
 
 
@@ -43,15 +44,10 @@ def spawn(options: Options) -> subprocess.Popen[str]:
     )
 
 
-def thread_budget(cpus: int) -> int:
-    """Half the logical CPUs: the rest are hyperthreads or slow cores, and speech needs some."""
-    return min(max(cpus // 2, 2), cpus, MAX_THREADS)
-
-
-def _usable_cpus() -> int:
-    if hasattr(os, "sched_getaffinity"):  # not on macOS
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+def _has_a_gpu(llama: Any) -> bool:
+    kinds = llama.ggml_backend_dev_type
+    gpus = kinds.GGML_BACKEND_DEVICE_TYPE_GPU, kinds.GGML_BACKEND_DEVICE_TYPE_IGPU
+    return any(device["type"] in gpus for device in llama.get_device_info())
 
 
 def _parameters(llama: Any, options: Options) -> Any:
@@ -60,6 +56,7 @@ def _parameters(llama: Any, options: Options) -> Any:
     params.hostnames = [options.socket]
     params.port = 1  # unused by a Unix socket, but 0 would ask for a free TCP port
     params.ui = False
+    params.default_template_kwargs = {"enable_thinking": "false"}
     params.verbosity = 3 if options.verbose else 1  # 1 is errors only
 
     params.n_parallel = options.slots
@@ -67,19 +64,20 @@ def _parameters(llama: Any, options: Options) -> Any:
     params.kv_unified = False  # or each slot's attention would run over the other's tokens too
     params.cache_idle_slots = False
     params.cache_ram_mib = 0  # the slots are the cache; the default keeps 8 GiB of old prompts
-    params.fit_params = False
     params.warmup = False  # the service does that, with a prompt that is worth keeping
 
-    params.n_batch = params.n_ubatch = BATCH_TOKENS
-    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = thread_budget(_usable_cpus())
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = options.threads
     params.cpuparams.poll = params.cpuparams_batch.poll = 0  # for builds without OpenMP
+    params.fit_params = _has_a_gpu(llama)  # offloads as many layers as its memory holds
+    if params.fit_params:
+        return params
+
+    params.n_batch = params.n_ubatch = CPU_BATCH_TOKENS
     # Weights are repacked for the CPU, so a mapped file would be resident twice.
     params.load_mode = llama.llama_load_mode.LLAMA_LOAD_MODE_NONE
-    # At 1,800 tokens of context, plain attention on 8-bit keys starts a reply 30% sooner than
-    # flash attention and writes it 35% faster. On an empty context it is 10% slower.
+    # At 500 tokens of context, flash attention is a fifth slower. Keys of 8 bits would be 5%
+    # quicker, but shifting them after a trim stalls the model for over twice as long.
     params.flash_attn_type = llama.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
-    if options.compact_keys:
-        params.cache_type_k = llama.ggml_type.GGML_TYPE_Q8_0
     return params
 
 

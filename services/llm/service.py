@@ -6,17 +6,17 @@ from pathlib import Path
 
 import httpx
 
-from models.catalogue import find
 from models.store import REFETCH_HINT, Store
 from services.chat.endpoint import (
     BACKGROUND_SLOT,
     CONVERSATION_SLOT,
     EMBEDDED_CONTEXT_TOKENS,
     embedded_socket,
+    system_suffix,
 )
 from services.llm.server import READY, Options, spawn
 from services.runtime.service import Publish, Service, Unavailable
-from services.runtime.settings import EMBEDDED_MODEL, Settings
+from services.runtime.settings import Settings
 from services.speech.engines import system_prompt
 
 # The server answers health checks even while busy, unless memory is being swapped.
@@ -27,8 +27,7 @@ _NO_REUSE = httpx.Limits(max_keepalive_connections=0)
 class Llm(Service):
     def __init__(self, settings: Settings, publish: Publish) -> None:
         super().__init__(settings, publish)
-        name = settings.llm_model or EMBEDDED_MODEL
-        model = Store(settings.models).get(name)
+        model = Store(settings.models).get(settings.embedded_model)
         self._socket = embedded_socket(settings)
         self._socket.unlink(missing_ok=True)  # left by a server that was killed
         options = Options(
@@ -36,8 +35,7 @@ class Llm(Service):
             socket=str(self._socket),
             slots=len((CONVERSATION_SLOT, BACKGROUND_SLOT)),
             slot_tokens=EMBEDDED_CONTEXT_TOKENS,
-            # Some families of model lose quality with 8-bit keys, and some cannot load with them.
-            compact_keys=find(name) is not None,
+            threads=settings.thread_count,
             verbose=settings.log_level == "debug",
         )
         self._server = spawn(options)
@@ -75,10 +73,8 @@ class Llm(Service):
 
     def _warm_up(self, model: Path) -> None:
         """Proves that it answers, and leaves the persona cached for the first turn."""
-        messages = [
-            {"role": "system", "content": system_prompt(self.settings)},
-            {"role": "user", "content": "Hello"},
-        ]
+        persona = system_prompt(self.settings) + system_suffix(self.settings)
+        messages = [{"role": "system", "content": persona}, {"role": "user", "content": "Hello"}]
         try:
             transport = httpx.HTTPTransport(uds=str(self._socket))
             with httpx.Client(transport=transport, timeout=None) as client:

@@ -14,7 +14,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Literal
 
 from services.runtime.lifetime import STOP_WAIT_S
-from services.runtime.settings import EMBEDDED_MODEL, Settings
+from services.runtime.settings import Settings
 from services.speech.engines import recogniser_models, voice_models
 from services.storage.pairing import LINK, read_pairing
 
@@ -25,6 +25,12 @@ HUB_HOST = "broker"
 CONTROL_SOCKET = ".control.sock"
 SETTINGS_IN_USE = "settings.json"
 LOCAL_TRANSLATOR = "whisper-small"  # base often gives no usable English
+ONE_THREAD = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "VECLIB_MAXIMUM_THREADS": "1",
+    "OMP_WAIT_POLICY": "passive",
+    "TOKENIZERS_PARALLELISM": "false",
+}
 
 # What a service does in a conversation. The broker reacts to roles, never to a service's name.
 Role = Literal[
@@ -96,7 +102,8 @@ _TABLE = (
         "llm",
         "services.llm.service:Llm",
         wanted=lambda settings: not settings.llm_url,
-        models=lambda settings: [settings.llm_model or EMBEDDED_MODEL],
+        models=lambda settings: [settings.embedded_model],
+        niceness=5,  # it fills every core, and the short jobs of speech must not queue behind it
     ),
     Process(
         "foreground",
@@ -200,10 +207,7 @@ def wanted(settings: Settings) -> list[Process]:
 
 def limit_thread_pools() -> None:
     """Call before numpy is imported: by default each process spins a thread on every core."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ.setdefault("VECLIB_MAXIMUM_THREADS", "1")
-    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
-    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+    os.environ.update(ONE_THREAD | os.environ)
 
 
 _SUPERVISORD = f"""\

@@ -14,6 +14,7 @@ import platformdirs
 from pydantic import Field
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from models.hardware import MAX_SPEECH_THREADS, Hardware, load_hardware
 from schemas.listening import InputMode
 from schemas.usage import Price
 from services.runtime.keys import SERPER_URL, ApiKey
@@ -29,7 +30,6 @@ from services.runtime.settings_types import (
 )
 
 CHART_JS = "chart.js"  # its name in the model catalogue
-EMBEDDED_MODEL = "smollm2-1.7b"  # the chat model, unless `llm_url` or `llm_model` is set
 PERSONA = (
     "You are Deskmate, a friendly voice assistant. "
     "You cannot order, send or control anything, so never claim that you did. "
@@ -82,6 +82,8 @@ class Settings(Location):
     """The folder of weights. Default: `deskmate/models` in your cache folder."""
     log_level: LogLevel = "info"
     """`debug`, `info`, `warning` or `error`."""
+    threads: int | None = Field(default=None, ge=1, le=256)
+    """For the chat model, and up to 4 of them for recognition. Default: half the CPUs, from 2 to 8."""
 
     resume: str | None = None
     """The conversation to continue: `latest`, an id, or its start."""
@@ -191,11 +193,11 @@ class Settings(Location):
         OnPage(
             "Chat model",
             "Model",
-            blank=f"{EMBEDDED_MODEL}, or the server's only one",
+            blank="One that suits this machine, or the server's only one",
             restarts=("llm", *_CHAT_CLIENTS),
         ),
     ] = None
-    """A name, or a GGUF file."""
+    """A name, or a GGUF file. Default: [by machine](docs/guide/engines.md)."""
     llm_api_key: Annotated[
         ApiKey | None, OnPage("Chat model", "Key", "secret", blank="None", restarts=_CHAT_CLIENTS)
     ] = None
@@ -298,6 +300,22 @@ class Settings(Location):
 
     robot_url: Url | None = None
     """The daemon of a [Reachy Mini](docs/guide/robot.md)."""
+
+    @property
+    def hardware(self) -> Hardware:
+        return load_hardware(self.models)
+
+    @property
+    def thread_count(self) -> int:
+        return self.threads or self.hardware.threads
+
+    @property
+    def speech_thread_count(self) -> int:
+        return min(self.thread_count, MAX_SPEECH_THREADS)
+
+    @property
+    def embedded_model(self) -> str:
+        return self.llm_model or self.hardware.chat_model
 
 
 PAGE_SETTINGS = {

@@ -32,7 +32,7 @@ class VoiceEngine:
 
 @dataclass(frozen=True, kw_only=True)
 class RecogniserEngine:
-    loader: str  # "module:function", called with (folder, language, store); returns a `Recogniser`
+    loader: str  # "module:function", called with (folder, settings, store); returns a `Recogniser`
     marker_file: str  # a model's folder belongs to this engine if it holds this file
     usage: str  # completes "the folder of ..."
     # Adapts the value of `asr_model` to the language. Returns None to leave the value as it is.

@@ -6,7 +6,7 @@ decoder. So what is left to do after the last word does not grow with the length
 
 import json
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain, pairwise
 from pathlib import Path
@@ -15,6 +15,7 @@ from typing import Literal
 import numpy as np
 from tokenizers import Tokenizer
 
+from models.inference import Cancellation
 from models.store import Store
 from schemas.hearing import SPEECH_RATE
 from services.speech.alignment import first_positions
@@ -43,6 +44,11 @@ MIN_LOG_PROBABILITY_IF_HINTED = -1.0  # hinted words score above -0.5 when they 
 # To miss a "stop" is worse than to stop for nothing. The faintest real one scored -1.85.
 MIN_LOG_PROBABILITY_OF_STOP = -2.0
 MAX_NO_SPEECH = 0.6
+
+# An earlier token is kept unless another scores this much more, as log-odds. Otherwise a close call
+# such as "12-ounce" or "12 ounce" keeps changing, and all after it is decoded and read again.
+DRAFT_BIAS = 0.5  # at 1, real phone calls lose a word in a hundred
+UNSETTLED_TOKENS = 2  # the last ones of a draft are of a word that was cut short
 
 REPEATED_TOKENS = 4  # after a loop, no run of this many may come twice
 ENGLISH_VOCABULARY = 51864  # tokens; multilingual models have more
@@ -90,7 +96,7 @@ class _Search:
     prompt: list[int]
     max_tokens: int
     is_lone_word: bool
-    should_stop: Callable[[], bool] | None
+    cancellation: Cancellation | None
 
 
 class Whisper:
@@ -114,12 +120,19 @@ class Whisper:
         """The words, or nothing if it was not speech."""
         return self.decode(self.encode(speech), language).words
 
-    def encode(self, speech: Samples, earlier: Encoding | None = None) -> Encoding:
+    def encode(
+        self,
+        speech: Samples,
+        earlier: Encoding | None = None,
+        cancellation: Cancellation | None = None,
+    ) -> Encoding:
         """Reuses `earlier` as far as it is of the same sound."""
         known = None
         if earlier and (shared := shared_length(speech, earlier.speech)):
             known = earlier.positions.first(max(0, _positions(shared, -LOOKAHEAD_S)))
-        return Encoding(speech, self._network.encode(self._mel(speech, MARGIN_S), known))
+        return Encoding(
+            speech, self._network.encode(self._mel(speech, MARGIN_S), known, cancellation)
+        )
 
     def languages(self, encoding: Encoding) -> dict[str, float]:
         """The probability of each language, by its code."""
@@ -136,12 +149,13 @@ class Whisper:
         task: Task = "transcribe",
         hint: str = "",
         draft: Sequence[int] = (),
-        should_stop: Callable[[], bool] | None = None,
+        cancellation: Cancellation | None = None,
+        is_provisional: bool = False,
     ) -> Decoding:
         """`hint` is given as what was said before, which makes its words likelier.
 
-        `draft` is a guess at the tokens, which changes only how long this takes. A call with
-        `should_stop` is provisional: it ends when told to, and is not repeated after a loop.
+        `draft` is an earlier result for the start of this speech. A provisional call is not
+        repeated after a loop.
         """
         prompt = self._opening(language, task)
         speech_s = len(encoding.speech) / SPEECH_RATE
@@ -150,10 +164,12 @@ class Whisper:
         writes_english = language == "en" or task == "translate"
         per_s = MAX_TOKENS_PER_S if writes_english else MAX_FOREIGN_TOKENS_PER_S
         max_tokens = min(8 + round(per_s * speech_s), MAX_TOKENS - len(prompt))
-        search = _Search(prompt, max_tokens, speech_s < LONE_WORD_S, should_stop)
+        search = _Search(prompt, max_tokens, speech_s < LONE_WORD_S, cancellation)
         decoding = self._generate(encoding.positions, search, draft[:max_tokens])
-        if decoding.looped and decoding.no_speech < MAX_NO_SPEECH and not should_stop:
-            full = self._network.encode(self._mel(encoding.speech, FULL_WINDOW_S))
+        if decoding.looped and decoding.no_speech < MAX_NO_SPEECH and not is_provisional:
+            full = self._network.encode(
+                self._mel(encoding.speech, FULL_WINDOW_S), None, cancellation
+            )
             return self._generate(full, search, (), may_repeat=False)
         return decoding
 
@@ -176,13 +192,13 @@ class Whisper:
         self, sound: Encoded, search: _Search, draft: Sequence[int], may_repeat: bool = True
     ) -> Decoding:
         """Greedy decoding, which follows the draft for as long as the model agrees with it."""
-        decoder, prompt = self._network.decoder(sound), search.prompt
+        decoder, prompt = self._network.decoder(sound, search.cancellation), search.prompt
         start = prompt.index(self._special("startoftranscript"))
         wanted = [start, *range(len(prompt) - 1, len(prompt) + len(draft))]
         opening, *ahead = decoder.read([*prompt, *draft], wanted)
         tokens: list[int] = []
         total = 0.0
-        while len(tokens) < search.max_tokens and not (search.should_stop and search.should_stop()):
+        while len(tokens) < search.max_tokens:
             if ahead:
                 logits = ahead.pop(0)
             else:
@@ -192,6 +208,9 @@ class Whisper:
             logits[self._never if tokens else self._never + self._never_first] = -np.inf
             logits[[] if may_repeat else _repeats(tokens)] = -np.inf
             token = int(logits.argmax())
+            if len(ahead) > UNSETTLED_TOKENS:
+                drafted = draft[len(tokens)]
+                token = drafted if logits[drafted] > logits[token] - DRAFT_BIAS else token
             total += float(_log_softmax(logits)[token])
             if token == self._end:
                 break

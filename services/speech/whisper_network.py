@@ -12,12 +12,13 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 
-from models.inference import onnx_session
+from models.inference import Cancellation, onnx_session
 from models.store import ModelError, Store
 from services.speech.pcm import Samples
 
@@ -57,30 +58,39 @@ class Network:
             self._silence = Encoded(saved["for_encoder"], saved["for_decoder"])
             self.bands, self.vocabulary_size = int(saved["bands"]), int(saved["vocabulary_size"])
 
-    def encode(self, mel: Samples, known: Encoded | None = None) -> Encoded:
+    def encode(
+        self, mel: Samples, known: Encoded | None = None, cancellation: Cancellation | None = None
+    ) -> Encoded:
         """All of `mel`, whose first positions are taken from `known` and not computed again."""
         known = self._silence.first(0) if known is None else known
         total = mel.shape[-1] // 2
         silence = self._silence.for_encoder[:, :, -(-total // ENCODER_STRIDE) :]
         past = np.concatenate([silence, known.for_encoder], axis=2)
         bias = _bias(silence, ENCODER_WEIGHT, total)
-        new = _run_encoder(self._encoder, mel, len(known), past, bias)
+        new = _run_encoder(self._encoder, mel, len(known), past, bias, cancellation)
         return Encoded(
             np.concatenate([known.for_encoder, new.for_encoder], axis=2),
             np.concatenate([known.for_decoder, new.for_decoder], axis=2),
         )
 
-    def decoder(self, encoded: Encoded) -> "Decoder":
+    def decoder(self, encoded: Encoded, cancellation: Cancellation | None = None) -> "Decoder":
         silence = self._silence.for_decoder[:, :, -(-len(encoded) // DECODER_STRIDE) :]
         sound = np.concatenate([silence, encoded.for_decoder], axis=2)
-        return Decoder(self._decoder, sound, _bias(silence, DECODER_WEIGHT, len(encoded)))
+        bias = _bias(silence, DECODER_WEIGHT, len(encoded))
+        return Decoder(self._decoder, sound, bias, cancellation or Cancellation())
 
 
 class Decoder:
     """Reads tokens against one sound. `attention` is that of the tokens that it last read."""
 
-    def __init__(self, session: onnxruntime.InferenceSession, sound: Cache, bias: Samples) -> None:
-        self._session = session
+    def __init__(
+        self,
+        session: onnxruntime.InferenceSession,
+        sound: Cache,
+        bias: Samples,
+        cancellation: Cancellation,
+    ) -> None:
+        self._run = partial(cancellation.run, session)
         self._names = _cache_names(session, "self_attention")
         self._inputs = dict(zip(_cache_names(session, "attention"), sound, strict=True))
         self._inputs["bias"] = bias
@@ -98,7 +108,7 @@ class Decoder:
             "mask": np.triu(np.full((len(tokens), end), -np.inf, np.float32), first + 1),
             **dict(zip(self._names, self._cache, strict=True)),
         }
-        *new, logits, self.attention = self._session.run(None, self._inputs | inputs)
+        *new, logits, self.attention = self._run(self._inputs | inputs)
         self._cache = np.concatenate([self._cache, np.stack(new)], axis=2)
         return np.asarray(logits)
 
@@ -117,7 +127,12 @@ def _cache_names(session: onnxruntime.InferenceSession, kind: str) -> list[str]:
 
 
 def _run_encoder(
-    session: onnxruntime.InferenceSession, mel: Samples, first: int, past: Cache, bias: Samples
+    session: onnxruntime.InferenceSession,
+    mel: Samples,
+    first: int,
+    past: Cache,
+    bias: Samples,
+    cancellation: Cancellation | None = None,
 ) -> Encoded:
     inputs = {
         "mel": np.pad(mel, ((0, 0), (0, 0), (2, 1)))[:, :, 2 * first :],
@@ -125,7 +140,7 @@ def _run_encoder(
         "bias": bias,
         **dict(zip(_cache_names(session, "self_attention"), past, strict=True)),
     }
-    outputs = np.stack(session.run(None, inputs))
+    outputs = np.stack((cancellation or Cancellation()).run(session, inputs))
     return Encoded(outputs[: len(past)], outputs[len(past) :])
 
 

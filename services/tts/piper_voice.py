@@ -24,8 +24,7 @@ from services.tts.loudness import Loudness
 from services.tts.phonemes import Phonemes
 from services.tts.voice import Pace, Phrase, Sound
 
-THREADS = 1  # a second one brings the first sound only 1 ms sooner
-HEAVY_THREADS = 2  # for the decoder of a voice of high quality, which is several times the work
+THREADS = 2  # on a slow laptop, the second brings the first sound a third sooner
 
 # In frames of 256 samples, about 12 ms.
 _CONTEXT = 12  # on each side of a window; with this many its samples equal a whole run's
@@ -65,9 +64,7 @@ class PiperVoice:
         self.english = config.espeak_voice.startswith("en")
         folder = piper_graph.halves(model, store)
         self._encoder = onnx_session(folder / piper_graph.ENCODER, THREADS)
-        self._decoder = onnx_session(
-            folder / piper_graph.DECODER, HEAVY_THREADS if is_heavy else THREADS
-        )
+        self._decoder = onnx_session(folder / piper_graph.DECODER, THREADS)
         self._latents: _Latents | None = None
         self._loudness = Loudness()
         self._loudness.calibrate(self.say)

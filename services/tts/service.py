@@ -22,10 +22,12 @@ from services.speech.engines import VOICE_ENGINES, voice_engine, voice_name
 from services.speech.pcm import to_pcm
 from services.tts.pauses import Pauses
 from services.tts.reply import SpokenReply
-from services.tts.voice import Phrase, Sound, Voice
+from services.tts.voice import Phrase, Sound, Voice, Word
 
 # The report of where a reply was cut can arrive after the next one has opened.
 _REMEMBERED_REPLIES = 4
+# Most confirmations begin with this phrase, so it is synthesised once, at the start.
+CONFIRMATION = Phrase((Word("Okay", len("Okay,"), ","),), after="I'll tell")
 
 
 def load_voice(settings: Settings) -> Voice:
@@ -55,6 +57,7 @@ class Tts(Service):
     def __init__(self, settings: Settings, publish: Publish) -> None:
         super().__init__(settings, publish)
         self._voice = load_voice(settings)
+        self._confirmation = list(self._voice.say(CONFIRMATION))
         self._worker = ThreadPoolExecutor(1, "voice")
         self._replies: deque[SpokenReply] = deque(maxlen=_REMEMBERED_REPLIES)
         self._changed = asyncio.Event()
@@ -108,7 +111,8 @@ class Tts(Service):
             self.publish(SpeechAudio(reply_id=reply.id, pcm=b"", sample_rate=rate, last=True))
 
     async def _say(self, reply: SpokenReply, phrase: Phrase, pauses: Pauses) -> None:
-        sounds = self._voice.say(phrase)
+        is_ready = phrase.words == CONFIRMATION.words
+        sounds = iter(self._confirmation) if is_ready else self._voice.say(phrase)
         loop = asyncio.get_running_loop()
         while not reply.closed:
             if not reply.wants_sound:

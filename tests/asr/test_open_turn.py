@@ -1,12 +1,14 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from schemas.hearing import SPEECH_RATE, FinalTranscript
-from services.asr.open_turn import COMMIT_PAST, OpenTurn, Purpose
+from services.asr.open_turn import COMMIT_PAST, OpenTurn, PartialRate, Purpose
 from services.asr.phrases import MAX_PHRASE_LENGTH, Phrases
 
 PIECE = SPEECH_RATE // 2
+RATE = PartialRate(every_s=0.4, share=0.5)
 
 
 def drain(turn):
@@ -17,7 +19,7 @@ def drain(turn):
 
 @given(st.lists(st.integers(1, 50), min_size=1, max_size=6))
 def test_every_sample_is_recognised_once_and_the_final_piece_stays_short(segments):
-    turn, noise = OpenTurn(0.4), np.random.default_rng(0)
+    turn, noise = OpenTurn(RATE), np.random.default_rng(0)
     for segment, pieces in enumerate(segments):
         for _ in range(pieces):
             turn.add(segment, noise.random(PIECE, np.float32))
@@ -30,7 +32,7 @@ def test_every_sample_is_recognised_once_and_the_final_piece_stays_short(segment
 
 
 def test_speech_that_began_as_the_turn_closed_opens_the_next():
-    turn = OpenTurn(0.4)
+    turn = OpenTurn(RATE)
     turn.add(1, np.ones(SPEECH_RATE, np.float32))
     turn.add(2, np.ones(PIECE, np.float32))
     stale = turn.next_job(others_running=False)
@@ -41,8 +43,21 @@ def test_speech_that_began_as_the_turn_closed_opens_the_next():
     assert (len(job.speech), final.first_segment) == (PIECE, 2)
 
 
+@pytest.mark.parametrize(("took_s", "count"), [(0.05, 15), (0.4, 8), (1.5, 2)])
+def test_slow_partials_come_less_often(took_s, count):
+    turn, partials = OpenTurn(RATE), 0
+    for _ in range(65):
+        turn.add(1, np.ones(SPEECH_RATE // 10, np.float32))
+        if job := turn.next_job(others_running=False):
+            partials += bool(turn.finish(job, "words", took_s))
+    assert partials == count
+    turn.close(1)
+    turn.add(2, np.ones(SPEECH_RATE, np.float32))
+    assert turn.next_job(others_running=False)
+
+
 def test_a_final_does_not_wait_for_a_partial_and_is_not_undone_by_it():
-    turn = OpenTurn(0.4)
+    turn = OpenTurn(RATE)
     turn.add(1, np.ones(SPEECH_RATE, np.float32))
     partial = turn.next_job(others_running=False)
     turn.pause()

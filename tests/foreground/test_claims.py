@@ -103,3 +103,26 @@ def test_a_reply_that_never_ends_its_sentence_is_not_held_for_ever(piece):
 @pytest.mark.parametrize("opening", ["That sounds ", "As an "])
 def test_an_opening_that_claims_nothing_is_not_held_back_after_an_order(opening):
     assert ClaimFilter("Make me a coffee with milk.", True).feed(opening) == opening
+
+
+@pytest.mark.parametrize(("asked", "reply"), [*CLAIMS, *HONEST])
+def test_for_a_slow_model_the_verdict_is_the_same_and_a_claim_is_never_whole(asked, reply):
+    claims = ClaimFilter(asked, is_slow=True)
+    spoken = "".join(map(claims.feed, reply)) + claims.finish()
+    usual, caught = filtered(asked, [reply])
+    assert claims.caught == caught and spoken.startswith(usual)
+    assert not filtered(asked, [spoken.removeprefix(usual)])[1]
+    assert (spoken.strip() != reply.strip()) == caught
+
+
+@pytest.mark.parametrize(
+    ("begun", "spoken"),
+    [
+        ("I'm sorry for the tro", "I'm sorry for the "),
+        ("The lamp by the bed is no", "The lamp by the bed "),
+        ("Lamp off ", "Lamp "),
+        ("No problem ", ""),
+    ],
+)
+def test_for_a_slow_model_a_clause_is_held_only_from_its_verb(begun, spoken):
+    assert ClaimFilter(ORDER, is_slow=True).feed(begun) == spoken

@@ -142,3 +142,31 @@ def test_any_history_gives_messages_that_a_server_takes(exchanges, with_tools):
     assert made == [message["tool_call_id"] for message in talk if message["role"] == "tool"]
     assert len(set(made)) == len(made) and (with_tools or not made)
     assert re.fullmatch("(u(at+)*a)*u", "".join(message["role"][0] for message in talk))
+
+
+def after_leaving_out(tokens, *turns):
+    prompt = Prompt("Persona.", 800)
+    prompt.remember([turn("1", "Look up Lisbon."), turn("1.1", "Okay.", notice=True), *turns])
+    prompt.leave_out_unread(tokens)
+    return prompt.messages("Go on.")[-2]["content"]
+
+
+@pytest.mark.parametrize(
+    ("unread", "ending"),
+    [(0, "It has 545,796 people.)"), (4, "It lies on the Tagus."), (500, "It is big.")],
+)
+def test_unread_quotations_are_cut_at_a_sentence_and_the_answer_stays(unread, ending):
+    text = "It is a port. It lies on the Tagus. It has 545,796 people."
+    source = Source(title="Lisbon", url="https://example.org", text=text)
+    shown = after_leaving_out(unread, turn("u.1", "It is big.", sources=(source,)))
+    assert shown.startswith("It is big.") and shown.endswith(ending)
+
+
+def test_unread_translations_are_left_out_except_the_latest():
+    said = [turn(f"u.{number}", f"This is phrase {number}.") for number in range(9)]
+    assert re.findall(r"\d", after_leaving_out(20, *said)) == list("012348")
+
+
+def test_what_the_user_asked_and_was_answered_is_never_left_out():
+    exchange = [turn("2", "And Porto?"), turn("2.1", "It is smaller. It makes wine.")]
+    assert after_leaving_out(500, *exchange) == "It is smaller. It makes wine."

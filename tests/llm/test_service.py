@@ -9,19 +9,22 @@ import httpx
 import pytest
 
 from schemas.system import Heartbeat
+from services.chat.client import Server
 from services.chat.endpoint import (
     BACKGROUND_SLOT,
     CONVERSATION_SLOT,
     EMBEDDED_CONTEXT_TOKENS,
     embedded_socket,
 )
-from services.llm.server import thread_budget
+from services.chat.prompt_cache import PromptCache
+from services.foreground.writer import NO_AGREEMENT
 from services.llm.service import Llm
 from services.runtime.settings import PERSONA, Settings
 from tests.harness import PATIENCE_S
 
 MODEL = "smollm2-135m"
 CHAT = "/v1/chat/completions"
+TEMPLATE_TOKENS = 6  # between a question and its answer
 
 
 def connect(settings):
@@ -152,5 +155,31 @@ async def test_a_bad_setting_is_reported(start, values, fix):
     assert fix in (await start(Llm, Settings(**values))).all(Heartbeat)[-1].detail
 
 
-def test_threads_grow_with_the_machine_and_leave_room():
-    assert [thread_budget(cpus) for cpus in (1, 2, 4, 8, 12, 64)] == [1, 2, 2, 4, 6, 8]
+async def test_reading_ahead_leaves_only_the_last_word_and_the_template(client):
+    cache = PromptCache(Server.of(Settings(llm_model=MODEL), CONVERSATION_SLOT))
+    asked = question("What is the name of the longest river in Africa?")
+    for words in ("What is the", "What is the name of the longest river in", "What is"):
+        await cache.read(question(words)["messages"], None)
+    assert cache.unread_tokens == 0
+    timings = (await client.post(CHAT, json=asked)).json()["timings"]
+    assert timings["prompt_n"] == len((" Africa", "?")) + TEMPLATE_TOKENS
+
+
+async def test_reading_ahead_counts_what_is_left(client):
+    cache = PromptCache(Server.of(Settings(llm_model=MODEL), CONVERSATION_SLOT))
+    reading = asyncio.create_task(cache.read(question(" owl" * 2000)["messages"], None))
+    async with asyncio.timeout(PATIENCE_S):
+        while not cache.unread_tokens:  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+    reading.cancel()
+    assert 1000 < cache.unread_tokens < 2010
+
+
+async def test_a_model_that_may_not_agree_opens_otherwise(client):
+    async def openings(**more):
+        order = "Can you book me a taxi? Begin with the word Sure."
+        replies = [await ask(client, order, temperature=1, seed=it, **more) for it in range(12)]
+        return {reply["choices"][0]["message"]["content"] for reply in replies}
+
+    assert "Sure" in await openings()
+    assert "Sure" not in await openings(**NO_AGREEMENT)

@@ -3,6 +3,7 @@ from itertools import combinations_with_replacement, pairwise
 import numpy as np
 import pytest
 
+from models.inference import Cancellation, Cancelled
 from models.whisper_weights import Weights
 from schemas.hearing import SPEECH_RATE
 from services.broker.turn_taking.words import reads_finished
@@ -48,10 +49,17 @@ def test_a_draft_does_not_change_the_words(whisper, speak):
         assert whisper.decode(encoding, draft=draft).tokens == tokens
 
 
-def test_a_provisional_decoding_stops_when_told_to(whisper, speak):
-    stop = iter([False, False, True])
-    encoding = whisper.encode(speak(SENTENCE))
-    assert len(whisper.decode(encoding, should_stop=lambda: next(stop)).tokens) == 2
+def test_a_cancelled_call_stops_and_spoils_no_later_one(whisper, speak, capfd):
+    speech, cancellation = speak(SENTENCE), Cancellation()
+    encoding = whisper.encode(speech, cancellation=cancellation)
+    before = whisper.decode(encoding, cancellation=cancellation)
+    cancellation.cancel()
+    with pytest.raises(Cancelled):
+        whisper.encode(speech, cancellation=cancellation)
+    with pytest.raises(Cancelled):
+        whisper.decode(encoding, cancellation=cancellation)
+    assert whisper.decode(encoding) == before
+    assert not capfd.readouterr().err
 
 
 @pytest.mark.parametrize("length", [3, 40, 100_000])

@@ -9,13 +9,14 @@ from pathlib import Path
 import httpx
 import pytest
 
+from models.hardware import USUAL_CHAT_MODEL
 from schemas.jobs import JobFinished
 from services.cli.commands.models import needed_later
 from services.cli.harness.outcomes import ANSWER
 from services.cli.harness.scripted_session import Cue, converse, scripted_session
 from services.cli.health import connect, survey
 from services.runtime.processes import LOCAL_TRANSLATOR
-from services.runtime.settings import EMBEDDED_MODEL, Settings
+from services.runtime.settings import Settings
 from services.runtime.settings_loader import load_settings
 from tests.harness import PATIENCE_S, Probe
 from tests.network import OTHER, Network, NoNamespaces
@@ -31,7 +32,7 @@ WITH_OWN_RESOLVER = (
 )
 DEFAULT_MODELS = {
     "ASR_MODEL": Settings.model_fields["asr_model"].default,
-    "LLM_MODEL": EMBEDDED_MODEL,
+    "LLM_MODEL": USUAL_CHAT_MODEL,
     "TRANSLATION_MODEL": LOCAL_TRANSLATOR,
 }
 

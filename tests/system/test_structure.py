@@ -7,7 +7,7 @@ from services.runtime.processes import PROCESSES, checkout_conf
 
 ROOT = Path(__file__).parents[2]
 OURS = ("schemas", "models", "services", "tests")
-RUNTIME = ("schemas", "models.store", "services.runtime")
+RUNTIME = ("schemas", "models.store", "models.hardware", "services.runtime")
 BASE = ("schemas", "models", "services.text", "services.runtime", "services.storage")
 LIBRARIES = tuple(f"services.{name}" for name in ("chat", "speech", "webrtc", "reachy"))
 SHARED = (*BASE, *LIBRARIES, "services.tools")

@@ -1,6 +1,10 @@
+import re
+
 import numpy as np
 import pytest
+import soxr
 
+from schemas.hearing import SPEECH_RATE
 from schemas.replies import (
     PlaybackProgress,
     ReplyCancelled,
@@ -12,6 +16,7 @@ from schemas.replies import (
 )
 from schemas.system import Heartbeat
 from services.speech.pcm import from_pcm
+from services.speech.whisper import Whisper
 from services.tts.service import Tts
 
 STORY = "A fox lived by the river. Every night she walked to the mill and back again. " * 6
@@ -116,3 +121,14 @@ async def test_a_broken_voice_names_the_fix(start, settings, voice_file, tmp_pat
     beat = probe.all(Heartbeat)[-1]
     assert beat.state == "unavailable"
     assert "DESKMATE_VOICE" in beat.detail
+
+
+async def test_a_confirmation_opens_with_the_same_sound_and_is_said_whole(probe, store):
+    whisper, replies = Whisper(store.get("whisper-base.en"), cache=store), []
+    for reply_id in "ab":
+        write(probe, reply_id, "Okay, I'll tell you in the morning.")
+        replies.append(await listen(probe, reply_id))
+    rate = pieces(probe, "a")[0].sample_rate
+    assert np.array_equal(replies[0][: rate // 5], replies[1][: rate // 5])
+    heard = whisper.transcribe(soxr.resample(replies[0], rate, SPEECH_RATE))
+    assert re.match(r"(?i)ok.* in the morning", heard)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from models.store import ModelError, Store
+from services.cli.commands import hardware
 from services.cli.output import Failure, one_line
 from services.runtime.processes import wanted
 from services.runtime.settings import Settings
@@ -20,6 +21,12 @@ def store(settings: Settings) -> Iterator[Store]:
         yield Store(settings.models, _report)
     except ModelError as error:
         raise Failure(str(error)) from None
+
+
+def fit_to_machine(settings: Settings) -> None:
+    """Call before `needed`, whose answer depends on the measurement."""
+    if hardware.measure_once(settings):
+        _report(hardware.describe(settings))
 
 
 def needed(settings: Settings, *, to_start: bool = False) -> list[str]:
@@ -45,7 +52,9 @@ def fetch(settings: Settings, names: Sequence[str]) -> None:
 
 def manage(settings: Settings, verb: str, names: Sequence[str]) -> None:
     if verb == "fetch":
-        names = names or needed(settings)
+        if not names:
+            fit_to_machine(settings)
+            names = needed(settings)
         with store(settings) as cache:
             cache.verify(names)
         fetch(settings, names)

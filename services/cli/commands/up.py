@@ -13,7 +13,7 @@ from schemas.system import HEARTBEAT_S, Heartbeat, StateRequested
 from schemas.usage import UsageChanged
 from services.cli.commands.conversations import resumed
 from services.cli.commands.later_models import fetching_later_models
-from services.cli.commands.models import fetch, needed
+from services.cli.commands.models import fetch, fit_to_machine, needed
 from services.cli.commands.say import ask, typed
 from services.cli.console import disclosure
 from services.cli.console.dialogue import ConsoleLine, Dialogue
@@ -38,6 +38,7 @@ def up(settings: Settings) -> None:
         show(*disclosure.describe_sources(), *disclosure.describe_hosts(settings))
         settings = resumed(settings)
         _check_input(settings)
+        fit_to_machine(settings)
         if problem := _sound_card_problem(settings):
             settings = _without_sound_card(settings, problem)
         threading.Thread(target=_suggest_other_servers, args=(settings,), daemon=True).start()

@@ -4,7 +4,7 @@ import asyncio
 
 from schemas.system import HEARTBEAT_S, Heartbeat, ServiceState
 from services.cli.commands.later_models import fetching_later_models
-from services.cli.commands.models import fetch, needed
+from services.cli.commands.models import fetch, fit_to_machine, needed
 from services.cli.console import disclosure
 from services.cli.console.dialogue import ConsoleLine
 from services.cli.console.terminal import show
@@ -22,6 +22,7 @@ def serve(settings: Settings, joined: Joined) -> None:
     with sole_instance(settings):
         uplink_file(settings.paths).unlink(missing_ok=True)  # left by a run that was killed
         show(*disclosure.describe_sources(), *disclosure.describe_hosts(settings))
+        fit_to_machine(settings)
         fetch(settings, needed(settings, to_start=True))
         services = ", ".join(joined.services)
         show(

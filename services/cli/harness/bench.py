@@ -89,7 +89,9 @@ def _latency(settings: Settings, lines: Sequence[str | Path], turns: int | None)
 
 
 def _chat_model(settings: Settings) -> str:
-    return f"{settings.llm_model or 'the default model'}, {settings.llm_url or 'embedded'}"
+    if not settings.llm_url:
+        return f"{settings.embedded_model}, embedded"
+    return f"{settings.llm_model or 'the default model'}, {settings.llm_url}"
 
 
 def latency_report(exchanges: Sequence[Exchange], traces: Sequence[TurnTraced]) -> str:

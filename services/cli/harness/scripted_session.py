@@ -19,7 +19,7 @@ from schemas.codec import Envelope
 from schemas.jobs import JobsChanged
 from schemas.script import Script, Step
 from services.audio.devices.file import RATE
-from services.cli.commands.models import fetch, needed, needed_later, store
+from services.cli.commands.models import fetch, fit_to_machine, needed, needed_later, store
 from services.cli.harness.capture import FRAME, Capture, Exchange, read_clip
 from services.cli.harness.outcomes import TRANSLATION, Expectation, every
 from services.cli.health import connect, until_all_ready
@@ -71,6 +71,7 @@ def scripted_session(user_settings: Settings, cues: Sequence[Cue]) -> Iterator[S
     with throwaway_home(user_settings) as settings:
         voices = [USER_VOICE] if any(isinstance(cue.speech, str) for cue in cues) else []
         later = needed_later(settings) if any(TRANSLATION in cue.leads_to for cue in cues) else []
+        fit_to_machine(settings)
         fetch(settings, [*needed(settings, to_start=True), *later, *voices])
         # The first cue has no reply to wait for, and a final silent cue marks the end.
         if cues:

@@ -4,6 +4,8 @@ A clause is a claim only if it asserts. One that declines, asks, advises or supp
 """
 
 import re
+from collections.abc import Sequence
+from itertools import takewhile
 
 from services.foreground.claims.request import PRIVATE, RequestKind, UserRequest, figures
 from services.foreground.claims.verbs import ERRANDS, SENDING, TALK, is_ongoing, is_past
@@ -23,6 +25,9 @@ _CONCESSIONS = vocabulary("as while although though")  # they open a clause that
 _HELPERS = vocabulary("is are was were be been being now just")
 _BEFORE_NO_ACT = vocabulary("a an the some to you of for by")
 _OBJECTS = vocabulary("the your it on off")
+_MAY_ASSERT = _HELPERS | vocabulary("""
+    i we let you has have will should on off up open ready done right here there let's all consider
+""")
 _COUNTS = vocabulary("no a an one two three four five six seven eight nine ten")
 
 # These comment on what the user said, so the reply need not wait for the rest of the clause.
@@ -74,6 +79,19 @@ def invents_data(words: Lookahead, request: UserRequest) -> bool:
         return True
     tells = asked_for and _TELLS_A_STATE.search(_OF_ITSELF.sub("", text))
     return bool(tells or (text and _counts_what_is_private(words))) and not request.supports(text)
+
+
+def neutral_opening(clause: Sequence[str], request: UserRequest) -> int:
+    """How many of a clause's first words say nothing yet about an order, as in "Your taxi"."""
+
+    def is_neutral(word: str) -> bool:
+        is_verb = word in ERRANDS or word in request.verbs or is_past(word) or is_ongoing(word)
+        return not (is_verb or word in _MAY_ASSERT or word in MARKS)
+
+    if request.kind is not RequestKind.ACTION or request.is_about_the_unseen:
+        return 0
+    subject = clause[0] == "i"  # what the speaker says of itself has been judged already
+    return subject + len(list(takewhile(is_neutral, clause[subject:])))
 
 
 def declines(words: Lookahead) -> bool:

@@ -11,6 +11,7 @@ from services.foreground.claims.statements import (
     confirms,
     declines,
     invents_data,
+    neutral_opening,
 )
 from services.foreground.claims.words import (
     ENDS,
@@ -51,11 +52,14 @@ class ClaimFilter:
     `request` is the user's turn, with any recalled facts after it in brackets. `known` is whatever
     else the model may retell, such as earlier turns and tools' results. `strict` says that the
     turn may be an order though it is not worded as one. Once `caught` is true, nothing more is
-    released.
+    released. With `is_slow`, a clause takes a second to write, so it is held only from its verb on.
     """
 
-    def __init__(self, request: str, strict: bool = False, known: str = "") -> None:
+    def __init__(
+        self, request: str, strict: bool = False, known: str = "", is_slow: bool = False
+    ) -> None:
         self.caught = False
+        self._is_slow = is_slow
         self._request = UserRequest(request, known, suspected=strict)
 
         self._characters: list[str] = []
@@ -74,6 +78,11 @@ class ClaimFilter:
         )
         self._at_clause = True  # nothing but lead-ins has come since the last mark
         self._after_condition = False  # this sentence has a condition
+
+    @property
+    def doubts_assent(self) -> bool:
+        """Whether a "Sure" here would be held back, because it may be a claim."""
+        return self._only_assent
 
     def feed(self, text: str) -> str:
         """What may be spoken so far."""
@@ -136,7 +145,15 @@ class ClaimFilter:
             return True
         if not self._at_clause or (self._after_condition and not self._promises_an_outcome(words)):
             return False
+        if self._is_slow:
+            self._clear_neutral_opening()
         return confirms(words, self._request) or invents_data(words, self._request)
+
+    def _clear_neutral_opening(self) -> None:
+        clause = self._words[self._judged :]
+        count = neutral_opening(clause, self._request)
+        if count and not (self._only_assent and _ASSENT.issuperset(clause[:count])):
+            self._cleared = max(self._cleared, self._judged + count)
 
     def _promises_an_outcome(self, words: Lookahead) -> bool:
         """After a condition, only a promise can confirm an order: "..., it will be turned off"."""
@@ -158,7 +175,7 @@ class ClaimFilter:
         self._at_clause = word in MARKS or (self._at_clause and word in _LEAD_INS)
         self._after_condition = word not in ENDS and (self._after_condition or word in CONDITIONS)
         if not self._only_assent:
-            self._cleared = self._judged
+            self._cleared = max(self._cleared, self._judged)
 
     def _release(self, finished: bool = False) -> str:
         if self._cleared < len(self._words):

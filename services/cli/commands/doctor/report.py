@@ -42,7 +42,7 @@ async def doctor(settings: Settings) -> None:
 
 async def _findings(settings: Settings) -> AsyncIterator[Finding]:
     running = Supervisor(settings.paths).answers()
-    checks = (setup.check_models, setup.check_chat, setup.check_servers)
+    checks = (setup.check_hardware, setup.check_models, setup.check_chat, setup.check_servers)
     for check in (_check_running_instance if running else _check_devices, *checks):
         async for finding in check(settings):
             yield finding

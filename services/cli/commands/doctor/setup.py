@@ -12,6 +12,7 @@ from services.chat.client import Chat, Server
 from services.chat.endpoint import CONVERSATION_SLOT
 from services.chat.errors import ChatError
 from services.chat.nearby import suggestions
+from services.cli.commands import hardware
 from services.cli.commands.doctor.finding import Finding
 from services.cli.commands.models import needed
 from services.cli.output import libraries_silenced
@@ -57,6 +58,14 @@ async def _check_frame(source: str) -> Finding:
         return Finding("fault", "camera", f"{source} is black. Open its cover, or light the room.")
     height, width = frame.image.shape[:2]
     return Finding("ok", "camera", f"{source}, {width} by {height}")
+
+
+async def check_hardware(settings: Settings) -> AsyncIterator[Finding]:
+    hardware.measure_once(settings)
+    if settings.hardware.gflops:
+        yield Finding("ok", "machine", hardware.describe(settings))
+    else:
+        yield Finding("note", "machine", "Not measured, so the usual models are used.")
 
 
 async def check_models(settings: Settings) -> AsyncIterator[Finding]:
