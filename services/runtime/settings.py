@@ -83,7 +83,7 @@ class Settings(Location):
     log_level: LogLevel = "info"
     """`debug`, `info`, `warning` or `error`."""
     threads: int | None = Field(default=None, ge=1, le=256)
-    """For the chat model, and up to 4 of them for recognition. Default: half the CPUs, from 2 to 8."""
+    """For the chat model. Recognition uses up to 4. Default: half the CPUs, from 2 to 8."""
 
     resume: str | None = None
     """The conversation to continue: `latest`, an id, or its start."""
