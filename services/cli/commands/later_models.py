@@ -55,7 +55,7 @@ def _relay(child: Popen[bytes], names: list[str]) -> None:
 
 def _give_way_and_report(step: str) -> None:
     """Giving way before the first step would stall the imports until every service has loaded."""
-    os.nice(19)
+    os.setpriority(os.PRIO_PROCESS, 0, 19)
     with suppress(OSError):  # Linux may share the CPU among sessions first, whatever their niceness
         Path("/proc/self/autogroup").write_text("19")
     print("[background]", step)
