@@ -17,9 +17,9 @@ FILE = "hardware.json"
 USUAL_CHAT_MODEL, BETTER_CHAT_MODEL = "smollm2-1.7b", "smollm3-3b"
 MAX_THREADS = 8
 MAX_SPEECH_THREADS = 4  # the newest sound is too short to share among more
-# In GFLOPS over all threads. The usual chat model answers in under a second at 200, and the better
-# one is over twice the work.
-SLOW, STRONG = 60, 450
+# In GFLOPS over all threads. The usual chat model takes 1.3 s to answer at 200, and the better one
+# is over twice the work, so it needs three times that to answer in about a second.
+SLOW, STRONG = 60, 600
 MIN_MEMORY_GB, MIN_GPU_MEMORY_GB = 12, 4  # for the better chat model
 _MATRIX_SIZE = 512
 

@@ -34,6 +34,8 @@ def own_home(request, tmp_path, monkeypatch):
     monkeypatch.setenv("DESKMATE_LOCAL_CHAT_PORTS", "{}")  # do not look for their Ollama
     monkeypatch.setenv("DESKMATE_STARTED_AS", "deskmate")  # as messages are written
     monkeypatch.chdir(tmp_path)
+    # An audio device raises its thread's priority, which every later test would inherit.
+    monkeypatch.setattr(os, "setpriority", lambda *_: None)
 
 
 @pytest.fixture

@@ -26,7 +26,6 @@ from tests.harness import PATIENCE_S
 @pytest.fixture
 def portaudio(slow, monkeypatch):
     monkeypatch.setitem(sys.modules, "sounddevice", PortAudio())
-    monkeypatch.setattr(os, "setpriority", lambda *_: None)  # later tests would inherit it
     monkeypatch.setattr(sound_card, "STALLED_S", 1)
     monkeypatch.setattr(shell, "RETRY_UNAVAILABLE_S", 0.05)
     return sys.modules["sounddevice"]
@@ -78,7 +77,6 @@ def pactl(slow, tmp_path, monkeypatch):
     alsa.write_text("pcm.default { type pulse }")
     monkeypatch.setenv("ALSA_CONFIG_PATH", str(alsa))
     monkeypatch.setenv("PULSE_SERVER", f"unix:{server}")
-    monkeypatch.setattr(os, "setpriority", lambda *_: None)
     modules = (
         "module-null-sink sink_name=desk rate=48000 norewinds=1",
         "module-null-sink sink_name=headset rate=16000 norewinds=1",

@@ -1,4 +1,3 @@
-import os
 import socket
 import sys
 
@@ -26,7 +25,6 @@ HISS = np.random.default_rng(1).standard_normal(5 * SPEECH_RATE) / 3000
 @pytest.fixture
 def portaudio(slow, monkeypatch):
     monkeypatch.setitem(sys.modules, "sounddevice", PortAudio())
-    monkeypatch.setattr(os, "setpriority", lambda *_: None)
     return sys.modules["sounddevice"]
 
 

@@ -23,8 +23,8 @@ def test_threads_grow_with_the_machine_and_leave_room():
     ("machine", "model"),
     [
         (Hardware(cpus=2, gflops=42, memory_gb=8), "smollm2-1.7b"),
-        (Hardware(cpus=8, gflops=120, memory_gb=8), "smollm2-1.7b"),
-        (Hardware(cpus=8, gflops=120, memory_gb=16), "smollm3-3b"),
+        (Hardware(cpus=12, gflops=120, memory_gb=8), "smollm2-1.7b"),
+        (Hardware(cpus=12, gflops=120, memory_gb=16), "smollm3-3b"),
         (Hardware(cpus=4, gflops=42, memory_gb=8, gpu="Big", gpu_memory_gb=8), "smollm3-3b"),
         (Hardware(cpus=4, gflops=42, memory_gb=8, gpu="Small", gpu_memory_gb=2), "smollm2-1.7b"),
     ],
