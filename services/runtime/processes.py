@@ -103,7 +103,6 @@ _TABLE = (
         "services.llm.service:Llm",
         wanted=lambda settings: not settings.llm_url,
         models=lambda settings: [settings.embedded_model],
-        niceness=5,  # it fills every core, and the short jobs of speech must not queue behind it
     ),
     Process(
         "foreground",
